@@ -1,0 +1,1 @@
+"""Scene mode for MaiBot: role-play driven by SillyTavern presets, cards and lorebooks."""

@@ -1,0 +1,1 @@
+"""Blocks and a budget in, messages and a trace out. Pure, and knows no role-play."""

@@ -1,0 +1,1 @@
+"""The maibot-scene command line."""

@@ -1,0 +1,1 @@
+"""The /scene command: one table drives parsing, permissions, help and the reference."""

@@ -1,0 +1,1 @@
+"""SQLite storage: migrations and one module a subject. The only SQL."""

@@ -1,0 +1,1 @@
+"""The outside: MaiBot's SDK, an OpenAI-compatible endpoint and MCP."""

@@ -1,0 +1,1 @@
+"""Import and keep presets, cards, lorebooks and the other files."""

@@ -1,0 +1,1 @@
+"""Understand a preset and lay it out as blocks."""

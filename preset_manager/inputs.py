@@ -1,0 +1,81 @@
+"""What a prompt is built from: a setup that lasts, and the moment of one turn."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from ..assembler.blocks import Block, Role
+from ..messages import Language
+from ..tavern.activation import Timers
+from ..tavern.cards import Card
+from ..tavern.chance import Chance
+from ..tavern.lorebook import Lorebook
+from ..tavern.scripts import Script
+from .compiled import CompiledPreset
+from .selection import Selection
+
+Layout = Literal["scene", "tavern"]
+
+
+@dataclass(frozen=True)
+class Line:
+    """One message of the chat, as stored. The role `system` is a narrator's line."""
+
+    role: Role
+    content: str
+
+
+@dataclass(frozen=True)
+class Note:
+    """The author's note."""
+
+    content: str
+    depth: int = 4
+    role: Role = "system"
+    position: int = 1
+    interval: int = 1
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The files and choices of a scene."""
+
+    preset: CompiledPreset
+    card: Card
+    selection: Selection = field(default_factory=Selection)
+    layout: Layout = "scene"
+    lorebooks: Sequence[Lorebook] = ()
+    lore_switches: Mapping[str, bool] = field(default_factory=dict)  # By `LoreEntry.key`.
+    scripts: Sequence[Script] = ()  # Global ones; the preset and the card bring their own.
+    user: str = "User"
+    persona: str = ""
+    note: Note | None = None
+    language: Language = "zh"
+    include_main: bool = True
+    include_guidelines: bool = True
+    include_style: bool = True
+    extension_scripts: bool = True
+    prefill: bool = True  # If false, a request never ends with an assistant message.
+    in_play: bool = True  # If false, as for a recorded case: `<% %>` stays, names are trusted.
+
+
+@dataclass(frozen=True)
+class Moment:
+    """All that differs from turn to turn."""
+
+    input: str
+    now: datetime
+    chance: Chance
+    context_tokens: int
+    reply_tokens: int
+    history: Sequence[Line] = ()
+    earlier: int = 0  # How many messages of the story stand before `history`.
+    input_is_stored: bool = False  # On a retry, the input has been through its scripts already.
+    variables: Mapping[str, str] = field(default_factory=dict)
+    global_variables: Mapping[str, str] = field(default_factory=dict)
+    state: Mapping[str, str] = field(default_factory=dict)  # Outside text that `getvar` can read.
+    macros: Mapping[str, str] = field(default_factory=dict)  # Outside text, as `engramSummaries`.
+    timers: Timers = field(default_factory=dict)
+    standing: Sequence[Block] = ()  # Ours, the same each turn: the state protocol, the length.
+    passing: Sequence[Block] = ()  # Ours, for this turn only: state, recalled memory, a hint.

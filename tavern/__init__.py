@@ -1,0 +1,1 @@
+"""SillyTavern's formats. Pure: no I/O, and the clock and chance are passed in."""

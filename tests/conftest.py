@@ -1,0 +1,6 @@
+from hypothesis import settings
+
+import support  # noqa: F401
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
