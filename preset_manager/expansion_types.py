@@ -1,0 +1,84 @@
+"""What the expansion stage hands to the two layouts. All text here is final: no macro runs later."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..assembler.blocks import Role
+from ..messages import Text
+from ..tavern.activation import Timers
+from ..tavern.lorebook import LoreEntry
+from ..tavern.preset import Entry
+from .inputs import Line, Note
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """An enabled entry and its text.
+
+    `main` and `jailbreak` hold the card's override, if it applies. The six card and lore markers
+    hold their text from `Expanded.markers`. A global variable's name starts with `$`.
+    """
+
+    entry: Entry
+    text: str
+    sets: Mapping[str, str] = field(default_factory=dict)  # The text that it set or added.
+    reads: frozenset[str] = frozenset()
+    changing: bool = False  # It prints chance, time or the chat, also by way of a variable.
+
+
+@dataclass(frozen=True)
+class Fields:
+    """The card's fields and the persona, without the preset's formats."""
+
+    description: str = ""
+    personality: str = ""
+    scenario: str = ""
+    persona: str = ""
+    examples: str = ""  # Whole, with its `<START>` lines.
+    system_prompt: str = ""  # Empty where it took the place of `main`.
+    post_history_instructions: str = ""  # Scene layout only; `{{original}}` is empty in it.
+
+
+@dataclass(frozen=True)
+class Lore:
+    entry: LoreEntry
+    text: str
+    constant: bool  # Active on every turn, with the same text.
+
+
+@dataclass(frozen=True)
+class Injection:
+    """Text for a depth of the history. It joins the preset's own injections of order 100."""
+
+    source: Literal["card", "lore"]
+    text: str
+    depth: int
+    role: Role
+
+
+@dataclass(frozen=True)
+class ExampleTurn:
+    name: Literal["example_user", "example_assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Expanded:
+    """In the scene layout, lore is in `lore` only: not in the markers, note or other fields."""
+
+    prompts: Sequence[Prompt]  # In the preset's order, with markers and injected entries.
+    markers: Mapping[str, str]  # The six by identifier, formatted, in the order they are appended.
+    fields: Fields
+    lore: Sequence[Lore]  # In output order, less empty entries and those for an outlet.
+    injections: Sequence[Injection]  # The card's depth prompt, then lore. The note goes first.
+    note: Note | None  # If due and not empty; with the lore that goes around it.
+    examples: Sequence[Sequence[ExampleTurn]]  # Blocks, those from lore included.
+    example_heading: str
+    new_chat: str
+    history: Sequence[Line]  # Oldest first, ending with the input, if any. Some may be empty.
+    input: str  # As it is stored.
+    variables: Mapping[str, str]
+    global_variables: Mapping[str, str]
+    timers: Timers
+    problems: Sequence[Text]
