@@ -1,0 +1,66 @@
+"""Place blocks, fit them to the budget, then merge them into messages."""
+
+from collections.abc import Sequence
+
+from .blocks import Assembly, Block, Message, Placed, Rules
+from .budget import Budget
+
+__all__ = ["Assembly", "Rules", "assemble", "place"]
+
+
+def assemble(blocks: Sequence[Block], rules: Rules) -> Assembly:
+    """Raises `UserError`, naming the largest, if the required blocks do not fit."""
+    budget = Budget(place(blocks), rules)
+    messages, placed = _merge(budget, rules)
+    cuts = [budget.cuts[index] for index in sorted(budget.cuts)]
+    return Assembly(
+        messages=messages,
+        tokens=sum(budget.tokens),
+        placed=placed,
+        cuts=[cut for cut in cuts if cut.tokens],
+        history_dropped=sum(cut.block.position == "history" for cut in cuts),
+    )
+
+
+def place(blocks: Sequence[Block]) -> list[Block]:
+    """Move each "depth" block into the history. With no history they go to the end."""
+    placed = [block for block in blocks if block.position != "depth"]
+    injected = [block for block in blocks if block.position == "depth"]
+    if not injected:
+        return placed
+    slots = [index for index, block in enumerate(placed) if block.position == "history"]
+    slots.append(slots[-1] + 1 if slots else len(placed))
+    result: list[Block] = []
+    done = 0
+    for block in sorted(injected, key=lambda block: (-max(block.depth, 0), block.order)):
+        slot = slots[max(0, len(slots) - 1 - max(block.depth, 0))]
+        result += placed[done:slot]
+        result.append(block)
+        done = slot
+    return result + placed[done:]
+
+
+def _merge(budget: Budget, rules: Rules) -> tuple[list[Message], list[Placed]]:
+    roles = {"none": (), "system": ("system",), "same_role": ("system", "user", "assistant")}
+    merging = roles[rules.merge]
+    messages: list[Message] = []
+    placed: list[Placed] = []
+    runs: dict[int, list[str]] = {}
+    open_role = None  # The role of the last message, while more may join it.
+    for block, tokens in zip(budget.blocks, budget.tokens, strict=True):
+        if not tokens:
+            if block.never_merge and not block.content:
+                open_role = None
+            continue
+        joins = block.role in merging and not block.never_merge and not block.name
+        if joins and block.role == open_role:
+            runs.setdefault(len(messages) - 1, [messages[-1]["content"]]).append(block.content)
+        else:
+            messages.append({"role": block.role, "content": block.content})
+            if block.name:
+                messages[-1]["name"] = block.name
+            open_role = block.role if joins else None
+        placed.append(Placed(block, tokens, len(messages) - 1))
+    for index, texts in runs.items():
+        messages[index]["content"] = rules.separator.join(texts)
+    return messages, placed

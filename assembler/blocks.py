@@ -1,0 +1,89 @@
+"""What goes into the assembler, and what comes out. All of it can be written as JSON."""
+
+from dataclasses import dataclass
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict  # Pydantic refuses the standard one before Python 3.12.
+
+Role = Literal["system", "user", "assistant"]
+Position = Literal["relative", "history", "depth"]
+Trim = Literal["never", "end", "start"]
+Form = Literal["summary", "key_points", "trimmed", "dropped"]
+Reason = Literal["budget", "group", "step"]
+
+HISTORY_STEP = 0.5
+
+
+class Message(TypedDict):
+    role: Role
+    content: str
+    name: NotRequired[str]
+
+
+@dataclass(slots=True)
+class Block:
+    """A piece of a prompt. Treat it as a value and use `dataclasses.replace`.
+
+    It is not frozen only because a build makes hundreds, and frozen ones cost five times as much.
+    """
+
+    id: str
+    source: str  # Such as "preset", "card", "lore", "history", "input", "state" or "memory".
+    role: Role
+    content: str
+    name: str = ""
+    # "relative" and "history" blocks keep their place in the list. "history" marks a message of
+    # the conversation, the new input included. A "depth" block moves before the last `depth` ones.
+    position: Position = "relative"
+    depth: int = 0
+    order: int = 100  # At one depth, lower stands first; ties keep their place in the list.
+    priority: int = 50  # Higher is served first. The history is served after its equals.
+    required: bool = False  # Never cut.
+    group: str = ""  # Blocks of one group are kept or dropped together.
+    never_merge: bool = False  # Stays a message of its own; if empty, it still parts neighbours.
+    summary: str = ""  # Sent if the content does not fit.
+    key_points: str = ""  # Sent if the summary does not fit either.
+    trim: Trim = "never"  # Which side may be cut off if nothing else fits.
+    time: str = ""  # When the source last changed, in ISO form.
+    version: str = ""
+    label: str = ""  # A name for people; `id` serves if there is none.
+
+
+@dataclass(frozen=True)
+class Rules:
+    context_tokens: int
+    reply_tokens: int
+    merge: Literal["none", "system", "same_role"] = "none"  # Which neighbours become one message.
+    separator: str = "\n\n"
+    # The share of its room that an overflowing history gives up at once, so that the following
+    # requests start alike: 0, or `HISTORY_STEP`.
+    history_step: float = 0.0
+    token_scale: float = 1.0  # Reported tokens over estimated ones, for the model in use.
+    # Within a priority, the first block that does not fit ends the filling, and optional "depth"
+    # blocks take their turn among the history's messages.
+    stop_at_overflow: bool = False
+    keep_blank: bool = False  # Send blocks that are only white space. Empty ones are never sent.
+
+
+@dataclass(slots=True)
+class Placed:
+    block: Block  # As sent: a degraded block holds its shorter text.
+    tokens: int
+    message: int  # The index of the message that holds it.
+
+
+@dataclass(slots=True)
+class Cut:
+    block: Block  # As given.
+    form: Form  # What became of it.
+    reason: Reason
+    tokens: int  # How many the cut saved.
+
+
+@dataclass(frozen=True)
+class Assembly:
+    messages: list[Message]
+    tokens: int  # Estimated, times `Rules.token_scale`, like every count here.
+    placed: list[Placed]
+    cuts: list[Cut]
+    history_dropped: int  # How many of the oldest "history" blocks left.

@@ -1,0 +1,7 @@
+"""Count tokens without a tokenizer: the host hides the model, and tokenizers download files."""
+
+
+def estimate(text: str) -> int:
+    """0.3 an ASCII character and 1 any other, rounded up."""
+    plain = len(text) if text.isascii() else len(text.encode("ascii", "ignore"))
+    return len(text) - plain + (plain * 3 + 9) // 10
