@@ -85,4 +85,4 @@ en:
     - The sunset turned {where} to gold as {who} shouldered the {what}.
     - “Take care,” said {who}, pressing the {what} on you, “and bring it back.”
     - Birds burst from the trees, and {who} spun round but saw nothing.
-  chatter: [ok, "Yes, go on", hahaha, And then?, Hello there, Thank you, I nod., Nice weather today, Let's go, "Wait, let me think", Good night, What do you think?, I smile and say nothing., Really? That's great, "brb, my pizza is here"]
+  chatter: [ok, "Yes, go on", hahaha, "And then?", Hello there, Thank you, I nod., Nice weather today, Let's go, "Wait, let me think", Good night, "What do you think?", I smile and say nothing., "Really? That's great", "brb, my pizza is here"]
