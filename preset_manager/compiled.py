@@ -1,0 +1,45 @@
+"""A preset with all that can be known of it before a chat makes its choices."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..tavern.preset import Entry, Preset, parse_preset
+from .groups import Group, find_groups
+from .names import is_adult
+from .sections import sections_of
+from .styles import find_styles
+
+
+@dataclass(frozen=True, eq=False)
+class CompiledPreset:
+    name: str
+    preset: Preset
+    styles: tuple[Entry, ...]
+    groups: Mapping[str, Group]  # By the identifier of each member. The styles are one group.
+    adult: frozenset[str]  # Identifiers of the entries that are marked adult by name.
+
+    def siblings(self, identifier: str) -> tuple[str, ...]:
+        """The entries that go off when this one goes on."""
+        group = self.groups.get(identifier)
+        return tuple(other for other in group.members if other != identifier) if group else ()
+
+
+def compile_preset(raw: Any, name: str) -> CompiledPreset:
+    preset = parse_preset(raw, name)
+    sections = sections_of(preset)
+    found = find_styles(sections)
+    styles = tuple(entry for entry in preset.entries.values() if entry.identifier in found)
+    groups = [Group("style", tuple(style.identifier for style in styles))]
+    groups += find_groups(sections, found)
+    return CompiledPreset(
+        name=name,
+        preset=preset,
+        styles=styles,
+        groups={member: group for group in groups for member in group.members},
+        adult=frozenset(
+            entry.identifier
+            for entry in preset.entries.values()
+            if entry.content.strip() and not entry.marker and is_adult(entry.name)
+        ),
+    )

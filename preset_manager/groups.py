@@ -1,0 +1,82 @@
+"""Find the other sets of entries of which only one should be on: point of view, length and more."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+from .names import PICK_ONE, Traits
+from .sections import Section
+
+Kind = Literal["style", "pov", "length", "other"]
+
+_POV = re.compile(r"人[称稱]|[视視]角|\bpov\b|person\b|perspective")
+_LENGTH = re.compile(r"字[数數]|篇幅|[长短](回复|输出)|length")
+_OPPOSITES = re.compile(r"抢话|[转复]述|\btense\b")
+_COUNT = re.compile(r"([2-9二三四五六七八九])[选選][一1]")
+
+
+@dataclass(frozen=True)
+class Group:
+    kind: Kind
+    members: tuple[str, ...]  # Identifiers.
+
+
+def find_groups(sections: Sequence[Section], styles: Collection[str]) -> list[Group]:
+    groups: list[Group] = []
+    taken = set(styles)
+    for section in sections:
+        if not section.listed:
+            continue
+        for run in _runs(section):
+            members = tuple(member.entry.identifier for member in run)
+            enabled = sum(member.entry.enabled for member in run)
+            # An author who switches two on did not mean them as a choice.
+            if len(run) > 1 and enabled <= 1 and taken.isdisjoint(members):
+                groups.append(Group(_kind(run, section.heading), members))
+                taken.update(members)
+    return groups
+
+
+def _runs(section: Section) -> Iterator[list[Traits]]:
+    """Neighbours that may be a choice, by the surest signal first."""
+    members, heading = section.members, section.heading
+    yield from _alike(members, lambda m: m.sets if len(m.sets) == 1 else None)
+    for run in _alike(members, lambda m: (n := _COUNT.search(m.name)) and n[1]):
+        size = _count(run[0].name)
+        yield from (run[start : start + size] for start in range(0, len(run), size))
+    yield from _alike(members, lambda m: PICK_ONE.search(m.name) and (m.emblem, m.label))
+    if heading and PICK_ONE.search(heading.name + heading.entry.content[:100].lower()):
+        yield members
+    yield from _alike(members, _topic)
+    yield from _alike(members, lambda m: (topic := _topic(m)) and (topic, m.label, m.emblem))
+    for run in _alike(members, lambda m: m.tag and (m.tag, m.emblem)):
+        if any(member.entry.enabled for member in run):
+            yield run
+
+
+def _alike(members: Sequence[Traits], key: Callable[[Traits], object]) -> Iterator[list[Traits]]:
+    return (list(run) for shared, run in groupby(members, key) if shared)
+
+
+def _count(name: str) -> int:
+    numeral = _COUNT.findall(name)[0]
+    return int(numeral) if numeral.isdigit() else "二三四五六七八九".index(numeral) + 2
+
+
+def _topic(member: Traits) -> str | None:
+    if _POV.search(member.title):
+        return "pov"
+    if _LENGTH.search(member.title):
+        return "length"
+    opposite = _OPPOSITES.search(member.title)
+    return opposite[0][-1] if opposite else None
+
+
+def _kind(run: Sequence[Traits], heading: Traits | None) -> Kind:
+    kinds: tuple[tuple[Kind, re.Pattern[str]], ...] = (("pov", _POV), ("length", _LENGTH))
+    for kind, word in kinds:
+        if 2 * sum(bool(word.search(member.title)) for member in run) > len(run):
+            return kind
+    return next((kind for kind, word in kinds if heading and word.search(heading.name)), "other")

@@ -1,0 +1,101 @@
+"""What an entry's name and text say about it. Presets have no fields for any of this."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from ..tavern.preset import Entry
+
+MAX_NAME = 200  # Characters of a name that are read.
+MAX_HEADING_TEXT = 300
+
+STYLE_WORD = re.compile(
+    r"文[风風体體]|[笔筆][风風]|[风風]格|wenfeng|(?<![a-z])(styles?|authors?)\b|_style"
+)
+PICK_ONE = re.compile(
+    r"[选選][一1]|[单單][选選]|只能?[开開选選](一|1)|(pick|choose|select|enable) (only )?(one|1)\b|only one"
+)
+FILL_IN = re.compile(r"自[定订訂][义義]|自填|自己定义|custom|your own")
+LOCKED = re.compile(
+    r"[别別勿][关關动動]|不[要能][关關动動]|必[开開]|🔒|do(n't| not) (disable|touch)"
+)
+
+_ADULT = re.compile(
+    r"nsfw|(?<![a-z0-9])(r-?18|18\+|18禁|p18|mature|adult|erotic?a?|smut(ty)?|lewd|porn\w*|hentai|sex(ual|y)?"
+    r"|kinks?|kinky|fetish(es)?|bdsm|explicit|ntr|xxx|gooner|horny)(?![a-z])"
+    r"|成人|色情|情色|色色|[涩澀瑟]{2}|[涩瑟]情|性[爱愛交癖器]|做[爱愛]|黄文|黄油|[小]黄书|肉文|官能|里番|淫"
+    r"|调教|媚药|床戏|情欲|肉欲|限制级|本子|(?<![a-z])h(文|场景|描写)|🔞|🥵"
+)
+_NOT_ADULT = re.compile(
+    r"(关闭|關閉|禁止|禁用|杜绝|屏蔽|不要|拒绝|[无無非防禁反去]|\b(no|non|not|anti|disable)[ -]?)"
+    r"(nsfw|色情|色色|涩涩|瑟瑟|r-?18|adult|mature|explicit|sexual|smut)|[完生形构达变当造组]成人"
+)
+_ASIDE = re.compile(r"\([^()]*\)")
+_RULE = re.compile(r"^\W*([-=—━─_~*#]{2}|[—=━]\\)|[-=—━─]{3}\W*$|[⬇⬆↓↑👇👆┑┙]|以下|下面|below")
+_EDGE = re.compile(r"(开始|開始|开启|结束|結束|封存)\W*$|(?<![a-z])(start|begin|end)(?![a-z])")
+_CLOSING = re.compile(r"结束|結束|封存|[⬆↑👆┙]|(?<![a-z])end(?![a-z])|</")
+_COMMENT = re.compile(r"\{\{\s*//(?:[^{}]++|\{\{[^{}]*+\}\})*+\}\}")
+_SILENT = re.compile(
+    r"\{\{trim\}\}|</?[^<>\n]{1,60}>|\{\{set(global)?var::[^:{}]*::\s*\}\}|\s+", re.I
+)
+_SET = re.compile(r"\{\{\s*set(?:global)?var::([^:{}]+)::\s*+(?!\}\})", re.I)
+_ADD = re.compile(r"\{\{\s*add(?:global)?var::([^:{}]+)::", re.I)
+_GET = re.compile(r"\{\{\s*get(?:global)?var::([^:{}]+)\}\}", re.I)
+_FIRST_TAG = re.compile(r"\s*<([^\W\d][\w-]{0,40})[^<>\n]{0,60}>")
+
+
+@dataclass(frozen=True, eq=False)
+class Traits:
+    entry: Entry
+    name: str  # In lower case, with full-width letters and signs made plain.
+    title: str  # The name less its asides in brackets.
+    emblem: str  # The emoji and signs that lead the name.
+    label: str  # What stands before a colon or the like, as in "Mood: calm".
+    text: str  # The content less its comments.
+    size: int  # Characters of text that are not tags or white space.
+    tag: str  # The tag that the text opens with, in lower case.
+    sets: frozenset[str]  # Variables that it gives a value.
+    adds: frozenset[str]
+    reads: frozenset[str]
+
+    @property
+    def is_heading(self) -> bool:
+        """It divides the list, or opens or closes a part of the prompt."""
+        if self.size == 0:
+            return not FILL_IN.search(self.name)
+        marked = _RULE.search(self.name) or _EDGE.search(self.title)
+        return self.size <= MAX_HEADING_TEXT and bool(marked)
+
+    @property
+    def is_closing(self) -> bool:
+        return bool(_CLOSING.search(self.name))
+
+
+def traits_of(entry: Entry) -> Traits:
+    name = _plain(entry.name)
+    title = _ASIDE.sub("", name).strip()
+    words = re.sub(r"^\W+", "", title)
+    label = re.match(r"([^:|丨《-]{1,30})[:|丨《-]", words)
+    text = _COMMENT.sub("", entry.content)
+    tag = _FIRST_TAG.match(text.replace("{{trim}}", ""))
+    return Traits(
+        entry=entry,
+        name=name,
+        title=title,
+        emblem=re.sub(r"[\s\ufe0f]", "", title.removesuffix(words)),
+        label=label[1].strip() if label else "",
+        text=text,
+        size=len(_SILENT.sub("", text)),
+        tag=tag[1].lower() if tag else "",
+        sets=frozenset(variable.strip() for variable in _SET.findall(text)),
+        adds=frozenset(variable.strip() for variable in _ADD.findall(text)),
+        reads=frozenset(variable.strip() for variable in _GET.findall(text)),
+    )
+
+
+def is_adult(name: str) -> bool:
+    return bool(_ADULT.search(_NOT_ADULT.sub("", _plain(name))))
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name[:MAX_NAME]).lower()

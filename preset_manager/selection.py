@@ -1,0 +1,123 @@
+"""What one chat has chosen within a preset, and the entries that result."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from ..tavern.preset import Entry
+from .compiled import CompiledPreset
+
+Layout = Literal["scene", "tavern"]
+
+GUIDE = re.compile("指南|zhinan", re.IGNORECASE)
+BANNED_WORDS = re.compile("禁词")
+
+
+class Selection(BaseModel):
+    """Entries are named by identifier. One that the preset no longer has is ignored."""
+
+    model_config = ConfigDict(frozen=True)
+
+    style: str | None = None  # Any entry can be chosen as the style.
+    switches: tuple[tuple[str, bool], ...] = ()
+    edits: tuple[tuple[str, str], ...] = ()
+    hide_adult: bool = False
+    move_changing: bool = False
+
+    def with_style(self, compiled: CompiledPreset, identifier: str) -> Self:
+        overruled = {identifier, *_rivals(compiled, identifier)}
+        switches = tuple(switch for switch in self.switches if switch[0] not in overruled)
+        return self.model_copy(update={"style": identifier, "switches": switches})
+
+    def with_switch(self, compiled: CompiledPreset, identifier: str, on: bool) -> Self:
+        """Switching on one of a group switches its siblings off."""
+        switches = dict(self.switches)
+        if on:
+            switches |= dict.fromkeys(compiled.siblings(identifier), False)
+        switches[identifier] = on
+        return self.model_copy(update={"switches": tuple(switches.items())})
+
+    def with_edit(self, identifier: str, content: str | None) -> Self:
+        """None brings back the preset's own text."""
+        edits = {**dict(self.edits), identifier: content}
+        kept = tuple((key, text) for key, text in edits.items() if text is not None)
+        return self.model_copy(update={"edits": kept})
+
+
+@lru_cache(maxsize=128)
+def sequence(
+    compiled: CompiledPreset, selection: Selection, layout: Layout = "scene"
+) -> tuple[Entry, ...]:
+    """The entries that are on, markers included, in order and with their edits."""
+    entries = switched(compiled, selection, layout)
+    return tuple(entry for entry in entries if entry.enabled and entry.triggered)
+
+
+@lru_cache(maxsize=128)
+def switched(
+    compiled: CompiledPreset, selection: Selection, layout: Layout = "scene"
+) -> tuple[Entry, ...]:
+    """The entries of the order, on or off, and those outside it that are switched on."""
+    entries = compiled.preset.entries
+    states = _states(compiled, selection, layout)
+    edits = dict(selection.edits)
+    return tuple(
+        replace(entries[key], enabled=states[key], content=edits.get(key, entries[key].content))
+        for key in _order(compiled, selection, states)
+    )
+
+
+def styles_on(
+    compiled: CompiledPreset, selection: Selection, layout: Layout = "scene"
+) -> tuple[Entry, ...]:
+    """The chosen style, else those that the preset enables."""
+    styles = {selection.style, *(style.identifier for style in compiled.styles)}
+    return tuple(e for e in sequence(compiled, selection, layout) if e.identifier in styles)
+
+
+def listed_styles(compiled: CompiledPreset, *, hide_adult: bool) -> tuple[Entry, ...]:
+    hidden = compiled.adult if hide_adult else frozenset()
+    return tuple(style for style in compiled.styles if style.identifier not in hidden)
+
+
+def _rivals(compiled: CompiledPreset, style: str) -> set[str]:
+    return {*compiled.siblings(style), *(other.identifier for other in compiled.styles)} - {style}
+
+
+def _states(compiled: CompiledPreset, selection: Selection, layout: Layout) -> dict[str, bool]:
+    entries = compiled.preset.entries
+    states = {key: entry.enabled for key, entry in entries.items()}
+    if layout == "scene" and not compiled.preset.has_order:
+        for key, entry in entries.items():
+            named = GUIDE.search(entry.name) or BANNED_WORDS.search(entry.name)
+            if named and key not in compiled.groups:
+                states[key] = True
+    if selection.style in entries:
+        states |= dict.fromkeys(_rivals(compiled, selection.style), False)
+        states[selection.style] = True
+    states |= {key: on for key, on in selection.switches if key in entries}
+    if selection.hide_adult:
+        had_style = any(states[style.identifier] for style in compiled.styles)
+        states |= dict.fromkeys(compiled.adult, False)
+        left = [style.identifier for style in listed_styles(compiled, hide_adult=True)]
+        if had_style and left and not any(states[key] for key in left):
+            states[left[0]] = True  # The preset counts on having a style.
+    return states
+
+
+def _order(compiled: CompiledPreset, selection: Selection, states: dict[str, bool]) -> list[str]:
+    """An entry from outside the order stands after its last sibling, or else before the history."""
+    order = compiled.preset.order
+    places = {key: float(position) for position, key in enumerate(order)}
+    before_history = places.get("chatHistory", len(order)) - 0.5
+    added = {}
+    for key in compiled.preset.entries:
+        if states[key] and key not in places:
+            family = _rivals(compiled, key) if key == selection.style else compiled.siblings(key)
+            beside = [places[other] + 0.25 for other in family if other in places]
+            added[key] = max(beside, default=before_history)
+    places |= added
+    return sorted(places, key=places.__getitem__)

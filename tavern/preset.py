@@ -1,0 +1,288 @@
+"""Chat-completion presets and prompt-manager exports, read as leniently as they are written."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from ..errors import UserError
+from .scripts import Script, read_scripts
+from .secrets import embedded_json, without_secrets
+
+__all__ = ["Entry", "Formats", "Params", "Preset", "parse_preset", "without_secrets"]
+
+Role = Literal["system", "user", "assistant"]
+
+MAX_ENTRIES = 5000
+ORDER_ID = 100001
+
+FACTORY_ORDER = (
+    "main",
+    "worldInfoBefore",
+    "personaDescription",
+    "charDescription",
+    "charPersonality",
+    "scenario",
+    "enhanceDefinitions",
+    "nsfw",
+    "worldInfoAfter",
+    "dialogueExamples",
+    "chatHistory",
+    "jailbreak",
+)
+BUILT_IN = frozenset(FACTORY_ORDER)
+MARKERS = BUILT_IN - {"main", "nsfw", "jailbreak", "enhanceDefinitions"}
+
+_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "model": "assistant"}
+_TEXT_COMPLETION_FIELDS = frozenset(
+    {"temp", "rep_pen", "sampler_order", "samplers", "input_sequence", "story_string", "instruct"}
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One prompt of a preset."""
+
+    identifier: str
+    name: str
+    content: str = ""
+    role: Role = "system"
+    enabled: bool = False  # As the order has it; the prompt's own flag means nothing.
+    marker: bool = False  # It stands for the card, the lore or the history.
+    injected: bool = False  # It goes into the history, at `depth`.
+    depth: int = 4
+    order: int = 100
+    forbid_overrides: bool = False
+    triggered: bool = True  # False if it is only for a swipe, an impersonation and the like.
+    lost: bool = False  # SillyTavern runs its macros and then never sends it.
+
+
+@dataclass(frozen=True)
+class Formats:
+    new_chat: str = ""
+    new_example_chat: str = ""
+    lore: str = ""
+    scenario: str = ""
+    personality: str = ""
+    send_if_empty: str = ""
+    squash_system_messages: bool = False
+    names_behavior: int = 0
+
+
+@dataclass(frozen=True)
+class Params:
+    """None stands for a value that the preset does not give."""
+
+    temperature: float | None = None
+    top_p: float | None = None
+    frequency_penalty: float | None = None
+    presence_penalty: float | None = None
+    max_tokens: int | None = None
+    max_context: int | None = None
+    seed: int | None = None
+
+    def request(self) -> dict[str, float]:
+        """The fields that go into a request."""
+        return {k: v for k, v in vars(self).items() if v is not None and k != "max_context"}
+
+
+@dataclass(frozen=True, eq=False)
+class Preset:
+    name: str
+    entries: Mapping[str, Entry]  # By identifier: those of `order`, then the rest as in the file.
+    order: tuple[str, ...]  # Identifiers, switched on or not. Each is in `entries`, once.
+    has_order: bool  # If false, `order` is SillyTavern's factory order.
+    formats: Formats
+    params: Params
+    scripts: tuple[Script, ...]
+    extension_scripts: tuple[Script, ...]  # Those that only an extension of SillyTavern runs.
+    raw: Mapping[str, Any]  # The whole file, less its secrets.
+
+
+def is_preset(raw: Any) -> bool:
+    """True for text-completion presets too, so that `parse_preset` can say why it refuses one."""
+    return isinstance(raw, dict) and (
+        "prompts" in prompt_fields(raw)
+        or "prompt_order" in raw
+        or not _TEXT_COMPLETION_FIELDS.isdisjoint(raw)
+    )
+
+
+def parse_preset(raw: Any, name: str) -> Preset:
+    prompts = _prompts(raw)
+    if len(prompts) > MAX_ENTRIES:
+        raise UserError("preset.too_many_entries", limit=MAX_ENTRIES)
+    raw = without_secrets(raw)
+    written: dict[str, Entry] = {}
+    for identifier, prompt in identified_prompts(raw):
+        written.setdefault(identifier, _entry(identifier, prompt))
+    # SillyTavern supplies the built-in prompts that a file leaves out.
+    known = {key: Entry(key, key, marker=key in MARKERS) for key in FACTORY_ORDER} | written
+    listed = _switches(prompt_fields(raw).get("prompt_order"), known)
+    switches = listed or {key: key != "enhanceDefinitions" for key in FACTORY_ORDER}
+    entries = {key: replace(known[key], enabled=on) for key, on in switches.items()}
+    entries |= {key: entry for key, entry in written.items() if key not in switches}
+    scripts = tuple(read_scripts(_dig(raw, "extensions", "regex_scripts")))
+    return Preset(
+        name=name,
+        entries=entries,
+        order=tuple(switches),
+        has_order=bool(listed),
+        formats=_formats(raw),
+        params=_params(raw),
+        scripts=scripts,
+        extension_scripts=_extension_scripts(raw, entries),
+        raw=raw,
+    )
+
+
+def prompt_fields(raw: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The object that holds `prompts` and `prompt_order`: a prompt-manager export nests it."""
+    data = raw.get("data")
+    return data if "prompts" not in raw and isinstance(data, dict) else raw
+
+
+def identified_prompts(raw: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    for number, prompt in enumerate(prompt_fields(raw)["prompts"], 1):
+        if isinstance(prompt, dict):
+            yield _text(prompt.get("identifier")) or f"entry-{number}", prompt
+
+
+def _prompts(raw: Any) -> list[Any]:
+    if not is_preset(raw):
+        raise UserError("preset.not_a_preset")
+    prompts = prompt_fields(raw).get("prompts")
+    if isinstance(prompts, list) and any(isinstance(prompt, dict) for prompt in prompts):
+        return prompts
+    if prompts is None and not _TEXT_COMPLETION_FIELDS.isdisjoint(raw):
+        raise UserError("preset.text_completion")
+    raise UserError("preset.no_prompts")
+
+
+def _entry(identifier: str, prompt: Mapping[str, Any]) -> Entry:
+    injected = _integer(prompt.get("injection_position")) == 1
+    depth = _integer(prompt.get("injection_depth"))
+    order = _integer(prompt.get("injection_order"))
+    triggers = prompt.get("injection_trigger")
+    if injected:
+        lost = depth is None or not (prompt.get("role") or identifier in MARKERS)
+    else:
+        lost = identifier not in BUILT_IN and _flag(prompt.get("system_prompt"))
+    return Entry(
+        identifier=identifier,
+        name=_text(prompt.get("name")).strip() or identifier,
+        content=_text(prompt.get("content")),
+        role=_ROLES.get(_text(prompt.get("role")).lower(), "system"),
+        marker=identifier in MARKERS,
+        injected=injected,
+        depth=4 if depth is None else max(depth, 0),
+        order=100 if order is None else order,
+        forbid_overrides=_flag(prompt.get("forbid_overrides")),
+        triggered=not (isinstance(triggers, list) and triggers) or "normal" in triggers,
+        lost=lost,
+    )
+
+
+def _switches(orders: Any, known: Mapping[str, Entry]) -> dict[str, bool]:
+    """The first order that names a known prompt: list 100001, another list, then bare items."""
+    if isinstance(orders, dict):
+        orders = [orders]
+    if not isinstance(orders, list):
+        return {}
+    lists = [item for item in orders if isinstance(_dig(item, "order"), list)]
+    lists.sort(key=lambda item: _integer(item.get("character_id")) != ORDER_ID)
+    for items in [*(item["order"] for item in lists), orders]:
+        switches: dict[str, bool] = {}
+        for item in items:
+            if (identifier := _text(_dig(item, "identifier"))) in known:
+                switches.setdefault(identifier, _flag(item.get("enabled")))
+        if switches:
+            return switches
+    return {}
+
+
+def _formats(raw: Mapping[str, Any]) -> Formats:
+    return Formats(
+        new_chat=_text(raw.get("new_chat_prompt")),
+        new_example_chat=_text(raw.get("new_example_chat_prompt")),
+        lore=_text(raw.get("wi_format")),
+        scenario=_text(raw.get("scenario_format")),
+        personality=_text(raw.get("personality_format")),
+        send_if_empty=_text(raw.get("send_if_empty")),
+        squash_system_messages=_flag(raw.get("squash_system_messages")),
+        names_behavior=_integer(raw.get("names_behavior")) or 0,
+    )
+
+
+def _params(raw: Mapping[str, Any]) -> Params:
+    def at_least(least: int, field: str) -> int | None:
+        value = _integer(raw.get(field))
+        return value if value is not None and value >= least else None
+
+    return Params(
+        temperature=read_number(raw.get("temperature")),
+        top_p=read_number(raw.get("top_p")),
+        frequency_penalty=read_number(raw.get("frequency_penalty")),
+        presence_penalty=read_number(raw.get("presence_penalty")),
+        max_tokens=at_least(1, "openai_max_tokens"),
+        max_context=at_least(1, "openai_max_context"),
+        seed=at_least(0, "seed"),
+    )
+
+
+def _extension_scripts(raw: Mapping[str, Any], entries: Mapping[str, Entry]) -> tuple[Script, ...]:
+    """An extension keeps copies of its scripts in several places, SillyTavern's own among them."""
+    places = [_dig(raw, "extensions", "SPreset")]
+    places += [embedded_json(entry.content) for entry in entries.values() if not entry.enabled]
+    seen = {
+        mark
+        for item in _script_items(_dig(raw, "extensions", "regex_scripts"))
+        for mark in _script_marks(item)
+    }
+    found = []
+    for place in places:
+        for item in _script_items(_dig(place, "RegexBinding", "regexes") or place):
+            if seen.isdisjoint(marks := _script_marks(item)):
+                found.append(item)
+            seen |= marks
+    return tuple(read_scripts(found))
+
+
+def _script_items(items: Any) -> list[dict[str, Any]]:
+    return [item for item in items if _dig(item, "findRegex")] if isinstance(items, list) else []
+
+
+def _script_marks(item: Mapping[str, Any]) -> set[str]:
+    """A copy has its original's id, or does the same thing."""
+    fields = ("findRegex", "replaceString", "placement", "markdownOnly", "promptOnly", "minDepth")
+    effect = repr([item.get(field) or None for field in (*fields, "maxDepth")])
+    return {effect, _text(item.get("id"))} - {""}
+
+
+def _dig(value: Any, *path: str) -> Any:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _text(value: Any) -> str:
+    return str(value) if type(value) in (str, int, float) else ""
+
+
+def _flag(value: Any) -> bool:
+    return value.strip().lower() in ("true", "1") if isinstance(value, str) else bool(value)
+
+
+def read_number(value: Any) -> float | None:
+    try:
+        number = float(_text(value))
+    except ValueError:
+        return None
+    if not math.isfinite(number):
+        return None
+    return int(number) if number.is_integer() else number
+
+
+def _integer(value: Any) -> int | None:
+    number = read_number(value)
+    return None if number is None else int(number)
