@@ -1,0 +1,143 @@
+"""All that the core knows of the outside. `hosts/` has the implementations."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from ..assembler.blocks import Message
+from ..messages import Text
+
+
+@dataclass(frozen=True)
+class Chat:
+    id: str  # "qq:group:30001" or "qq:private:10001".
+    name: str = ""
+    is_group: bool = False
+    address: Mapping[str, str] = field(default_factory=dict, compare=False)  # The host's own.
+
+
+@dataclass(frozen=True)
+class Sender:
+    id: str  # "qq:10001"
+    name: str
+    is_operator: bool = False
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """A message, as the sender typed it: no mention of the bot and no quoted text."""
+
+    id: str
+    chat: Chat
+    sender: Sender
+    text: str
+    to_bot: bool = False  # It mentions or quotes the bot.
+    to_other: bool = False  # It mentions or quotes somebody else.
+    quoted_id: str = ""
+    has_picture: bool = False
+    has_file: bool = False
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Persona:
+    """The bot's own character."""
+
+    name: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    model: str
+    prompt_tokens: int = 0  # 0 if the provider did not say.
+    completion_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    model: str
+    vectors: Sequence[Sequence[float]]
+
+
+Failure = Literal["refused", "key", "rate", "server", "network", "empty", "task", "timeout"]
+
+
+class ModelError(Exception):
+    """A call gave no text. After a `timeout` the provider may still be writing, and billing."""
+
+    def __init__(self, kind: Failure) -> None:
+        super().__init__(kind)
+        self.kind = kind
+
+
+class Host(Protocol):
+    @property
+    def persona(self) -> Persona: ...
+
+    @property
+    def reads_any_path(self) -> bool:
+        """Whether the sender sits at this machine, and so may import from anywhere on it."""
+
+    async def generate(
+        self,
+        messages: Sequence[Message],
+        *,
+        task: str,
+        model: str,
+        params: Mapping[str, Any],
+        timeout: float,
+    ) -> Completion:
+        """Call `model`, or if that is empty the task's own. Raises `ModelError`.
+
+        `params` has the OpenAI API's names; a host passes on those that it can.
+        """
+
+    async def embed(self, texts: Sequence[str]) -> Embeddings | None:
+        """None if there is no embedding model or it failed."""
+
+    async def send_text(self, chat: Chat, text: str) -> bool: ...
+
+    async def send_forward(self, chat: Chat, parts: Sequence[str]) -> bool: ...
+
+    async def send_picture(self, chat: Chat, html: str) -> bool: ...
+
+    async def send_file(self, chat: Chat, file: File) -> bool: ...
+
+    async def fetch_file(self, message: Incoming) -> File | None:
+        """The file sent or quoted with a message, if any. Raises `UserError` if out of reach."""
+
+    async def is_group_admin(self, chat: Chat, sender: Sender) -> bool: ...
+
+    def banned_spans(self, text: str) -> list[tuple[int, int]]:
+        """Where the host's banned words are in the text."""
+
+    async def check(self) -> list[tuple[bool, Text]]:
+        """For `doctor`: what is sound in the host, and how to mend what is not."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str  # "mcp_<server>_<tool>"
+    description: str = ""
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # A JSON schema.
+
+
+class Tools(Protocol):
+    """The outside tools that the owner lists."""
+
+    async def available(self) -> Sequence[Tool]: ...
+
+    async def call(self, name: str, parameters: Mapping[str, Any]) -> str:
+        """The tool's result, or a sentence for the model on why there is none."""
+
+    async def check(self) -> list[tuple[bool, Text]]:
+        """For `doctor`: whether each server starts and has its tools."""
+
+    async def close(self) -> None: ...

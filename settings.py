@@ -1,0 +1,201 @@
+"""The owner's settings. Labels and help are in `messages/settings.toml`."""
+
+import tomllib
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from maibot_sdk import PluginConfigBase
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
+
+from .errors import UserError
+from .messages import Language, Text
+
+CONFIG_FILE = Path(__file__).with_name("config.toml")
+
+
+def describe(key: str, language: Language) -> tuple[str, str]:
+    """A setting's label and help."""
+    label, _, hint = Text(f"settings.{key}").render(language).partition("|")
+    return label, hint
+
+
+def setting(key: str, default: object, **bounds: Any) -> Any:
+    label, hint = describe(key, "zh")
+    english = dict(zip(("label", "hint"), describe(key, "en"), strict=True))
+    form: dict[str, Any] = {"label": label, "hint": hint, "i18n": {"en": english}}
+    return Field(default, description=hint, json_schema_extra=form, **bounds)
+
+
+def _zone(offset: str) -> tzinfo | None:
+    return datetime.strptime(offset, "%z").tzinfo if offset else None
+
+
+def _checked_offset(offset: str) -> str:
+    _zone(offset)
+    return offset
+
+
+def _listed(value: object) -> list[str]:
+    # Never falls back to the default: an empty list of allowed chats would let everyone in.
+    values = value if isinstance(value, list) else [value]
+    return [text for item in values if (text := str(item).strip())]
+
+
+Words = Annotated[list[str], BeforeValidator(_listed)]
+
+
+class Section(PluginConfigBase):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _default_if_wrong(
+        cls, value: object, validate: ValidatorFunctionWrapHandler, info: ValidationInfo
+    ) -> object:
+        """MaiBot unloads a plugin over one wrong value, so it is noted and its default used."""
+        try:
+            return validate(value)
+        except ValidationError:
+            if info.context is not None:
+                info.context.append(Text("settings.wrong_value", key=info.field_name))
+            return cls.model_fields[str(info.field_name)].get_default(call_default_factory=True)
+
+
+class Plugin(Section):
+    __ui_label__ = describe("plugin", "zh")[0]
+    enabled: bool = setting("enabled", True)
+    config_version: str = setting("config_version", "1.0.0")
+    language: Language = setting("language", "zh")
+
+
+class Access(Section):
+    __ui_label__ = describe("access", "zh")[0]
+    operators: Words = setting("operators", [])
+    chats: Words = setting("chats", [])
+    players: Words = setting("players", [])
+
+
+class Play(Section):
+    __ui_label__ = describe("play", "zh")[0]
+    prefix: str = setting("prefix", "")
+    round_seconds: float = setting("round_seconds", 60, ge=0)
+    active_minutes: float = setting("active_minutes", 10, ge=0)
+    slow_seconds: float = setting("slow_seconds", 40, gt=0)
+    group_length: int = setting("group_length", 300, ge=0)
+    message_chars: int = setting("message_chars", 1500, ge=100)
+    forward_after: int = setting("forward_after", 2, ge=1)
+    pictures: bool = setting("pictures", True)
+    utc_offset: Annotated[str, AfterValidator(_checked_offset)] = setting("utc_offset", "")
+
+    @property
+    def zone(self) -> tzinfo | None:
+        return _zone(self.utc_offset)
+
+
+class Prompt(Section):
+    __ui_label__ = describe("prompt", "zh")[0]
+    layout: Literal["scene", "tavern"] = setting("layout", "scene")
+    include_main: bool = setting("include_main", True)
+    include_guidelines: bool = setting("include_guidelines", True)
+    include_style: bool = setting("include_style", True)
+    context_tokens: int = setting("context_tokens", 64_000, ge=1000)
+    reply_floor: int = setting("reply_floor", 1024, ge=1)
+    reply_cap: int = setting("reply_cap", 8192, ge=1)
+    temperature_cap: float = setting("temperature_cap", 2.0, ge=0)
+    prefill: bool = setting("prefill", True)
+    state: Literal["auto", "inline", "planner", "off"] = setting("state", "auto")
+    trace_turns: int = setting("trace_turns", 200, ge=0)
+
+
+class Price(Section):
+    model: str = setting("price_model", "")
+    input: float = setting("price_input", 0.0, ge=0)
+    output: float = setting("price_output", 0.0, ge=0)
+
+
+class Models(Section):
+    __ui_label__ = describe("models", "zh")[0]
+    story_task: str = setting("story_task", "replyer", min_length=1)
+    side_task: str = setting("side_task", "planner", min_length=1)
+    choices: Words = setting("choices", [])
+    fallback: str = setting("fallback", "")
+    timeout_seconds: float = setting("timeout_seconds", 300, gt=0)
+    side_timeout_seconds: float = setting("side_timeout_seconds", 60, gt=0)
+    currency: str = setting("currency", "¥")
+    prices: list[Price] = setting("prices", [])
+
+
+class Limits(Section):
+    __ui_label__ = describe("limits", "zh")[0]
+    player_turns_per_minute: int = setting("player_turns_per_minute", 12, ge=0)
+    chat_turns_per_minute: int = setting("chat_turns_per_minute", 30, ge=0)
+    bot_turns_per_minute: int = setting("bot_turns_per_minute", 300, ge=0)
+    player_tokens_per_day: int = setting("player_tokens_per_day", 3_000_000, ge=0)
+    chat_tokens_per_day: int = setting("chat_tokens_per_day", 6_000_000, ge=0)
+    bot_tokens_per_day: int = setting("bot_tokens_per_day", 20_000_000, ge=0)
+    calls_at_once: int = setting("calls_at_once", 16, ge=1)
+    input_chars: int = setting("input_chars", 5000, ge=1)
+    waiting_posts: int = setting("waiting_posts", 10, ge=1)
+
+
+class Memory(Section):
+    __ui_label__ = describe("memory", "zh")[0]
+    recall_tokens: int = setting("recall_tokens", 1500, ge=0)
+    summary_turns: int = setting("summary_turns", 10, ge=0)
+    vectors: bool = setting("vectors", True)
+
+
+class Server(Section):
+    name: str = setting("server_name", "")
+    command: str = setting("server_command", "")
+    args: Words = setting("server_args", [])
+    env: Words = setting("server_env", [], repr=False)
+    url: str = setting("server_url", "", repr=False)
+    headers: Words = setting("server_headers", [], repr=False)
+    tools: Words = setting("server_tools", [])
+
+
+class Tools(Section):
+    __ui_label__ = describe("tools", "zh")[0]
+    rounds: int = setting("rounds", 3, ge=1)
+    call_seconds: float = setting("call_seconds", 30, gt=0)
+    servers: list[Server] = setting("servers", [])
+
+
+class Settings(Section):
+    plugin: Plugin = Field(default_factory=Plugin)
+    access: Access = Field(default_factory=Access)
+    play: Play = Field(default_factory=Play)
+    prompt: Prompt = Field(default_factory=Prompt)
+    models: Models = Field(default_factory=Models)
+    limits: Limits = Field(default_factory=Limits)
+    memory: Memory = Field(default_factory=Memory)
+    tools: Tools = Field(default_factory=Tools)
+
+
+def read_settings(path: Path) -> tuple[Settings, list[Text]]:
+    """The settings in a file, and what in it was wrong and so ignored."""
+    try:
+        raw = tomllib.loads(path.read_text("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UserError("settings.encoding", file=path.name) from None
+    except tomllib.TOMLDecodeError as error:
+        raise UserError("settings.broken", file=path.name, cause=error) from None
+    problems: list[Text] = []
+    settings = Settings.model_validate(raw, context=problems)
+    known = settings.model_dump()
+    for section, values in raw.items():
+        keys = values if isinstance(values, dict) else {}
+        unknown = [k for k in keys if k not in known[section]] if section in known else [section]
+        problems += [Text("settings.unknown_key", key=key) for key in unknown]
+    return settings, problems
