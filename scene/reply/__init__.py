@@ -1,0 +1,22 @@
+"""From what a model wrote to what a player reads. Pure."""
+
+from .cleaning import Cleaned, Panel, clean
+from .markers import defuse
+from .pieces import split_message
+from .plain import without_pings
+from .thinking import without_thinking
+from .trailer import Split, ToolCall, Trailer, split_reply
+
+__all__ = [
+    "Cleaned",
+    "Panel",
+    "Split",
+    "ToolCall",
+    "Trailer",
+    "clean",
+    "defuse",
+    "split_message",
+    "split_reply",
+    "without_pings",
+    "without_thinking",
+]

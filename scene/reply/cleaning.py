@@ -1,0 +1,195 @@
+"""From a reply as SillyTavern would show it to plain text for a phone, and its side panels."""
+
+import html
+import re
+from dataclasses import dataclass
+
+import nh3
+
+from .markup import Element, parse
+from .names import BLOCK, HTML, MACHINERY, PANEL, STORY, THINKING
+from .plain import plain
+from .thinking import without_thinking
+
+MAX_PANELS = 20
+MAX_PANEL_CHARS = 3_000
+MAX_TITLE_CHARS = 30
+
+_CODE = re.compile(
+    r"<(?P<tag>style|script)(?=[\s>])[^<>]*+>.*?(?:</(?P=tag)\s*>|\Z)"
+    r"|<!--(?:(?:(?!<!--).)*?-->|.*?(?=\n\n|\Z))"
+    r"|<(?:!doctype|\?xml)[^<>]*+>|<[|｜][\w▁-]+[|｜]>",
+    re.DOTALL | re.IGNORECASE,
+)
+_FENCE = re.compile(
+    r"```(?:(?P<language>[\w+-]*+)[ \t]*\n|(?=.))(?P<code>.*?)(?:```|\Z)", re.DOTALL
+)
+_PAGE = re.compile(r"\s*<(?:html|head|body|div|table|section)\b", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_LABELS = re.compile(r"""\b(?:class|id)=["']([^"']*)""")
+_BREAK = "\ufdef"  # A noncharacter: "start a new line, unless one has just begun".
+_BREAKS = re.compile(rf"(?<![ \t\n])[ \t\n]*+{_BREAK}[\s{_BREAK}]*+|{_BREAK}[\s{_BREAK}]*+")
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str  # May be empty.
+    text: str
+    html: str  # Safe to render: no script, link or remote file. Empty if the panel is only text.
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    text: str  # Empty only if nothing in the reply can be read.
+    panels: list[Panel]
+
+
+def clean(displayed: str) -> Cleaned:
+    text = without_thinking(displayed.replace("\r\n", "\n"))
+    styles = [code[0] for code in _CODE.finditer(text) if (code["tag"] or "").lower() == "style"]
+    text = _FENCE.sub(_unfenced, _CODE.sub("", text)).replace("```", "")
+    root = parse(text)
+    writer = _Writer(root)
+    story = writer.story(root)
+    while not story and writer.aside:
+        # All of it is dressed up as panels, so the longest one is the story.
+        longest = max(writer.aside, key=lambda element: len(_panel_text(element)))
+        longest.name, longest.attributes = "content", ""
+        writer = _Writer(root)
+        story = writer.story(root)
+        if not _panel_text(longest):
+            break
+    sheet = "".join(dict.fromkeys(styles))
+    panels = (_panel(element, text, sheet) for element in writer.aside[:MAX_PANELS])
+    return Cleaned(story, list(panels))
+
+
+def _unfenced(fence: re.Match[str]) -> str:
+    language, code = (fence["language"] or "").lower(), fence["code"]
+    if language in ("css", "js", "javascript"):
+        return "\n"
+    if language == "html" or _PAGE.match(code):
+        return f"\n<html>{code}</html>\n"
+    return f"\n<{language}>{code}</{language}>\n" if PANEL.search(language) else code
+
+
+class _Writer:
+    """Writes out the story, and sets the panels aside."""
+
+    def __init__(self, root: Element) -> None:
+        self.aside: list[Element] = []
+        # Where the story has a wrapper of its own, any other block beside it is a panel.
+        self._wrapped = any(
+            isinstance(child, Element) and STORY.search(child.name) for child in root.children
+        )
+
+    def story(self, root: Element) -> str:
+        return _finished(self._write(root, beside_story=self._wrapped))
+
+    def _write(self, element: Element, *, beside_story: bool) -> str:
+        parts = []
+        for child in element.children:
+            if isinstance(child, str):
+                parts.append(child)
+            elif _is_hidden(child):
+                continue
+            elif _is_panel(child, beside_story):
+                if _panel_text(child):
+                    self.aside.append(child)
+                parts.append("\n")
+            else:
+                parts.append(_laid_out(child, self._write(child, beside_story=False)))
+        return "".join(parts)
+
+
+def _is_hidden(element: Element) -> bool:
+    if element.name == "details":
+        return any(THINKING.search(word) for word in _title(element).split())
+    return bool(MACHINERY.search(element.name)) and not _swallows_story(element)
+
+
+def _swallows_story(element: Element) -> bool:
+    return element.end is None and any(STORY.search(inner.name) for inner in element.elements())
+
+
+def _is_panel(element: Element, beside_story: bool) -> bool:
+    if STORY.search(element.name) or _swallows_story(element):
+        return False
+    if element.name in ("details", "html", "body") or PANEL.search(element.name):
+        return True
+    if element.name in ("div", "table", "section", "aside"):
+        labels = " ".join(_LABELS.findall(element.attributes)).split()
+        return beside_story or any(map(PANEL.search, labels))
+    return beside_story and element.name not in HTML and element.end is not None
+
+
+def _laid_out(element: Element, inner: str) -> str:
+    match element.name:
+        case "br":
+            return "\n"
+        case "hr" | "p":
+            return f"\n\n{inner}\n\n"
+        case "li":
+            return f"{_BREAK}· {inner.strip()}{_BREAK}" if inner.strip() else ""
+        case "td" | "th":
+            return f"{inner.strip()} "
+        case "rt":
+            return f"({inner})"
+        case name if name in BLOCK or STORY.search(name):
+            return f"{_BREAK}{inner}{_BREAK}"
+    return inner
+
+
+def _finished(text: str) -> str:
+    text = _BREAKS.sub("\n", text)
+    return plain(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
+
+
+def _inside_panel(element: Element) -> str:
+    parts = []
+    for child in element.children:
+        if isinstance(child, str):
+            parts.append(child or " ")  # Nothing between two tags: cells that CSS set apart.
+        elif not _is_hidden(child):
+            inner = _inside_panel(child)
+            if child.name in HTML or "\n" in inner.strip() or not inner.strip():
+                parts.append(_laid_out(child, inner))
+            else:
+                parts.append(f"{_BREAK}{child.written}: {inner.strip()}{_BREAK}")
+    return "".join(parts)
+
+
+def _panel_text(element: Element) -> str:
+    return _finished(_inside_panel(element)).replace("\n\n", "\n")
+
+
+def _title(element: Element) -> str:
+    if element.name not in HTML or element.name == "summary":
+        return element.written
+    for child in element.children:
+        if isinstance(child, Element) and child.name == "summary":
+            words = (part for inner in (child, *child.elements()) for part in inner.children)
+            return " ".join(_finished(" ".join(w for w in words if isinstance(w, str))).split())
+    return ""
+
+
+def _panel(element: Element, source: str, sheet: str) -> Panel:
+    title, text = _title(element), _panel_text(element)
+    heading, _, rest = text.partition("\n")
+    if element.name == "details" and title and rest and len(heading) <= MAX_TITLE_CHARS:
+        title, text = heading, rest
+    if len(text) > MAX_PANEL_CHARS:
+        text = text[: MAX_PANEL_CHARS - 1] + "…"
+    designed = any("=" in inner.attributes for inner in (element, *element.elements()))
+    page = _safe(sheet + source[element.start : element.end]) if designed else ""
+    return Panel(title[:MAX_TITLE_CHARS], text, page)
+
+
+def _safe(page: str) -> str:
+    return nh3.clean(
+        page,
+        tags={*HTML, "style"} - {"html", "body", "base", "embed", "link", "meta", "form", "img"},
+        clean_content_tags={"script", "title"},
+        attributes={"*": {"class", "id", "style", "color", "colspan", "rowspan", "value", "max"}},
+        set_tag_attribute_values={"details": {"open": ""}},
+    )

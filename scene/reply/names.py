@@ -1,0 +1,127 @@
+"""What a tag's name says about its content. Every preset invents its own, so these are stems."""
+
+import re
+
+
+def _names(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+THINKING = _names(
+    r"think|reasoning|scratch_?pad|metacognition|(?:^|[_:-])(?:cot|draft|analysis)(?:$|[_-])"
+    r"|^(?:chain[_-]of[_-])?thoughts?(?:[_-]?process)?$|^(?:plan|planning|reflection)$"
+    r"|思考|思维|思維|草稿|推理过程"
+)
+STORY = _names(
+    r"^(?:(?:main|story|final)[_-]?)?"
+    r"(?:content|story|text|narrative|game|response|answer|output)(?:[_-]?(?:text|body))?$"
+    r"|^(?:正文|故事|剧情)(?:内容)?$"
+)
+PANEL = _names(
+    r"summary|recap|synopsis|abstract|digest|status|tracker|choice|option|branches|selection"
+    r"|suggestion|theat(?:er|re)|parallel|inventory|danmu|thoughts|_thought|panel"
+    r"|(?:^|[_-])(?:state|stats|fm|snow|info)(?:$|[_-])"
+    r"|摘要|总结|回顾|状态|狀態|面板|选项|選項|分支|剧场|番外|彩蛋|弹幕|心声"
+)
+MACHINERY = _names(
+    r"disclaimer|variable|^table_?edit$|^json_?patch$|placeholder|[_-]check$|免责|水印|变量"
+    r"|^(?:head|title|svg|template|iframe|noscript|audio|video|canvas|object|rp)$"
+)
+
+VOID = frozenset(
+    [
+        "area",
+        "base",
+        "br",
+        "col",
+        "embed",
+        "hr",
+        "img",
+        "input",
+        "link",
+        "meta",
+        "source",
+        "track",
+        "wbr",
+    ]
+)
+BLOCK = frozenset(
+    [
+        "article",
+        "aside",
+        "blockquote",
+        "body",
+        "button",
+        "caption",
+        "center",
+        "dd",
+        "details",
+        "div",
+        "dl",
+        "dt",
+        "fieldset",
+        "figcaption",
+        "figure",
+        "footer",
+        "form",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "header",
+        "html",
+        "legend",
+        "li",
+        "main",
+        "nav",
+        "ol",
+        "p",
+        "pre",
+        "section",
+        "summary",
+        "table",
+        "tbody",
+        "textarea",
+        "tfoot",
+        "thead",
+        "tr",
+        "ul",
+    ]
+)
+INLINE = frozenset(
+    [
+        "a",
+        "abbr",
+        "b",
+        "big",
+        "cite",
+        "code",
+        "del",
+        "em",
+        "font",
+        "i",
+        "ins",
+        "kbd",
+        "label",
+        "mark",
+        "marquee",
+        "meter",
+        "progress",
+        "q",
+        "rt",
+        "ruby",
+        "s",
+        "small",
+        "span",
+        "strike",
+        "strong",
+        "sub",
+        "sup",
+        "td",
+        "th",
+        "u",
+    ]
+)
+HTML = VOID | BLOCK | INLINE

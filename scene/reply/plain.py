@@ -1,0 +1,65 @@
+"""Markdown's marks taken out of a text, leaving the same signs where they are ordinary text."""
+
+import re
+
+_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_ESCAPED = re.compile(r"\\([*_#`~\[\]])")
+_SHELTER = 0xFDD0  # Noncharacters, which stand in for escaped marks while the others are read.
+_ESCAPABLE = "*_#`~[]"
+_RESTORE = {_SHELTER + index: mark for index, mark in enumerate(_ESCAPABLE)}
+
+_RULE = re.compile(r"(?:[-*_=] ?){3,}|#+ ?正文|#+")
+_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[|:\- ]+")
+_QUOTE = re.compile(rf"^(?:>(?: |$|(?=[>{_CJK}“「*])))+(?!>)")
+_HEADING = re.compile(r"^#{1,6} +")
+_BULLET = re.compile(r"^[-*+] +(?=\S)")
+_IMAGE = re.compile(r"!\[([^\[\]\n]*)\]\([^()\s]*\)")
+_LINK = re.compile(r"\[([^\[\]\n]+)\]\((?:https?://|#|/)[^()\s]*\)")
+_PAIRS = (
+    re.compile(r"`([^`\n]+)`"),
+    re.compile(r"(?<!\*)\*\*\*([^*\n]+)\*\*\*"),
+    re.compile(r"(?!(?<=\d)\*\*\d)\*\*(?![\s*])((?:[^*\n]|\*(?!\*)){1,2000}+)\*\*"),
+    re.compile(r"(?<![A-Za-z0-9*])\*(?![\s*])([^*\n]++)(?<!\s)\*(?![A-Za-z0-9*])"),
+    re.compile(r"(?<![\w~])~~(?![\s~])([^~\n]++)~~"),
+    re.compile(r"(?<!\w)__(?!\s)([^_\n]++)__(?!\w)"),
+    re.compile(r"(?<![\w^>@=-])_(?=[\w“\"])([^_\n]++)(?<!\s)_(?!\w)"),
+)
+_WORDS = re.compile(rf"[{_CJK}…]|[A-Za-z0-9]{{2}}|\.\.\.|^[A-Za-z0-9]$")
+# Emphasis that runs over several lines, or was cut off, leaves a mark at one end of a line.
+_LONE_MARK = re.compile(rf"^\*{{1,3}}(?=[A-Za-z{_CJK}“「\"])|(?<=[。！？…”」.!?\"])\*{{1,3}}$")
+_PING = re.compile(
+    r"@(?=\s?(?:全体|全體|所有人|(?:all|everyone|here)(?![\w.-]*\.\w)(?![a-z])))|\[(?=\s*CQ\s*:)",
+    re.IGNORECASE,
+)
+_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\u2060\ufeff\ufdd0-\ufdef]")
+
+
+def without_pings(text: str) -> str:
+    """Make `@全体成员` and OneBot's `[CQ:…]` codes harmless, with full-width signs."""
+    return _PING.sub(lambda sign: "＠" if sign[0] == "@" else "［", text)
+
+
+def plain(text: str) -> str:
+    text = _UNSEEN.sub("", text)
+    text = _ESCAPED.sub(lambda mark: chr(_SHELTER + _ESCAPABLE.index(mark[1])), text)
+    lines = (line.strip(" \t\xa0") for line in text.split("\n"))
+    text = "\n".join(_plain_line(line) for line in lines if not _TABLE_RULE.fullmatch(line))
+    return without_pings(re.sub(r"\n{3,}", "\n\n", text).translate(_RESTORE).strip())
+
+
+def _plain_line(line: str) -> str:
+    line = _QUOTE.sub("", line)
+    if _RULE.fullmatch(line) or line.isspace():
+        return ""
+    line = _BULLET.sub("· ", _HEADING.sub("", line))
+    if line.startswith("|") and line.endswith("|") and line.count("|") > 2:
+        line = "｜".join(cell.strip() for cell in line.strip("|").split("|"))
+    line = _LINK.sub(r"\1", _IMAGE.sub(r"\1", line))
+    for pair in _PAIRS:
+        line = pair.sub(_unmarked, line)
+    return re.sub(r"[ \t]{2,}", " ", _LONE_MARK.sub("", line)).strip(" ")
+
+
+def _unmarked(pair: re.Match[str]) -> str:
+    """Single marks around no word at all are a face, such as (*^▽^*)."""
+    return pair[1] if pair[0].startswith("**") or _WORDS.search(pair[1]) else pair[0]
