@@ -1,0 +1,208 @@
+"""Decide which lore a turn brings in, by SillyTavern's rules."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from .chance import Chance
+from .lore_scan import RegexKeys, Scan, Sightings
+from .lorebook import Logic, Lorebook, LoreEntry
+
+MAX_PASSES = 25  # The first scan and the recursion after it.
+BUDGET_SHARE = 0.25  # Of the context less the reply limit.
+
+# "sticky:<entry key>" or "cooldown:<entry key>", and the chat's length at which that ends.
+Timers: TypeAlias = Mapping[str, int]
+
+
+class ActiveLore(NamedTuple):
+    entry: LoreEntry
+    text: str  # Its content, with macros expanded.
+
+
+@dataclass(frozen=True)
+class Activated:
+    entries: list[ActiveLore]  # In output order. An outlet lists its own in reverse.
+    timers: Timers
+    slow_keys: list[str]  # Regex keywords that ran out of time and were skipped.
+
+
+def activate(
+    books: Sequence[Lorebook],
+    scan: Scan,
+    *,
+    switches: Mapping[str, bool],
+    timers: Timers,
+    chance: Chance,
+    budget: float,
+    expand: Callable[[str], str],
+    count_tokens: Callable[[str], int],
+) -> Activated:
+    """`switches` overrule entries' own `enabled`. `budget` is the tokens that lore may take."""
+    regexes = RegexKeys()
+    sightings = [Sightings(book, scan, expand, regexes) for book in books]
+    timers = _advance(timers, books, scan.count)
+    search = _Search(books, sightings, scan, switches, timers)
+    levels = sorted({level for book in books for level in book.recursion_levels})
+    level = levels.pop(0) if levels else 0
+    active: list[ActiveLore] = []
+    full = False
+
+    for number in range(MAX_PASSES):
+        candidates = search.candidates(level if number else None)
+        recursing = []
+        for candidate in _one_per_group(candidates, active, chance):
+            entry = candidate.entry
+            if full and not entry.ignore_budget:
+                continue
+            search.settled.add(candidate.address)
+            if not (
+                candidate.sticky or entry.probability >= 100 or chance.passes(entry.probability)
+            ):
+                continue
+            text = expand(entry.content)
+            budget -= count_tokens(text + "\n")
+            if budget <= 0 and not entry.ignore_budget:
+                full = True
+                continue
+            active.append(ActiveLore(entry, text))
+            if not entry.prevent_recursion:
+                recursing.append(text)
+        if full or not recursing:
+            if not levels:
+                break
+            level = levels.pop(0)
+        if text := "\n".join(recursing):
+            for sighting in sightings:
+                sighting.add_lore(text)
+
+    for entry, _ in active:
+        for kind, length in (("sticky", entry.sticky), ("cooldown", entry.cooldown)):
+            if length > 0:
+                timers.setdefault(f"{kind}:{entry.key}", scan.count + length)
+    in_order = sorted(reversed(active), key=lambda lore: lore.entry.order)
+    return Activated(in_order, timers, list(regexes.skipped))
+
+
+def _advance(timers: Timers, books: Sequence[Lorebook], count: int) -> dict[str, int]:
+    """The timers that still run. An entry that stops being sticky starts its cooldown afresh."""
+    running = {name: end for name, end in timers.items() if count < end}
+    for name in timers:
+        kind, _, key = name.partition(":")
+        if kind == "sticky" and name not in running:
+            for entry in (book.entries[book.places[key]] for book in books if key in book.places):
+                if entry.cooldown > 0:
+                    running[f"cooldown:{key}"] = count + entry.cooldown
+    return running
+
+
+class _Candidate(NamedTuple):
+    entry: LoreEntry
+    address: tuple[int, int]  # Its book's place, and its own in that book.
+    sticky: bool
+    sightings: Sightings
+
+    def keywords_hold(self) -> bool:
+        entry = self.entry
+        if not self.sightings.count(entry.keywords, entry):
+            return False
+        if not (entry.selective and entry.secondary):
+            return True
+        found = self.sightings.count(entry.secondary, entry)
+        if entry.logic in (Logic.ANY, Logic.NONE):
+            return (found > 0) == (entry.logic is Logic.ANY)
+        return (found == len(entry.secondary)) == (entry.logic is Logic.ALL)
+
+    def score(self) -> int:
+        entry = self.entry
+        if not entry.keywords:
+            return 0
+        found = self.sightings.count(entry.secondary, entry)
+        counts = entry.logic is Logic.ANY or (
+            entry.logic is Logic.ALL and found == len(entry.secondary)
+        )
+        return self.sightings.count(entry.keywords, entry) + (found if counts else 0)
+
+
+class _Search:
+    """Finds the entries that each pass calls for."""
+
+    def __init__(
+        self,
+        books: Sequence[Lorebook],
+        sightings: Sequence[Sightings],
+        scan: Scan,
+        switches: Mapping[str, bool],
+        timers: Timers,
+    ) -> None:
+        self._books = books
+        self._sightings = sightings
+        self._scan = scan
+        self._switches = switches
+        self._timers = timers
+        self._named = [*switches, *(name.partition(":")[2] for name in timers)]
+        self.settled: set[tuple[int, int]] = set()
+
+    def candidates(self, level: int | None) -> list[_Candidate]:
+        """In order of precedence. `level` is the open level of recursion, None on the first pass."""
+        found = []
+        for number, (book, sightings) in enumerate(zip(self._books, self._sightings, strict=True)):
+            named = (book.places[key] for key in self._named if key in book.places)
+            for place in sorted({*book.constants, *named, *sightings.woken()}):
+                entry = book.entries[place]
+                if (number, place) in self.settled or not self._allowed(entry):
+                    continue
+                sticky = f"sticky:{entry.key}" in self._timers
+                candidate = _Candidate(entry, (number, place), sticky, sightings)
+                if sticky or (
+                    self._due(entry, level) and (entry.constant or candidate.keywords_hold())
+                ):
+                    found.append(candidate)
+        return sorted(
+            found,
+            key=lambda c: (not c.sticky, not self._books[c.address[0]].of_card, -c.entry.order),
+        )
+
+    def _allowed(self, entry: LoreEntry) -> bool:
+        listed = self._scan.character in entry.characters
+        return (
+            self._switches.get(entry.key, entry.enabled)
+            and not entry.blocked
+            and self._scan.count >= entry.delay
+            and (not entry.characters or listed != entry.except_characters)
+        )
+
+    def _due(self, entry: LoreEntry, level: int | None) -> bool:
+        if entry.cooldown and f"cooldown:{entry.key}" in self._timers:
+            return False
+        if level is None:
+            return not entry.recursion_level
+        return entry.recursion_level <= level and not entry.exclude_recursion
+
+
+def _one_per_group(
+    candidates: list[_Candidate], active: Sequence[ActiveLore], chance: Chance
+) -> list[_Candidate]:
+    groups = defaultdict(list)
+    for candidate in candidates:
+        for name in candidate.entry.group.split(","):
+            if name := name.lstrip():
+                groups[name].append(candidate)
+    taken = {lore.entry.group for lore in active}
+    losers = set()
+    for name, members in groups.items():
+        winners = [member for member in members if member.sticky]
+        if not winners and name not in taken:
+            winners = [_winner(members, chance)]
+        losers |= {member.address for member in members} - {winner.address for winner in winners}
+    return [candidate for candidate in candidates if candidate.address not in losers]
+
+
+def _winner(members: list[_Candidate], chance: Chance) -> _Candidate:
+    if any(member.entry.group_scoring for member in members):
+        best = max(member.score() for member in members)
+        members = [m for m in members if not m.entry.group_scoring or m.score() == best]
+    if overriding := [member for member in members if member.entry.group_override]:
+        return max(overriding, key=lambda member: member.entry.order)
+    return chance.draw(members, [member.entry.group_weight for member in members])

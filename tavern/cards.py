@@ -1,0 +1,105 @@
+"""Character cards, v1 to v3."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import UserError
+from .cards_packed import is_packed, unpack
+from .files import read_json
+from .lenient import as_int, as_mapping, as_text, as_texts
+from .lorebook import Lorebook, Role, as_role, parse_lorebook
+from .scripts import Script, read_scripts
+
+# What the oldest cards call these fields.
+_OLD_NAMES = {
+    "name": "char_name",
+    "description": "char_persona",
+    "scenario": "world_scenario",
+    "first_mes": "char_greeting",
+    "mes_example": "example_dialogue",
+    "creator_notes": "creatorcomment",
+}
+
+
+@dataclass(frozen=True)
+class DepthPrompt:
+    content: str = ""
+    depth: int = 4
+    role: Role = "system"
+
+
+@dataclass(frozen=True)
+class Card:
+    """Greetings are as written. Every other text is trimmed and has no `\\r`."""
+
+    name: str = ""
+    description: str = ""
+    personality: str = ""
+    scenario: str = ""
+    first_mes: str = ""
+    alternate_greetings: tuple[str, ...] = ()
+    mes_example: str = ""
+    system_prompt: str = ""
+    post_history_instructions: str = ""
+    creator_notes: str = ""
+    version: str = ""
+    depth_prompt: DepthPrompt = DepthPrompt()
+    book: Lorebook | None = None
+    world: str = ""  # The name of a separate lorebook that the author linked to it.
+    scripts: tuple[Script, ...] = ()
+
+    @property
+    def greetings(self) -> tuple[str, ...]:
+        """Those that have any text, the default first."""
+        return tuple(text for text in (self.first_mes, *self.alternate_greetings) if text.strip())
+
+
+def card_json(data: bytes) -> dict[str, Any]:
+    """The card in a JSON, PNG or CHARX file."""
+    raw = read_json(unpack(data) if is_packed(data) else data)
+    if not isinstance(raw, dict) or not is_card(raw):
+        raise UserError("cards.not_a_card")
+    return raw
+
+
+def is_card(raw: Mapping[str, Any]) -> bool:
+    if as_text(raw.get("spec")).startswith("chara_card"):
+        return True
+    fields = {*raw, *as_mapping(raw.get("data"))}
+    telling = {"description", "first_mes", "personality", "scenario", "mes_example"}
+    return "char_name" in fields or ("name" in fields and not fields.isdisjoint(telling))
+
+
+def parse_card(raw: Mapping[str, Any]) -> Card:
+    old = {name: raw[old_name] for name, old_name in _OLD_NAMES.items() if old_name in raw}
+    fields = {**old, **raw, **as_mapping(raw.get("data"))}
+    extensions = as_mapping(fields.get("extensions"))
+    depth_prompt = as_mapping(extensions.get("depth_prompt"))
+    name = _tidy(fields.get("name")) or _tidy(raw.get("name"))
+    book = parse_lorebook(as_mapping(fields.get("character_book")), f"@{name}", of_card=True)
+    return Card(
+        name=name,
+        description=_tidy(fields.get("description")),
+        personality=_tidy(fields.get("personality")),
+        scenario=_tidy(fields.get("scenario")),
+        first_mes=as_text(fields.get("first_mes")),
+        alternate_greetings=as_texts(fields.get("alternate_greetings")),
+        mes_example=_tidy(fields.get("mes_example")),
+        system_prompt=_tidy(fields.get("system_prompt")),
+        post_history_instructions=_tidy(fields.get("post_history_instructions")),
+        creator_notes=_tidy(fields.get("creator_notes")),
+        version=_tidy(fields.get("character_version")),
+        depth_prompt=DepthPrompt(
+            _tidy(depth_prompt.get("prompt")),
+            max(as_int(depth_prompt.get("depth"), 4), 0),
+            as_role(depth_prompt.get("role")),
+        ),
+        book=book if book.entries else None,
+        world=_tidy(extensions.get("world")),
+        scripts=tuple(read_scripts(extensions.get("regex_scripts"))),
+    )
+
+
+def _tidy(value: object) -> str:
+    return as_text(value).strip().replace("\r", "")

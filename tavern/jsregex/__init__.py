@@ -1,0 +1,49 @@
+"""Run patterns written for JavaScript on the `regex` package, which has a timeout."""
+
+import re
+from functools import lru_cache
+
+import regex
+
+from .nodes import JsRegexError
+from .writer import Writer
+
+__all__ = ["JsRegexError", "compile_js", "split_literal"]
+
+MAX_PATTERN = 20_000
+
+_LITERAL = re.compile(r"/([^\n\r\u2028\u2029]+)/([A-Za-z]*)")
+
+
+def split_literal(text: str) -> tuple[str, str] | None:
+    """The source and flags of `/source/flags`, or None if SillyTavern takes it as bare source."""
+    match = _LITERAL.match(text)
+    return (match[1], match[2]) if match and _each_once(match[2], "gimsuxXUAJ") else None
+
+
+def compile_js(source: str, flags: str = "") -> "regex.Pattern[str]":
+    """Groups keep their numbers and names. One that took no part is None or empty.
+
+    The `g` flag is accepted, and left to the caller.
+    """
+    compiled = _compile(source, flags)
+    if isinstance(compiled, str):
+        raise JsRegexError(compiled)
+    return compiled
+
+
+@lru_cache(maxsize=4096)
+def _compile(source: str, flags: str) -> "regex.Pattern[str] | str":
+    """The pattern or the reason why not, so that a refusal is remembered too."""
+    if not _each_once(flags, "dgimsuy"):
+        return f"bad flags {flags}"
+    if len(source) > MAX_PATTERN:
+        return f"the pattern is longer than {MAX_PATTERN} characters"
+    try:
+        return regex.compile(Writer(source, flags).write(), regex.V0, cache_pattern=False)
+    except (JsRegexError, regex.error, RecursionError) as error:
+        return str(error)
+
+
+def _each_once(flags: str, known: str) -> bool:
+    return len(set(flags).intersection(known)) == len(flags)

@@ -1,0 +1,46 @@
+"""The parts of a parsed pattern."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from .charsets import Ranges
+
+
+class JsRegexError(ValueError):
+    """JavaScript would refuse the pattern, or it is past a limit."""
+
+
+@dataclass(frozen=True)
+class Characters:
+    ranges: Ranges
+    properties: tuple[str, ...] = ()  # As `\p{…}` or `\P{…}`.
+    negated: bool = False
+
+
+@dataclass(frozen=True)
+class Anchor:
+    sign: str  # One of ^ $ b B.
+
+
+@dataclass(frozen=True)
+class Reference:
+    target: int | str
+
+
+@dataclass(frozen=True)
+class Group:
+    branches: list[list["Node"]]
+    number: int = 0  # Above 0 if it captures.
+    look: str = ""  # One of = ! <= <! if it only looks around.
+
+
+@dataclass(frozen=True)
+class Repeat:
+    body: "Node"
+    least: int
+    most: int | None
+    lazy: bool
+    groups: range  # The numbers of the groups inside it.
+
+
+Node: TypeAlias = Characters | Anchor | Reference | Group | Repeat

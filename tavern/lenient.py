@@ -1,0 +1,41 @@
+"""Read one field of a community file. A value of the wrong type takes the default."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return str(value) if type(value) in (int, float) else ""
+
+
+def as_texts(value: object) -> tuple[str, ...]:
+    """The texts of a list, or one text, without the empty ones."""
+    return tuple(filter(None, map(as_text, value if isinstance(value, list) else [value])))
+
+
+def as_number(value: Any, default: T) -> float | T:
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return default
+    return number if math.isfinite(number) else default
+
+
+def as_int(value: object, default: int) -> int:
+    return int(as_number(value, default))
+
+
+def as_flag(value: object, default: bool = False) -> bool:
+    if isinstance(value, str):
+        words = {"true": True, "1": True, "false": False, "0": False}
+        return words.get(value.strip().lower(), default)
+    return bool(value) if isinstance(value, int | float) else default
+
+
+def as_mapping(value: object) -> Mapping[str, Any]:
+    return value if isinstance(value, Mapping) else {}

@@ -1,0 +1,88 @@
+"""Find a lorebook's keywords in text: all the plain ones in one pass, the others one by one."""
+
+import re
+import string
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+if TYPE_CHECKING:
+    from .lorebook import LoreEntry
+
+_WORD_BYTES = frozenset((string.ascii_letters + string.digits + "_").encode())
+_HAS_MACRO = re.compile(r"\{\{|<(?:user|bot|char|group)>", re.IGNORECASE)
+_REGEX_KEY = re.compile(r"/((?:[^/]|(?<=\\)/)+)/([gimsuy]*)")
+_CJK = re.compile(
+    "[\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U000323af]"
+)
+
+
+class Keyword(NamedTuple):
+    text: str
+    case_sensitive: bool
+    whole_words: bool
+
+    @classmethod
+    def of(cls, text: str, entry: "LoreEntry") -> "Keyword":
+        return cls(text, entry.case_sensitive, entry.whole_words)
+
+    @property
+    def has_macro(self) -> bool:
+        return _HAS_MACRO.search(self.text) is not None
+
+    @property
+    def literal(self) -> tuple[str, str] | None:
+        """The source and flags, if it is written `/source/flags`."""
+        match = _REGEX_KEY.fullmatch(self.text)
+        return (match[1], match[2]) if match else None
+
+    @property
+    def needs_edges(self) -> bool:
+        """Chinese and its neighbours put no spaces between words, so they have no edges to ask."""
+        return self.whole_words and len(self.text.split()) == 1 and not _CJK.search(self.text)
+
+
+class Finder:
+    """Finds any number of plain keywords in one pass over a text."""
+
+    def __init__(self, keywords: Sequence[Keyword]) -> None:
+        self._searches = []
+        for case_sensitive in (False, True):
+            chosen = [keyword for keyword in keywords if keyword.case_sensitive == case_sensitive]
+            if chosen:
+                automaton = BytesAhoCorasick(
+                    [_encode(keyword.text, case_sensitive) for keyword in chosen],
+                    implementation=Implementation.ContiguousNFA,
+                )
+                needs_edges = [keyword.needs_edges for keyword in chosen]
+                self._searches.append((case_sensitive, automaton, chosen, needs_edges))
+
+    def find(self, text: str) -> Iterator[Keyword]:
+        for case_sensitive, automaton, keywords, needs_edges in self._searches:
+            data = _encode(text, case_sensitive)
+            for n, start, end in automaton.find_matches_as_indexes(data, overlapping=True):
+                beside = data[max(start - 1, 0) : start] + data[end : end + 1]
+                if not needs_edges[n] or _WORD_BYTES.isdisjoint(beside):
+                    yield keywords[n]
+
+
+class KeyIndex:
+    """A book's keywords, and the entries that each one wakes."""
+
+    def __init__(self, entries: Sequence["LoreEntry"]) -> None:
+        wakes: defaultdict[Keyword, list[int]] = defaultdict(list)
+        secondary = set()
+        for place, entry in enumerate(entries):
+            for text in entry.keywords:
+                wakes[Keyword.of(text, entry)].append(place)
+            secondary.update(Keyword.of(text, entry) for text in entry.secondary)
+        self.wakes = dict(wakes)
+        self.plain = {k for k in secondary.union(wakes) if not k.has_macro and not k.literal}
+        self.special = [keyword for keyword in wakes if keyword not in self.plain]
+        self.finder = Finder(list(self.plain))
+
+
+def _encode(text: str, case_sensitive: bool) -> bytes:
+    return (text if case_sensitive else text.lower()).encode(errors="surrogatepass")
