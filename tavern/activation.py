@@ -81,7 +81,7 @@ def activate(
         for kind, length in (("sticky", entry.sticky), ("cooldown", entry.cooldown)):
             if length > 0:
                 timers.setdefault(f"{kind}:{entry.key}", scan.count + length)
-    in_order = sorted(reversed(active), key=lambda lore: lore.entry.order)
+    in_order = sorted(active, key=lambda lore: -lore.entry.order)[::-1]  # Ties come out reversed.
     return Activated(in_order, timers, list(regexes.skipped))
 
 
@@ -145,7 +145,7 @@ class _Search:
         self.settled: set[tuple[int, int]] = set()
 
     def candidates(self, level: int | None) -> list[_Candidate]:
-        """In order of precedence. `level` is the open level of recursion, None on the first pass."""
+        """In order of precedence. `level` is the open level of recursion, None at first."""
         found = []
         for number, (book, sightings) in enumerate(zip(self._books, self._sightings, strict=True)):
             named = (book.places[key] for key in self._named if key in book.places)

@@ -73,7 +73,7 @@ class KeyIndex:
 
     def __init__(self, entries: Sequence["LoreEntry"]) -> None:
         wakes: defaultdict[Keyword, list[int]] = defaultdict(list)
-        secondary = set()
+        secondary: set[Keyword] = set()
         for place, entry in enumerate(entries):
             for text in entry.keywords:
                 wakes[Keyword.of(text, entry)].append(place)

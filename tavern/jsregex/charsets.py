@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TypeAlias
 
+import regex
+
 Ranges: TypeAlias = tuple[tuple[int, int], ...]  # Inclusive, sorted and apart.
 
 LAST = 0x10FFFF
@@ -63,15 +65,22 @@ def pairs(highs: Ranges, lows: Ranges) -> Ranges:
 
 
 def in_any_case(ranges: Ranges, unicode: bool) -> Ranges:
-    cased, alike = _case_table(unicode)
+    letters, alike = _case_table(unicode)
     others = {
         other
         for first, last in ranges
-        for code in cased[bisect_left(cased, first) : bisect_right(cased, last)]
+        for code in letters[bisect_left(letters, first) : bisect_right(letters, last)]
         for other in alike[code]
         if not first <= other <= last
     }
     return merged([*ranges, *((code, code) for code in others)])
+
+
+@cache
+def cased(unicode_property: str) -> Ranges:
+    """The letters that have both this `\\p{…}` and another case."""
+    letters, _ = _case_table(True)
+    return of("".join(regex.findall(unicode_property, "".join(map(chr, letters)))))
 
 
 @cache

@@ -119,9 +119,9 @@ class Writer:
         if not self._parser.unicode:
             ranges = charsets.merged([*ranges, *charsets.pairs(ranges, ranges)])
         if "i" in self._flags:
-            ranges = charsets.in_any_case(ranges, self._parser.unicode)
-        text = _class(ranges, "".join(characters.properties), characters.negated)
-        return f"(?i:{text})" if characters.properties and "i" in self._flags else text
+            letters = (pair for name in characters.properties for pair in charsets.cased(name))
+            ranges = charsets.in_any_case((*ranges, *letters), self._parser.unicode)
+        return _class(ranges, "".join(characters.properties), characters.negated)
 
 
 def _class(ranges: Ranges, properties: str = "", negated: bool = False) -> str:

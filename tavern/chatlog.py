@@ -1,0 +1,101 @@
+"""SillyTavern's chat log: a header, then one JSON object a message."""
+
+import io
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from ..errors import UserError
+from .files import check_size, read_json
+from .lenient import as_flag, as_int, as_mapping, as_number, as_text
+from .lorebook import Role
+
+MAX_MESSAGES = 50_000
+
+_OLD_DATES = ("%B %d, %Y %I:%M%p", "%Y-%m-%d@%Hh%Mm%Ss", "%Y-%m-%d @%Hh %Mm %Ss %fms")
+
+
+@dataclass(frozen=True)
+class LogLine:
+    """The role `system` is a narrator's line."""
+
+    name: str
+    role: Role
+    content: str
+    when: datetime | None = None
+
+
+def is_chatlog(data: bytes) -> bool:
+    try:
+        first = as_mapping(read_json(data.lstrip().partition(b"\n")[0]))
+    except UserError:
+        return False
+    return "chat_metadata" in first or "mes" in first or {"user_name", "character_name"} <= {*first}
+
+
+def read_chatlog(data: bytes) -> list[LogLine]:
+    """The messages that SillyTavern would send: each one's chosen swipe, and no hidden line."""
+    check_size(len(data))
+    lines = []
+    for number, row in enumerate(io.BytesIO(data), start=1):
+        if number > MAX_MESSAGES + 1:
+            raise UserError("importing.log_too_long", limit=MAX_MESSAGES)
+        if not row.strip():
+            continue
+        try:
+            raw = as_mapping(read_json(row))
+        except UserError as error:
+            if error.text.key != "files.broken_json":
+                raise
+            raise UserError("files.broken_json", **error.text.values | {"line": number}) from None
+        content = _content(raw)
+        if content.strip() and not as_flag(raw.get("is_system")):
+            when = _moment(raw.get("send_date"))
+            lines.append(LogLine(as_text(raw.get("name")), _role(raw), content, when))
+    return lines
+
+
+def write_chatlog(lines: Sequence[LogLine], user: str, character: str, now: datetime) -> str:
+    header = {"user_name": user, "character_name": character, "chat_metadata": {}}
+    messages = (
+        {
+            "name": line.name,
+            "is_user": line.role == "user",
+            "is_system": False,
+            "send_date": (line.when or now).isoformat(),
+            "mes": line.content,
+            "extra": {"type": "narrator"} if line.role == "system" else {},
+        }
+        for line in lines
+    )
+    return "\n".join(json.dumps(row, ensure_ascii=False) for row in (header, *messages))
+
+
+def _content(raw: Mapping[str, Any]) -> str:
+    message, swipes = raw.get("mes"), raw.get("swipes")
+    chosen = as_int(raw.get("swipe_id"), 0)
+    if not message and isinstance(swipes, list) and 0 <= chosen < len(swipes):
+        message = swipes[chosen]
+    return as_text(as_mapping(message).get("message", message))  # Chub wraps the text.
+
+
+def _role(raw: Mapping[str, Any]) -> Role:
+    if as_mapping(raw.get("extra")).get("type") == "narrator":
+        return "system"
+    return "user" if as_flag(raw.get("is_user")) else "assistant"
+
+
+def _moment(value: object) -> datetime | None:
+    """Each of the ways in which SillyTavern has written a date. One with no zone counts as UTC."""
+    with suppress(ValueError, OverflowError, OSError):
+        if (milliseconds := as_number(value, None)) is not None:
+            return datetime.fromtimestamp(milliseconds / 1000, UTC)
+        moment = datetime.fromisoformat(as_text(value))
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    for form in _OLD_DATES:
+        with suppress(ValueError):
+            return datetime.strptime(as_text(value), form).replace(tzinfo=UTC)
+    return None
