@@ -1,7 +1,6 @@
-import json
 from copy import deepcopy
 from dataclasses import replace
-from os.path import commonprefix
+from itertools import takewhile
 from random import Random
 from statistics import mean
 
@@ -132,7 +131,7 @@ def test_required_blocks_that_cannot_fit_name_the_cause(big, rules, said):
 def test_nine_tenths_of_a_request_repeat_the_last_at_a_full_context(reply_length, moves_window):
     random = Random(1)
     rules = Rules(32_000, 2_000, merge="same_role", history_step=HISTORY_STEP)
-    texts, last, shares = [], "", []
+    texts, last, shares = [], [], []
     for turn in range(300):
         texts.append(f"{turn}" + "问" * random.randint(10, 60))
         *history, new = chat(*texts)
@@ -142,8 +141,9 @@ def test_nine_tenths_of_a_request_repeat_the_last_at_a_full_context(reply_length
         blocks = [block("设" * 3000, required=True), *history, state, replace(new, required=True)]
         assembly = assemble(blocks, rules)
         assert assembly.messages[1]["role"] == "user"
-        request = json.dumps(assembly.messages, ensure_ascii=False)
-        shares.append(len(commonprefix([last, request])) / len(request))
+        request = [message["content"] for message in assembly.messages]
+        repeated = takewhile(lambda pair: pair[0] == pair[1], zip(last, request, strict=False))
+        shares.append(sum(len(text) for text, _ in repeated) / sum(map(len, request)))
         last = request
         del texts[: assembly.history_dropped if moves_window else 0]
         texts.append(f"{turn}" + "答" * random.randint(reply_length - 200, reply_length + 200))
