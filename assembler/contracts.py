@@ -1,7 +1,7 @@
 """A contract: where one agent's prompt comes from, how it is cut, and which model reads it."""
 
 import json
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -74,6 +74,15 @@ class Contract(_Section):
     sources: dict[str, Source]
     order: tuple[str, ...]
 
+    def params(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """A call's parameters, with this contract's temperature and cap on the reply."""
+        params = dict(given)
+        if self.model.temperature is not None:
+            params["temperature"] = self.model.temperature
+        if cap := self.budget.reply_tokens:
+            params["max_tokens"] = min(cap, params.get("max_tokens") or cap)
+        return params
+
 
 def parse_contract(data: bytes, *, is_json: bool = False) -> Contract:
     """Raises `UserError`, naming the key or the line that is wrong."""
@@ -117,7 +126,7 @@ def _unique(pairs: list[tuple[Any, Any]]) -> dict[Hashable, Any]:
 
 class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        return _unique(self.construct_pairs(node, deep))  # type: ignore[no-untyped-call]
+        return _unique(self.construct_pairs(node, deep))
 
 
 def _decode(data: bytes, is_json: bool) -> Any:

@@ -1,0 +1,84 @@
+"""Traces, as chains of compressed bytes that run from a scene's newest to its oldest."""
+
+from dataclasses import dataclass
+
+from .database import Reader, Transaction
+
+
+@dataclass(frozen=True)
+class Link:
+    turn_id: int
+    body: bytes
+
+
+@dataclass(frozen=True)
+class Traced:
+    turn_id: int
+    chat_id: str
+    depth: int
+    at: float
+
+
+async def newest(db: Reader, scene_id: int) -> Link | None:
+    row = await db.row(
+        "SELECT turn_id, body FROM trace WHERE scene_id = ? ORDER BY turn_id DESC LIMIT 1",
+        (scene_id,),
+    )
+    return Link(*row) if row else None
+
+
+async def add(tx: Transaction, scene_id: int, link: Link, rebased: Link | None) -> None:
+    """`rebased` is the trace that was newest, compressed against this one."""
+    if rebased:
+        await tx.execute(
+            "UPDATE trace SET base_id = ?, body = ? WHERE turn_id = ? AND base_id IS NULL",
+            (link.turn_id, rebased.body, rebased.turn_id),
+        )
+    await tx.execute(
+        "INSERT INTO trace VALUES (?, ?, NULL, ?)", (link.turn_id, scene_id, link.body)
+    )
+
+
+async def prune(tx: Transaction, scene_id: int, keep: int) -> None:
+    await tx.execute(
+        """DELETE FROM trace WHERE scene_id = :scene AND turn_id <= (
+               SELECT turn_id FROM trace WHERE scene_id = :scene
+               ORDER BY turn_id DESC LIMIT 1 OFFSET :keep)""",
+        {"scene": scene_id, "keep": keep},
+    )
+
+
+async def chain(db: Reader, turn_id: int) -> list[bytes]:
+    """From a whole trace down to this turn's. Empty if the turn has none."""
+    rows = await db.rows(
+        """WITH RECURSIVE link (turn_id, base_id) AS (
+               SELECT turn_id, base_id FROM trace WHERE turn_id = ?
+               UNION ALL
+               SELECT trace.turn_id, trace.base_id FROM trace, link
+               WHERE trace.turn_id = link.base_id)
+           SELECT body FROM link JOIN trace USING (turn_id) ORDER BY turn_id DESC""",
+        (turn_id,),
+    )
+    return [row["body"] for row in rows]
+
+
+async def behind(db: Reader, turn_id: int) -> int | None:
+    """The turn that holds this one's trace: itself, or the one that `edit` or `set` revised."""
+    row = await db.row(
+        """WITH RECURSIVE revision (id) AS (
+               SELECT ? UNION ALL SELECT revises_id FROM turn JOIN revision USING (id))
+           SELECT max(turn_id) FROM trace WHERE turn_id IN revision""",
+        (turn_id,),
+    )
+    return row[0] if row else None
+
+
+async def listing(db: Reader) -> list[Traced]:
+    rows = await db.rows(
+        """SELECT turn.id, chat_id, depth, at FROM trace
+           JOIN turn ON turn.id = turn_id
+           JOIN move ON move.id = move_id
+           JOIN scene ON scene.id = trace.scene_id
+           ORDER BY turn.id"""
+    )
+    return [Traced(*row) for row in rows]

@@ -1,0 +1,8 @@
+"""Contracts on disk, model calls, spending and traces."""
+
+from .agents import Agents
+from .prompts import Prompt
+from .spending import LimitReached, Payer
+from .traces import pack, store
+
+__all__ = ["Agents", "LimitReached", "Payer", "Prompt", "pack", "store"]

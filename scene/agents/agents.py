@@ -1,0 +1,124 @@
+"""The one way to a model: prompts built by contract, and calls within the owner's limits."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from ...assembler.blocks import Block, Message, Rules
+from ...assembler.contracts import Contract
+from ...assembler.hooks import AfterHook, BeforeHook
+from ...assembler.sources import Adapter, Origin, as_blocks
+from ...db.database import Database
+from ...messages import Text
+from ...settings import Settings
+from ..ports import Completion, Host
+from .calls import Call, Caller
+from .prompts import Prompt, Prompter
+from .spending import Payer, Spending
+
+
+class Agents:
+    """`clock` gives the time in the owner's zone, whose midnight starts a day's limits anew.
+
+    Wherever there is a `model`, it is a chat's choice, and counts only while the owner lists it.
+    """
+
+    def __init__(
+        self,
+        settings: Callable[[], Settings],
+        db: Database,
+        host: Host,
+        data_dir: Path,
+        clock: Callable[[], datetime],
+    ) -> None:
+        self._settings = settings
+        self._clock = clock
+        self._prompter = Prompter(data_dir)
+        self._spending = Spending(settings, db, clock)
+        self._caller = Caller(settings, db, host, self._spending)
+        self._last_read: dict[str, Contract] = {}
+
+    def register_source(self, name: str, adapter: Adapter) -> None:
+        """Let contracts say `adapter: <name>`. Adapters and hooks run in a worker thread."""
+        if name == "given" or name in self._prompter.adapters:
+            raise ValueError(f"there is already an adapter called {name}")
+        self._prompter.adapters[name] = adapter
+
+    def register_contract(self, contract: Contract) -> None:
+        """Add an agent. An owner can override its contract like a bundled one."""
+        self._prompter.contracts.register(contract)
+
+    def before_assembly(self, name: str, hook: BeforeHook) -> None:
+        self._prompter.hooks.before[name] = hook
+
+    def after_assembly(self, name: str, hook: AfterHook) -> None:
+        self._prompter.hooks.after[name] = hook
+
+    async def problems(self) -> list[Text]:
+        """What is wrong with the owner's contracts."""
+        return await asyncio.to_thread(self._prompter.problems, self._settings().plugin.language)
+
+    async def admit(self, payer: Payer) -> None:
+        """Count one turn against the limits, or raise `LimitReached`."""
+        await self._spending.admit(payer)
+
+    async def prepare(
+        self,
+        agent: str,
+        blocks: Sequence[Block],
+        rules: Rules,
+        *,
+        model: str = "",
+        chat_id: str = "",
+        origins: Mapping[str, Origin] | None = None,
+    ) -> Prompt:
+        contract = await self._read(agent)
+        scale = await self._caller.scale(self._caller.routes(contract, model)[0])
+        return await asyncio.to_thread(
+            self._prompter.build,
+            contract,
+            blocks,
+            replace(rules, token_scale=scale),
+            origins=origins or {},
+            chat_id=chat_id,
+            language=self._settings().plugin.language,
+            now=self._clock(),
+        )
+
+    async def call(
+        self,
+        agent: str,
+        messages: Sequence[Message],
+        payer: Payer,
+        *,
+        params: Mapping[str, Any] | None = None,
+        model: str = "",
+        background: bool = False,
+    ) -> Completion:
+        """Send what `prepare` built. Raises `UserError` with a notice if no model gives text."""
+        contract = self._last_read.get(agent) or await self._read(agent)
+        call = Call(contract, messages, contract.params(params or {}), payer, background)
+        return await self._caller.complete(call, self._caller.routes(contract, model))
+
+    async def ask(
+        self,
+        agent: str,
+        inputs: Mapping[str, str | Sequence[Block]],
+        payer: Payer,
+        *,
+        background: bool = False,
+    ) -> Completion:
+        """Prepare and call in one. `inputs` holds the contract's given sources, by name."""
+        sizes = self._settings().prompt
+        reply = min(sizes.reply_cap, sizes.context_tokens // 2)
+        rules = Rules(sizes.context_tokens, reply, merge="same_role")
+        prompt = await self.prepare(agent, as_blocks(inputs), rules, chat_id=payer.chat_id)
+        params = {"max_tokens": prompt.rules.reply_tokens}
+        return await self.call(agent, prompt.messages, payer, params=params, background=background)
+
+    async def _read(self, agent: str) -> Contract:
+        self._last_read[agent] = await asyncio.to_thread(self._prompter.contracts.get, agent)
+        return self._last_read[agent]

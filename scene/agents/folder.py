@@ -1,0 +1,116 @@
+"""Contracts on disk: the bundled ones, and an owner's overrides, read again when they change."""
+
+from collections.abc import Collection
+from pathlib import Path
+from threading import Lock
+
+from ...assembler.contracts import (
+    MAX_CONTRACT_BYTES,
+    Contract,
+    check_override,
+    parse_contract,
+    wrong_key,
+)
+from ...errors import UserError
+from ...log import logger
+from ...messages import Text
+from .adapters import path_inside
+
+BUNDLED = Path(__file__).resolve().parents[2] / "presets" / "contracts"
+SUFFIXES = (".yaml", ".yml", ".json")
+
+
+def read_contract(path: Path) -> Contract:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_CONTRACT_BYTES + 1)
+    except OSError as error:
+        raise UserError("contract.unreadable", error=error.strerror) from None
+    return parse_contract(data, is_json=path.suffix.lower() == ".json")
+
+
+class Contracts:
+    """Its methods read the disk, so call them off the event loop."""
+
+    def __init__(self, data_dir: Path, adapters: Collection[str]) -> None:
+        self._data_dir = data_dir
+        self._adapters = adapters
+        self._bundled = {path.stem: read_contract(path) for path in BUNDLED.glob("*.yaml")}
+        self._lock = Lock()
+        self._seen: object = None
+        self._in_force: dict[str, Contract] = {}
+        self._problems: list[Text] = []
+
+    def register(self, contract: Contract) -> None:
+        self._check(contract)
+        with self._lock:
+            self._bundled[contract.agent] = contract
+            self._seen = None
+
+    def get(self, agent: str) -> Contract:
+        self._refresh()
+        return self._in_force[agent]
+
+    def problems(self) -> list[Text]:
+        self._refresh()
+        return self._problems
+
+    def in_force(self) -> list[Contract]:
+        self._refresh()
+        return list(self._in_force.values())
+
+    def _refresh(self) -> None:
+        with self._lock:
+            files = self._files()
+            if (seen := (files, set(self._adapters))) != self._seen:
+                self._load(files)
+                self._seen = seen
+
+    def _files(self) -> dict[Path, tuple[int, int]]:
+        files = {}
+        for path in sorted((self._data_dir / "contracts").glob("[!.~]*")):
+            try:
+                status = path.stat()
+            except OSError:  # An editor is replacing it just now.
+                continue
+            files[path] = status.st_mtime_ns, status.st_size
+        return files
+
+    def _load(self, paths: Collection[Path]) -> None:
+        in_force = dict(self._bundled)
+        problems = []
+        overrides: dict[str, list[Path]] = {}
+        for path in paths:
+            agent = path.stem.lower()
+            if agent in self._bundled and path.suffix.lower() in SUFFIXES:
+                overrides.setdefault(agent, []).append(path)
+            elif any(suffix.lower() in SUFFIXES for suffix in path.suffixes):
+                names = [f"{name}.yaml" for name in sorted(self._bundled)]
+                problems.append(Text("contract.no_agent", file=path.name, agents=names))
+        for agent, files in overrides.items():
+            try:
+                in_force[agent] = self._override(agent, files)
+            except UserError as error:
+                problems.append(Text("contract.refused", file=files[0].name, reason=error.text))
+        for problem in problems:
+            logger.warning("{}", problem.render("en"))
+        self._in_force, self._problems = in_force, problems
+
+    def _override(self, agent: str, files: list[Path]) -> Contract:
+        if len(files) > 1:
+            raise UserError("contract.two_files", files=[path.name for path in files])
+        contract = read_contract(files[0])
+        if contract.agent != agent:
+            raise wrong_key("agent", "other_agent", agent=agent)
+        check_override(contract, self._bundled[agent])
+        self._check(contract)
+        logger.info("Using the owner's contract {}, version {}", files[0].name, contract.version)
+        return contract
+
+    def _check(self, contract: Contract) -> None:
+        adapters = sorted({"given", *self._adapters})
+        for name, source in contract.sources.items():
+            if source.adapter not in adapters:
+                raise wrong_key(f"sources.{name}.adapter", "one_of", choices=adapters)
+            if source.adapter == "file":
+                path_inside(self._data_dir, name, source.path)

@@ -1,0 +1,85 @@
+"""From a contract and the caller's blocks to the messages to send."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from ...assembler.assemble import assemble
+from ...assembler.blocks import Assembly, Block, Message, Rules
+from ...assembler.contracts import Contract
+from ...assembler.hooks import Hooks
+from ...assembler.sources import Adapter, Origin, Request, gather, static_text
+from ...errors import UserError
+from ...log import logger
+from ...messages import Language, Text
+from .adapters import fetch, local_file
+from .folder import Contracts
+
+
+@dataclass(frozen=True)
+class Prompt:
+    contract: Contract
+    blocks: list[Block]  # With `rules`, exactly what the assembler was given.
+    rules: Rules
+    assembly: Assembly
+    messages: list[Message]  # To send: the assembly's, after the hooks.
+    failed_hooks: list[str]
+
+
+class Prompter:
+    """Its methods read the disk and run other people's code, so call them off the event loop."""
+
+    def __init__(self, data_dir: Path) -> None:
+        self.adapters: dict[str, Adapter] = {
+            "static": static_text,
+            "file": partial(local_file, data_dir),
+        }
+        self.hooks = Hooks()
+        self.contracts = Contracts(data_dir, self.adapters)
+
+    def build(
+        self,
+        contract: Contract,
+        given: Sequence[Block],
+        rules: Rules,
+        *,
+        origins: Mapping[str, Origin],
+        chat_id: str,
+        language: Language,
+        now: datetime,
+    ) -> Prompt:
+        failed_hooks = []
+
+        def fetched(name: str) -> list[Block]:
+            try:
+                return fetch(self.adapters, Request(contract, name, language, chat_id))
+            except UserError as error:
+                if contract.sources[name].required:
+                    raise
+                logger.warning("{}", error)
+                return []
+
+        def failed(name: str, error: Exception) -> None:
+            logger.opt(exception=error).warning("The hook {} failed and was skipped", name)
+            failed_hooks.append(name)
+
+        blocks = gather(contract, given, fetched, origins, now.isoformat(timespec="seconds"))
+        blocks = self.hooks.run_before(contract.agent, blocks, failed)
+        rules = contract.budget.applied_to(rules)
+        assembly = assemble(blocks, rules)
+        messages = self.hooks.run_after(contract.agent, assembly.messages, failed)
+        return Prompt(contract, blocks, rules, assembly, messages, failed_hooks)
+
+    def problems(self, language: Language) -> list[Text]:
+        """Refused overrides, and files that a contract in force names but cannot read."""
+        problems = list(self.contracts.problems())
+        for contract in self.contracts.in_force():
+            for name, source in contract.sources.items():
+                if source.adapter == "file":
+                    try:
+                        fetch(self.adapters, Request(contract, name, language))
+                    except UserError as error:
+                        problems.append(error.text)
+        return problems

@@ -1,0 +1,155 @@
+"""Keep how each turn's prompt was built, and build it again."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from typing import Any
+
+from pydantic_core import from_json, to_json
+from zstandard import ZstdError
+
+from ...assembler.assemble import assemble
+from ...assembler.blocks import Block, Form, Message, Reason, Rules
+from ...db import deltas, traces
+from ...db.database import Reader, Transaction
+from ...errors import UserError
+from ...log import logger
+from .prompts import Prompt
+
+
+@dataclass(frozen=True)
+class Sent:
+    """A block's place in the payload."""
+
+    label: str
+    source: str
+    tokens: int
+    message: int
+
+
+@dataclass(frozen=True)
+class Lost:
+    """A block that was shortened or left out, and the tokens that this saved."""
+
+    label: str
+    source: str
+    tokens: int
+    form: Form
+    reason: Reason
+
+
+@dataclass(frozen=True)
+class Trace:
+    agent: str
+    contract_version: int
+    rules: Rules
+    blocks: list[Block]
+    sent: list[Sent]
+    lost: list[Lost]
+    payload: list[Message]
+    unhooked: list[Message] | None  # The messages before the hooks, if those changed them.
+    failed_hooks: list[str]
+    details: dict[str, Any]
+
+    def replay(self) -> list[Message]:
+        """Assemble the stored blocks again. Raises `UserError` unless the bytes are the same.
+
+        Hooks are other people's code and are not run again: what they made is taken as recorded.
+        """
+        messages = assemble(self.blocks, self.rules).messages
+        if to_json(messages) != to_json(self.unhooked or self.payload):
+            raise UserError("trace.differs")
+        return self.payload if self.unhooked else messages
+
+
+@dataclass(frozen=True)
+class Packed:
+    scene_id: int
+    body: bytes
+    rebased: traces.Link | None
+
+
+async def pack(
+    db: Reader, scene_id: int, prompt: Prompt, details: Mapping[str, object]
+) -> Packed | None:
+    """The slow half of storing a trace, done before the turn's transaction.
+
+    `details` is anything JSON-able. `/scene prompt` shows its keys seed, model and preprocessed.
+    """
+    newest = await traces.newest(db, scene_id)
+    try:
+        return await asyncio.to_thread(_pack, scene_id, prompt, details, newest)
+    except ValueError:
+        logger.exception("A trace could not be written; the turn goes on without it")
+        return None
+
+
+async def store(tx: Transaction, packed: Packed | None, turn_id: int, keep: int) -> None:
+    if packed:
+        await traces.add(tx, packed.scene_id, traces.Link(turn_id, packed.body), packed.rebased)
+        await traces.prune(tx, packed.scene_id, keep)
+
+
+async def load(db: Reader, turn_id: int) -> Trace:
+    if not (chain := await traces.chain(db, turn_id)):
+        raise UserError("trace.gone")
+    try:
+        return await asyncio.to_thread(_unpack, chain)
+    except (ZstdError, ValueError):
+        raise UserError("trace.damaged") from None
+
+
+def _pack(
+    scene_id: int, prompt: Prompt, details: Mapping[str, object], newest: traces.Link | None
+) -> Packed:
+    data = _encode(prompt, details)
+    rebased = None
+    if newest:
+        try:
+            delta = deltas.compress(deltas.decompress(newest.body), data)
+            rebased = traces.Link(newest.turn_id, delta)
+        except ZstdError:
+            logger.warning("The trace of turn {} is damaged", newest.turn_id)
+    return Packed(scene_id, deltas.compress(data), rebased)
+
+
+def _unpack(chain: Sequence[bytes]) -> Trace:
+    data = b""
+    for body in chain:
+        data = deltas.decompress(body, data)
+    raw = from_json(data)
+    for key, kind in (("blocks", Block), ("sent", Sent), ("lost", Lost)):
+        rows = zip(*raw[key].values(), strict=True)
+        raw[key] = [kind(**dict(zip(raw[key], row, strict=True))) for row in rows]
+    return Trace(**raw | {"rules": Rules(**raw["rules"])})
+
+
+def _encode(prompt: Prompt, details: Mapping[str, object]) -> bytes:
+    assembly = prompt.assembly
+    sent = [(*_named(each.block), each.tokens, each.message) for each in assembly.placed]
+    lost = [(*_named(cut.block), cut.tokens, cut.form, cut.reason) for cut in assembly.cuts]
+    values = attrgetter(*(field.name for field in fields(Block)))
+    return to_json(
+        {
+            "agent": prompt.contract.agent,
+            "contract_version": prompt.contract.version,
+            "rules": prompt.rules,
+            "blocks": _columns(Block, [values(block) for block in prompt.blocks]),
+            "sent": _columns(Sent, sent),
+            "lost": _columns(Lost, lost),
+            "payload": prompt.messages,
+            "unhooked": None if prompt.messages == assembly.messages else assembly.messages,
+            "failed_hooks": prompt.failed_hooks,
+            "details": dict(details),
+        }
+    )
+
+
+def _named(block: Block) -> tuple[str, str]:
+    return block.label or block.id, block.source
+
+
+def _columns(kind: type, rows: Sequence[Sequence[object]]) -> dict[str, Sequence[object]]:
+    """A list for each field. One that changes in every row then leaves the others to repeat."""
+    return dict(zip((field.name for field in fields(kind)), zip(*rows, strict=True), strict=False))
