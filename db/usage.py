@@ -6,9 +6,10 @@ from typing import Literal
 
 from .database import Reader, Transaction
 
-Grouping = Literal["day", "chat", "player", "agent", "model"]
+Grouping = Literal["all", "day", "chat", "player", "agent", "model"]
 
 _KEY_AND_NAME: dict[Grouping, str] = {
+    "all": "'', ''",
     "day": "day, day",
     "chat": "usage.chat_id, coalesce(nullif(max(chat.name), ''), usage.chat_id)",
     "player": "player_id, coalesce(max(player.name), player_id)",
