@@ -1,0 +1,35 @@
+"""Keep outside text from ever being read as a macro.
+
+Text from a player, the model or a tool gets a guard character around each sign that macro syntax
+uses. Guards travel with the text through variables, captures and later passes, and are taken out
+only when a text is final.
+"""
+
+GUARD = "\ufdd0"  # A Unicode noncharacter: reserved for a program's internal use.
+
+_SIGNS = "{}<:%\\"
+
+
+def guard(text: str) -> str:
+    for sign in _SIGNS:
+        text = text.replace(sign, guard_sign(sign))
+    return _guard_start(text)
+
+
+def guard_sign(sign: str) -> str:
+    return f"{GUARD}{sign}{GUARD}"
+
+
+def guard_like(source: str, part: str) -> str:
+    """Guard the start of a text that was cut from `source`, if that held outside text."""
+    return _guard_start(part) if GUARD in source else part
+
+
+def reveal(text: str) -> str:
+    return text.replace(GUARD, "")
+
+
+def _guard_start(text: str) -> str:
+    """Without this, the text could be a macro's name between braces that a preset supplied."""
+    body = text.lstrip()
+    return text[: len(text) - len(body)] + GUARD + body if body else text

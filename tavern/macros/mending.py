@@ -1,0 +1,101 @@
+"""Rewrite a text before it is parsed, so that no machinery reaches the model."""
+
+import re
+from dataclasses import dataclass
+
+from .inert import GUARD, guard_sign
+from .syntax import HEAD
+from .table import MACROS
+
+_TEMPLATE_CODE = re.compile(r"<%.*?(?:%>|\Z)", re.DOTALL)
+_ESCAPED = re.compile(r"\\([{}])")
+_BRACE = re.compile(rf"\{{\{{(?!\{{)|[{{}}](?!(?<={GUARD}.){GUARD})|\n")
+_NAME_HOLDS_MACRO = re.compile(r"[^:|{}\s]*+\{")
+
+
+def has_template_code(text: str) -> bool:
+    return "<%" in text
+
+
+def without_template_code(text: str) -> str:
+    """Drop EJS tags, which only an extension of SillyTavern can run."""
+    return _TEMPLATE_CODE.sub("", text)
+
+
+@dataclass(slots=True)
+class _Opening:
+    start: int
+    width: int
+    is_macro: bool
+    is_known: bool
+    lone_brace: int | None = None
+    line_end: int | None = None
+
+
+def balance(text: str) -> str:
+    """Pair the braces as their author meant them.
+
+    Braces that belong to no macro are guarded, so that they close none. A known macro that lacks a
+    brace gets it; one that is never closed ends with its line.
+    """
+    text = _ESCAPED.sub(lambda escaped: guard_sign(escaped[1]), text)
+    edits: list[tuple[int, int, str]] = []  # Start, width, replacement.
+    stack: list[_Opening] = []
+    position = 0
+    while sign := _BRACE.search(text, position):
+        at, position = sign.span()
+        top = stack[-1] if stack else None
+        doubled = text.startswith("}}", at)
+        if sign[0][0] == "{":
+            stack.append(_opening(text, at, position))
+        elif top is None:
+            continue
+        elif sign[0] == "\n":
+            top.line_end = top.line_end or at
+        elif top.width == 2 and not doubled:
+            top.lone_brace = top.lone_brace or at
+        elif doubled and top.is_known and (top.width == 2 or len(stack) == 1):
+            edits.append((stack.pop().start, top.width, "{{"))
+            position += 1
+        else:
+            stack.pop()
+            position = at + top.width
+            if stack and not (top.is_macro and top.width == 2):
+                edits += [_guarded(text, top.start, top.width), _guarded(text, at, top.width)]
+    return _apply(text, edits + _endings(text, stack))
+
+
+def _opening(text: str, start: int, end: int) -> _Opening:
+    head = HEAD.match(text, end)
+    name = (head["name"] or "").lower() if head else ""
+    if head and name not in ("", "//") and _NAME_HOLDS_MACRO.match(text, head.end()):
+        head = None
+    is_known = head is not None and (name in MACROS or not name)
+    return _Opening(start, end - start, head is not None, is_known)
+
+
+def _endings(text: str, unclosed: list[_Opening]) -> list[tuple[int, int, str]]:
+    edits = []
+    line_end = len(text)
+    for opening in reversed(unclosed):
+        line_end = opening.line_end or line_end
+        if not opening.is_known or opening.width == 1:
+            edits.append(_guarded(text, opening.start, opening.width))
+        elif opening.lone_brace:
+            edits.append((opening.lone_brace, 1, "}}"))
+        else:
+            edits.append((line_end, 0, "}}"))
+    return edits
+
+
+def _guarded(text: str, start: int, width: int) -> tuple[int, int, str]:
+    return start, width, guard_sign(text[start]) * width
+
+
+def _apply(text: str, edits: list[tuple[int, int, str]]) -> str:
+    parts = []
+    position = 0
+    for start, width, replacement in sorted(edits):
+        parts += [text[position:start], replacement]
+        position = start + width
+    return "".join(parts) + text[position:]

@@ -1,0 +1,209 @@
+"""Every macro that has a name: how many arguments it takes and what it prints."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import TYPE_CHECKING
+
+from ..examples import example_blocks
+from .dates import clock_time, format_date, time_between
+from .inert import guard_like, reveal
+from .values import trim
+from .variables import GLOBAL, LOCAL
+
+if TYPE_CHECKING:
+    from .engine import Engine
+
+TRIM = "{{trim}}"
+
+_DICE = re.compile(r"(?:([1-9][0-9]{0,8})?d)?([1-9][0-9]{0,17})([+-][0-9]{1,18})?", re.IGNORECASE)
+
+
+class Nature(Enum):
+    FIXED = auto()  # Depends only on its arguments and the two names.
+    STEADY = auto()  # As a rule the same on the next turn.
+    SILENT = auto()  # Prints nothing, whatever its arguments hold.
+    CHANCE = auto()
+    CHANGING = auto()
+
+
+class BadArgumentError(Exception):
+    """The macro stays as it was written."""
+
+
+@dataclass(frozen=True, slots=True)
+class Macro:
+    run: Callable[..., str | None]  # Takes the engine, then each argument.
+    least: int = 0
+    most: int | None = 0  # None for a list of options.
+    nature: Nature = Nature.STEADY
+
+    def takes(self, count: int) -> bool:
+        return count >= self.least and (self.most is None or count <= self.most)
+
+    def takes_body(self, count: int) -> bool:
+        return self.most is not None and self.takes(count + 1)
+
+
+def _whole(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", digits := trim(reveal(text))):
+        raise BadArgumentError
+    return int(digits)
+
+
+def _repeat(engine: "Engine", text: str, count: str) -> str:
+    engine.variables.meter.spend(characters=_whole(count))
+    return text * _whole(count)
+
+
+def _options(arguments: Sequence[str]) -> Sequence[str]:
+    if len(arguments) != 1:
+        return arguments or [""]
+    (text,) = arguments
+    if "::" in text:
+        return [guard_like(text, trim(option)) for option in text.split("::")]
+    options = re.split(r"(?<!\\),", text)
+    return [guard_like(text, trim(option).replace("\\,", ",")) for option in options]
+
+
+def _pick(engine: "Engine", *arguments: str) -> str:
+    key = f"{engine.world.seed} {engine.offset} {arguments}"
+    return engine.chance.steady(key).pick(_options(arguments))
+
+
+def _roll(engine: "Engine", formula: str) -> str:
+    formula = reveal(formula)
+    dice = _DICE.fullmatch(formula)
+    if not dice or (dice[3] and "d" not in formula.lower()):
+        return ""
+    count, sides, bonus = int(dice[1] or 1), int(dice[2]), int(dice[3] or 0)
+    engine.variables.meter.spend(steps=count)
+    return str(sum(engine.chance.roll(sides) for _ in range(count)) + bonus)
+
+
+def _greeting(engine: "Engine", index: str = "0") -> str:
+    return engine.card_field(f"greeting {_whole(index)}")
+
+
+def _examples(engine: "Engine") -> str:
+    return "".join(f"<START>\n{block}\n" for block in example_blocks(engine.card_field("examples")))
+
+
+def _chat_range(engine: "Engine") -> str:
+    return f"0-{engine.world.messages - 1}" if engine.world.messages else ""
+
+
+def _last_id(engine: "Engine") -> str:
+    return str(engine.world.messages - 1) if engine.world.messages else ""
+
+
+def _fixed(text: str, arguments: int = 0) -> Macro:
+    return Macro(lambda *_: text, arguments, arguments, Nature.FIXED)
+
+
+def _field(name: str) -> Macro:
+    return Macro(lambda engine: engine.card_field(name))
+
+
+def _date(pattern: str, nature: Nature = Nature.STEADY) -> Macro:
+    return Macro(lambda engine: format_date(engine.world.now, pattern), nature=nature)
+
+
+def _last(role: str) -> Macro:
+    return Macro(lambda e: e.outside(e.world.last.get(role, "")), nature=Nature.CHANGING)
+
+
+def _variable_macros(word: str, sign: str) -> dict[str, Macro]:
+    def key(name: str) -> str:
+        if not name:
+            raise BadArgumentError
+        return sign + reveal(name)
+
+    def writer(run: Callable[..., None], count: int) -> Macro:
+        return Macro(run, count, count, Nature.SILENT)
+
+    return {
+        f"set{word}": writer(lambda e, name, value: e.variables.set(key(name), value), 2),
+        f"add{word}": writer(lambda e, name, value: e.variables.add(key(name), value), 2),
+        f"delete{word} flush{word}": writer(lambda e, name: e.variables.delete(key(name)), 1),
+        f"set{word}key set{word}index": writer(
+            lambda e, name, index, value: e.variables.set_item(key(name), index, value), 3
+        ),
+        f"get{word}": Macro(lambda e, name: e.variables.get(sign + reveal(name)), 1, 1),
+        f"get{word}key get{word}index": Macro(
+            lambda e, name, index: e.variables.get_item(key(name), index), 2, 2
+        ),
+        f"has{word} {word}exists": Macro(
+            lambda e, name: str(e.variables.has(sign + reveal(name))).lower(), 1, 1
+        ),
+        f"inc{word}": Macro(lambda e, name: e.variables.count(key(name), 1), 1, 1),
+        f"dec{word}": Macro(lambda e, name: e.variables.count(key(name), -1), 1, 1),
+    }
+
+
+_BY_NAMES: dict[str, Macro] = {
+    "user notChar": Macro(lambda e: e.user, nature=Nature.FIXED),
+    "char group groupNotMuted charIfNotGroup": Macro(lambda e: e.char, nature=Nature.FIXED),
+    # The card.
+    "description charDescription": _field("description"),
+    "personality charPersonality": _field("personality"),
+    "scenario charScenario": _field("scenario"),
+    "persona": _field("persona"),
+    "charPrompt": _field("system_prompt"),
+    "charInstruction": _field("post_history_instructions"),
+    "charDepthPrompt": _field("depth_prompt"),
+    "creatorNotes charCreatorNotes": _field("creator_notes"),
+    "charVersion version char_version": _field("version"),
+    "mesExamplesRaw": _field("examples"),
+    "mesExamples": Macro(_examples),
+    "greeting charFirstMessage": Macro(_greeting, 0, 1),
+    "original": Macro(lambda e: e.take_original()),
+    "authorsNote": Macro(lambda e: e.world.note),
+    "outlet": Macro(lambda e, name: e.outlets.get(reveal(name)), 1, 1, Nature.CHANGING),
+    # The chat.
+    "lastMessage": _last("any"),
+    "lastUserMessage": _last("user"),
+    "lastCharMessage": _last("char"),
+    "lastMessageId": Macro(_last_id, nature=Nature.CHANGING),
+    "allChatRange": Macro(_chat_range, nature=Nature.CHANGING),
+    "maxContext maxContextTokens": Macro(lambda e: str(e.world.context_tokens)),
+    "maxResponse maxResponseTokens": Macro(lambda e: str(e.world.reply_tokens)),
+    "maxPrompt maxPromptTokens": Macro(
+        lambda e: str(e.world.context_tokens - e.world.reply_tokens)
+    ),
+    # Text. The engine itself runs `if`, because only one branch may run.
+    "newline": Macro(lambda e, count="1": _repeat(e, "\n", count), 0, 1, Nature.FIXED),
+    "space": Macro(lambda e, count="1": _repeat(e, " ", count), 0, 1, Nature.FIXED),
+    "reverse": Macro(lambda e, text: guard_like(text, text[::-1]), 1, 1, Nature.FIXED),
+    "trim": Macro(lambda *_: TRIM, 0, 1, Nature.FIXED),
+    "// comment banned": Macro(lambda *_: "", 1, 1, Nature.SILENT),
+    "if": _fixed("", 2),
+    "noop else": _fixed(""),
+    # Chance and time.
+    "random": Macro(lambda e, *options: e.chance.pick(_options(options)), 0, None, Nature.CHANCE),
+    "pick": Macro(_pick, 0, None),
+    "roll": Macro(_roll, 1, 1, Nature.CHANCE),
+    "time": Macro(lambda e, zone="": clock_time(e.world.now, zone), 0, 1, Nature.CHANGING),
+    "isotime": _date("HH:mm", Nature.CHANGING),
+    "date": _date("LL"),
+    "weekday": _date("dddd"),
+    "isodate": _date("YYYY-MM-DD"),
+    "datetimeformat": Macro(lambda e, form: format_date(e.world.now, form), 1, 1, Nature.CHANGING),
+    "timeDiff": Macro(lambda e, a, b: time_between(reveal(a), reveal(b)), 2, 2, Nature.FIXED),
+    **_variable_macros("var", LOCAL),
+    **_variable_macros("globalvar", GLOBAL),
+    # About SillyTavern's own interface: these print what a fresh install does.
+    "input summary model charAuthorsNote defaultAuthorsNote": _fixed(""),
+    "firstIncludedMessageId lastSwipeId currentSwipeId": _fixed(""),
+    "firstDisplayedMessageId": _fixed("0"),
+    "idleDuration idle_duration": _fixed("just now"),
+    "lastGenerationType": _fixed("normal"),
+    "isMobile": _fixed("false"),
+    "hasExtension": Macro(lambda e, name: str(name.lower() == "regex").lower(), 1, 1, Nature.FIXED),
+    "chatStart exampleSeparator chatSeparator": _fixed("***"),
+    "reasoningPrefix": _fixed("<think>"),
+    "reasoningSuffix": _fixed("</think>"),
+}
+
+MACROS = {name.lower(): macro for names, macro in _BY_NAMES.items() for name in names.split()}

@@ -1,0 +1,54 @@
+"""Macros outside a turn: fill a template, or tell what a text holds without running it."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from ..chance import Chance
+from .engine import Engine, compiled
+from .inert import reveal
+from .limits import MacroLimitError
+from .syntax import Call, Shorthand, walk
+from .table import MACROS, Nature
+from .variables import Variables
+from .world import World
+
+
+def expand_template(
+    text: str,
+    *,
+    user: str,
+    char: str,
+    now: datetime,
+    chance: Chance,
+    outside: Mapping[str, str] | None = None,
+    state: Mapping[str, str] | None = None,
+) -> str:
+    """`outside` adds macros by name, and `getvar` reads `state`. The values of both are inert."""
+    macros = {name.lower(): value for name, value in (outside or {}).items()}
+    world = World(user, char, now, outside=macros, tidy=True)
+    return reveal(Engine(world, chance, Variables({}, {}, state or {})).expand(text))
+
+
+def unknown_macros(text: str, known: Iterable[str] = ()) -> list[str]:
+    """Their names, once each. `{{正文}}` is no macro at all, and is not listed."""
+    seen = {name.lower() for name in known}
+    names = []
+    for node in _macros(text):
+        if isinstance(node, Call) and node.name not in MACROS and node.name not in seen:
+            seen.add(node.name)
+            start = node.source.lower().index(node.name)
+            names.append(node.source[start : start + len(node.name)])
+    return names
+
+
+def is_changing(text: str) -> bool:
+    """Whether it uses chance, the clock or the chat. `Prompt.changing` also follows variables."""
+    macros = (MACROS.get(node.name) for node in _macros(text) if isinstance(node, Call))
+    return any(macro and macro.nature in (Nature.CHANCE, Nature.CHANGING) for macro in macros)
+
+
+def _macros(text: str) -> list[Call | Shorthand]:
+    try:
+        return list(walk(compiled(text, tidy=True, keeps_code=False)))
+    except MacroLimitError:
+        return []  # Such an entry is refused by name when it is used.
