@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import subprocess
 import sys
 import tomllib
@@ -43,9 +44,12 @@ def source_nodes():
 
 
 def complaints(manifest, folder):
-    # Importing the host's code sets up its logs in the working folder, so it runs apart.
+    # Importing the host's code sets up its logs in an instance's folder, so it runs apart.
     command = [sys.executable, "-c", VALIDATE]
-    output = subprocess.check_output(command, input=json.dumps(manifest), text=True, cwd=folder)
+    env = os.environ | {"MAIBOT_INSTANCE_DIR": str(folder)}
+    output = subprocess.check_output(
+        command, input=json.dumps(manifest).encode(), cwd=folder, env=env
+    )
     return json.loads(output.splitlines()[-1])
 
 
