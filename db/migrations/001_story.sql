@@ -87,8 +87,8 @@ CREATE TABLE turn (
     reply TEXT NOT NULL,  -- As later prompts show it.
     shown TEXT,  -- As players read it; NULL if the same.
     window_start INTEGER NOT NULL,  -- The first depth that was still in the context.
-    variables_id INTEGER,
-    details TEXT NOT NULL,  -- JSON: state, panels, lore timers, versions, model, tools.
+    details BLOB NOT NULL,  -- JSON: state, macro variables, lore timers, panels, versions…
+    base_id INTEGER,  -- …compressed against the details of this turn, or alone if NULL.
     at REAL NOT NULL
 );
 CREATE INDEX turn_scene ON turn (scene_id);
@@ -109,15 +109,6 @@ CREATE TABLE path (
     turn_id INTEGER NOT NULL UNIQUE,
     PRIMARY KEY (scene_id, depth)
 ) WITHOUT ROWID;
-
--- A preset's macro variables, compressed against an earlier set.
-CREATE TABLE variable_set (
-    id INTEGER PRIMARY KEY,
-    scene_id INTEGER NOT NULL REFERENCES scene ON DELETE CASCADE,
-    base_id INTEGER,
-    body BLOB NOT NULL
-);
-CREATE INDEX variable_set_scene ON variable_set (scene_id);
 
 CREATE TABLE save (
     scene_id INTEGER NOT NULL REFERENCES scene ON DELETE CASCADE,

@@ -1,0 +1,80 @@
+"""Chats and their scenes."""
+
+from .database import Reader, Row, Transaction
+
+_SCENES = (
+    "SELECT scene.*, is_group, admins_only, chat.name AS chat_name"
+    " FROM scene JOIN chat ON chat.id = chat_id"
+)
+
+
+async def add(tx: Transaction, chat_id: str, name: str, is_group: bool) -> None:
+    await tx.execute(
+        "INSERT OR IGNORE INTO chat (id, name, is_group) VALUES (?, ?, ?)",
+        (chat_id, name, is_group),
+    )
+    await add_scene(tx, chat_id, solo="", choices="{}")
+
+
+async def add_scene(tx: Transaction, chat_id: str, solo: str, choices: str) -> None:
+    await tx.execute(
+        "INSERT OR IGNORE INTO scene (chat_id, solo, choices) VALUES (?, ?, ?)",
+        (chat_id, solo, choices),
+    )
+
+
+async def scene(db: Reader, scene_id: int) -> Row | None:
+    return await db.row(f"{_SCENES} WHERE scene.id = ?", (scene_id,))
+
+
+async def scene_of(db: Reader, chat_id: str, player_id: str) -> Row | None:
+    """The player's own scene while it is on, else the shared one."""
+    return await db.row(
+        f"{_SCENES} WHERE chat_id = ? AND (solo = '' OR solo = ? AND is_on) ORDER BY solo DESC",
+        (chat_id, player_id),
+    )
+
+
+async def scenes(db: Reader, chat_id: str | None = None) -> list[Row]:
+    return await db.rows(f"{_SCENES} WHERE chat_id = coalesce(?, chat_id)", (chat_id,))
+
+
+async def playing(db: Reader) -> set[str]:
+    return {row[0] for row in await db.rows("SELECT chat_id FROM scene WHERE is_on")}
+
+
+async def turn_on(tx: Transaction, chat_id: str, solo: str, keeper: str) -> None:
+    await tx.execute(
+        "UPDATE scene SET is_on = 1, keeper = ? WHERE chat_id = ? AND solo = ? AND NOT is_on",
+        (keeper, chat_id, solo),
+    )
+
+
+async def turn_off(tx: Transaction, scene_id: int) -> None:
+    await tx.execute("UPDATE scene SET is_on = 0 WHERE id = ?", (scene_id,))
+
+
+async def set_choices(tx: Transaction, scene_id: int, choices: str) -> None:
+    await tx.execute("UPDATE scene SET choices = ? WHERE id = ?", (choices, scene_id))
+
+
+async def set_admins_only(tx: Transaction, chat_id: str, admins_only: bool) -> None:
+    await tx.execute("UPDATE chat SET admins_only = ? WHERE id = ?", (admins_only, chat_id))
+
+
+async def erase(tx: Transaction, old: Row) -> None:
+    """Delete a scene with all that hangs on it, and leave an empty one with its choices."""
+    await tx.execute("DELETE FROM scene WHERE id = ?", (old["id"],))
+    await add_scene(tx, old["chat_id"], old["solo"], old["choices"])
+
+
+async def day_plan(db: Reader, scene_id: int, day: str, character: str) -> str | None:
+    row = await db.row(
+        "SELECT plan FROM day_plan WHERE scene_id = ? AND day = ? AND character = ?",
+        (scene_id, day, character),
+    )
+    return row["plan"] if row else None
+
+
+async def set_day_plan(tx: Transaction, scene_id: int, day: str, character: str, plan: str) -> None:
+    await tx.execute("REPLACE INTO day_plan VALUES (?, ?, ?, ?)", (scene_id, day, character, plan))

@@ -1,0 +1,80 @@
+"""Players, who belong to a chat, and their seats in its scenes."""
+
+from dataclasses import dataclass
+
+from .database import Reader, Transaction
+
+
+@dataclass(frozen=True)
+class Player:
+    id: str
+    name: str
+    persona: str
+
+
+@dataclass(frozen=True)
+class Seat:
+    player: Player
+    joined: bool
+    active_at: float
+
+
+async def player(db: Reader, chat_id: str, player_id: str) -> Player | None:
+    row = await db.row(
+        "SELECT id, name, persona FROM player WHERE chat_id = ? AND id = ?", (chat_id, player_id)
+    )
+    return Player(*row) if row else None
+
+
+async def names_of_others(db: Reader, chat_id: str, player_id: str) -> set[str]:
+    rows = await db.rows(
+        "SELECT name FROM player WHERE chat_id = ? AND id != ?", (chat_id, player_id)
+    )
+    return {row["name"] for row in rows}
+
+
+async def put(tx: Transaction, chat_id: str, player: Player) -> None:
+    await tx.execute(
+        "INSERT INTO player VALUES (?, ?, ?, ?) ON CONFLICT (chat_id, id)"
+        " DO UPDATE SET name = excluded.name, persona = excluded.persona",
+        (chat_id, player.id, player.name, player.persona),
+    )
+
+
+async def erase(tx: Transaction, chat_id: str) -> None:
+    await tx.execute("DELETE FROM player WHERE chat_id = ?", (chat_id,))
+
+
+async def seats(db: Reader, scene_id: int) -> list[Seat]:
+    rows = await db.rows(
+        "SELECT player.id, name, persona, joined, active_at FROM seat"
+        " JOIN scene ON scene.id = scene_id"
+        " JOIN player ON player.chat_id = scene.chat_id AND player.id = player_id"
+        " WHERE scene_id = ? ORDER BY seat.id",
+        (scene_id,),
+    )
+    return [Seat(Player(*row[:3]), bool(row["joined"]), row["active_at"]) for row in rows]
+
+
+async def sit(tx: Transaction, scene_id: int, player_id: str, at: float, *, join: bool) -> None:
+    await tx.execute(
+        "INSERT INTO seat (scene_id, player_id, joined, active_at) VALUES (?, ?, ?, ?)"
+        " ON CONFLICT (scene_id, player_id)"
+        " DO UPDATE SET joined = joined OR excluded.joined, active_at = excluded.active_at",
+        (scene_id, player_id, join, at),
+    )
+
+
+async def stop_waiting_for(tx: Transaction, scene_id: int, player_ids: list[str]) -> None:
+    await tx.execute_many(
+        "UPDATE seat SET active_at = 0 WHERE scene_id = ? AND player_id = ?",
+        [(scene_id, player_id) for player_id in player_ids],
+    )
+
+
+async def leave(tx: Transaction, scene_id: int, player_id: str | None) -> None:
+    """With no player, everyone leaves."""
+    await tx.execute(
+        "DELETE FROM seat WHERE scene_id = ? AND player_id = coalesce(?, player_id)",
+        (scene_id, player_id),
+    )

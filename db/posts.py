@@ -1,0 +1,61 @@
+"""What players typed, from the moment that it is accepted."""
+
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass
+from typing import Literal
+
+from .database import Reader, Transaction
+
+Status = Literal["waiting", "failed", "dropped", "played"]
+
+_COLUMNS = "message_id, player_id, name, is_operator, text, at, status"
+
+
+@dataclass(frozen=True)
+class Post:
+    message_id: str
+    player_id: str
+    name: str
+    is_operator: bool
+    text: str
+    at: float
+    status: Status = "waiting"
+
+
+async def add(tx: Transaction, scene_id: int, post: Post) -> None:
+    await tx.execute(
+        f"INSERT INTO post (scene_id, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (scene_id, *astuple(post)),
+    )
+
+
+async def is_known(db: Reader, scene_id: int, message_id: str) -> bool:
+    sql = "SELECT 1 FROM post WHERE scene_id = ? AND message_id = ?"
+    return await db.row(sql, (scene_id, message_id)) is not None
+
+
+async def unanswered(db: Reader, scene_id: int) -> list[Post]:
+    rows = await db.rows(
+        f"SELECT {_COLUMNS} FROM post INDEXED BY post_open"
+        " WHERE scene_id = ? AND status IN ('waiting', 'failed') ORDER BY id",
+        (scene_id,),
+    )
+    return [Post(*row) for row in rows]
+
+
+async def of_move(db: Reader, move_id: int) -> list[Post]:
+    rows = await db.rows(f"SELECT {_COLUMNS} FROM post WHERE move_id = ? ORDER BY id", (move_id,))
+    return [Post(*row) for row in rows]
+
+
+async def mark(
+    tx: Transaction,
+    scene_id: int,
+    posts: Iterable[Post],
+    status: Status,
+    move_id: int | None = None,
+) -> None:
+    await tx.execute_many(
+        "UPDATE post SET status = ?, move_id = ? WHERE scene_id = ? AND message_id = ?",
+        [(status, move_id, scene_id, post.message_id) for post in posts],
+    )

@@ -1,0 +1,113 @@
+"""The tree of moves and turns, and the path through it that is the story."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from .database import Reader, Row, Transaction
+from .deltas import compress, decompress
+
+REBASE_EVERY = 32  # Turns. Details drift from their base, and so their deltas grow.
+
+_TURN = (
+    "SELECT turn.*, parent_id, depth, input, cue, preprocessed, base.details AS base FROM turn"
+    " JOIN move ON move.id = turn.move_id LEFT JOIN turn AS base ON base.id = turn.base_id"
+)
+_PATH = "FROM path JOIN turn ON turn.id = turn_id JOIN move ON move.id = turn.move_id"
+_HEAD = "SELECT turn_id FROM path WHERE scene_id = ? ORDER BY depth DESC LIMIT 1"
+
+
+async def turn(db: Reader, turn_id: int) -> dict[str, Any]:
+    (row,) = await db.rows(f"{_TURN} WHERE turn.id = ?", (turn_id,))
+    return _unpacked(row)
+
+
+async def head(db: Reader, scene_id: int) -> dict[str, Any] | None:
+    row = await db.row(f"{_TURN} WHERE turn.id = ({_HEAD})", (scene_id,))
+    return _unpacked(row) if row else None
+
+
+def _unpacked(row: Row) -> dict[str, Any]:
+    base = decompress(row["base"]) if row["base"] else b""
+    return {**row, "details": json.loads(decompress(row["details"], base))}
+
+
+async def exchanges(db: Reader, scene_id: int, first: int, last: int) -> list[Row]:
+    """The input and reply at each depth in the range, as prompts show them."""
+    return await db.rows(
+        f"SELECT path.depth, input, reply {_PATH}"
+        " WHERE path.scene_id = ? AND path.depth BETWEEN ? AND ? ORDER BY path.depth",
+        (scene_id, first, last),
+    )
+
+
+async def transcript(db: Reader, scene_id: int) -> list[Row]:
+    """The whole story as players typed and read it: a row for each post and each reply."""
+    return await db.rows(
+        "SELECT path.depth, 0 AS is_reply, post.id, name, text, text AS stored, post.at"
+        f" {_PATH} JOIN post ON post.move_id = move.id WHERE path.scene_id = :scene"
+        " UNION ALL SELECT path.depth, 1, 0, '', coalesce(shown, reply), reply, at"
+        f" {_PATH} WHERE path.scene_id = :scene AND reply != '' ORDER BY 1, 2, 3",
+        {"scene": scene_id},
+    )
+
+
+async def add_move(tx: Transaction, scene_id: int, move: Mapping[str, Any]) -> int:
+    return await tx.insert(
+        "INSERT INTO move (scene_id, parent_id, depth, input, cue, preprocessed)"
+        " VALUES (:scene, :parent_id, :depth, :input, :cue, :preprocessed)",
+        {**move, "scene": scene_id},
+    )
+
+
+async def add_turn(tx: Transaction, scene_id: int, new: Mapping[str, Any], details: bytes) -> int:
+    """Add a turn as what its take now shows. A take of None is the move's next."""
+    packed, base_id = compress(details), None
+    base = await tx.row(
+        "SELECT id, details FROM turn"
+        " WHERE id = (SELECT coalesce(base_id, id) FROM turn WHERE id = ?)",
+        (new["revises_id"] or new["parent_id"],),
+    )
+    if base and new["depth"] % REBASE_EVERY:
+        delta = compress(details, decompress(base["details"]))
+        if len(delta) < len(packed) / 2:
+            packed, base_id = delta, base["id"]
+    turn_id = await tx.insert(
+        "INSERT INTO turn (scene_id, move_id, take, revises_id, lines, reply, shown,"
+        " window_start, details, base_id, at) VALUES (:scene, :move_id,"
+        " coalesce(:take, (SELECT count(*) + 1 FROM take WHERE move_id = :move_id)), :revises_id,"
+        " :lines, :reply, nullif(:shown, :reply), :window_start, :details, :base_id, :at)",
+        {**new, "scene": scene_id, "details": packed, "base_id": base_id},
+    )
+    await show(tx, turn_id)
+    return turn_id
+
+
+async def show(tx: Transaction, turn_id: int) -> None:
+    await tx.execute(
+        "REPLACE INTO take SELECT move_id, take, id FROM turn WHERE id = ?", (turn_id,)
+    )
+
+
+async def takes(db: Reader, move_id: int) -> list[int]:
+    rows = await db.rows("SELECT turn_id FROM take WHERE move_id = ? ORDER BY number", (move_id,))
+    return [row["turn_id"] for row in rows]
+
+
+async def point_at(tx: Transaction, scene_id: int, turn_id: int) -> None:
+    """Make the story end at a turn. Only the part that differs is written."""
+    await show(tx, turn_id)
+    await tx.execute(
+        "DELETE FROM path WHERE scene_id = ? AND depth >"
+        " (SELECT depth FROM move WHERE id = (SELECT move_id FROM turn WHERE id = ?))",
+        (scene_id, turn_id),
+    )
+    await tx.execute(
+        "WITH RECURSIVE branch (depth, turn_id, parent_id) AS ("
+        " SELECT NULL, NULL, :turn UNION ALL"
+        " SELECT move.depth, turn.id, move.parent_id FROM branch"
+        " JOIN turn ON turn.id = branch.parent_id JOIN move ON move.id = turn.move_id"
+        " WHERE NOT EXISTS (SELECT 1 FROM path WHERE path.turn_id = turn.id))"
+        " REPLACE INTO path SELECT :scene, depth, turn_id FROM branch WHERE turn_id IS NOT NULL",
+        {"scene": scene_id, "turn": turn_id},
+    )

@@ -1,0 +1,48 @@
+"""What a scene has chosen. It is stored as JSON: add fields with defaults, never rename one."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from ..library.shelf import BUNDLED
+from ..preset_manager.inputs import Layout
+from ..preset_manager.selection import Selection
+
+PointOfView = Literal["first", "second", "third"]
+
+
+class PresetChoices(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    selection: Selection = Selection()  # Its `hide_adult` is not read: see `Choices.adult`.
+    layout: Layout | None = None  # None follows the setting.
+
+
+class Choices(BaseModel):
+    """Library files are named by item id. One that was deleted since counts as not chosen."""
+
+    model_config = ConfigDict(frozen=True)
+
+    preset: int = BUNDLED
+    presets: dict[int, PresetChoices] = {}
+    adult: bool = False  # An operator has allowed adult entries in this group.
+    card: int | None = None
+    lorebooks: tuple[int, ...] = ()
+    lore_switches: dict[str, bool] = {}
+    note: str = ""
+    length: int | None = None  # None is the chat's default; 0 leaves it to the preset.
+    pov: PointOfView | None = None
+    model: str = ""
+    schedule: bool = False
+    template: str = ""  # The preprocessing template; empty for none.
+    auto_preprocess: bool = True
+
+    def of(self, preset: int) -> PresetChoices:
+        return self.presets.get(preset, PresetChoices())
+
+    def but(self, **changes: object) -> Self:
+        return self.model_validate({**dict(self), **changes})
+
+    def with_preset_choices(self, preset: int, **changes: object) -> Self:
+        changed = PresetChoices.model_validate({**dict(self.of(preset)), **changes})
+        return self.but(presets={**self.presets, preset: changed})

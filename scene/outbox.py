@@ -1,0 +1,102 @@
+"""Send to chats: in order, in as few messages as QQ allows, less the host's banned words."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+from ..errors import UserError
+from ..log import logger
+from ..messages import Text, render
+from ..settings import Settings
+from .ports import Chat, File, Host
+from .reply import split_message
+from .tasks import Tasks
+
+QUIET_SECONDS = 300  # How long `say_once` holds its tongue.
+
+
+@dataclass(frozen=True)
+class Picture:
+    """HTML to send as an image, with the text that goes if that cannot be done."""
+
+    html: str
+    text: "Answer"
+
+
+Answer = Text | str | Picture | Sequence[Text | str] | None  # A sequence is lines.
+
+
+def notice_of(error: Exception) -> Text:
+    """What to tell the chat about a failure. Only an unexpected one needs the log."""
+    if isinstance(error, UserError):
+        return error.text
+    logger.opt(exception=error).error("Unexpected failure")
+    return Text("scene.unexpected")
+
+
+class Outbox:
+    def __init__(self, settings: Callable[[], Settings], host: Host) -> None:
+        self._settings = settings
+        self._host = host
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._said: dict[tuple[str, str], float] = {}
+        self.tasks = Tasks()
+
+    def say(self, chat: Chat, answer: Answer) -> None:
+        """Returns at once. Cancelling the caller does not cut the sending short."""
+        if answer:
+            self.tasks.start(self._send(chat, answer))
+
+    def say_once(self, chat: Chat, text: Text) -> None:
+        """For a refusal that every following message would earn as well."""
+        now = time.monotonic()
+        self._said = {key: at for key, at in self._said.items() if now - at < QUIET_SECONDS}
+        if (chat.id, text.key) not in self._said:
+            self._said[chat.id, text.key] = now
+            self.say(chat, text)
+
+    async def send_file(self, chat: Chat, file: File) -> bool:
+        async with self._turn_of(chat):
+            return await self._host.send_file(chat, file)
+
+    def _turn_of(self, chat: Chat) -> asyncio.Lock:
+        return self._turns.setdefault(chat.id, asyncio.Lock())
+
+    async def _send(self, chat: Chat, answer: Answer) -> None:
+        async with self._turn_of(chat):
+            if isinstance(answer, Picture):
+                allowed = self._settings().play.pictures and not await self._banned(answer.text)
+                if allowed and await self._host.send_picture(chat, answer.html):
+                    return
+            text = _masked(self._written(answer), await self._banned(answer))
+            if not await self._send_text(chat, text):
+                logger.error("A message to {} could not be sent", chat.id)
+                await self._host.send_text(chat, self._written(Text("scene.send_failed")))
+
+    async def _send_text(self, chat: Chat, text: str) -> bool:
+        play = self._settings().play
+        parts = split_message(text, play.message_chars)
+        if len(parts) > play.forward_after and await self._host.send_forward(chat, parts):
+            return True
+        for part in parts:
+            if not await self._host.send_text(chat, part):
+                return False
+        return True
+
+    async def _banned(self, answer: Answer) -> list[tuple[int, int]]:
+        return await asyncio.to_thread(self._host.banned_spans, self._written(answer))
+
+    def _written(self, answer: Answer) -> str:
+        if isinstance(answer, Picture):
+            return self._written(answer.text)
+        lines = [answer] if isinstance(answer, Text | str) else answer or []
+        return "\n".join(render(line, self._settings().plugin.language) for line in lines)
+
+
+def _masked(text: str, spans: list[tuple[int, int]]) -> str:
+    characters = list(text)
+    for start, end in spans:
+        characters[start:end] = "*" * (end - start)
+    return "".join(characters)
