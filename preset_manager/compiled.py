@@ -8,7 +8,8 @@ from ..tavern.preset import Entry, Preset, parse_preset
 from .groups import Group, find_groups
 from .names import is_adult
 from .sections import sections_of
-from .styles import find_styles
+from .styles import find_frames, find_styles
+from .tags import Standing, pair_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,8 @@ class CompiledPreset:
     styles: tuple[Entry, ...]
     groups: Mapping[str, Group]  # By the identifier of each member. The styles are one group.
     adult: frozenset[str]  # Identifiers of the entries that are marked adult by name.
+    style_frames: frozenset[str]  # Identifiers of the entries that open and close the styles.
+    spanning_tags: frozenset[str]  # Names of the tags that pair across entries.
 
     def siblings(self, identifier: str) -> tuple[str, ...]:
         """The entries that go off when this one goes on."""
@@ -27,8 +30,9 @@ class CompiledPreset:
 
 def compile_preset(raw: Any, name: str) -> CompiledPreset:
     preset = parse_preset(raw, name)
-    sections = sections_of(preset)
-    found = find_styles(sections)
+    pairs, _ = pair_up([preset.entries[key].content for key in preset.order])
+    sections = sections_of(preset, pairs)
+    found = find_styles(sections, has_order=preset.has_order)
     styles = tuple(entry for entry in preset.entries.values() if entry.identifier in found)
     groups = [Group("style", tuple(style.identifier for style in styles))]
     groups += find_groups(sections, found)
@@ -37,6 +41,10 @@ def compile_preset(raw: Any, name: str) -> CompiledPreset:
         preset=preset,
         styles=styles,
         groups={member: group for group in groups for member in group.members},
+        style_frames=frozenset(find_frames(sections, found)),
+        spanning_tags=frozenset(
+            tag.name for (_, tag), _ in pairs if tag.standing is Standing.ALONE
+        ),
         adult=frozenset(
             entry.identifier
             for entry in preset.entries.values()

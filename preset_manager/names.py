@@ -10,10 +10,12 @@ MAX_NAME = 200  # Characters of a name that are read.
 MAX_HEADING_TEXT = 300
 
 STYLE_WORD = re.compile(
-    r"文[风風体體]|[笔筆][风風]|[风風]格|wenfeng|(?<![a-z])(styles?|authors?)\b|_style"
+    r"文[风風体體]|[笔筆][风風]|[风風]格|wenfeng|(?<![a-z])(styles?|authors)(?![a-z])"
 )
+STYLE_TAG = re.compile(r"style|文[风風]|[风風]格|wenfeng|prose")  # Or a variable.
 PICK_ONE = re.compile(
-    r"[选選][一1]|[单單][选選]|只能?[开開选選](一|1)|(pick|choose|select|enable) (only )?(one|1)\b|only one"
+    r"[选選][一1]|[单單][选選]|只能?[开開选選][一1]"
+    r"|(pick|choose|select|enable) (only )?(one|1)\b|only one"
 )
 FILL_IN = re.compile(r"自[定订訂][义義]|自填|自己定义|custom|your own")
 LOCKED = re.compile(
@@ -21,10 +23,10 @@ LOCKED = re.compile(
 )
 
 _ADULT = re.compile(
-    r"nsfw|(?<![a-z0-9])(r-?18|18\+|18禁|p18|mature|adult|erotic?a?|smut(ty)?|lewd|porn\w*|hentai|sex(ual|y)?"
-    r"|kinks?|kinky|fetish(es)?|bdsm|explicit|ntr|xxx|gooner|horny)(?![a-z])"
-    r"|成人|色情|情色|色色|[涩澀瑟]{2}|[涩瑟]情|性[爱愛交癖器]|做[爱愛]|黄文|黄油|[小]黄书|肉文|官能|里番|淫"
-    r"|调教|媚药|床戏|情欲|肉欲|限制级|本子|(?<![a-z])h(文|场景|描写)|🔞|🥵"
+    r"nsfw|(?<![a-z0-9])(r-?18|18\+|18禁|p18|mature|adult|erotic?a?|smut(ty)?|lewd|porn\w*|hentai"
+    r"|sex(ual|y)?|kinks?|kinky|fetish(es)?|bdsm|explicit|ntr|gooner|horny)(?![a-z])"
+    r"|成人|色情|情色|色色|[涩澀瑟]{2}|[涩瑟]情|(?<![女男个人理感])性[爱愛交癖器]|做[爱愛]|黄文|黄油"
+    r"|黄书|肉文|官能|里番|淫|调教|媚药|床戏|情欲|肉欲|限制级|(?<![a-z])h(文|场景|描写)|🔞|🥵"
 )
 _NOT_ADULT = re.compile(
     r"(关闭|關閉|禁止|禁用|杜绝|屏蔽|不要|拒绝|[无無非防禁反去]|\b(no|non|not|anti|disable)[ -]?)"
@@ -41,7 +43,7 @@ _SILENT = re.compile(
 _SET = re.compile(r"\{\{\s*set(?:global)?var::([^:{}]+)::\s*+(?!\}\})", re.I)
 _ADD = re.compile(r"\{\{\s*add(?:global)?var::([^:{}]+)::", re.I)
 _GET = re.compile(r"\{\{\s*get(?:global)?var::([^:{}]+)\}\}", re.I)
-_FIRST_TAG = re.compile(r"\s*<([^\W\d][\w-]{0,40})[^<>\n]{0,60}>")
+_FIRST_TAG = re.compile(r"\s*+(?:[^<\n]{0,80}\n\s*+)?<([^\W\d][\w-]{0,40})[^<>\n]{0,60}>")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ class Traits:
     label: str  # What stands before a colon or the like, as in "Mood: calm".
     text: str  # The content less its comments.
     size: int  # Characters of text that are not tags or white space.
-    tag: str  # The tag that the text opens with, in lower case.
+    tag: str  # The tag that the text opens with, perhaps after a line, in lower case.
     sets: frozenset[str]  # Variables that it gives a value.
     adds: frozenset[str]
     reads: frozenset[str]
@@ -91,6 +93,10 @@ def traits_of(entry: Entry) -> Traits:
         adds=frozenset(variable.strip() for variable in _ADD.findall(text)),
         reads=frozenset(variable.strip() for variable in _GET.findall(text)),
     )
+
+
+def is_style_tag(tag: str) -> bool:
+    return tag != "style" and bool(STYLE_TAG.search(tag.lower()))  # A bare <style> is CSS.
 
 
 def is_adult(name: str) -> bool:

@@ -1,9 +1,12 @@
 """A preset's list of entries, cut at its headings."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..tavern.preset import Preset
-from .names import Traits, traits_of
+from .names import Traits, is_style_tag, traits_of
+from .tags import Located, Standing
 
 
 @dataclass
@@ -12,20 +15,32 @@ class Section:
 
     heading: Traits | None = None
     members: list[Traits] = field(default_factory=list)
+    closer: Traits | None = None  # The entry after it, if that says that it ends something.
+    in_style_tags: bool = False  # Other entries open and close a tag such as <writing_style>.
     listed: bool = True  # False for the entries that the order leaves out.
 
 
-def sections_of(preset: Preset) -> list[Section]:
+def sections_of(preset: Preset, pairs: Sequence[tuple[Located, Located]]) -> list[Section]:
+    """`pairs` are the tags that span the entries of the order."""
+    nesting: Counter[int] = Counter()
+    for (start, tag), (end, _) in pairs:
+        if tag.standing is Standing.ALONE and is_style_tag(tag.name):
+            nesting.update({start + 1: 1, end: -1} if end > start + 1 else {})
+    depth = 0
     sections = [Section()]
     for position, entry in enumerate(preset.entries.values()):
         if position == len(preset.order):
             sections.append(Section(listed=not preset.has_order))
+        depth += nesting[position]
         traits = traits_of(entry)
         listed = sections[-1].listed
         if entry.marker or traits.is_heading:
+            if listed and traits.is_closing:
+                sections[-1].closer = traits
             # The file's own sequence is that of writing, so a heading there heads nothing.
             opens = listed and not entry.marker and not traits.is_closing
             sections.append(Section(traits if opens else None, listed=listed))
         elif traits.size:
             sections[-1].members.append(traits)
+            sections[-1].in_style_tags = depth > 0
     return [section for section in sections if section.members]

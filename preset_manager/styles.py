@@ -1,76 +1,81 @@
 """Find the writing styles of a preset: the entries of which a user picks one to set the prose.
 
 No one signal holds for most presets, so each entry is scored on several. Sure entries then draw
-in the neighbours that look like them, and only families that look like a choice are kept.
+in the neighbours that look like them, and only runs that look like a choice are kept.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby, pairwise
 
-from .names import LOCKED, STYLE_WORD, Traits, is_adult
+from .names import LOCKED, STYLE_TAG, STYLE_WORD, Traits, is_adult, is_style_tag
 from .sections import Section
 
 SURE = 2
 MAX_VARIABLES = 3  # An entry that sets more is the preset's initialiser.
 OPENING = 120  # Characters of text in which an entry says what it is.
 
-_STYLE_NAME = re.compile(r"style|文[风風]|[风風]格|wenfeng|prose")
 _PROSE_WORD = re.compile(
     r"文[风風笔筆]|(写作|语言|叙事)风格|(writing|prose|narrative)[ _]style|style of"
 )
 _GENRE = re.compile(
-    r"小[说說]|文[学學]|散文|古[风風]|白描|白话|文言|武[侠俠]|仙[侠俠]|网文|童话|意识流|极简|写实|翻译腔|[式风腔体]$"
-    r"|galgame|novel|prose|literary|noir|gothic|minimalis|poetic"
+    r"小[说說]|文[学學]|散文|古[风風]|白描|白话|文言|武[侠俠]|仙[侠俠]|网文|童话|意识流|极简"
+    r"|写实|[风腔]$|galgame|novel|prose|literary|noir|gothic|minimalis|poetic"
 )
 # What is added to a style, what makes the model follow one, and switches of other kinds.
 _NOT_A_STYLE = re.compile(
-    r"额外|附加|叠加|补丁|副|[增加][强強]|强化|优化|遵循|基调|示例|范例|说明|必读|思维|思考|检查|自检|锚定"
-    r"|人称|字数|抢话|转述|禁词|剧场|状态栏|摘要|总结|选项|^\W*[防抗反禁去]"
-    r"|(?<![a-z])(cot|pov|add-?on|enhance\w*|example|read-?me|length|format\w*)(?![a-z])"
+    r"额外|附加|叠加|补丁|副|[增加][强強]|强化|优化|遵循|基调|氛围|示例|范例|说明|必读"
+    r"|思维|思考|检查|自检|锚定|人称|字数|抢话|转述|禁词|小剧场|状态栏|摘要|总结|选项"
+    r"|^\W*[防抗禁]|(?<![a-z])(cot|pov|add-?on|enhance\w*|example|read-?me|length|format\w*)\b"
 )
 _GENERAL_WORDS = re.compile(
-    r"写作|设[定置]|要求|指[导南]|控制|规[则范]|选择|核心|默认|writing|control|guide\w*|rules?|core|[\W\d_]"
+    r"写作|设[定置]|要求|指[导南]|控制|规[则范]|选择|核心|writing|control|guide\w*|rules?|core|\W"
 )
 
 
-def find_styles(sections: Sequence[Section]) -> set[str]:
+def find_styles(sections: Sequence[Section], *, has_order: bool) -> set[str]:
     """The identifiers of the styles."""
     runs = [run for section in sections if section.listed for run in _runs(section)]
-    strays = [
-        member
-        for section in sections
-        if not section.listed
-        for member in section.members
-        if not _is_ruled_out(member)
-    ]
-    styles = [member for run in runs if _is_choice(run) for member in run]
-    loose = [run[0] for run in runs if len(run) == 1]
+    strays = [m for s in sections if not s.listed for m in s.members if not _is_ruled_out(m)]
+    loose = [member for run in runs if not _is_choice(run) for member in run]
     loose += [member for member in strays if _score(member) >= SURE]
-    if not styles:
-        styles = _scattered(loose)
+    styles = [member for run in runs if _is_choice(run) for member in run] or _scattered(loose)
     marks = {mark for style in styles for mark in _marks(style)}
     emblems = _own_emblems(styles, sections)
     styles += [member for member in loose if not member.entry.enabled and marks & _marks(member)]
     styles += [member for member in strays if member.emblem in emblems]
+    if not has_order:
+        styles += [m for s in sections for m in s.members if re.search("文风|✔", m.name)]
     return {style.entry.identifier for style in styles}
+
+
+def find_frames(sections: Sequence[Section], styles: Collection[str]) -> Iterator[str]:
+    """The entries that announce the styles and their end, and so belong beside them."""
+    for section in sections:
+        if any(member.entry.identifier in styles for member in section.members):
+            for frame in (section.heading, section.closer):
+                if frame and _heads_styles(frame):
+                    yield frame.entry.identifier
 
 
 def _runs(section: Section) -> Iterator[list[Traits]]:
     """Stretches of neighbours that may be styles."""
-    heading = section.heading.name if section.heading else ""
-    headed = _heads_styles(section.heading)
-    if is_adult(heading) and not headed:
+    announced = any(map(_heads_styles, (section.heading, section.closer)))
+    if section.heading and is_adult(section.heading.name) and not announced:
         return
+    headed = announced or section.in_style_tags
     members = [member for member in section.members if not _is_ruled_out(member)]
-    scores = {member: _score(member) + headed for member in members}
+    scores = {member: _score(member) for member in members}
     found = {member for member in members if scores[member] >= SURE}
-    if headed and not found:
-        found = {member for member in members if not member.entry.enabled}
+    if headed:
+        off = [member for member in members if not member.entry.enabled]
+        found |= {member for member in off if scores[member] or not found}
+    for pair in pairwise(members):
+        if pair[0].emblem == pair[1].emblem and all(_GENRE.search(m.title) for m in pair):
+            found.update(pair)
     for direction in (members, members[::-1]):
-        for before, member in zip(direction, direction[1:], strict=False):
-            hinted = scores[member] or not member.entry.enabled
-            if before in found and hinted and _are_alike(before, member, scores[member]):
+        for style, member in pairwise(direction):
+            if style in found and _are_alike(style, member, hinted=bool(scores[member] + headed)):
                 found.add(member)
     for is_found, run in groupby(members, found.__contains__):
         if is_found:
@@ -80,15 +85,15 @@ def _runs(section: Section) -> Iterator[list[Traits]]:
 def _heads_styles(heading: Traits | None) -> bool:
     if heading is None:
         return False
-    named = STYLE_WORD.search(heading.name) and not re.search(r"思维|cot", heading.name)
-    return bool(named or _STYLE_NAME.search(heading.tag))
+    named = STYLE_WORD.search(heading.name) and not re.search("思维|cot", heading.name)
+    return bool(named or is_style_tag(heading.tag))
 
 
 def _score(member: Traits) -> int:
     variables = member.sets | member.adds
     sure = (
         STYLE_WORD.search(member.title)
-        or _STYLE_NAME.search(member.tag.removeprefix("style"))  # A bare <style> is CSS.
+        or is_style_tag(member.tag)
         or (len(variables) <= MAX_VARIABLES and _names_style(variables))
     )
     hints = (_GENRE.search(member.title), _PROSE_WORD.search(member.text[:OPENING].lower()))
@@ -97,23 +102,14 @@ def _score(member: Traits) -> int:
 
 def _is_ruled_out(member: Traits) -> bool:
     only_reads = _names_style(member.reads) and not _names_style(member.sets | member.adds)
-    nameless = not _GENERAL_WORDS.sub("", STYLE_WORD.sub("", member.title))
+    nameless = not _GENERAL_WORDS.sub("", STYLE_WORD.sub("", member.name))
     return bool(
         only_reads
         or member.entry.identifier == "main"
-        or (
-            nameless
-            and member.entry.enabled
-            and member.title == member.name
-            and not _is_numbered(member)
-        )
+        or (nameless and member.entry.enabled)
         or LOCKED.search(member.name)
-        or _NOT_A_STYLE.search(member.title if not _is_labelled(member) else member.label)
+        or _NOT_A_STYLE.search(member.label if _is_labelled(member) else member.title)
     )
-
-
-def _is_numbered(member: Traits) -> bool:
-    return member.title[-1:].isdigit()
 
 
 def _is_labelled(member: Traits) -> bool:
@@ -122,35 +118,41 @@ def _is_labelled(member: Traits) -> bool:
 
 
 def _names_style(variables: frozenset[str]) -> bool:
-    return any(_STYLE_NAME.search(variable.lower()) for variable in variables)
+    return any(STYLE_TAG.search(variable.lower()) for variable in variables)
 
 
-def _are_alike(style: Traits, other: Traits, score: int) -> bool:
-    if style.label and other.label and _is_labelled(style) and not _is_labelled(other):
+def _are_alike(style: Traits, other: Traits, *, hinted: bool) -> bool:
+    if _is_labelled(style) and other.label and not _is_labelled(other):
         return False
     if (style.tag and style.tag == other.tag) or (style.sets and style.sets == other.sets):
         return True
-    return style.emblem == other.emblem and bool(
-        score or (style.emblem and not _is_labelled(style))
-    )
+    if style.emblem != other.emblem and not (hinted and _share_first_sign(style, other)):
+        return False
+    if other.entry.enabled:
+        return hinted and not STYLE_WORD.search(style.title)
+    return hinted or bool(style.emblem and not STYLE_WORD.search(style.title))
+
+
+def _share_first_sign(style: Traits, other: Traits) -> bool:
+    return bool(style.emblem) and style.emblem[0] == other.emblem[:1]
 
 
 def _marks(member: Traits) -> set[tuple[str, str]]:
     """What it shares with its family, wherever in the list it stands."""
     marks = {("tag", member.tag), ("label", member.emblem + member.label)}
     marks |= {("variable", variable) for variable in member.sets}
-    return {(kind, value) for kind, value in marks if _STYLE_NAME.search(value.lower())}
+    return {(kind, value) for kind, value in marks if STYLE_TAG.search(value.lower())}
 
 
 def _is_choice(run: Sequence[Traits]) -> bool:
-    """Most of a choice is switched off. One of adult styles alone is a second axis, for such scenes."""
+    """Most of a choice is off. A run of adult styles alone is a second axis, for such scenes."""
     enabled = sum(member.entry.enabled for member in run)
     adult = all(is_adult(member.name) for member in run)
-    return len(run) > 1 and enabled <= max(len(run) // 2, 1) and not adult
+    return len(run) > 1 and enabled <= len(run) // 2 and not adult
 
 
 def _scattered(loose: Sequence[Traits]) -> list[Traits]:
-    """In a preset with no run of styles: those that plainly call themselves one."""
+    """In a preset with no such run: the entries that plainly call themselves a style."""
     return [
         member
         for member in loose

@@ -1,11 +1,11 @@
 """Chat-completion presets and prompt-manager exports, read as leniently as they are written."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ..errors import UserError
+from .lenient import as_flag, as_int, as_mapping, as_number, as_text
 from .scripts import Script, read_scripts
 from .secrets import embedded_json, without_secrets
 
@@ -131,7 +131,7 @@ def parse_preset(raw: Any, name: str) -> Preset:
         formats=_formats(raw),
         params=_params(raw),
         scripts=scripts,
-        extension_scripts=_extension_scripts(raw, entries),
+        extension_scripts=tuple(_extension_scripts(raw, entries)),
         raw=raw,
     )
 
@@ -145,7 +145,7 @@ def prompt_fields(raw: Mapping[str, Any]) -> Mapping[str, Any]:
 def identified_prompts(raw: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     for number, prompt in enumerate(prompt_fields(raw)["prompts"], 1):
         if isinstance(prompt, dict):
-            yield _text(prompt.get("identifier")) or f"entry-{number}", prompt
+            yield as_text(prompt.get("identifier")) or f"entry-{number}", prompt
 
 
 def _prompts(raw: Any) -> list[Any]:
@@ -162,22 +162,21 @@ def _prompts(raw: Any) -> list[Any]:
 def _entry(identifier: str, prompt: Mapping[str, Any]) -> Entry:
     injected = _integer(prompt.get("injection_position")) == 1
     depth = _integer(prompt.get("injection_depth"))
-    order = _integer(prompt.get("injection_order"))
     triggers = prompt.get("injection_trigger")
     if injected:
         lost = depth is None or not (prompt.get("role") or identifier in MARKERS)
     else:
-        lost = identifier not in BUILT_IN and _flag(prompt.get("system_prompt"))
+        lost = identifier not in BUILT_IN and as_flag(prompt.get("system_prompt"))
     return Entry(
         identifier=identifier,
-        name=_text(prompt.get("name")).strip() or identifier,
-        content=_text(prompt.get("content")),
-        role=_ROLES.get(_text(prompt.get("role")).lower(), "system"),
+        name=as_text(prompt.get("name")).strip() or identifier,
+        content=as_text(prompt.get("content")),
+        role=_ROLES.get(as_text(prompt.get("role")).lower(), "system"),
         marker=identifier in MARKERS,
         injected=injected,
         depth=4 if depth is None else max(depth, 0),
-        order=100 if order is None else order,
-        forbid_overrides=_flag(prompt.get("forbid_overrides")),
+        order=as_int(prompt.get("injection_order"), 100),
+        forbid_overrides=as_flag(prompt.get("forbid_overrides")),
         triggered=not (isinstance(triggers, list) and triggers) or "normal" in triggers,
         lost=lost,
     )
@@ -194,8 +193,8 @@ def _switches(orders: Any, known: Mapping[str, Entry]) -> dict[str, bool]:
     for items in [*(item["order"] for item in lists), orders]:
         switches: dict[str, bool] = {}
         for item in items:
-            if (identifier := _text(_dig(item, "identifier"))) in known:
-                switches.setdefault(identifier, _flag(item.get("enabled")))
+            if (identifier := as_text(_dig(item, "identifier"))) in known:
+                switches.setdefault(identifier, as_flag(item.get("enabled")))
         if switches:
             return switches
     return {}
@@ -203,14 +202,14 @@ def _switches(orders: Any, known: Mapping[str, Entry]) -> dict[str, bool]:
 
 def _formats(raw: Mapping[str, Any]) -> Formats:
     return Formats(
-        new_chat=_text(raw.get("new_chat_prompt")),
-        new_example_chat=_text(raw.get("new_example_chat_prompt")),
-        lore=_text(raw.get("wi_format")),
-        scenario=_text(raw.get("scenario_format")),
-        personality=_text(raw.get("personality_format")),
-        send_if_empty=_text(raw.get("send_if_empty")),
-        squash_system_messages=_flag(raw.get("squash_system_messages")),
-        names_behavior=_integer(raw.get("names_behavior")) or 0,
+        new_chat=as_text(raw.get("new_chat_prompt")),
+        new_example_chat=as_text(raw.get("new_example_chat_prompt")),
+        lore=as_text(raw.get("wi_format")),
+        scenario=as_text(raw.get("scenario_format")),
+        personality=as_text(raw.get("personality_format")),
+        send_if_empty=as_text(raw.get("send_if_empty")),
+        squash_system_messages=as_flag(raw.get("squash_system_messages")),
+        names_behavior=as_int(raw.get("names_behavior"), 0),
     )
 
 
@@ -220,69 +219,38 @@ def _params(raw: Mapping[str, Any]) -> Params:
         return value if value is not None and value >= least else None
 
     return Params(
-        temperature=read_number(raw.get("temperature")),
-        top_p=read_number(raw.get("top_p")),
-        frequency_penalty=read_number(raw.get("frequency_penalty")),
-        presence_penalty=read_number(raw.get("presence_penalty")),
+        temperature=as_number(raw.get("temperature"), None),
+        top_p=as_number(raw.get("top_p"), None),
+        frequency_penalty=as_number(raw.get("frequency_penalty"), None),
+        presence_penalty=as_number(raw.get("presence_penalty"), None),
         max_tokens=at_least(1, "openai_max_tokens"),
         max_context=at_least(1, "openai_max_context"),
         seed=at_least(0, "seed"),
     )
 
 
-def _extension_scripts(raw: Mapping[str, Any], entries: Mapping[str, Entry]) -> tuple[Script, ...]:
-    """An extension keeps copies of its scripts in several places, SillyTavern's own among them."""
+def _extension_scripts(raw: Mapping[str, Any], entries: Mapping[str, Entry]) -> list[Script]:
+    """An extension keeps its scripts in several places, and the copies need not agree."""
     places = [_dig(raw, "extensions", "SPreset")]
     places += [embedded_json(entry.content) for entry in entries.values() if not entry.enabled]
-    seen = {
-        mark
-        for item in _script_items(_dig(raw, "extensions", "regex_scripts"))
-        for mark in _script_marks(item)
-    }
-    found = []
-    for place in places:
-        for item in _script_items(_dig(place, "RegexBinding", "regexes") or place):
-            if seen.isdisjoint(marks := _script_marks(item)):
-                found.append(item)
-            seen |= marks
-    return tuple(read_scripts(found))
-
-
-def _script_items(items: Any) -> list[dict[str, Any]]:
-    return [item for item in items if _dig(item, "findRegex")] if isinstance(items, list) else []
-
-
-def _script_marks(item: Mapping[str, Any]) -> set[str]:
-    """A copy has its original's id, or does the same thing."""
-    fields = ("findRegex", "replaceString", "placement", "markdownOnly", "promptOnly", "minDepth")
-    effect = repr([item.get(field) or None for field in (*fields, "maxDepth")])
-    return {effect, _text(item.get("id"))} - {""}
+    own = read_scripts(_dig(raw, "extensions", "regex_scripts"))
+    found: list[Script] = []
+    for place in filter(None, places):
+        known = {*own, *found}
+        names = {script.name for script in known}
+        for script in read_scripts(_dig(place, "RegexBinding", "regexes") or place):
+            if script not in known and script.name not in names:
+                known.add(script)
+                found.append(script)
+    return found
 
 
 def _dig(value: Any, *path: str) -> Any:
     for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
+        value = as_mapping(value).get(key)
     return value
 
 
-def _text(value: Any) -> str:
-    return str(value) if type(value) in (str, int, float) else ""
-
-
-def _flag(value: Any) -> bool:
-    return value.strip().lower() in ("true", "1") if isinstance(value, str) else bool(value)
-
-
-def read_number(value: Any) -> float | None:
-    try:
-        number = float(_text(value))
-    except ValueError:
-        return None
-    if not math.isfinite(number):
-        return None
-    return int(number) if number.is_integer() else number
-
-
 def _integer(value: Any) -> int | None:
-    number = read_number(value)
+    number = as_number(value, None)
     return None if number is None else int(number)

@@ -1,0 +1,139 @@
+"""Move entries to the parts of the `scene` layout without breaking the tags that span them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, groupby
+from typing import Literal
+
+from ..tavern.preset import Entry
+from .names import MAX_HEADING_TEXT, STYLE_TAG
+from .tags import Located, pair_up, without_tags
+
+Part = Literal["main", "guidelines", "style", "late", "skipped"]
+
+
+@dataclass(frozen=True)
+class Piece:
+    entry: Entry
+    text: str
+    part: Part
+
+
+@dataclass(eq=False)
+class _Shard:
+    """One spanning tag, or the text between two."""
+
+    index: int
+    text: str
+    part: Part
+    is_tag: bool = False
+    opener: "_Shard | None" = None  # Of a closing tag.
+
+
+def balance(
+    pieces: Sequence[Piece], styles: Collection[str], spanning: Collection[str], *, main_leads: bool
+) -> list[Piece]:
+    """The pieces again, in order and none empty, each pair of tags now within one part.
+
+    `styles` identifies the styles in force, and `spanning` names the tags that the preset pairs
+    across entries, be they on or off. With `main_leads`, a tag that `main` opens can stay there.
+    """
+    pairs, strays = pair_up([piece.text for piece in pieces])
+    strays = [
+        (index, tag)
+        for index, tag in strays
+        if tag.name in spanning or not without_tags(pieces[index].text)
+    ]
+    shards, places = _shatter(pieces, [*(item for pair in pairs for item in pair), *strays])
+    for stray in strays:
+        shards[places[stray]].part = "skipped"
+    is_style = [pieces[shard.index].entry.identifier in styles for shard in shards]
+    surroundings = _Surroundings(shards, is_style)
+    wrapped = [0] * (len(shards) + 1)
+    for opening, closing in pairs:
+        start, end = places[opening], places[closing]
+        opener, closer = shards[start], shards[end]
+        closer.opener, closer.text = opener, f"</{opening[1].name}>"
+        if surroundings.hold_only_style(start, end):
+            wrapped[start] += 1
+            wrapped[end] -= 1
+            opener.part = closer.part = "style"
+        elif (
+            is_style[start]
+            or is_style[end]
+            or (surroundings.hold_style(start, end) and STYLE_TAG.search(opening[1].name.lower()))
+        ):
+            opener.part = closer.part = "style"
+        elif main_leads and opener.part == "main" and closer.part != "main":
+            closer.part = "guidelines"
+        elif opener.part != closer.part or opener.part == "skipped":
+            opener.part = closer.part = "guidelines"
+    for shard, depth in zip(shards, accumulate(wrapped), strict=False):
+        if depth and not shard.is_tag and shard.part == "guidelines":
+            shard.part = "style"  # The words with which a wrapper introduces the style.
+    return _joined(pieces, _without_empty_pairs(shards))
+
+
+class _Surroundings:
+    """What stands between two shards, answered from running totals."""
+
+    def __init__(self, shards: Sequence[_Shard], is_style: Sequence[bool]) -> None:
+        self._shards = shards
+        sizes = [0 if shard.is_tag else len(shard.text.strip()) for shard in shards]
+        styles = [size * style for size, style in zip(sizes, is_style, strict=True)]
+        others = [size * (s.part == "guidelines") for size, s in zip(sizes, shards, strict=True)]
+        self._styles = [0, *accumulate(styles)]
+        self._others = [0, *accumulate(others)]
+        self._first = {shard.index: at for at, shard in reversed(list(enumerate(shards)))}
+
+    def hold_style(self, start: int, end: int) -> bool:
+        return self._styles[end] > self._styles[start]
+
+    def hold_only_style(self, start: int, end: int) -> bool:
+        """A few words in the two entries that hold the tags do not count."""
+        first, last = (
+            self._first[self._shards[start].index + 1],
+            self._first[self._shards[end].index],
+        )
+        return (
+            self.hold_style(start, end)
+            and self._others[first] == self._others[last]
+            and self._others[end] - self._others[start] <= MAX_HEADING_TEXT
+        )
+
+
+def _shatter(
+    pieces: Sequence[Piece], tags: Sequence[Located]
+) -> tuple[list[_Shard], dict[Located, int]]:
+    cuts = {index: list(items) for index, items in groupby(sorted(tags), lambda item: item[0])}
+    shards: list[_Shard] = []
+    places = {}
+    for index, piece in enumerate(pieces):
+        done = 0
+        for _, tag in cuts.get(index, ()):
+            shards.append(_Shard(index, piece.text[done : tag.start], piece.part))
+            places[index, tag] = len(shards)
+            shards.append(_Shard(index, piece.text[tag.start : tag.end], piece.part, is_tag=True))
+            done = tag.end
+        shards.append(_Shard(index, piece.text[done:], piece.part))
+    return shards, places
+
+
+def _without_empty_pairs(shards: Sequence[_Shard]) -> list[_Shard]:
+    standing: dict[Part, list[_Shard]] = {}
+    dropped = set()
+    for shard in shards:
+        before = standing.setdefault(shard.part, [])
+        if before and before[-1] is shard.opener:
+            dropped |= {before.pop(), shard}
+        elif shard.text and not shard.text.isspace():
+            before.append(shard)
+    return [shard for shard in shards if shard not in dropped]
+
+
+def _joined(pieces: Sequence[Piece], shards: Sequence[_Shard]) -> list[Piece]:
+    texts: dict[tuple[int, Part], list[str]] = {}
+    for shard in shards:
+        texts.setdefault((shard.index, shard.part), []).append(shard.text)
+    joined = (Piece(pieces[i].entry, "".join(t).strip(), part) for (i, part), t in texts.items())
+    return [piece for piece in joined if piece.text]

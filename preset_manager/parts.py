@@ -1,0 +1,96 @@
+"""Decide which part of the `scene` layout each entry of the preset belongs to."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from ..tavern.preset import BUILT_IN
+from .balance import Part, Piece, balance
+from .expansion_types import Prompt
+from .inputs import Setup
+from .names import STYLE_TAG
+from .selection import BANNED_WORDS, GUIDE, styles_on
+
+_FLAG = re.compile(r"[\d.+-]*|true|false|on|off|yes|no", re.IGNORECASE)
+
+
+def sort_into_parts(setup: Setup, prompts: Sequence[Prompt]) -> list[Piece]:
+    """In the preset's order. What is not sent has the part "skipped"."""
+    styles = {style.identifier for style in styles_on(setup.preset, setup.selection)}
+    if not setup.preset.preset.has_order:
+        prompts = sorted(prompts, key=_rank_by_name)
+    pieces = list(_pieces(setup, prompts, styles))
+    pieces = _with_variable_styles(setup, prompts, pieces, styles)
+    first = next((piece for piece in pieces if piece.text.strip()), None)
+    main_leads = first is not None and first.part == "main" and setup.include_guidelines
+    included = {"guidelines": setup.include_guidelines, "style": setup.include_style}
+    return [
+        piece if included.get(piece.part, True) else replace(piece, part="skipped")
+        for piece in balance(pieces, styles, setup.preset.spanning_tags, main_leads=main_leads)
+    ]
+
+
+def is_guide(name: str) -> bool:
+    return bool(GUIDE.search(name) or BANNED_WORDS.search(name))
+
+
+def _rank_by_name(prompt: Prompt) -> tuple[bool, bool, bool]:
+    entry = prompt.entry
+    return entry.identifier != "main", not GUIDE.search(entry.name), not is_guide(entry.name)
+
+
+def _pieces(setup: Setup, prompts: Sequence[Prompt], styles: Collection[str]) -> Iterator[Piece]:
+    style_prints = any(p.text.strip() for p in prompts if p.entry.identifier in styles)
+    included = {
+        "main": setup.include_main,
+        "guidelines": setup.include_guidelines,
+        "style": setup.include_style,
+    }
+    after_history = False
+    for prompt in prompts:
+        entry = prompt.entry
+        after_history |= entry.identifier == "chatHistory"
+        ends_request = after_history or (entry.injected and entry.depth == 0)
+        part: Part
+        if entry.identifier in styles:
+            part = "style"
+        elif entry.identifier == "main":
+            part = "main"
+        elif entry.identifier in BUILT_IN or (entry.role == "assistant" and ends_request):
+            part = "skipped"
+        elif style_prints and entry.identifier in setup.preset.style_frames:
+            part = "style"
+        else:
+            part = "guidelines"
+        if not included.get(part):
+            part = "skipped"
+        elif prompt.changing and setup.selection.move_changing:
+            part = "late"
+        yield Piece(entry, "" if entry.marker else prompt.text, part)
+
+
+def _with_variable_styles(
+    setup: Setup, prompts: Sequence[Prompt], pieces: list[Piece], styles: Collection[str]
+) -> list[Piece]:
+    """A style that sets a variable lands where that is read, or else in its own place."""
+    readers = [
+        i for i, prompt in enumerate(prompts) if prompt.reads and pieces[i].part != "skipped"
+    ]
+    for index, prompt in enumerate(prompts):
+        if prompt.entry.identifier not in styles:
+            continue
+        for value in _style_values(prompt):
+            holders = [i for i in readers if value in pieces[i].text]
+            if not setup.include_style:
+                for i in holders:
+                    pieces[i] = replace(pieces[i], text=pieces[i].text.replace(value, ""))
+            elif not holders:
+                pieces[index] = replace(pieces[index], text=f"{pieces[index].text}\n{value}")
+    return pieces
+
+
+def _style_values(style: Prompt) -> Iterator[str]:
+    for variable, value in style.sets.items():
+        is_prose = STYLE_TAG.search(variable.lower()) or not style.text.strip()
+        if is_prose and not _FLAG.fullmatch(value.strip()):
+            yield value.strip()

@@ -1,0 +1,89 @@
+"""The `scene` layout: one system message in four parts, the history, then the player's input."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..assembler.blocks import HISTORY_STEP, Block, Rules
+from ..log import logger
+from ..messages import Text
+from .balance import Part, Piece
+from .base_prompt import base_blocks, turn_blocks
+from .expansion_types import Expanded
+from .inputs import Moment, Setup
+from .parts import is_guide, sort_into_parts
+from .selection import styles_on
+
+
+def arrange(setup: Setup, moment: Moment, expanded: Expanded) -> tuple[list[Block], Rules]:
+    pieces = sort_into_parts(setup, expanded.prompts)
+    _log_counts(setup, pieces)
+    system = [
+        *_preset_blocks(pieces, "main"),
+        *base_blocks(setup, expanded),
+        *(replace(block, role="system", position="relative") for block in moment.standing),
+        *_preset_blocks(pieces, "guidelines"),
+        *_preset_blocks(pieces, "style"),
+    ]
+    # These open the last user message, so that a provider can cache everything above them.
+    passing = [
+        replace(block, role="user", position="depth", depth=1)
+        for block in (
+            *_preset_blocks(pieces, "late"),
+            *turn_blocks(setup, expanded),
+            *moment.passing,
+        )
+    ]
+    rules = Rules(
+        moment.context_tokens, moment.reply_tokens, merge="same_role", history_step=HISTORY_STEP
+    )
+    return [*system, *_conversation(setup, moment, expanded), *passing], rules
+
+
+def _preset_blocks(pieces: Sequence[Piece], part: Part) -> list[Block]:
+    return [
+        Block(
+            f"{part}:{piece.entry.identifier}",
+            "preset",
+            "system",
+            piece.text,
+            required=True,
+            label=piece.entry.name,
+        )
+        for piece in pieces
+        if piece.part == part
+    ]
+
+
+def _conversation(setup: Setup, moment: Moment, expanded: Expanded) -> list[Block]:
+    """It always ends with a user message, so this layout suits providers that refuse a prefill."""
+    lines = expanded.history[:-1] if expanded.input else expanded.history
+    blocks = []
+    for number, line in enumerate(lines, moment.earlier):
+        role, content = line.role, line.content
+        if role == "system" and content:
+            # Some clients would move a system message to the top, out of its place in the story.
+            role = "user"
+            content = Text("base_prompt.narration", text=content).render(setup.language)
+        blocks.append(Block(f"history:{number}", "history", role, content, position="history"))
+    sent = expanded.history[-1].content if expanded.input else ""
+    nudge = Text("base_prompt.go_on" if lines else "base_prompt.begin").render(setup.language)
+    words = next(text for text in (sent, expanded.input, moment.input, nudge) if text.strip())
+    return [*blocks, Block("input", "input", "user", words, position="history", required=True)]
+
+
+def _log_counts(setup: Setup, pieces: Sequence[Piece]) -> None:
+    sent = {p.entry.identifier: p.entry for p in pieces if p.part != "skipped"}
+    styles = styles_on(setup.preset, setup.selection) if setup.include_style else ()
+    main = sent.pop("main", None)
+    for style in styles:
+        sent.pop(style.identifier, None)
+    guides = sum(is_guide(entry.name) for entry in sent.values())
+    logger.info(
+        "Preset {!r}, {} mode: main={}, guidelines={}, style={}, other={}",
+        setup.preset.name,
+        "prompt_order" if setup.preset.preset.has_order else "name-matching",
+        int(main is not None),
+        guides,
+        len(styles),
+        len(sent) - guides,
+    )

@@ -1,0 +1,92 @@
+"""Tags that open in one entry and close in another."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+
+_TAG = re.compile(r"<(/?)([^\W\d][^\s<>/]{0,60}+)(?:[ \t][^<>\n]{0,200}+)?(?<!/)>")
+
+
+class Standing(IntEnum):
+    """Prompts also mention tags in their sentences; the more apart one stands, the realer it is."""
+
+    ALONE = 0
+    AT_EDGE = 1
+    IN_TEXT = 2
+
+
+@dataclass(frozen=True, order=True)
+class Tag:
+    start: int
+    end: int
+    name: str
+    closes: bool
+    standing: Standing
+
+
+Located = tuple[int, Tag]  # With the index of its text.
+
+
+def pair_up(texts: Sequence[str]) -> tuple[list[tuple[Located, Located]], list[Located]]:
+    """The pairs that span texts, and the tags on a line of their own that have no partner."""
+    loose = [(index, tag) for index, text in enumerate(texts) for tag in _unsettled(text)]
+    pairs: list[tuple[Located, Located]] = []
+    passes: list[tuple[Standing, Callable[[str], str]]] = [(worst, str) for worst in Standing]
+    for worst, spelling in [*passes, (Standing.ALONE, _loosely)]:
+        found = list(_match([item for item in loose if item[1].standing <= worst], spelling))
+        paired = {item for pair in found for item in pair}
+        loose = [item for item in loose if item not in paired]
+        pairs += found
+    spanning = sorted(pair for pair in pairs if pair[0][0] != pair[1][0])
+    return spanning, [item for item in loose if item[1].standing is Standing.ALONE]
+
+
+def without_tags(text: str) -> str:
+    return _TAG.sub("", text).strip()
+
+
+def _match(
+    tags: Sequence[Located], spelling: Callable[[str], str]
+) -> Iterator[tuple[Located, Located]]:
+    opened: dict[str, list[Located]] = defaultdict(list)
+    for item in tags:
+        waiting = opened[spelling(item[1].name)]
+        if not item[1].closes:
+            waiting.append(item)
+        elif waiting:
+            yield waiting.pop(), item
+
+
+def _loosely(name: str) -> str:
+    """Authors slip in case, plurals and joining marks when they close a tag elsewhere."""
+    return re.sub("[s_-]", "", name.lower())
+
+
+@lru_cache(maxsize=1024)
+def _unsettled(text: str) -> tuple[Tag, ...]:
+    """The tags of a text, less the pairs that plainly lie within it."""
+    tags: list[Tag] = []
+    offset = 0
+    for line in text.split("\n"):
+        if "<" in line:
+            tags += _less_pairs(list(_tags_of_line(line, offset)), Standing.IN_TEXT)
+        offset += len(line) + 1
+    return tuple(_less_pairs(tags, Standing.ALONE))
+
+
+def _less_pairs(tags: list[Tag], worst: Standing) -> list[Tag]:
+    pairs = _match([(0, tag) for tag in tags if tag.standing <= worst], str)
+    paired = {tag for pair in pairs for _, tag in pair}
+    return [tag for tag in tags if tag not in paired]
+
+
+def _tags_of_line(line: str, offset: int) -> Iterator[Tag]:
+    alone = not without_tags(line)
+    first, last = len(line) - len(line.lstrip()), len(line.rstrip())
+    for match in _TAG.finditer(line):
+        at_edge = match.start() == first or match.end() == last
+        standing = Standing.ALONE if alone else Standing.AT_EDGE if at_edge else Standing.IN_TEXT
+        yield Tag(offset + match.start(), offset + match.end(), match[2], bool(match[1]), standing)
