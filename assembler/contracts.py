@@ -124,7 +124,12 @@ def _unique(pairs: list[tuple[Any, Any]]) -> dict[Hashable, Any]:
     return mapping
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(yaml.BaseLoader):
+    """Leaves values as text for the models above to read, so that `text: no` is not a boolean."""
+
+    def construct_scalar(self, node: Any) -> Any:
+        return None if not node.style and node.value in ("", "~", "null") else node.value
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         return _unique(self.construct_pairs(node, deep))
 
