@@ -121,7 +121,7 @@ class Reader:
         return CutList(items)
 
     def _next(self) -> int:
-        """Where the next token starts. It never lies beyond a blank line, unless it is surely JSON."""
+        """Where the next token starts. Beyond a blank line, only if it is surely JSON."""
         gap = _GAP.match(self.text, self.position)
         assert gap
         blank = _BLANK_LINE.search(gap[0])

@@ -7,6 +7,10 @@ def _names(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 THINKING = _names(
     r"think|reasoning|scratch_?pad|metacognition|(?:^|[_:-])(?:cot|draft|analysis)(?:$|[_-])"
     r"|^(?:chain[_-]of[_-])?thoughts?(?:[_-]?process)?$|^(?:plan|planning|reflection)$"
@@ -28,100 +32,14 @@ MACHINERY = _names(
     r"|^(?:head|title|svg|template|iframe|noscript|audio|video|canvas|object|rp)$"
 )
 
-VOID = frozenset(
-    [
-        "area",
-        "base",
-        "br",
-        "col",
-        "embed",
-        "hr",
-        "img",
-        "input",
-        "link",
-        "meta",
-        "source",
-        "track",
-        "wbr",
-    ]
+VOID = _words("area base br col embed hr img input link meta source track wbr")
+BLOCK = _words(
+    "article aside blockquote body button caption center dd details div dl dt fieldset figcaption "
+    "figure footer form h1 h2 h3 h4 h5 h6 header html legend li main nav ol p pre section summary "
+    "table tbody textarea tfoot thead tr ul"
 )
-BLOCK = frozenset(
-    [
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "button",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "header",
-        "html",
-        "legend",
-        "li",
-        "main",
-        "nav",
-        "ol",
-        "p",
-        "pre",
-        "section",
-        "summary",
-        "table",
-        "tbody",
-        "textarea",
-        "tfoot",
-        "thead",
-        "tr",
-        "ul",
-    ]
-)
-INLINE = frozenset(
-    [
-        "a",
-        "abbr",
-        "b",
-        "big",
-        "cite",
-        "code",
-        "del",
-        "em",
-        "font",
-        "i",
-        "ins",
-        "kbd",
-        "label",
-        "mark",
-        "marquee",
-        "meter",
-        "progress",
-        "q",
-        "rt",
-        "ruby",
-        "s",
-        "small",
-        "span",
-        "strike",
-        "strong",
-        "sub",
-        "sup",
-        "td",
-        "th",
-        "u",
-    ]
+INLINE = _words(
+    "a abbr b big cite code del em font i ins kbd label mark marquee meter progress q rt ruby s "
+    "small span strike strong sub sup td th u"
 )
 HTML = VOID | BLOCK | INLINE

@@ -191,7 +191,7 @@ def _take_named_cards(members: dict[str, JsonValue], trailer: Trailer) -> None:
         if card is None:
             trailer.cards[name] = {}
         elif isinstance(card, dict):
-            parts = {part: card[part] for part in ("body", "actions") if part in card}
+            parts = {key: part for key, part in card.items() if key in ("body", "actions")}
             if is_whole(card) or (len(parts) == 2 and all(map(is_whole, parts.values()))):
                 trailer.cards[name] = parts
             _take_named_cards(card, trailer)

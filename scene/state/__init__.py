@@ -1,5 +1,20 @@
 """A story's state, and the protocol through which the model changes it."""
 
-from .model import Mode, State
+from .changes import with_variable
+from .display import decorate, menu_text
+from .model import Mode, State, as_json, as_text
+from .protocol import passing_blocks, standing_blocks
+from .tools import DESCRIBE
 
-__all__ = ["Mode", "State"]
+__all__ = [
+    "DESCRIBE",
+    "Mode",
+    "State",
+    "as_json",
+    "as_text",
+    "decorate",
+    "menu_text",
+    "passing_blocks",
+    "standing_blocks",
+    "with_variable",
+]

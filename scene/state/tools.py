@@ -1,0 +1,85 @@
+"""The tools of one turn, within its limits."""
+
+import asyncio
+from collections.abc import Sequence
+from random import Random
+
+from ...messages import Language, Text
+from ..ports import Tools
+from ..reply import ToolCall, clean, defuse
+from .dice import MAX_DICE, MAX_SIDES, roll
+from .model import as_json, as_text
+
+ROLL = "roll"
+DESCRIBE = "describe_tool"  # Offered by `Tools` while it has not yet seen a tool's description.
+
+MAX_CALLS_A_ROUND = 5
+MAX_PARAMETER_CHARS = 8_000
+MAX_RESULT_CHARS = 4_000
+MAX_TURN_RESULT_CHARS = 10_000
+TURN_TIMEOUTS = 2  # All the calls of a turn together get this many times one call's timeout.
+MAX_REASON_CHARS = 30
+
+
+class ToolRun:
+    def __init__(
+        self, tools: Tools, call_seconds: float, chance: Random, language: Language
+    ) -> None:
+        self.rolls: list[str] = []
+        self.outside: list[str] = []  # The tools that may have acted on the world.
+        self._tools = tools
+        self._chance = chance
+        self._language = language
+        self._seconds_left = TURN_TIMEOUTS * call_seconds
+        self._chars_left = MAX_TURN_RESULT_CHARS
+
+    async def results(self, calls: Sequence[ToolCall]) -> str:
+        """Run them in order. The answer is JSON, in which nothing can pass for a trailer."""
+        results = [
+            {"action": call.action[:100], "result": await self._result(call)}
+            for call in calls[:MAX_CALLS_A_ROUND]
+        ]
+        if len(calls) > MAX_CALLS_A_ROUND:
+            results.append({"result": self._say("tools.too_many", limit=MAX_CALLS_A_ROUND)})
+        return defuse(as_json({"tool_results": results}))
+
+    async def _result(self, call: ToolCall) -> str:
+        if call.action == ROLL:
+            return self._roll(call)
+        listed = [tool.name for tool in await self._tools.available()]
+        if call.action not in (*listed, DESCRIBE):
+            return self._say("tools.not_listed", tools=[ROLL, *listed])
+        if len(as_json(call.parameters)) > MAX_PARAMETER_CHARS:
+            return self._say("tools.long_parameters", limit=MAX_PARAMETER_CHARS)
+        if self._seconds_left <= 0 or self._chars_left <= 0:
+            return self._say("tools.spent")
+        if call.action not in (DESCRIBE, *self.outside):
+            self.outside.append(call.action)
+        result = await self._timed(call)
+        room = min(MAX_RESULT_CHARS, self._chars_left)
+        self._chars_left -= min(room, len(result))
+        return result if len(result) <= room else result[:room] + self._say("tools.cut")
+
+    async def _timed(self, call: ToolCall) -> str:
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + self._seconds_left
+        try:
+            async with asyncio.timeout_at(deadline):
+                result = await self._tools.call(call.action, call.parameters)
+        except TimeoutError:
+            self._seconds_left = 0
+            return self._say("tools.failed", cause=Text("tools.cause_timeout"))
+        self._seconds_left = deadline - loop.time()
+        return result
+
+    def _roll(self, call: ToolCall) -> str:
+        # The formula is whichever parameter is one: models name it as they please.
+        for value in (call.parameters.get("dice"), *call.parameters.values()):
+            if rolled := roll(as_text(value), self._chance):
+                reason = " ".join(clean(as_text(call.parameters.get("reason") or "")).text.split())
+                self.rolls.append(f"{reason[:MAX_REASON_CHARS]} {rolled}".strip())
+                return rolled
+        return self._say("tools.bad_dice", dice=MAX_DICE, sides=MAX_SIDES)
+
+    def _say(self, key: str, **values: object) -> str:
+        return Text(key, **values).render(self._language)
