@@ -1,0 +1,170 @@
+"""The outside tools that the owner lists, over MCP."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..log import logger
+from ..messages import Text
+from ..scene.ports import Tool
+from ..scene.state import DESCRIBE, as_json
+from ..settings import Server, Settings
+
+if TYPE_CHECKING:
+    from .mcp_connection import Connection
+
+MIN_SECRET_CHARS = 6  # Shorter values, such as the 1 of DEBUG=1, are not worth hiding.
+
+
+class McpTools:
+    """No server runs until the model asks for one of its tools.
+
+    Only a running server can say what its tools take. Until then the model gets their names, and
+    the tool `DESCRIBE` to learn the rest.
+    """
+
+    def __init__(self, settings: Callable[[], Settings]) -> None:
+        self._settings = settings
+        # Both by a server's settings, so that changed settings start afresh.
+        self._connections: dict[str, Connection] = {}
+        self._offered: dict[str, dict[str, Tool]] = {}
+
+    async def available(self) -> Sequence[Tool]:
+        await self._stop_unlisted()
+        tools, undescribed = [], False
+        for name, (server, tool) in self._listed().items():
+            offered = self._offered.get(_key(server))
+            if offered is None:
+                tools.append(Tool(name))
+                undescribed = True
+            elif tool in offered:
+                tools.append(Tool(name, offered[tool].description, offered[tool].parameters))
+        if undescribed:
+            schema = {"properties": {"tool": {"type": "string"}}, "required": ["tool"]}
+            tools.append(Tool(DESCRIBE, self._say("tools.describe"), schema))
+        return tools
+
+    async def call(self, name: str, parameters: Mapping[str, Any]) -> str:
+        wanted = str(parameters.get("tool")) if name == DESCRIBE else name
+        if not (listed := self._listed().get(wanted)):
+            return self._say("tools.unknown")
+        server, tool = listed
+        try:
+            async with asyncio.timeout(self._settings().tools.call_seconds):
+                result = await self._use(server, tool, None if name == DESCRIBE else parameters)
+        except Exception as error:
+            cause = _cause(error)
+            logger.warning("The tool {} failed: {}", wanted, cause.render("en"))
+            if isinstance(error, TimeoutError):
+                self._give_up_on(server)
+            return self._say("tools.failed", cause=cause)
+        return _without_secrets(result, server)
+
+    async def check(self) -> list[tuple[bool, Text]]:
+        return list(await asyncio.gather(*map(self._check, self._settings().tools.servers)))
+
+    async def close(self) -> None:
+        connections, self._connections = self._connections, {}
+        await asyncio.gather(*(connection.close() for connection in connections.values()))
+
+    async def _use(self, server: Server, tool: str, parameters: Mapping[str, Any] | None) -> str:
+        connection = await self._connect(server)
+        if tool not in connection.tools:
+            return self._say("tools.unknown")
+        about = connection.tools[tool]
+        usage = as_json({"description": about.description, "parameters": about.parameters})
+        if parameters is None:
+            return usage
+        try:
+            ok, text = await connection.call(tool, parameters)
+        except BrokenPipeError:
+            # It was never delivered. A call that did arrive may have acted, so is not repeated.
+            await connection.close()
+            ok, text = await (await self._connect(server)).call(tool, parameters)
+        return text if ok else self._say("tools.refused", error=text, usage=usage)
+
+    async def _connect(self, server: Server) -> "Connection":
+        # The client takes most of a second to import, so never at load and never on the loop.
+        connection_type = await asyncio.to_thread(_connection_type)
+        key = _key(server)
+        while (connection := self._connections.get(key)) and connection.is_ending:
+            await connection.close()
+            if self._connections.get(key) is connection:
+                del self._connections[key]
+        if connection is None:
+            logger.info("Starting the MCP server {}", server.name)
+            connection = self._connections[key] = connection_type(server)
+        await connection.ready()
+        self._offered[key] = connection.tools
+        return connection
+
+    def _give_up_on(self, server: Server) -> None:
+        """A server that hangs is started anew next time. One that is still starting may go on."""
+        connection = self._connections.get(_key(server))
+        if connection and connection.is_idle:
+            connection.stop()
+
+    async def _check(self, server: Server) -> tuple[bool, Text]:
+        if not _is_complete(server):
+            return False, Text("tools.check_incomplete", server=server.name)
+        try:
+            async with asyncio.timeout(self._settings().tools.call_seconds):
+                offered = (await self._connect(server)).tools
+        except Exception as error:
+            return False, Text("tools.check_failed", server=server.name, cause=_cause(error))
+        if missing := [tool for tool in server.tools if tool not in offered]:
+            names = list(offered)[:20]
+            return False, Text("tools.check_missing", server=server.name, tools=missing, has=names)
+        return True, Text("tools.check_ok", server=server.name, tools=server.tools)
+
+    async def _stop_unlisted(self) -> None:
+        listed = set(map(_key, self._settings().tools.servers))
+        gone = [self._connections.pop(key) for key in self._connections.keys() - listed]
+        await asyncio.gather(*(connection.close() for connection in gone))
+
+    def _listed(self) -> dict[str, tuple[Server, str]]:
+        servers = filter(_is_complete, self._settings().tools.servers)
+        return {f"mcp_{s.name}_{tool}": (s, tool) for s in servers for tool in s.tools}
+
+    def _say(self, key: str, **values: object) -> str:
+        return Text(key, **values).render(self._settings().plugin.language)
+
+
+def _connection_type() -> "type[Connection]":
+    from .mcp_connection import Connection
+
+    return Connection
+
+
+def _key(server: Server) -> str:
+    return server.model_dump_json()
+
+
+def _is_complete(server: Server) -> bool:
+    return bool(server.name and server.tools and bool(server.command) != bool(server.url))
+
+
+def _cause(error: BaseException) -> Text:
+    """Never the error's own words: they may quote a URL or a header."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, TimeoutError):
+        return Text("tools.cause_timeout")
+    if isinstance(error, FileNotFoundError | PermissionError):
+        return Text("tools.cause_command")
+    if status := getattr(getattr(error, "response", None), "status_code", None):
+        return Text("tools.cause_http", status=status)
+    return Text("tools.cause_gone", kind=type(error).__name__)
+
+
+def _without_secrets(text: str, server: Server) -> str:
+    """A result goes into the prompt, and from there into traces and perhaps the story."""
+    secrets = [
+        server.url,
+        *(pair.partition("=")[2].strip() for pair in server.env),
+        *(word for header in server.headers for word in header.partition(":")[2].split()[-1:]),
+    ]
+    for secret in secrets:
+        if len(secret) >= MIN_SECRET_CHARS:
+            text = text.replace(secret, "***")
+    return text
