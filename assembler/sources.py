@@ -117,6 +117,7 @@ def _shape(block: Block, source: Source, *, has_place: bool) -> None:
     if source.required is not None:
         block.required = source.required
     if (allowed := source.truncation) is not None:
+        block.required = False
         block.summary = block.summary if "summary" in allowed else ""
         block.key_points = block.key_points if "key_points" in allowed else ""
         block.trim = (

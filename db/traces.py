@@ -62,13 +62,14 @@ async def chain(db: Reader, turn_id: int) -> list[bytes]:
     return [row["body"] for row in rows]
 
 
-async def behind(db: Reader, turn_id: int) -> int | None:
-    """The turn that holds this one's trace: itself, or the one that `edit` or `set` revised."""
+async def at_depth(db: Reader, scene_id: int, depth: int) -> int | None:
+    """The traced turn at this place in the story: the one there, or one that it is an edit of."""
     row = await db.row(
         """WITH RECURSIVE revision (id) AS (
-               SELECT ? UNION ALL SELECT revises_id FROM turn JOIN revision USING (id))
+               SELECT turn_id FROM path WHERE scene_id = ? AND depth = ?
+               UNION ALL SELECT revises_id FROM turn JOIN revision USING (id))
            SELECT max(turn_id) FROM trace WHERE turn_id IN revision""",
-        (turn_id,),
+        (scene_id, depth),
     )
     return row[0] if row else None
 

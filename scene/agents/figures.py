@@ -11,7 +11,7 @@ from ...settings import Price
 PRICED_TOKENS = 1_000_000
 
 
-@dataclass
+@dataclass(frozen=True)
 class Figure:
     key: str
     name: str
@@ -26,16 +26,18 @@ class Figure:
     def tokens(self) -> int:
         return self.prompt_tokens + self.completion_tokens
 
-    def add(self, part: usage.Sum, price: Price | None) -> None:
-        self.calls += part.calls
-        self.failures += part.failures
-        self.prompt_tokens += part.prompt_tokens
-        self.completion_tokens += part.completion_tokens
-        if price:
-            cost = part.prompt_tokens * price.input + part.completion_tokens * price.output
-            self.money = (self.money or 0) + cost / PRICED_TOKENS
-        else:
-            self.unpriced_tokens += part.prompt_tokens + part.completion_tokens
+    def __add__(self, other: "Figure") -> "Figure":
+        priced = [figure.money for figure in (self, other) if figure.money is not None]
+        return Figure(
+            self.key,
+            self.name,
+            self.calls + other.calls,
+            self.failures + other.failures,
+            self.prompt_tokens + other.prompt_tokens,
+            self.completion_tokens + other.completion_tokens,
+            sum(priced) if priced else None,
+            self.unpriced_tokens + other.unpriced_tokens,
+        )
 
 
 async def figures(
@@ -50,6 +52,13 @@ async def figures(
     price_of = {price.model.strip().casefold(): price for price in prices}
     found: dict[str, Figure] = {}
     for part in await usage.sums(db, by, since.isoformat(), chat_id):
-        figure = found.setdefault(part.key, Figure(part.key, part.name))
-        figure.add(part, price_of.get(part.model.casefold()))
+        figure = _priced(part, price_of.get(part.model.casefold()))
+        found[part.key] = found[part.key] + figure if part.key in found else figure
     return sorted(found.values(), key=lambda f: f.key if by == "day" else f.tokens, reverse=True)
+
+
+def _priced(part: usage.Sum, price: Price | None) -> Figure:
+    sent, got = part.prompt_tokens, part.completion_tokens
+    money = (sent * price.input + got * price.output) / PRICED_TOKENS if price else None
+    unpriced = 0 if price else sent + got
+    return Figure(part.key, part.name, part.calls, part.failures, sent, got, money, unpriced)

@@ -48,6 +48,7 @@ class Trace:
     sent: list[Sent]
     lost: list[Lost]
     payload: list[Message]
+    params: dict[str, Any]
     unhooked: list[Message] | None  # The messages before the hooks, if those changed them.
     failed_hooks: list[str]
     details: dict[str, Any]
@@ -71,11 +72,11 @@ class Packed:
 
 
 async def pack(
-    db: Reader, scene_id: int, prompt: Prompt, details: Mapping[str, object]
+    db: Reader, scene_id: int, prompt: Prompt, details: Mapping[str, Any]
 ) -> Packed | None:
     """The slow half of storing a trace, done before the turn's transaction.
 
-    `details` is anything JSON-able. `/scene prompt` shows its keys seed, model and preprocessed.
+    `details` is anything JSON-able. The keys params, seed, model and preprocessed are read back.
     """
     newest = await traces.newest(db, scene_id)
     try:
@@ -101,7 +102,7 @@ async def load(db: Reader, turn_id: int) -> Trace:
 
 
 def _pack(
-    scene_id: int, prompt: Prompt, details: Mapping[str, object], newest: traces.Link | None
+    scene_id: int, prompt: Prompt, details: Mapping[str, Any], newest: traces.Link | None
 ) -> Packed:
     data = _encode(prompt, details)
     rebased = None
@@ -125,7 +126,7 @@ def _unpack(chain: Sequence[bytes]) -> Trace:
     return Trace(**raw | {"rules": Rules(**raw["rules"])})
 
 
-def _encode(prompt: Prompt, details: Mapping[str, object]) -> bytes:
+def _encode(prompt: Prompt, details: Mapping[str, Any]) -> bytes:
     assembly = prompt.assembly
     sent = [(*_named(each.block), each.tokens, each.message) for each in assembly.placed]
     lost = [(*_named(cut.block), cut.tokens, cut.form, cut.reason) for cut in assembly.cuts]
@@ -139,6 +140,7 @@ def _encode(prompt: Prompt, details: Mapping[str, object]) -> bytes:
             "sent": _columns(Sent, sent),
             "lost": _columns(Lost, lost),
             "payload": prompt.messages,
+            "params": prompt.contract.params(details.get("params", {})),
             "unhooked": None if prompt.messages == assembly.messages else assembly.messages,
             "failed_hooks": prompt.failed_hooks,
             "details": dict(details),

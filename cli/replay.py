@@ -1,0 +1,58 @@
+"""`maibot-scene replay`: build a past turn's payload again from its trace."""
+
+import argparse
+import asyncio
+import json
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from ..db import traces
+from ..db.database import FILE_NAME, Database
+from ..errors import UserError
+from ..messages import Text
+from ..scene.agents.traces import Trace, load
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser("replay", help="rebuild a past turn's prompt, or list the turns")
+    parser.add_argument("turn", nargs="?", type=int, metavar="ID", help="an id from the list")
+    parser.add_argument("--data", type=Path, metavar="DIR", required=True)
+    parser.add_argument("--recorded", action="store_true", help="print it as it was stored")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    if not (args.data / FILE_NAME).is_file():
+        raise UserError("trace.no_database", folder=args.data, file=FILE_NAME)
+    asyncio.run(_run(args))
+    return 0
+
+
+async def _run(args: argparse.Namespace) -> None:
+    db = await Database.open(args.data)
+    try:
+        traced = await traces.listing(db)
+        if args.turn is None:
+            _list(traced)
+        elif any(turn.turn_id == args.turn for turn in traced):
+            _print(await load(db, args.turn), recorded=args.recorded)
+        else:
+            raise UserError("trace.no_such_id", id=args.turn)
+    finally:
+        await db.close()
+
+
+def _list(traced: list[traces.Traced]) -> None:
+    print(Text("trace.columns" if traced else "trace.no_traces").render("zh"))
+    for turn in traced:
+        when = datetime.fromtimestamp(turn.at)
+        print(f"{turn.turn_id:<5} {when:%Y-%m-%d %H:%M}  {turn.depth:<5} {turn.chat_id}")
+
+
+def _print(trace: Trace, *, recorded: bool) -> None:
+    messages = trace.payload if recorded else trace.replay()
+    print(json.dumps({"messages": messages, "params": trace.params}, ensure_ascii=False, indent=2))
+    if not recorded:
+        print(Text("trace.same", messages=len(messages)).render("zh"), file=sys.stderr)

@@ -1,0 +1,123 @@
+"""`/scene prompt`: how a turn's prompt was built, in a screenful."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ..db import traces
+from ..errors import UserError
+from ..messages import Text, catalog
+from ..scene.agents.traces import Lost, Trace, load
+from ..scene.preprocess import Preprocessed
+from ..scene.timeline.turns import head_of
+from .command import Answer, Command, Rank
+from .naming import number_in
+from .request import Request, shortened
+
+MAX_SOURCES = 9
+MAX_CUTS = 4
+LARGEST = 3
+LABEL_CHARS = 14
+RESULT_CHARS = 80
+
+
+async def prompt(request: Request) -> Answer:
+    db = request.services.db
+    head = await head_of(db, request.scene.id)
+    if not head or not (head.depth or head.reply):
+        raise UserError("trace.no_turns")
+    depth = number_in(request.args) if request.args else head.depth
+    if depth is None or depth > head.depth:
+        raise UserError("trace.which", last=head.depth)
+    if (turn_id := await traces.at_depth(db, request.scene.id, depth)) is None:
+        raise UserError("trace.gone")
+    trace = await load(db, turn_id)
+    private = not request.chat.is_group  # Even a block's name may give away a preset or a plot.
+    return [
+        *_heading(trace, depth),
+        *_sources(trace),
+        *(_largest(trace) if private else ()),
+        *_cuts(trace, private),
+        *_preprocessing(trace, private),
+        *([Text("trace.hooks_changed")] if trace.unhooked else ()),
+        *([Text("trace.hooks_failed", names=trace.failed_hooks)] if trace.failed_hooks else ()),
+        Text("trace.replay", id=turn_id),
+    ]
+
+
+def _heading(trace: Trace, depth: int) -> Iterator[Text]:
+    details = trace.details
+    yield Text("trace.heading", turn=depth, messages=len(trace.payload))
+    yield Text(
+        "trace.sizes",
+        tokens=sum(block.tokens for block in trace.sent),
+        reply=trace.rules.reply_tokens,
+        context=trace.rules.context_tokens,
+    )
+    if details.get("model"):
+        yield Text("trace.model", model=details["model"])
+    yield Text("trace.contract", version=trace.contract_version, seed=details.get("seed", "-"))
+
+
+def _sources(trace: Trace) -> Iterator[Text]:
+    tokens: Counter[str] = Counter()
+    for block in trace.sent:
+        tokens[block.source] += block.tokens
+    counts = Counter(block.source for block in trace.sent)
+    yield Text("trace.in_order")
+    sources = list(tokens)
+    for source in sources[:MAX_SOURCES]:
+        yield Text("trace.share", name=_source(source), count=counts[source], tokens=tokens[source])
+    if others := sources[MAX_SOURCES:]:
+        yield Text("trace.others", count=len(others), tokens=sum(tokens[name] for name in others))
+
+
+def _largest(trace: Trace) -> Iterator[Text]:
+    blocks = [block for block in trace.sent if block.source not in ("history", "input")]
+    if blocks:
+        yield Text("trace.largest")
+    for block in sorted(blocks, key=lambda block: -block.tokens)[:LARGEST]:
+        yield Text("trace.block", name=shortened(block.label, LABEL_CHARS), tokens=block.tokens)
+
+
+def _cuts(trace: Trace, private: bool) -> Iterator[Text]:
+    kinds: dict[tuple[str, str, str], list[Lost]] = {}
+    for cut in trace.lost:
+        kinds.setdefault((cut.source, cut.form, cut.reason), []).append(cut)
+    yield Text("trace.cuts" if kinds else "trace.no_cuts")
+    by_size = sorted(kinds.values(), key=lambda cuts: -sum(cut.tokens for cut in cuts))
+    for cuts in by_size[:MAX_CUTS]:
+        first = cuts[0]
+        named = private and len(cuts) == 1 and first.source != "history"
+        yield Text(
+            "trace.cut",
+            name=shortened(first.label, LABEL_CHARS) if named else _source(first.source),
+            count=len(cuts),
+            form=Text(f"trace.form_{first.form}"),
+            reason=Text(f"trace.reason_{first.reason}"),
+            tokens=sum(cut.tokens for cut in cuts),
+        )
+    if others := [cut for cuts in by_size[MAX_CUTS:] for cut in cuts]:
+        yield Text("trace.others", count=len(others), tokens=sum(cut.tokens for cut in others))
+
+
+def _preprocessing(trace: Trace, private: bool) -> Iterator[Text]:
+    if not trace.details.get("preprocessed"):
+        return
+    result = Preprocessed.model_validate(trace.details["preprocessed"])
+    if not result.template:
+        return
+    key = "trace.preprocess_failed" if result.error else "trace.preprocessed"
+    yield Text(key, template=shortened(result.template, LABEL_CHARS), seconds=result.ms / 1000)
+    if private and result.query:
+        yield Text("trace.query", text=shortened(result.query))
+    if private and result.output:
+        yield Text("trace.output", text=shortened(result.output, RESULT_CHARS))
+
+
+def _source(name: str) -> Text | str:
+    if f"source_{name}" in catalog("trace"):
+        return Text(f"trace.source_{name}")
+    return shortened(name, LABEL_CHARS)
+
+
+COMMANDS = (Command("prompt", ("提示词",), Rank.OPERATOR, prompt, "trace.about"),)
