@@ -1,4 +1,4 @@
-"""What the expansion stage hands to the two layouts. All text here is final: no macro runs later."""
+"""What the expansion stage hands to the two layouts. All its text is final."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +7,7 @@ from typing import Literal
 from ..assembler.blocks import Role
 from ..messages import Text
 from ..tavern.activation import Timers
+from ..tavern.examples import ExampleTurn
 from ..tavern.lorebook import LoreEntry
 from ..tavern.preset import Entry
 from .inputs import Line, Note
@@ -55,12 +56,6 @@ class Injection:
     text: str
     depth: int
     role: Role
-
-
-@dataclass(frozen=True)
-class ExampleTurn:
-    name: Literal["example_user", "example_assistant"]
-    text: str
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
 
 from ..assembler.blocks import Block, Role
 from ..messages import Language
@@ -13,9 +12,9 @@ from ..tavern.chance import Chance
 from ..tavern.lorebook import Lorebook
 from ..tavern.scripts import Script
 from .compiled import CompiledPreset
-from .selection import Selection
+from .selection import Layout, Selection
 
-Layout = Literal["scene", "tavern"]
+__all__ = ["Layout", "Line", "Moment", "Note", "Setup"]
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,8 @@ class Setup:
     include_style: bool = True
     extension_scripts: bool = True
     prefill: bool = True  # If false, a request never ends with an assistant message.
-    in_play: bool = True  # If false, as for a recorded case: `<% %>` stays, names are trusted.
+    in_play: bool = True  # If false, as for a recorded case: `<% %>` stays, the persona runs.
+    seed: str = ""  # The same for a whole story, so that `{{pick}}` keeps its choice.
 
 
 @dataclass(frozen=True)

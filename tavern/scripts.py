@@ -1,10 +1,11 @@
 """Regex scripts as presets and cards keep them."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
+
+from .lenient import as_flag, as_int, as_number, as_text, as_texts
 
 
 class Placement(IntEnum):
@@ -42,32 +43,18 @@ def read_scripts(raw: object) -> list[Script]:
 
 
 def _script(raw: Mapping[str, Any]) -> Script:
-    replace = raw.get("replaceString")
-    places = (_number(place) for place in _list(raw.get("placement")))
-    max_depth = _number(raw.get("maxDepth"))
-    substitute = _number(raw.get("substituteRegex"))
+    max_depth = as_number(raw.get("maxDepth"), -1)
+    substitute = as_int(raw.get("substituteRegex"), 0)
     return Script(
-        name=str(raw.get("scriptName") or raw["findRegex"][:40]),
+        name=as_text(raw.get("scriptName")) or raw["findRegex"][:40],
         find=raw["findRegex"],
-        replace=replace if isinstance(replace, str) else "",
-        trim=tuple(text for text in _list(raw.get("trimStrings")) if isinstance(text, str)),
-        placement=frozenset(Placement).intersection(places),
-        disabled=bool(raw.get("disabled")),
-        display_only=bool(raw.get("markdownOnly")),
-        prompt_only=bool(raw.get("promptOnly")),
-        substitute=int(substitute) if substitute in (1, 2) else 0,
-        min_depth=_number(raw.get("minDepth")),
-        max_depth=max_depth if max_depth is not None and max_depth >= 0 else None,
+        replace=as_text(raw.get("replaceString")),
+        trim=as_texts(raw.get("trimStrings")),
+        placement=frozenset(as_int(place, 0) for place in as_texts(raw.get("placement"))),
+        disabled=as_flag(raw.get("disabled")),
+        display_only=as_flag(raw.get("markdownOnly")),
+        prompt_only=as_flag(raw.get("promptOnly")),
+        substitute=substitute if substitute in (1, 2) else 0,
+        min_depth=as_number(raw.get("minDepth"), None),
+        max_depth=max_depth if max_depth >= 0 else None,
     )
-
-
-def _list(value: object) -> list[object]:
-    return value if isinstance(value, list) else []
-
-
-def _number(value: Any) -> float | None:
-    try:
-        number = float(value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return number if math.isfinite(number) else None

@@ -4,6 +4,7 @@ import math
 import operator
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 from ..chance import Chance
@@ -11,7 +12,7 @@ from ..memo import Memo
 from .inert import guard, reveal
 from .limits import check_depth
 from .mending import balance, without_template_code
-from .syntax import VARIABLE, Call, Nodes, Shorthand, modernise, parse
+from .syntax import OLD_NAME, VARIABLE, Call, Nodes, Shorthand, modernise, parse
 from .table import MACROS, TRIM, BadArgumentError, Macro, Nature
 from .values import SPACE, dedent, is_true, print_number, to_number, trim
 from .variables import Variables
@@ -21,6 +22,8 @@ PARSED_CHARACTERS = 8_000_000  # The text of all parsed entries that are kept, f
 
 _parsed: Memo[Nodes] = Memo(PARSED_CHARACTERS)
 _TRIM = re.compile(re.escape(TRIM), re.IGNORECASE)
+_BRACES = re.compile(r"\{\{|\\[{}]")
+_TAG = re.compile(f"<%|{OLD_NAME.pattern}", OLD_NAME.flags)
 _VARIABLE = re.compile(rf"[.$]{VARIABLE}")
 _PLAIN_NAME = re.compile(r"(?=\w)([a-zA-Z0-9_-]*+)[\w .、,'·-]*")
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -34,6 +37,12 @@ def compiled(text: str, *, tidy: bool, keeps_code: bool) -> Nodes:
         nodes = parse(balance(source) if tidy else source)
         _parsed.put(key, nodes, len(text) + 50 * source.count("{{"))
     return nodes
+
+
+def holds_macros(text: str) -> bool:
+    """False if a pass is sure to leave the text as it is."""
+    has_braces = "{" in text or "}" in text
+    return bool((has_braces and _BRACES.search(text)) or ("<" in text and _TAG.search(text)))
 
 
 class Engine:
@@ -61,12 +70,16 @@ class Engine:
         self._fields, self._original, self._escape = {}, original, escape
         return self._pass(text)
 
+    def expand_again(self, text: str) -> str:
+        """A further pass. Few results hold a macro, and those that do not stay out of the cache."""
+        return self.expand(text) if holds_macros(text) else text
+
     def expand_field(self, text: str) -> str:
         """A card's field, in which the macros for fields are empty."""
         outer = self._fields, self._original, self._escape
         self._fields = self._original = self._escape = None
         try:
-            return self._pass(text).replace("\r", "")
+            return self._pass(trim(text)).replace("\r", "")
         finally:
             self._fields, self._original, self._escape = outer
 
@@ -74,7 +87,7 @@ class Engine:
         if (printed := self._fields) is None:
             return ""
         if name not in printed:
-            printed[name] = self.expand_field(trim(self.world.card.get(name, "")))
+            printed[name] = self.expand_field(self.world.card.get(name, ""))
         return printed[name]
 
     def take_original(self) -> str:
@@ -85,9 +98,6 @@ class Engine:
             raise BadArgumentError
         original, self._original = self._original, ""
         return original
-
-    def outside(self, text: str) -> str:
-        return guard(self.world.with_names(text))
 
     def _pass(self, text: str) -> str:
         if "{" not in text and "<" not in text and "\\" not in text:
@@ -114,7 +124,9 @@ class Engine:
     def _call(self, call: Call) -> str:
         macro, tidy = MACROS.get(call.name), self.world.tidy
         if call.name in self.world.outside and not call.arguments and not call.closes:
-            macro = Macro(lambda e: e.outside(e.world.outside[call.name]), nature=Nature.CHANGING)
+            macro = Macro(
+                lambda e: e.world.inert(e.world.outside[call.name]), nature=Nature.CHANGING
+            )
         if call.closes or (call.misplaced and not tidy):
             return "" if macro and tidy else call.source
         if call.name == "if" and len(call.arguments) + (call.body is not None) == 2:
@@ -123,7 +135,7 @@ class Engine:
         if call.body is not None:
             body = self._run(call.body)
             if macro is None and tidy:
-                return _as_written(call, values) + body + call.closer
+                return _as_written(replace(call, body=None), values) + body + call.closer
             values.append(body if call.keeps_space else dedent(body))
             if call.name == "trim":
                 return values[0]

@@ -27,7 +27,7 @@ _STRAY = re.compile(rf"[^:|}}{SPACE}]*+")  # Skipped after a name, as in `random
 _SEPARATOR = re.compile(rf"[{SPACE}]*+(::?)?")
 _OPENING = re.compile(r"\{\{(?!\{)")
 _SIGN = re.compile(r"\{\{|\}\}|::")
-_OLD_NAME = re.compile(r"<(user|bot|char|group|charIfNotGroup)>", re.IGNORECASE | re.ASCII)
+OLD_NAME = re.compile(r"<(user|bot|char|group|charIfNotGroup)>", re.IGNORECASE | re.ASCII)
 _OLD_TIME = re.compile(r"\{\{time_(UTC[+-][0-9]+)\}\}", re.IGNORECASE)
 
 
@@ -75,7 +75,7 @@ class _Open:
 def modernise(text: str) -> str:
     """Rewrite `<USER>` and the other old forms as macros."""
     text = _OLD_TIME.sub(r"{{time::\1}}", text)
-    return _OLD_NAME.sub(
+    return OLD_NAME.sub(
         lambda old: "{{char}}" if old[1].lower() == "bot" else f"{{{{{old[1]}}}}}", text
     )
 
@@ -175,7 +175,8 @@ def _strip(part: Sequence[Node]) -> tuple[str, Nodes, str]:
 def _with_bodies(flat: Sequence[Node]) -> Nodes:
     """Join neighbouring strings, and move what stands between two tags into the first."""
     nodes: list[Node] = []
-    for is_text, run in groupby(flat, lambda node: isinstance(node, str)):
+    for is_text, group in groupby(flat, lambda node: isinstance(node, str)):
+        run = list(group)
         nodes += ["".join(map(str, run))] if is_text else run
     closers = _pair(nodes)
 

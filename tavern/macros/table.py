@@ -111,7 +111,7 @@ def _date(pattern: str, nature: Nature = Nature.STEADY) -> Macro:
 
 
 def _last(role: str) -> Macro:
-    return Macro(lambda e: e.outside(e.world.last.get(role, "")), nature=Nature.CHANGING)
+    return Macro(lambda e: e.world.inert(e.world.last.get(role, "")), nature=Nature.CHANGING)
 
 
 def _variable_macros(word: str, sign: str) -> dict[str, Macro]:

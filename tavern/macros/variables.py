@@ -35,6 +35,10 @@ class Variables:
         self.trace = Trace()
         self.meter = Meter()
 
+    def new_trace(self) -> Trace:
+        self.trace = Trace()
+        return self.trace
+
     def scope(self, sign: str) -> dict[str, str]:
         """The local or the global variables, to keep. Outside text in them is still guarded."""
         size = sum(len(key) + len(value) for key, value in self._values.items())

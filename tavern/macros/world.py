@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from .inert import guard
+
 _NAME = re.compile(r"\{\{\s*+(?:(user)|char)\s*+\}\}", re.IGNORECASE)
 
 
@@ -29,3 +31,7 @@ class World:
         if "{{" not in text:
             return text
         return _NAME.sub(lambda name: self.user if name[1] else self.char, text)
+
+    def inert(self, text: str) -> str:
+        """Outside text, made fit to stand among macros."""
+        return guard(self.with_names(text))

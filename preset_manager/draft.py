@@ -1,0 +1,102 @@
+"""From a scene's setup and one turn's moment to the blocks of a prompt, and back from its reply."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from ..assembler.assemble import place
+from ..assembler.blocks import Block, Rules
+from ..log import logger
+from ..messages import Text
+from ..tavern.activation import Timers
+from ..tavern.chance import Chance
+from . import scene_layout, tavern_layout
+from .expansion import expand, refusing_past_limits
+from .expansion_chat import Chat
+from .inputs import Line, Moment, Setup
+
+
+@dataclass(frozen=True)
+class Draft:
+    blocks: list[Block]
+    rules: Rules
+    params: dict[str, float]
+    variables: Mapping[str, str]
+    global_variables: Mapping[str, str]
+    timers: Timers
+    input: str  # As it is stored.
+    prefill: str  # The text of a last assistant message, which the reply continues.
+    lore_text: str
+    problems: list[Text]  # Logged already. `reply` adds its own.
+    _setup: Setup = field(repr=False)
+    _moment: Moment = field(repr=False)
+
+    def reply(self, story: str) -> tuple[str, str]:
+        """The story as it is stored, and as it is displayed. A script may take seconds."""
+        after = replace(
+            self._moment,
+            history=[*self._moment.history, Line("user", self.input)],
+            variables=self.variables,
+            global_variables=self.global_variables,
+        )
+        chat = Chat(self._setup, after)
+        forms = _reply_forms(chat, story)
+        self.problems.extend(chat.problems)
+        return forms
+
+
+def draft_prompt(setup: Setup, moment: Moment) -> Draft:
+    expanded = expand(setup, moment)
+    layout = scene_layout if setup.layout == "scene" else tavern_layout
+    blocks, rules = layout.arrange(setup, moment, expanded)
+    _log(expanded.problems)
+    return Draft(
+        blocks=blocks,
+        rules=rules,
+        params=setup.preset.preset.params.request() | {"max_tokens": moment.reply_tokens},
+        variables=expanded.variables,
+        global_variables=expanded.global_variables,
+        timers=expanded.timers,
+        input=expanded.input,
+        prefill=_prefill(blocks),
+        lore_text="\n".join(lore.text for lore in expanded.lore),
+        problems=list(expanded.problems),
+        _setup=setup,
+        _moment=moment,
+    )
+
+
+@refusing_past_limits()
+def greetings(setup: Setup, now: datetime, chance: Chance) -> list[tuple[str, str]]:
+    """Each greeting of the card that has any text, as it is stored and as it is displayed."""
+    chat = _between_turns(setup, now, chance)
+    stored = [chat.greeting(text) for text in setup.card.greetings]
+    forms = [(text, chat.displayed(text)) for text in stored if text.strip()]
+    _log(chat.problems)
+    return forms
+
+
+def store_reply(setup: Setup, story: str, now: datetime, chance: Chance) -> tuple[str, str]:
+    """`Draft.reply` for a story that no prompt asked for."""
+    return _reply_forms(_between_turns(setup, now, chance), story)
+
+
+def _between_turns(setup: Setup, now: datetime, chance: Chance) -> Chat:
+    return Chat(setup, Moment("", now, chance, context_tokens=0, reply_tokens=0))
+
+
+def _reply_forms(chat: Chat, story: str) -> tuple[str, str]:
+    stored = chat.stored_reply(story)
+    displayed = chat.displayed(stored)
+    _log(chat.problems)
+    return stored, displayed
+
+
+def _prefill(blocks: Sequence[Block]) -> str:
+    last = next((block for block in reversed(place(blocks)) if block.content), None)
+    return last.content if last and last.role == "assistant" and last.position != "history" else ""
+
+
+def _log(problems: Sequence[Text]) -> None:
+    for problem in problems:
+        logger.warning("{}", problem.render("en"))

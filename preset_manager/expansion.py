@@ -1,0 +1,222 @@
+"""The one stage in which macros and scripts run, in SillyTavern's sequence, for both layouts.
+
+The sequence shows wherever one text reads a variable that another sets. Until the end of `expand`,
+every text keeps the guards that make outside text inert.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from ..assembler.blocks import Role
+from ..errors import UserError
+from ..tavern.examples import ExampleTurn, example_blocks, example_turns
+from ..tavern.lorebook import Position
+from ..tavern.macros.engine import Engine
+from ..tavern.macros.inert import reveal
+from ..tavern.macros.limits import MacroLimitError
+from ..tavern.macros.variables import GLOBAL, LOCAL
+from ..tavern.preset import Entry, Formats
+from .expansion_chat import Chat
+from .expansion_lore import find_lore, texts_at
+from .expansion_types import Expanded, Fields, Injection, Lore, Prompt
+from .inputs import Line, Moment, Note, Setup
+from .selection import sequence
+
+_NOTE_IN_CHAT = 1
+_OVERRIDES = {"main": "system_prompt", "jailbreak": "post_history_instructions"}
+
+
+@contextmanager
+def refusing_past_limits() -> Iterator[None]:
+    try:
+        yield
+    except MacroLimitError as error:
+        raise UserError("macros.in_cast", cause=error.text) from None
+
+
+@refusing_past_limits()
+def expand(setup: Setup, moment: Moment) -> Expanded:
+    chat = Chat(setup, moment)
+    engine, formats = chat.engine, setup.preset.preset.formats
+    lines, stored = _lines(chat)
+    fields = {name: engine.expand_field(text) for name, text in engine.world.card.items()}
+    history = chat.for_prompt(lines, has_input=bool(stored))
+    lore, timers = find_lore(chat, history, fields)
+    placed = lore if setup.layout == "tavern" else []
+    examples = _examples(engine, fields["examples"], placed)
+    markers = _marker_sources(engine, formats, fields, placed)
+    prompts = [_prompt(engine, e) for e in sequence(setup.preset, setup.selection, setup.layout)]
+    engine.variables.new_trace()
+    markers = {key: engine.expand_again(text) for key, text in markers.items()}
+    note = _note(setup, moment, lines, placed)
+    relative_note = engine.expand(note.content) if note else ""
+    markers["personaDescription"] = engine.expand(engine.world.card["persona"])
+    prompts = [_placed(engine, prompt, markers, fields) for prompt in prompts]
+    if note and note.position == _NOTE_IN_CHAT and setup.layout == "tavern":
+        note = replace(note, content=_injected(engine, note.content))
+    elif note:
+        note = replace(note, content=reveal(relative_note))
+    injections = _injections(chat, placed)
+    new_chat = reveal(engine.expand(formats.new_chat))
+    return Expanded(
+        prompts=[_final(engine, prompt) for prompt in prompts],
+        markers={key: reveal(text) for key, text in markers.items()},
+        fields=_fields(chat, fields, markers),
+        lore=[replace(item, text=_settled(engine, item.text)) for item in lore],
+        injections=injections,
+        note=note if note and note.content else None,
+        examples=examples,
+        example_heading=reveal(engine.expand(formats.new_example_chat)) if examples else "",
+        new_chat=new_chat,
+        history=history,
+        input=stored,
+        variables=_kept(chat, LOCAL),
+        global_variables=_kept(chat, GLOBAL),
+        timers=timers,
+        problems=chat.problems,
+    )
+
+
+def _lines(chat: Chat) -> tuple[list[Line], str]:
+    """The chat as it is stored, with the input; and that input."""
+    lines = list(chat.moment.history)
+    if not lines and not chat.moment.earlier and (greetings := chat.setup.card.greetings):
+        lines.append(Line("assistant", chat.greeting(greetings[0])))
+    stored = chat.stored_input()
+    if chat.moment.input:
+        lines.append(Line("user", stored))
+    chat.see(lines)
+    return lines, stored
+
+
+def _examples(engine: Engine, own: str, lore: Sequence[Lore]) -> list[list[ExampleTurn]]:
+    before = [engine.expand_field(text) for text in texts_at(lore, Position.BEFORE_EXAMPLES)]
+    after = [engine.expand_field(text) for text in texts_at(lore, Position.AFTER_EXAMPLES)]
+    return [
+        example_turns(block, engine.world.user, engine.world.char)
+        for text in (*reversed(before), own, *after)
+        for block in example_blocks(reveal(text))
+    ]
+
+
+def _marker_sources(
+    engine: Engine, formats: Formats, fields: Mapping[str, str], lore: Sequence[Lore]
+) -> dict[str, str]:
+    def formatted(name: str, form: str) -> str:
+        if fields[name] and form and not engine.world.tidy:
+            return engine.expand(form)
+        return fields[name]
+
+    def wrapped(position: Position) -> str:
+        text = "\n".join(texts_at(lore, position))
+        return formats.lore.replace("{0}", text) if text and formats.lore.strip() else text
+
+    scenario = formatted("scenario", formats.scenario)
+    return {
+        "worldInfoBefore": wrapped(Position.BEFORE),
+        "worldInfoAfter": wrapped(Position.AFTER),
+        "charDescription": fields["description"],
+        "charPersonality": formatted("personality", formats.personality),
+        "scenario": scenario,
+    }
+
+
+def _prompt(engine: Engine, entry: Entry) -> Prompt:
+    trace = engine.variables.new_trace()
+    try:
+        text = engine.expand(entry.content)
+    except MacroLimitError as error:
+        raise UserError("macros.in_entry", name=entry.name, cause=error.text) from None
+    sets = {name: reveal("".join(parts)) for name, parts in trace.sets.items()}
+    return Prompt(entry, text, sets, frozenset(trace.reads), trace.changing)
+
+
+def _placed(
+    engine: Engine, prompt: Prompt, markers: Mapping[str, str], fields: Mapping[str, str]
+) -> Prompt:
+    """A marker gets its text, and a slot the card's override."""
+    key = prompt.entry.identifier
+    if key in markers:
+        return replace(prompt, text=markers[key])
+    if override := _override(engine, prompt.entry, fields):
+        return replace(prompt, text=engine.expand(override, original=prompt.text))
+    return prompt
+
+
+def _override(engine: Engine, entry: Entry, fields: Mapping[str, str]) -> str:
+    key = entry.identifier
+    if key not in _OVERRIDES or entry.forbid_overrides or (engine.world.tidy and key != "main"):
+        return ""
+    return fields[_OVERRIDES[key]]
+
+
+def _final(engine: Engine, prompt: Prompt) -> Prompt:
+    if prompt.entry.injected and not prompt.entry.lost:
+        text = reveal(engine.expand_again(prompt.text))
+    else:
+        text = _settled(engine, prompt.text)
+    # A variable may turn out to change only after the entry that reads it.
+    changing = prompt.changing or not prompt.reads.isdisjoint(engine.variables.changing)
+    changing = changing and bool(text.strip())
+    if text is prompt.text and changing == prompt.changing:
+        return prompt
+    return Prompt(prompt.entry, text, prompt.sets, prompt.reads, changing)
+
+
+def _settled(engine: Engine, text: str) -> str:
+    """In the scene layout, no macro reaches the model even by way of a variable."""
+    return reveal(engine.expand_again(text) if engine.world.tidy else text)
+
+
+def _fields(chat: Chat, fields: Mapping[str, str], markers: Mapping[str, str]) -> Fields:
+    engine, setup = chat.engine, chat.setup
+    entries = sequence(setup.preset, setup.selection, setup.layout)
+    in_main = setup.include_main and any(
+        entry.identifier == "main" and _override(engine, entry, fields) for entry in entries
+    )
+    return Fields(
+        description=reveal(markers["charDescription"]),
+        personality=_settled(engine, fields["personality"]),
+        scenario=_settled(engine, fields["scenario"]),
+        persona=reveal(markers["personaDescription"]),
+        examples=_settled(engine, fields["examples"]),
+        system_prompt="" if in_main else _settled(engine, fields["system_prompt"]),
+        post_history_instructions=_settled(engine, fields["post_history_instructions"]),
+    )
+
+
+def _note(setup: Setup, moment: Moment, lines: Sequence[Line], lore: Sequence[Lore]) -> Note | None:
+    """The note if it is due, with the lore around it. Its macros have not run yet."""
+    note = setup.note or Note("")
+    if note.interval != 1:
+        inputs = moment.earlier // 2 + sum(line.role == "user" for line in lines)
+        if note.interval <= 0 or not inputs or inputs % note.interval:
+            return None
+    above, below = (texts_at(lore, side) for side in (Position.ABOVE_NOTE, Position.BELOW_NOTE))
+    text = "\n".join(["\n".join(above), note.content, "\n".join(below)])
+    return replace(note, content=text.removeprefix("\n").removesuffix("\n"))
+
+
+def _injections(chat: Chat, lore: Sequence[Lore]) -> list[Injection]:
+    engine, prompt = chat.engine, chat.setup.card.depth_prompt
+    injections = []
+    if text := engine.expand_field(prompt.content):
+        injections.append(Injection("card", text, prompt.depth, prompt.role))
+    slots: dict[tuple[int, Role], list[str]] = {}
+    for item in lore:
+        if item.entry.position is Position.AT_DEPTH:
+            slots.setdefault((item.entry.depth, item.entry.role), []).append(item.text)
+    injections += [Injection("lore", "\n".join(texts), *slot) for slot, texts in slots.items()]
+    return [replace(item, text=_injected(engine, item.text)) for item in injections]
+
+
+def _injected(engine: Engine, text: str) -> str:
+    """Expanded as it joins the history, and again as a message of it."""
+    return reveal(engine.expand_again(engine.expand(text.strip())))
+
+
+def _kept(chat: Chat, scope: str) -> dict[str, str]:
+    """In play the guards stay, so that outside text is still inert on the next turn."""
+    values = chat.engine.variables.scope(scope)
+    return values if chat.setup.in_play else {name: reveal(text) for name, text in values.items()}

@@ -1,0 +1,123 @@
+"""A chat's messages on their way into the store, the prompt and the chat."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..messages import Text
+from ..tavern.macros.engine import Engine
+from ..tavern.macros.inert import reveal
+from ..tavern.macros.values import trim
+from ..tavern.macros.variables import Variables
+from ..tavern.macros.world import World
+from ..tavern.script_runner import ScriptRunner
+from ..tavern.scripts import Placement
+from .inputs import Line, Moment, Setup
+
+_SPACE_AT_LINE_END = re.compile(r"(?<![^\S\r\n])[^\S\r\n]++(?=[\r\n]|\Z)")
+
+
+class Chat:
+    """One turn's macro engine and scripts, and what they do to chat text."""
+
+    def __init__(self, setup: Setup, moment: Moment) -> None:
+        self.setup = setup
+        self.moment = moment
+        self.problems: list[Text] = []
+        variables = Variables(moment.variables, moment.global_variables, moment.state)
+        self.engine = Engine(_world(setup, moment), moment.chance, variables)
+        preset = setup.preset.preset
+        extension = preset.extension_scripts if setup.extension_scripts else ()
+        scripts = [*setup.scripts, *preset.scripts, *extension, *setup.card.scripts]
+        self.scripts = ScriptRunner(scripts, self.engine, self.problems)
+        self.see(moment.history)
+
+    def see(self, lines: Sequence[Line]) -> None:
+        """Make `lines` the chat that macros such as `lastMessage` read."""
+        last = {
+            "any": lines[-1].content if lines else "",
+            "user": next((x.content for x in reversed(lines) if x.role == "user"), ""),
+            "char": next((x.content for x in reversed(lines) if x.role != "user"), ""),
+        }
+        count = self.moment.earlier + len(lines)
+        self.engine.world = replace(self.engine.world, last=last, messages=count)
+
+    def greeting(self, text: str) -> str:
+        """It is the card's own text, so its macros run; once stored, it is chat text."""
+        text = self.scripts.run(text, Placement.REPLY, "store", outside=False)
+        return reveal(self.engine.expand(text))
+
+    def stored_input(self) -> str:
+        text = self.moment.input
+        if self.moment.input_is_stored:
+            return text
+        stored = self._keeping(text, self.scripts.run(text, Placement.USER, "store"))
+        return self.engine.world.with_names(stored)
+
+    def for_prompt(self, lines: Sequence[Line], *, has_input: bool) -> list[Line]:
+        """Newest first, so that it is the oldest that go without if the scripts' time runs out."""
+        shown = list(lines)
+        scripted, with_names = self.scripts.has("prompt"), self.engine.world.with_names
+        for depth, line in enumerate(reversed(lines)):
+            text = line.content
+            if scripted:
+                placement = Placement.USER if line.role == "user" else Placement.REPLY
+                text = self.scripts.run(text, placement, "prompt", depth)
+                if has_input and depth == 0:
+                    text = self._keeping(line.content, text)
+            if "{" in text or "\r" in text:
+                text = with_names(text).replace("\r", "")
+            if text is not line.content:
+                shown[-1 - depth] = Line(line.role, text)
+        return shown
+
+    def stored_reply(self, story: str) -> str:
+        text = self.scripts.run(story, Placement.REPLY, "store")
+        text = _SPACE_AT_LINE_END.sub("", text)
+        text = f"\n{text}".partition(f"\n{self.setup.user}:")[0][1:]
+        if name := self.setup.card.name:
+            text = re.sub(rf"(?m)^{re.escape(name)}:\s*", "", text)
+        return trim(text) or (trim(story) if self.setup.in_play else "")
+
+    def displayed(self, stored: str) -> str:
+        text = self.scripts.run(stored, Placement.REPLY, "display", 0)
+        if not self.setup.in_play:
+            return text
+        return self.engine.world.with_names(text if text.strip() else stored)
+
+    def _keeping(self, words: str, scripted: str) -> str:
+        """In the scene layout a script may add to what the player said, but take nothing away."""
+        said = (words.strip(), self.engine.world.with_names(words.strip()))
+        if self.setup.layout == "scene" and not any(form in scripted for form in said):
+            return words
+        return scripted
+
+
+def _world(setup: Setup, moment: Moment) -> World:
+    card = setup.card
+    greetings = (card.first_mes, *card.alternate_greetings)
+    world = World(setup.user, card.name, moment.now)
+    return replace(
+        world,
+        seed=setup.seed,
+        card={  # In the sequence in which their macros run.
+            "system_prompt": card.system_prompt,
+            "examples": card.mes_example,
+            "description": card.description,
+            "personality": card.personality,
+            # In play, a player wrote it.
+            "persona": world.inert(setup.persona) if setup.in_play else setup.persona,
+            "scenario": card.scenario,
+            "post_history_instructions": card.post_history_instructions,
+            "version": card.version,
+            "depth_prompt": card.depth_prompt.content,
+            "creator_notes": card.creator_notes,
+            **{f"greeting {number}": text for number, text in enumerate(greetings)},
+        },
+        note=setup.note.content if setup.note else "",
+        context_tokens=moment.context_tokens,
+        reply_tokens=moment.reply_tokens,
+        outside={name.lower(): text for name, text in moment.macros.items()},
+        tidy=setup.layout == "scene",
+        keeps_code=not setup.in_play and setup.layout == "tavern",
+    )

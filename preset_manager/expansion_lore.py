@@ -1,0 +1,74 @@
+"""The lore of a turn: found, expanded and put through its scripts."""
+
+from collections.abc import Mapping, Sequence
+
+from ..assembler.tokens import estimate
+from ..messages import Text
+from ..tavern.activation import BUDGET_SHARE, Timers, activate
+from ..tavern.lore_scan import Scan, scan_depth
+from ..tavern.lorebook import SCANNABLE, LoreEntry, Position
+from ..tavern.macros.inert import reveal
+from ..tavern.scripts import Placement
+from .expansion_chat import Chat
+from .expansion_types import Lore
+from .inputs import Line
+
+
+def find_lore(
+    chat: Chat, history: Sequence[Line], fields: Mapping[str, str]
+) -> tuple[list[Lore], Timers]:
+    """The texts still hold their guards. The engine learns what each outlet prints."""
+    setup, moment, engine = chat.setup, chat.moment, chat.engine
+    books = [book for book in (setup.card.book, *setup.lorebooks) if book]
+    if not books:
+        return [], {}
+    guarded: dict[str, str] = {}
+    changing: set[str] = set()
+
+    def expand(source: str) -> str:
+        trace = engine.variables.new_trace()
+        text = engine.expand(source)
+        if (plain := reveal(text)) != text:
+            guarded[plain] = text
+        if trace.changing:
+            changing.add(plain)
+        return plain
+
+    names = {"user": setup.user, "assistant": setup.card.name, "system": "System"}
+    recent = history[max(0, len(history) - scan_depth(books)) :]
+    activated = activate(
+        books,
+        Scan(
+            [f"{names[line.role]}: {line.content}" for line in recent],
+            count=engine.world.messages,
+            fields={name: reveal(fields[name]) for name in SCANNABLE},
+            character=setup.card.name,
+        ),
+        switches=setup.lore_switches,
+        timers=moment.timers,
+        chance=moment.chance,
+        budget=(moment.context_tokens - moment.reply_tokens) * BUDGET_SHARE,
+        expand=expand,
+        count_tokens=estimate,
+    )
+    chat.problems += [Text("macros.slow_key", key=key) for key in activated.slow_keys]
+    found = []
+    outlets: dict[str, list[str]] = {}
+    for entry, plain in activated.entries:
+        depth = entry.depth if entry.position is Position.AT_DEPTH else None
+        text = guarded.get(plain, plain)
+        text = chat.scripts.run(text, Placement.LORE, "prompt", depth, outside=False)
+        if text and entry.position is Position.OUTLET:
+            outlets.setdefault(entry.outlet, []).append(text)
+        elif text:
+            found.append(Lore(entry, text, _is_always_on(entry) and plain not in changing))
+    engine.outlets = {name: "\n".join(texts[::-1]) for name, texts in outlets.items() if name}
+    return found, activated.timers
+
+
+def texts_at(lore: Sequence[Lore], position: Position) -> list[str]:
+    return [item.text for item in lore if item.entry.position is position]
+
+
+def _is_always_on(entry: LoreEntry) -> bool:
+    return entry.constant and entry.probability >= 100 and not (entry.group or entry.cooldown)

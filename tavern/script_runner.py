@@ -1,0 +1,208 @@
+"""Run regex scripts, each under a timeout and all under a budget for the turn."""
+
+import re
+import time
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import regex
+
+from ..messages import Text
+from .jsregex import JsRegexError, compile_js, split_literal
+from .macros.engine import Engine, holds_macros
+from .macros.inert import reveal
+from .macros.limits import MacroLimitError
+from .macros.table import Nature
+from .memo import Memo
+from .scripts import Placement, Script
+
+SCRIPT_SECONDS = 0.5  # One script on one text.
+TURN_SECONDS = 2.0  # All scripts on one prompt, and again on its reply.
+MAX_GROWTH = 1_000_000  # Characters that scripts may add to one text.
+RESULT_CHARACTERS = 12_000_000  # Texts and their results that are kept, for all scenes.
+
+Stage = Literal["store", "prompt", "display"]
+
+_REFERENCE = re.compile(r"\$([0-9]++)|\$<([^>$]++)>")
+_MATCH_MACRO = re.compile(re.escape("{{match}}"), re.IGNORECASE)
+_ESCAPES = {ord(sign): f"\\{sign}" for sign in ".^$*+?{}[]\\/|()"} | {10: r"\n", 13: r"\r"}
+
+_results: Memo[str] = Memo(RESULT_CHARACTERS)
+
+
+class _TooLongError(Exception):
+    pass
+
+
+@dataclass(eq=False)
+class _Step:
+    """A script that is ready to run. All turns share it, and so know once it has failed."""
+
+    script: Script
+    pattern: "regex.Pattern[str] | None"
+    count: int
+    pieces: list[str | None]  # Text, then a group's number and a group's name, in turn.
+    has_macros: bool
+    failed: bool = False
+
+
+@lru_cache(maxsize=4096)
+def _step(script: Script, find: str) -> _Step:
+    source, flags = split_literal(find) or (re.split("[\r\n]", find.lstrip("\r\n"))[0], "")
+    try:
+        pattern = compile_js(source, flags) if source else None
+    except JsRegexError:
+        pattern = None
+    template = _MATCH_MACRO.sub("$0", script.replace)
+    count = 0 if "g" in flags else 1
+    return _Step(script, pattern, count, _REFERENCE.split(template), holds_macros(template))
+
+
+class ScriptRunner:
+    def __init__(self, scripts: Sequence[Script], engine: Engine, problems: list[Text]) -> None:
+        self._scripts = [script for script in scripts if not script.disabled]
+        self._engine = engine
+        self._problems = problems
+        self._seconds_left = TURN_SECONDS
+        # Between two of these depths, the same scripts apply.
+        edges = {s.max_depth for s in scripts if s.max_depth is not None}
+        edges |= {s.min_depth - 0.5 for s in scripts if s.min_depth is not None}
+        self._edges = sorted(edges)
+        self._chains: dict[tuple[Placement, Stage, int | None], tuple[_Step, ...]] = {}
+
+    def has(self, stage: Stage) -> bool:
+        return any(_runs_at(script, stage) for script in self._scripts)
+
+    def run(
+        self,
+        text: str,
+        placement: Placement,
+        stage: Stage,
+        depth: int | None = None,
+        *,
+        outside: bool = True,
+    ) -> str:
+        """What a script captures from `outside` text is inert in its replacement."""
+        chain = self._chain(placement, stage, depth)
+        if not chain or not text:
+            return text
+        engine, world = self._engine, self._engine.world
+        key = (text, chain, outside, world.user, world.char, world.tidy, world.keeps_code)
+        if (result := _results.get(key)) is not None:
+            return result
+        result, chance = text, engine.chance
+        repeatable = {Nature.FIXED}
+        if world.tidy and stage == "prompt":  # An old message reads the same on every turn.
+            engine.chance = chance.steady(text)
+            repeatable |= set() if engine.chance is chance else {Nature.CHANCE}
+        engine.natures.clear()
+        for step in chain:
+            if result and not step.failed and self._seconds_left > 0:
+                result = self._timed(step, result, len(text) + MAX_GROWTH, outside)
+        engine.chance = chance
+        if self._seconds_left > 0 and engine.natures <= repeatable:
+            _results.put(key, result, len(text) + (0 if result is text else len(result)))
+        return result
+
+    def _chain(self, placement: Placement, stage: Stage, depth: int | None) -> tuple[_Step, ...]:
+        key = (placement, stage, None if depth is None else bisect_left(self._edges, depth))
+        if key not in self._chains:
+            steps = (
+                _step(script, self._pattern_text(script))
+                for script in self._scripts
+                if placement in script.placement
+                and _runs_at(script, stage)
+                and _reaches(script, depth)
+            )
+            self._chains[key] = tuple(step for step in steps if not step.failed)
+        return self._chains[key]
+
+    def _pattern_text(self, script: Script) -> str:
+        if not script.substitute:
+            return script.find
+        escape = _escaped if script.substitute == 2 else None
+        try:
+            return reveal(self._engine.expand(script.find, escape=escape))
+        except MacroLimitError:
+            return ""
+
+    def _timed(self, step: _Step, text: str, limit: int, outside: bool) -> str:
+        start = time.thread_time()  # Not the wall clock: a busy machine is not a script's fault.
+        try:
+            if step.pattern is not None:
+                return self._replace(step, step.pattern, text, limit, outside)
+            self._fail(step, "macros.script_broken")
+        except (TimeoutError, MemoryError):
+            self._fail(step, "macros.script_hangs")
+        except (_TooLongError, MacroLimitError):
+            self._fail(step, "macros.script_too_long")
+        finally:
+            self._seconds_left -= time.thread_time() - start
+            if self._seconds_left <= 0:
+                self._problems.append(Text("macros.scripts_slow", seconds=TURN_SECONDS))
+        return text
+
+    def _fail(self, step: _Step, key: str) -> None:
+        step.failed = True
+        self._problems.append(Text(key, name=step.script.name, seconds=SCRIPT_SECONDS))
+
+    def _replace(
+        self, step: _Step, pattern: "regex.Pattern[str]", text: str, limit: int, outside: bool
+    ) -> str:
+        room = limit - len(text)
+
+        def replacement(match: "regex.Match[str]") -> str:
+            nonlocal room
+            room += match.end() - match.start()
+            filled = self._fill(step, match, room, outside)
+            room -= len(filled)
+            if room < 0:
+                raise _TooLongError
+            return filled
+
+        return pattern.sub(replacement, text, step.count, concurrent=True, timeout=SCRIPT_SECONDS)
+
+    def _fill(self, step: _Step, match: "regex.Match[str]", room: int, outside: bool) -> str:
+        engine, pieces = self._engine, step.pieces
+        parts = [pieces[0] or ""]
+        for number, name, after in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+            captured = _group(match, number, name)
+            for unwanted in step.script.trim if captured else ():
+                captured = captured.replace(reveal(engine.expand(unwanted)), "")
+            if (room := room - len(captured)) < 0:
+                raise _TooLongError
+            if outside:
+                inert = engine.world.inert if step.has_macros else engine.world.with_names
+                captured = inert(captured)
+            parts += [captured, after or ""]
+        if not step.has_macros:
+            return "".join(parts)
+        filled = engine.expand("".join(parts))
+        return reveal(filled) if outside else filled
+
+
+def _group(match: "regex.Match[str]", number: str | None, name: str | None) -> str:
+    try:
+        return match.group(int(number) if number else name or "") or ""
+    except (IndexError, ValueError, OverflowError):
+        return ""
+
+
+def _escaped(text: str) -> str:
+    return reveal(text).translate(_ESCAPES)
+
+
+def _runs_at(script: Script, stage: Stage) -> bool:
+    if stage == "store":
+        return not (script.prompt_only or script.display_only)
+    return script.prompt_only if stage == "prompt" else script.display_only
+
+
+def _reaches(script: Script, depth: int | None) -> bool:
+    return depth is None or (
+        (script.min_depth is None or depth >= script.min_depth)
+        and (script.max_depth is None or depth <= script.max_depth)
+    )
