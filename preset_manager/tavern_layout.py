@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..assembler.assemble import place
 from ..assembler.blocks import Block, Role, Rules
 from ..messages import Language, Text
+from ..tavern.macros.values import trim
 from ..tavern.preset import Entry
 from .expansion_types import Expanded
 from .inputs import Moment, Setup
@@ -178,14 +179,14 @@ def _injections(injected: Sequence[Block], expanded: Expanded) -> list[Block]:
 def _joined(own: list[Block], others: list[Block], order: int) -> Block:
     halves = (
         "\n".join(block.content for block in own),
-        "\n".join(block.content.strip() for block in others),
+        "\n".join(trim(block.content) for block in others),
     )
     first, *_ = parts = own + others
     return Block(
         "+".join(block.id for block in parts),
         first.source,
         first.role,
-        "\n".join(half.strip() for half in halves if half),
+        "\n".join(trim(half) for half in halves if half),
         position="depth",
         depth=first.depth,
         order=order,

@@ -1,0 +1,150 @@
+"""`maibot-scene build`: the prompt for a case file, with no model and no database."""
+
+import argparse
+import json
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from ..assembler.assemble import assemble
+from ..assembler.blocks import Assembly, Block
+from ..errors import UserError
+from ..messages import Text
+from ..preset_manager.draft import Draft, draft_prompt
+from ..preset_manager.inputs import Line
+from ..tavern.chance import Chance
+from .cases import Case, load_case
+
+# JSON allows these raw, but many readers take them for the end of a line.
+LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser("build", help="build the prompt for case files or presets")
+    parser.add_argument("cases", nargs="+", type=Path, metavar="CASE")
+    parser.add_argument("--layout", choices=("scene", "tavern"), default="scene")
+    parser.add_argument("--json", action="store_true", help="print one line of JSON a case")
+    parser.add_argument("--chance", choices=("first",), help="pin every draw to its first outcome")
+    parser.add_argument("--now", type=_moment, metavar="ISO", help="such as 2025-01-15T15:04:05Z")
+    parser.add_argument("--repeat", type=_count, metavar="N", help="also time N following turns")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    now = args.now or datetime.now().astimezone()
+    status = 0
+    for path in args.cases:
+        chance = Chance.first() if args.chance else Chance.seeded(time.time_ns())
+        try:
+            case = load_case(path, args.layout, now, chance)
+            result = build(case)
+            if args.repeat:
+                result["build_ms"] = round(median(time_turns(case, args.repeat)), 3)
+        except UserError as error:
+            result, status = {"error": error.text.render("zh")}, 1
+        for problem in [result["error"]] if "error" in result else result["trace"]["problems"]:
+            print(f"{path}: {problem}", file=sys.stderr)
+        if args.json:
+            line = json.dumps({"case": str(path), **result}, ensure_ascii=False)
+            print(line.translate(LINE_BREAKS), flush=True)
+        elif "error" not in result:
+            print(*_readable(path, result), sep="\n")
+    return status
+
+
+def build(case: Case) -> dict[str, Any]:
+    draft = draft_prompt(case.setup, case.moment)
+    assembly = assemble(draft.blocks, draft.rules)
+    result = {
+        "messages": assembly.messages,
+        "params": draft.params,
+        "variables": dict(draft.variables),
+        "global_variables": dict(draft.global_variables),
+    }
+    if case.reply is not None:
+        result["reply_stored"], result["reply_shown"] = draft.reply(case.reply)
+    return result | {"trace": _trace(draft, assembly)}
+
+
+def time_turns(case: Case, turns: int) -> Iterator[float]:
+    """The milliseconds that each of the following turns takes to build.
+
+    As in play, each has a new input and a new last exchange, every older message is one exchange
+    deeper, and all are read afresh. The oldest exchange leaves, so that the size stays the same.
+    """
+    moment = case.moment
+    size = len(moment.history)
+    answer = next((line.content for line in moment.history[::-1] if line.role == "assistant"), "")
+    draft = draft_prompt(case.setup, moment)
+    for turn in range(1, turns + 1):
+        lines = [
+            *moment.history,
+            Line("user", draft.input),
+            Line("assistant", f"{answer} ({turn})"),
+        ]
+        stored = json.dumps([(line.role, line.content) for line in lines[len(lines) - size :]])
+        moment = replace(
+            moment,
+            input=f"{case.moment.input} ({turn})",
+            history=[Line(*fields) for fields in json.loads(stored)],
+            earlier=moment.earlier + 2,
+            variables=draft.variables,
+            global_variables=draft.global_variables,
+            timers=draft.timers,
+        )
+        start = time.perf_counter()
+        draft = draft_prompt(case.setup, moment)
+        assemble(draft.blocks, draft.rules)
+        yield (time.perf_counter() - start) * 1000
+
+
+def _trace(draft: Draft, assembly: Assembly) -> dict[str, Any]:
+    def named(block: Block) -> dict[str, str]:
+        label = block.label or block.id
+        return {"id": block.id, "label": label, "source": block.source, "role": block.role}
+
+    return {
+        "tokens": assembly.tokens,
+        "context_tokens": draft.rules.context_tokens,
+        "reply_tokens": draft.rules.reply_tokens,
+        "blocks": [
+            {**named(placed.block), "tokens": placed.tokens, "message": placed.message}
+            for placed in assembly.placed
+        ],
+        "cuts": [
+            {**named(cut.block), "tokens": cut.tokens, "form": cut.form, "reason": cut.reason}
+            for cut in assembly.cuts
+        ],
+        "problems": [problem.render("zh") for problem in draft.problems],
+    }
+
+
+def _readable(path: Path, result: dict[str, Any]) -> Iterator[str]:
+    trace = result["trace"]
+    sizes = {"messages": len(result["messages"]), "cuts": len(trace["cuts"])}
+    yield Text("build.heading", file=path, tokens=trace["tokens"], **sizes).render("zh")
+    for message in result["messages"]:
+        yield f"--- {message['role']} {message.get('name', '')}".rstrip()
+        yield message["content"]
+    for key in ("params", "reply_stored", "reply_shown", "build_ms"):
+        if key in result:
+            yield f"--- {key}\n{result[key]}"
+
+
+def _moment(text: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError("write the time like 2025-01-15T15:04:05Z") from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("give a whole number of 1 or more")
+    return int(text)

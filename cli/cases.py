@@ -1,0 +1,185 @@
+"""Case files: everything that one prompt is built from, as docs/build.md describes them."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from ..assembler.blocks import Role
+from ..errors import UserError
+from ..preset_manager.compiled import CompiledPreset, compile_preset
+from ..preset_manager.inputs import Layout, Line, Moment, Note, Setup
+from ..preset_manager.selection import Selection
+from ..scene.state import Mode, State, passing_blocks, standing_blocks
+from ..tavern.cards import Card, card_json, parse_card
+from ..tavern.chance import Chance
+from ..tavern.files import check_size, read_json
+from ..tavern.lorebook import Lorebook, is_lorebook, parse_lorebook
+from ..tavern.preset import is_preset
+from ..tavern.scripts import read_scripts
+
+T = TypeVar("T")
+Source = str | dict[str, Any]  # A path relative to the case, or the file's content.
+
+# For what a preset leaves out. All but the context are as in a fresh SillyTavern.
+CONTEXT_TOKENS = 64_000
+REPLY_TOKENS = 300
+SAMPLERS = {"temperature": 1, "top_p": 1, "frequency_penalty": 0, "presence_penalty": 0}
+
+
+class _Fields(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_absent(cls, raw: object) -> object:
+        return {k: v for k, v in raw.items() if v is not None} if isinstance(raw, dict) else raw
+
+
+class _User(_Fields):
+    name: str = "User"
+    persona: str = ""
+
+
+class _Line(_Fields):
+    role: Role
+    content: str
+
+
+class _Note(_Fields):
+    content: str = ""
+    depth: int = 4
+    role: Role = "system"
+    position: int = 1
+    interval: int = 1
+
+
+class _CaseFile(_Fields):
+    preset: Source
+    preset_overrides: dict[str, Any] = {}
+    style: str = ""
+    extension_scripts: bool = False
+    card: Source | None = None
+    lorebooks: list[Source] = []
+    regex: list[Source | list[Any]] = []
+    user: _User = _User()
+    history: list[_Line] = []
+    input: str = ""
+    variables: dict[str, Any] = {}
+    global_variables: dict[str, Any] = {}
+    authors_note: _Note | None = None
+    reply: str | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    setup: Setup
+    moment: Moment
+    reply: str | None
+
+
+def load_case(path: Path, layout: Layout, now: datetime, chance: Chance) -> Case:
+    """Read a case file, or a bare preset as a case that has nothing else."""
+    case = _validated(_read(path, read_json), path)
+    preset = _preset(case, path)
+    note = case.authors_note
+    setup = Setup(
+        preset=preset,
+        card=_card(case.card, path),
+        selection=Selection(style=_style(preset, case.style)),
+        layout=layout,
+        lorebooks=[_lorebook(book, number, path) for number, book in enumerate(case.lorebooks, 1)],
+        scripts=[script for item in case.regex for script in read_scripts(_content(item, path))],
+        user=case.user.name,
+        persona=case.user.persona,
+        note=Note(**note.model_dump()) if note else None,
+        extension_scripts=case.extension_scripts,
+        in_play=layout == "scene",  # Only the tavern layout is compared with recordings.
+    )
+    mode: Mode = "inline" if setup.in_play else "off"
+    moment = Moment(
+        input=case.input,
+        now=now,
+        chance=chance,
+        context_tokens=preset.preset.params.max_context or CONTEXT_TOKENS,
+        reply_tokens=preset.preset.params.max_tokens or REPLY_TOKENS,
+        history=[Line(line.role, line.content) for line in case.history],
+        variables=_printed(case.variables),
+        global_variables=_printed(case.global_variables),
+        standing=standing_blocks(mode, (), setup.language),
+        passing=passing_blocks(State(), mode, now, setup.language),
+    )
+    return Case(setup, moment, case.reply)
+
+
+def _validated(raw: object, path: Path) -> _CaseFile:
+    if not isinstance(raw, dict):
+        raise UserError("build.not_a_case", file=path)
+    if is_preset(raw):
+        return _CaseFile(preset=raw)
+    if raw.get("preset") is None:
+        raise UserError("build.not_a_case", file=path)
+    try:
+        return _CaseFile.model_validate(raw)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(str(part) for part in first["loc"] if part != "str")
+        raise UserError("build.wrong_value", key=key, cause=first["msg"]) from None
+
+
+def _read(path: Path, parse: Callable[[bytes], T]) -> T:
+    try:
+        check_size(path.stat().st_size)
+        return parse(path.read_bytes())
+    except UserError as error:
+        raise UserError("build.in_file", file=path, cause=error.text) from None
+    except OSError as error:
+        raise UserError("build.unreadable", file=path, cause=error.strerror) from None
+
+
+def _content(source: object, path: Path, parse: Callable[[bytes], Any] = read_json) -> Any:
+    return _read(path.parent / source, parse) if isinstance(source, str) else source
+
+
+def _preset(case: _CaseFile, path: Path) -> CompiledPreset:
+    raw = _content(case.preset, path)
+    name = Path(case.preset).stem if isinstance(case.preset, str) else path.stem
+    if isinstance(raw, dict):
+        raw = SAMPLERS | raw | case.preset_overrides
+    return compile_preset(raw, name)
+
+
+def _style(preset: CompiledPreset, wanted: str) -> str | None:
+    if not wanted:
+        return None
+    entries = preset.preset.entries
+    if wanted in entries:
+        return wanted
+    for entry in (*preset.styles, *entries.values()):
+        if entry.name == wanted.strip():
+            return entry.identifier
+    raise UserError("build.no_style", style=wanted)
+
+
+def _card(source: Source | None, path: Path) -> Card:
+    if source is None:
+        return Card(name="Narrator")
+    return parse_card(_content(source, path, card_json))
+
+
+def _lorebook(source: Source, number: int, path: Path) -> Lorebook:
+    raw = _content(source, path)
+    if not is_lorebook(raw):
+        raise UserError("build.not_a_lorebook", number=number)
+    return parse_lorebook(raw, f"lorebook-{number}")
+
+
+def _printed(variables: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for name, value in variables.items()
+    }
