@@ -120,7 +120,8 @@ async def _open(server: Server, stack: AsyncExitStack) -> ClientSession:
 
 
 async def _tools(session: ClientSession) -> dict[str, Tool]:
-    tools, cursor = {}, None
+    tools: dict[str, Tool] = {}
+    cursor = None
     for _ in range(MAX_TOOL_PAGES):
         page = await session.list_tools(params=types.PaginatedRequestParams(cursor=cursor))
         tools |= {t.name: Tool(t.name, t.description or "", t.inputSchema) for t in page.tools}

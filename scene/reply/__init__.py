@@ -1,13 +1,14 @@
 """From what a model wrote to what a player reads. Pure."""
 
 from .cleaning import Cleaned, Panel, clean
-from .markers import defuse
+from .markers import MARKER, defuse
 from .pieces import split_message
 from .plain import without_pings
 from .thinking import without_thinking
 from .trailer import Split, ToolCall, Trailer, split_reply
 
 __all__ = [
+    "MARKER",
     "Cleaned",
     "Panel",
     "Split",

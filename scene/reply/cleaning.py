@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import nh3
 
-from .markup import Element, parse
-from .names import BLOCK, HTML, MACHINERY, PANEL, STORY, THINKING
+from .markup import MAX_DEPTH, Element, parse
+from .names import BLOCK, HTML, MACHINERY, NOTICE, PANEL, STORY, THINKING
 from .plain import plain
 from .thinking import without_thinking
 
@@ -50,18 +50,17 @@ def clean(displayed: str) -> Cleaned:
     text = _FENCE.sub(_unfenced, _CODE.sub("", text)).replace("```", "")
     root = parse(text)
     writer = _Writer(root)
-    story = writer.story(root)
-    while not story and writer.aside:
-        # All of it is dressed up as panels, so the longest one is the story.
-        longest = max(writer.aside, key=lambda element: len(_panel_text(element)))
-        longest.name, longest.attributes = "content", ""
-        writer = _Writer(root)
-        story = writer.story(root)
-        if not _panel_text(longest):
+    for _ in range(MAX_DEPTH):
+        if writer.story or not (candidates := writer.aside or writer.hidden):
             break
+        # All of it is dressed up as something else, so the longest part is the story.
+        longest = max(candidates, key=lambda element: len(_panel_text(element)))
+        for element in (longest, *_headings(longest)):
+            element.name = "content"
+        writer = _Writer(root)
     sheet = "".join(dict.fromkeys(styles))
     panels = (_panel(element, text, sheet) for element in writer.aside[:MAX_PANELS])
-    return Cleaned(story, list(panels))
+    return Cleaned(writer.story, list(panels))
 
 
 def _unfenced(fence: re.Match[str]) -> str:
@@ -78,13 +77,12 @@ class _Writer:
 
     def __init__(self, root: Element) -> None:
         self.aside: list[Element] = []
+        self.hidden: list[Element] = []  # Those that a person could read, if there is nothing else.
         # Where the story has a wrapper of its own, any other block beside it is a panel.
-        self._wrapped = any(
+        wrapped = any(
             isinstance(child, Element) and STORY.search(child.name) for child in root.children
         )
-
-    def story(self, root: Element) -> str:
-        return _finished(self._write(root, beside_story=self._wrapped))
+        self.story = _finished(self._write(root, beside_story=wrapped))
 
     def _write(self, element: Element, *, beside_story: bool) -> str:
         parts = []
@@ -92,7 +90,8 @@ class _Writer:
             if isinstance(child, str):
                 parts.append(child)
             elif _is_hidden(child):
-                continue
+                if NOTICE.search(child.name) and _panel_text(child):
+                    self.hidden.append(child)
             elif _is_panel(child, beside_story):
                 if _panel_text(child):
                     self.aside.append(child)
@@ -166,18 +165,19 @@ def _panel_text(element: Element) -> str:
 def _title(element: Element) -> str:
     if element.name not in HTML or element.name == "summary":
         return element.written
-    for child in element.children:
-        if isinstance(child, Element) and child.name == "summary":
-            words = (part for inner in (child, *child.elements()) for part in inner.children)
-            return " ".join(_finished(" ".join(w for w in words if isinstance(w, str))).split())
-    return ""
+    return " ".join(word for heading in _headings(element) for word in _panel_text(heading).split())
+
+
+def _headings(element: Element) -> list[Element]:
+    inner = (child for child in element.children if isinstance(child, Element))
+    return [child for child in inner if child.name == "summary" and element.name == "details"][:1]
 
 
 def _panel(element: Element, source: str, sheet: str) -> Panel:
     title, text = _title(element), _panel_text(element)
-    heading, _, rest = text.partition("\n")
-    if element.name == "details" and title and rest and len(heading) <= MAX_TITLE_CHARS:
-        title, text = heading, rest
+    for heading in _headings(element):
+        if len(title) <= MAX_TITLE_CHARS:
+            text = text.removeprefix(_panel_text(heading)).strip() or text
     if len(text) > MAX_PANEL_CHARS:
         text = text[: MAX_PANEL_CHARS - 1] + "…"
     designed = any("=" in inner.attributes for inner in (element, *element.elements()))

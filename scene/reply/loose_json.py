@@ -28,7 +28,7 @@ _ANOTHER_MEMBER = re.compile(
 # A quote ends a string only before one of these. Any other is a quote that was not escaped.
 _AFTER_STRING = re.compile(
     rf"""[ \t]*+(?:[}}\]\r\n]|//|/\*|```|\Z|{ANY_MARKER}|{_NEXT_KEY}"""
-    rf"""|[,，;]\s*+(?:["'“‘\\{{}}\[\]/\d-]|true|false|null|\Z|[\w.$-]{{1,64}}:|{ANY_MARKER}))"""
+    rf"""|[,，;][ \t]*+(?:["\r\n'“‘\\{{}}\[\]/\d-]|true|false|null|\Z|[\w.$-]{{1,64}}:|{ANY_MARKER}))"""
 )
 _PROPER_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.DOTALL)
 _STRING_START = re.compile(_QUOTE)
@@ -65,9 +65,10 @@ class Reader:
 
     def document(self) -> dict[str, JsonValue]:
         """An object, with the members that a brace too many has left outside it."""
-        braced = self.text.startswith("{", self.position)
-        self.position += braced
-        members = self._object(0, braced=braced)
+        start = self.position
+        while self.text.startswith("{", self.position):
+            self.position += 1
+        members = self._object(0, braced=self.position > start)
         while not self.broken and (more := _ANOTHER_MEMBER.match(self.text, self.position)):
             self.position = more.end()
             members.update(self._object(0, braced=False))

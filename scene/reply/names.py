@@ -27,8 +27,9 @@ PANEL = _names(
     r"|(?:^|[_-])(?:state|stats|fm|snow|info)(?:$|[_-])"
     r"|摘要|总结|回顾|状态|狀態|面板|选项|選項|分支|剧场|番外|彩蛋|弹幕|心声"
 )
+NOTICE = _names(r"disclaimer|免责|水印")
 MACHINERY = _names(
-    r"disclaimer|variable|^table_?edit$|^json_?patch$|placeholder|[_-]check$|免责|水印|变量"
+    rf"{NOTICE.pattern}|variable|^table_?edit$|^json_?patch$|placeholder|[_-]check$|变量"
     r"|^(?:head|title|svg|template|iframe|noscript|audio|video|canvas|object|rp)$"
 )
 

@@ -15,14 +15,16 @@ _START = re.compile(
     rf"(?P<marker>{ANY_MARKER})|\{{(?=\s*+(?:{_QUOTE}|//|[\w.]{{1,64}}[:：]))|{_SECTION_KEY}"
 )
 _UP_TO_JSON = re.compile(rf"""(?:[\s:："'\[]|```(?i:json\w?)?|`)*+(?=\{{|{ANY_SECTION})""")
-_TRAILING_MARKS = re.compile(r"""(?:\s*+[}\]](?!\w)|[,;])*+(?:["'`](?![^\s<]))?""")
+_TRAILING_MARKS = re.compile(
+    r"""(?:\s*+[}\]](?!\w)|[,;])*+(?:["'](?![^\s<])|\s*+"\w*+"?\Z)?(?:<<<[A-Z]*+(?=\s))?"""
+)
 # After a break in the JSON: the rest of its line, and the lines that still look like it.
 _WRECKAGE = re.compile(
-    r"""(?:[^\n<]*[}\]]|[ \t,]*\\?["'][^\n<]*)?"""
+    r"""(?:[^\n<]*[}\]]|[ \t,]*\\?["'][^\n<]*)?[ \t,]*"""
     r"""(?:\s*\n(?:[ \t]*(?:[{}\]]|\[[{"\s]|"[^"\n]*(?:"\s*:|"?\Z))|[ \t]+[\w-]+:)[^\n<]*)*+"""
 )
 _FENCE_BEFORE = re.compile(r"```[\w]*\s*\Z")
-_FENCE_AFTER = re.compile(r"\s*```(?!\w)")
+_FENCE_AFTER = re.compile(r"\s*`+(?!\w)")
 _CUT_OFF = re.compile(r"""(?:```\w*\s*)?(?:(<<+/?|^<)([A-Z]*)|\{\s*"(\w*)"?)\Z""", re.MULTILINE)
 _JSON_SIGNS = re.compile(r'[{}]|":')
 
@@ -123,6 +125,8 @@ def _join(pieces: list[str]) -> str:
             piece, fenced = piece[closing.end() :], False
         if index < len(pieces) - 1 and piece.count("```") % 2:
             piece, fenced = _FENCE_BEFORE.subn("", piece)[0], True
+        if index < len(pieces) - 1 and re.search(r"(?<!\S)`\Z", piece):
+            piece, fenced = piece[:-1], True
         if piece.strip("` \t\r\n"):
             paragraphs.append(piece.strip())
     return "\n\n".join(paragraphs).strip()

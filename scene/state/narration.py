@@ -1,0 +1,112 @@
+"""Getting a reply told: the story call, its trailer, and the rounds of tools that it asks for."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from random import SystemRandom
+from typing import TYPE_CHECKING, Any
+
+from ...assembler.blocks import Message
+from ...errors import UserError
+from ...log import logger
+from ...messages import Text
+from ..reply import MARKER, Trailer, clean, split_reply
+from .changes import applied
+from .model import Mode, State, as_json
+from .protocol import current, protocol
+from .tools import ToolRun
+
+if TYPE_CHECKING:
+    from ..agents import Payer
+    from ..scenes import Scene
+    from ..services import Services
+
+
+@dataclass(frozen=True)
+class Told:
+    story: str
+    state: State
+    model: str
+    rolls: list[str]
+    outside_tools: list[str]
+
+
+async def narrate(
+    services: "Services",
+    scene: "Scene",
+    messages: Sequence[Message],
+    params: Mapping[str, Any],
+    payer: "Payer",
+    state: State,
+    mode: Mode,
+    prefill: str,
+    move: str = "",
+) -> Told:
+    """`move` is the players' input, for the planner. Raises `UserError` if there is no story."""
+    limits, language = services.settings.tools, services.language
+    tools = ToolRun(services.tools, limits.call_seconds, SystemRandom(), language)
+    state = state.model_copy(update={"assist": {}})  # It belonged to the reply before.
+    parts: list[str] = []
+    model = ""
+    for rounds_left in range(limits.rounds, -1, -1):
+        try:
+            reply = await services.agents.call(
+                "narrator", messages, payer, params=params, model=scene.choices.model
+            )
+        except UserError:
+            if not (parts or tools.outside):
+                raise
+            # What the tools did cannot be taken back, so the turn has to be kept.
+            parts.append(Text("state.only_tools").render(language))
+            break
+        model = reply.model
+        split = await asyncio.to_thread(split_reply, reply.text, prefill)
+        if split.story not in parts and (await asyncio.to_thread(clean, split.story)).text:
+            parts.append(split.story)
+        if mode == "off" or (mode == "planner" and not parts):
+            break
+        trailer = split.trailer
+        if mode == "planner":
+            trailer = await _plan(services, payer, state, move, split.story)
+        state = await asyncio.to_thread(applied, state, trailer)
+        if not (trailer.tools and rounds_left):
+            break
+        move = await tools.results(trailer.tools)
+        sequel = Text("protocol.go_on" if rounds_left > 1 else "protocol.finish", results=move)
+        said = split.story + (_written(trailer) if mode == "inline" else "")
+        messages = _followed_by(messages, said or "…", sequel.render(language))
+    if not parts and not tools.outside:
+        raise UserError("state.no_story")
+    story = "\n\n".join(parts) or Text("state.only_tools").render(language)
+    return Told(story, state, model, tools.rolls, tools.outside)
+
+
+async def _plan(
+    services: "Services", payer: "Payer", state: State, move: str, story: str
+) -> Trailer:
+    language = services.language
+    inputs = {
+        "protocol": protocol(await services.tools.available(), language),
+        "state": current(state, services.now()),
+        "move": Text("protocol.move", text=move).render(language) if move else "",
+        "story": Text("protocol.story", text=story).render(language),
+    }
+    try:
+        reply = await services.agents.ask("planner", inputs, payer)
+    except UserError as error:
+        logger.warning("The planner gave no trailer, so the state stays as it was: {}", error)
+        return Trailer()
+    return (await asyncio.to_thread(split_reply, reply.text)).trailer
+
+
+def _written(trailer: Trailer) -> str:
+    """As the model should have written it, so that it does not learn from its own slips."""
+    calls = [{"action": call.action, "parameters": call.parameters} for call in trailer.tools]
+    return f"\n{MARKER}{as_json({'new_variables': trailer.variables, 'mcp_tools': calls})}{MARKER}"
+
+
+def _followed_by(messages: Sequence[Message], said: str, sequel: str) -> list[Message]:
+    """A prefill stays the last message."""
+    end = len(messages) - (messages[-1]["role"] == "assistant")
+    exchange = [Message(role="assistant", content=said), Message(role="user", content=sequel)]
+    return [*messages[:end], *exchange, *messages[end:]]
