@@ -1,0 +1,102 @@
+"""/scene pre: choose the template that reads a move before the story call does."""
+
+import asyncio
+
+from ..library.templates import Template, Templates
+from ..messages import Text
+from ..scene.ports import File
+from ..scene.preprocess import MACROS
+from ..tavern.macros import unknown_macros
+from .command import Answer, Command, Rank
+from .naming import Option
+from .request import Request, shortened
+
+DEFAULT = "query"
+
+
+async def list_templates(request: Request) -> Answer:
+    options, problems = await _options(request)
+    return [
+        Text("pre.title"),
+        *request.listing("template", options, request.words_and_page()[1], Text("pre.more")),
+        *problems[:3],
+        Text("pre.list_next"),
+    ]
+
+
+async def use(request: Request) -> Answer:
+    key = await _named(request)
+    template = await asyncio.to_thread(_templates(request).get, key)
+    await request.choose(request.scene.choices.but(template=key, auto_preprocess=True))
+    return Text("pre.using", name=template.name[request.language])
+
+
+async def off(request: Request) -> Answer:
+    await request.choose(request.scene.choices.but(template="", auto_preprocess=True))
+    return Text("pre.is_off")
+
+
+async def auto(request: Request) -> Answer:
+    if (wanted := request.switch()) is not None:
+        request.require(Rank.KEEPER)
+        choices = request.scene.choices
+        await request.choose(
+            choices.but(template=choices.template or DEFAULT, auto_preprocess=wanted)
+        )
+    choices = request.scene.choices
+    if not choices.template:
+        return Text("pre.is_off")
+    template = await asyncio.to_thread(_templates(request).get, choices.template)
+    key = "pre.using" if choices.auto_preprocess else "pre.by_hand"
+    return Text(key, name=template.name[request.language])
+
+
+async def export(request: Request) -> Answer:
+    path = await asyncio.to_thread(_templates(request).path, await _named(request))
+    return await request.hand_over(File(path.name, await asyncio.to_thread(path.read_bytes)))
+
+
+async def keep_template(request: Request, raw: object, name: str) -> list[Text]:
+    """Import a file's JSON. `name` serves if the template has none."""
+    template = await asyncio.to_thread(_templates(request).put, raw, name)
+    lines = [Text("pre.imported", name=template.name[request.language])]
+    prompts = "\n".join((*template.system.values(), *template.user.values()))
+    if unknown := await asyncio.to_thread(unknown_macros, prompts, MACROS):
+        lines.append(Text("pre.unknown_macros", names=unknown[:5]))
+    return lines
+
+
+def _templates(request: Request) -> Templates:
+    return Templates(request.services.data_dir)
+
+
+async def _named(request: Request) -> str:
+    """The template that the argument names; without one, the scene's or else the default."""
+    if not request.args:
+        return request.scene.choices.template or DEFAULT
+    options, _ = await _options(request)
+    return request.pick("template", options, request.args, Text("pre.not_found"))
+
+
+async def _options(request: Request) -> tuple[list[Option[str]], list[Text]]:
+    templates, problems = await asyncio.to_thread(_templates(request).all)
+    return [_option(request, *pair) for pair in templates.items()], problems
+
+
+def _option(request: Request, key: str, template: Template) -> Option[str]:
+    language = request.language
+    line = name = template.name[language]
+    if key == request.scene.choices.template:
+        line = Text("pre.current", name=line).render(language)
+    if description := shortened(template.description[language], 70):
+        line = Text("pre.described", name=line, description=description).render(language)
+    return Option(key, name, key, line)
+
+
+COMMANDS = (
+    Command("pre list", ("列表",), Rank.PLAYER, list_templates, "pre.about_list", default=True),
+    Command("pre use", ("用", "使用", "开"), Rank.KEEPER, use, "pre.about_use"),
+    Command("pre off", ("关", "关闭"), Rank.KEEPER, off, "pre.about_off"),
+    Command("pre auto", ("自动",), Rank.PLAYER, auto, "pre.about_auto"),
+    Command("pre export", ("导出",), Rank.OPERATOR, export, "pre.about_export"),
+)

@@ -1,0 +1,90 @@
+"""Write what was recalled as one block, within a budget."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...assembler.blocks import Block
+from ...assembler.tokens import estimate
+from ...db.memory import Note
+from ...db.passages import Passage
+from ...messages import Language, Text
+from .passages import split_passages
+
+PRIORITY = 60  # Above the history: an old message gives way to what the player asked about.
+MAX_HITS = 5
+WIDENED_HITS = 2  # These come with the passages beside them, which say who "she" is.
+LINE_TOKENS = 8
+
+
+@dataclass(frozen=True)
+class Recalled:
+    blocks: Sequence[Block] = ()
+    text: str = ""  # For `{{engramSummaries}}`.
+
+
+def fitting(pins: Sequence[Note], tokens: int) -> list[Note]:
+    kept = []
+    for pin in pins:
+        tokens -= _cost(pin.text)
+        if tokens < 0:
+            break
+        kept.append(pin)
+    return kept
+
+
+def recalled(
+    pins: Sequence[Note], hits: Sequence[Passage], tokens: int, language: Language
+) -> Recalled:
+    room = tokens - sum(_cost(pin.text) for pin in pins)
+    said = [pin.text for pin in pins]
+    chosen: list[tuple[Passage, str]] = []
+    for hit in hits:
+        if len(chosen) == MAX_HITS:
+            break
+        if any(hit.text in text for text in said):
+            continue
+        forms = [_widened(hit), hit.text] if len(chosen) < WIDENED_HITS else [hit.text]
+        if text := next((form for form in forms if _cost(form) <= room), ""):
+            chosen.append((hit, text))
+            said.append(text)
+            room -= _cost(text)
+    if not said:
+        return Recalled()
+
+    def lines(pinned: Sequence[Note], found: Sequence[tuple[Passage, str]]) -> str:
+        in_order = sorted(found, key=lambda pair: (pair[0].depth, pair[0].id))
+        parts = [(Text("memory.from_pin"), pin.text) for pin in reversed(pinned)]
+        parts += [(origin(hit), text) for hit, text in in_order]
+        return "\n".join(f"[{at.render(language)}] {' '.join(text.split())}" for at, text in parts)
+
+    def framed(text: str) -> str:
+        return Text("memory.block", lines=text).render(language)
+
+    bare = [(hit, hit.text) for hit, _ in chosen]
+    text = lines(pins, chosen)
+    block = Block(
+        "memory",
+        "memory",
+        "user",
+        framed(text),
+        priority=PRIORITY,
+        summary=framed(lines(pins, bare[:3])),
+        key_points=framed(lines([], bare[:1]) or lines(pins[:1], [])),
+        label=Text("memory.label").render(language),
+    )
+    return Recalled([block], text)
+
+
+def origin(hit: Passage | Note) -> Text:
+    return Text(f"memory.from_{hit.kind}", first=hit.first_depth, last=hit.depth)
+
+
+def _widened(hit: Passage) -> str:
+    spans = split_passages(hit.source)
+    before = [start for start, _ in spans if start < hit.start]
+    after = [stop for _, stop in spans if stop > hit.stop]
+    return hit.source[before[-1] if before else hit.start : after[0] if after else hit.stop]
+
+
+def _cost(text: str) -> int:
+    return estimate(text) + LINE_TOKENS

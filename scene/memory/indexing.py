@@ -1,0 +1,51 @@
+"""Put turns and notes into the keyword index, and take notes out again."""
+
+import asyncio
+from collections.abc import Sequence
+
+from ...db import memory, passages
+from ...db.database import Database, Transaction
+from ...db.memory import Exchange, Note, NoteKind
+from ...db.passages import Kind, NewPassage
+from .passages import split_passages
+from .terms import index_terms
+
+TURNS_AT_ONCE = 50
+
+
+async def index_turns(db: Database, scene_id: int) -> None:
+    depth = await passages.indexed_depth(db, scene_id)
+    while turns := await memory.exchanges(db, scene_id, depth, TURNS_AT_ONCE):
+        if new := await asyncio.to_thread(_of_turns, turns):
+            async with db.transaction() as tx:
+                if not await memory.scene_exists(tx, scene_id):
+                    return
+                await passages.add(tx, scene_id, new)
+        if len(turns) < TURNS_AT_ONCE:
+            return
+        depth = turns[-1].depth
+
+
+async def index_note(
+    tx: Transaction, scene_id: int, kind: NoteKind, note_id: int, text: str
+) -> None:
+    await passages.add(tx, scene_id, _cut(kind, note_id, text))
+
+
+async def forget_note(tx: Transaction, scene_id: int, note: Note) -> None:
+    if await memory.blank_note(tx, note.id):
+        await passages.unindex(tx, scene_id, _cut(note.kind, note.id, note.text))
+
+
+def _of_turns(turns: Sequence[Exchange]) -> list[NewPassage]:
+    new = []
+    for turn in turns:
+        new += _cut("input", turn.turn_id, turn.input) + _cut("reply", turn.turn_id, turn.reply)
+    return new
+
+
+def _cut(kind: Kind, owner_id: int, text: str) -> list[NewPassage]:
+    return [
+        NewPassage(kind, owner_id, start, stop, index_terms(text[start:stop]))
+        for start, stop in split_passages(text)
+    ]

@@ -1,0 +1,89 @@
+"""Summarise the turns that have left the context, a batch at a time."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+from ...assembler.blocks import Block
+from ...assembler.tokens import estimate
+from ...db import memory
+from ...db.memory import Exchange
+from ...errors import UserError
+from ...log import logger
+from ...messages import Language, Text
+from ..agents import Payer
+from ..reply import clean, split_reply
+from .backoff import Backoff
+from .indexing import index_note
+
+if TYPE_CHECKING:
+    from ..services import Services
+
+BATCH_TOKENS = 16_000
+BATCHES_A_TURN = 5  # So that a long imported log is not all paid for at once.
+MAX_SUMMARY_CHARS = 2000
+MAX_FAILURES = 5  # Then a batch is passed over: the model may never accept it.
+
+
+class Summariser:
+    def __init__(self, services: "Services") -> None:
+        self._services = services
+        self._backoffs: dict[int, Backoff] = {}  # Only of scenes whose last call failed.
+
+    async def run(self, scene_id: int, payer: Payer) -> None:
+        db = self._services.db
+        for _ in range(BATCHES_A_TURN):
+            backoff = self._backoffs.get(scene_id) or Backoff(self._services.now)
+            if backoff.is_waiting:
+                return
+            earlier = await memory.last_summary(db, scene_id)
+            batch = await self._batch(scene_id, earlier.depth if earlier else -1)
+            if not batch:
+                return
+            try:
+                text = await self._summary(batch, earlier.text if earlier else "", payer)
+            except UserError as error:
+                logger.warning("Scene {} has turns left to summarise: {}", scene_id, error)
+                self._backoffs[scene_id] = backoff
+                backoff.fail()
+                if backoff.failures % MAX_FAILURES:
+                    return
+                text = ""
+            else:
+                self._backoffs.pop(scene_id, None)
+            async with db.transaction() as tx:
+                if not await memory.scene_exists(tx, scene_id):
+                    return
+                note_id = await memory.add_summary(tx, scene_id, batch[0], batch[-1], text)
+                await index_note(tx, scene_id, "summary", note_id, text)
+
+    async def _batch(self, scene_id: int, after_depth: int) -> list[Exchange]:
+        """The next full batch, by turns or by tokens; else nothing."""
+        settings = self._services.settings
+        size = settings.memory.summary_turns
+        window_start = await memory.window_start(self._services.db, scene_id)
+        if not size or window_start - after_depth - 1 < size:
+            return []
+        turns = await memory.exchanges(self._services.db, scene_id, after_depth, size)
+        room = min(BATCH_TOKENS, settings.prompt.context_tokens // 3)
+        totals = accumulate(estimate(turn.input + turn.reply) for turn in turns)
+        return turns[: max(1, sum(total <= room for total in totals))]
+
+    async def _summary(self, batch: Sequence[Exchange], earlier: str, payer: Payer) -> str:
+        language = self._services.language
+        turns = [_written(turn, language) for turn in batch if turn.input or turn.reply]
+        if not turns:
+            return ""
+        before = Text("memory.earlier", summary=earlier).render(language) if earlier else ""
+        inputs: dict[str, str | Sequence[Block]] = {"earlier": before, "turns": "\n\n".join(turns)}
+        answer = await self._services.agents.ask("summariser", inputs, payer, background=True)
+        return clean(split_reply(answer.text).story).text[:MAX_SUMMARY_CHARS]
+
+
+def _written(turn: Exchange, language: Language) -> str:
+    parts = (("input", turn.input), ("reply", turn.reply))
+    return "\n".join(
+        f"[{Text(f'memory.from_{kind}', last=turn.depth).render(language)}] {text}"
+        for kind, text in parts
+        if text
+    )

@@ -1,0 +1,161 @@
+"""Find passages by meaning, while the host has an embedding model."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...db import passages
+from ...log import logger
+from .backoff import Backoff
+from .codes import Codes, Vectors, encode, unit
+
+if TYPE_CHECKING:
+    from ..services import Services
+
+QUERY_SECONDS = 2.0
+BATCH_SECONDS = 120.0
+BATCH_PASSAGES = 32
+BATCHES_AT_ONCE = 2
+MAX_QUERY_CHARS = 400
+CACHE_BYTES = 24 * 2**20
+ROWS_A_READ = 4000
+SAME_MODEL = 0.05  # The furthest that two measurements of one model's centre lie apart.
+
+# Many models put all texts in one narrow cone. The mean of these marks its middle, which is taken
+# off every vector. It also tells two models apart that an owner gave the same name.
+_SAMPLES = (
+    "她推开门，走进了房间。",
+    "明天的会议改到下午三点。",
+    "“你为什么不早说？”他问。",
+    "山上的雪已经开始融化。",
+    "这家店的面条很便宜。",
+    "士兵们连夜渡过了大河。",
+    "He laughed and put down his cup.",
+    "The train was twenty minutes late.",
+    "“Where are we going?” she asked.",
+    "Nobody had lived there for years.",
+    "The engine needs a new battery.",
+    "Stars came out over the sea.",
+)
+
+
+@dataclass(frozen=True)
+class _Embedder:
+    id: int
+    name: str
+    centre: Vectors
+
+
+class VectorIndex:
+    def __init__(self, services: "Services") -> None:
+        self._services = services
+        self._embedder: _Embedder | None = None
+        self._backoff = Backoff(services.now)
+        self._query_backoff = Backoff(services.now)
+        self._identifying = asyncio.Lock()
+        self._batches = asyncio.Semaphore(BATCHES_AT_ONCE)
+        self._scanning = asyncio.Lock()
+        self._cache: OrderedDict[tuple[int, int], Codes] = OrderedDict()
+
+    async def fill(self, scene_id: int) -> None:
+        """Embed the scene's passages that the current model has not."""
+        db = self._services.db
+        while True:
+            async with self._batches:
+                embedder = await self._identified()
+                if not embedder:
+                    return
+                batch = await passages.without_codes(db, scene_id, embedder.id, BATCH_PASSAGES)
+                if not batch:
+                    return
+                codes = await self._encoded(embedder, [p.text for p in batch], BATCH_SECONDS)
+            if not codes:
+                self._backoff.fail()
+                return
+            self._backoff.succeed()
+            async with db.transaction() as tx:
+                await passages.add_codes(
+                    tx, embedder.id, zip((p.id for p in batch), codes, strict=True)
+                )
+
+    async def nearest(self, scene_id: int, query: str, limit: int) -> dict[int, float]:
+        """Passage ids with their nearness, best first. Empty if the model is slow or absent."""
+        embedder = self._embedder
+        if not embedder or self._query_backoff.is_waiting:
+            return {}
+        codes = await self._encoded(embedder, [query[:MAX_QUERY_CHARS]], QUERY_SECONDS)
+        if not codes:
+            if self._embedder is embedder:
+                self._query_backoff.fail()
+            return {}
+        self._query_backoff.succeed()
+        async with self._scanning:
+            known = await self._loaded(scene_id, embedder.id)
+            return await asyncio.to_thread(known.nearest, codes[0], limit)
+
+    async def _loaded(self, scene_id: int, embedder_id: int) -> Codes:
+        key = (scene_id, embedder_id)
+        codes = self._cache.setdefault(key, Codes())
+        self._cache.move_to_end(key)
+        while rows := await passages.codes(self._services.db, *key, codes.last_id, ROWS_A_READ):
+            codes.extend(rows)
+            if len(rows) < ROWS_A_READ:
+                break
+        while len(self._cache) > 1 and sum(c.size for c in self._cache.values()) > CACHE_BYTES:
+            self._cache.popitem(last=False)
+        return codes
+
+    async def _identified(self) -> _Embedder | None:
+        async with self._identifying:
+            if self._backoff.is_waiting:
+                return None
+            if not self._embedder:
+                if answer := await self._embed(_SAMPLES, BATCH_SECONDS):
+                    self._embedder = await self._registered(answer[0], answer[1].mean(axis=0))
+                else:
+                    self._backoff.fail()
+            return self._embedder
+
+    async def _registered(self, name: str, centre: Vectors) -> _Embedder:
+        db = self._services.db
+        for known_id, stored in await passages.embedders(db, name):
+            known = np.frombuffer(stored, np.float32)
+            if known.shape == centre.shape and np.linalg.norm(known - centre) <= SAME_MODEL:
+                return _Embedder(known_id, name, known)
+        logger.info("Memory will embed its passages with the model {}", name)
+        async with db.transaction() as tx:
+            return _Embedder(await passages.add_embedder(tx, name, centre.tobytes()), name, centre)
+
+    async def _encoded(
+        self, embedder: _Embedder, texts: Sequence[str], seconds: float
+    ) -> list[bytes]:
+        """Nothing if the call fails, or if another model answered."""
+        answer = await self._embed(texts, seconds)
+        if not answer:
+            return []
+        name, vectors = answer
+        if name != embedder.name or vectors.shape[1:] != embedder.centre.shape:
+            self._embedder = None
+            return []
+        return await asyncio.to_thread(encode, vectors - embedder.centre)
+
+    async def _embed(self, texts: Sequence[str], seconds: float) -> tuple[str, Vectors] | None:
+        try:
+            async with asyncio.timeout(seconds):
+                answer = await self._services.host.embed(texts)
+            if not answer:
+                return None
+            vectors = np.array(answer.vectors, np.float32).reshape(len(texts), -1)
+        except TimeoutError:
+            logger.warning("The embedding model took over {} s; keywords serve alone", seconds)
+            return None
+        except ValueError:
+            logger.warning("The embedding model's vectors do not match the texts")
+            return None
+        return (
+            (answer.model, unit(vectors)) if vectors.size and np.isfinite(vectors).all() else None
+        )
