@@ -29,17 +29,11 @@ class Draft:
     lore_text: str
     problems: list[Text]  # Logged already. `reply` adds its own.
     _setup: Setup = field(repr=False)
-    _moment: Moment = field(repr=False)
+    _moment: Moment = field(repr=False)  # As the reply finds it.
 
     def reply(self, story: str) -> tuple[str, str]:
         """The story as it is stored, and as it is displayed. A script may take seconds."""
-        after = replace(
-            self._moment,
-            history=[*self._moment.history, Line("user", self.input)],
-            variables=self.variables,
-            global_variables=self.global_variables,
-        )
-        chat = Chat(self._setup, after)
+        chat = Chat(self._setup, self._moment)
         forms = _reply_forms(chat, story)
         self.problems.extend(chat.problems)
         return forms
@@ -62,7 +56,12 @@ def draft_prompt(setup: Setup, moment: Moment) -> Draft:
         lore_text="\n".join(lore.text for lore in expanded.lore),
         problems=list(expanded.problems),
         _setup=setup,
-        _moment=moment,
+        _moment=replace(
+            moment,
+            history=expanded.stored,
+            variables=expanded.variables,
+            global_variables=expanded.global_variables,
+        ),
     )
 
 
@@ -87,6 +86,7 @@ def _between_turns(setup: Setup, now: datetime, chance: Chance) -> Chat:
 
 def _reply_forms(chat: Chat, story: str) -> tuple[str, str]:
     stored = chat.stored_reply(story)
+    chat.see([*chat.moment.history, Line("assistant", stored)])
     displayed = chat.displayed(stored)
     _log(chat.problems)
     return stored, displayed

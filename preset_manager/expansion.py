@@ -15,13 +15,14 @@ from ..tavern.lorebook import Position
 from ..tavern.macros.engine import Engine
 from ..tavern.macros.inert import reveal
 from ..tavern.macros.limits import MacroLimitError
+from ..tavern.macros.values import trim
 from ..tavern.macros.variables import GLOBAL, LOCAL
 from ..tavern.preset import Entry, Formats
 from .expansion_chat import Chat
 from .expansion_lore import find_lore, texts_at
 from .expansion_types import Expanded, Fields, Injection, Lore, Prompt
 from .inputs import Line, Moment, Note, Setup
-from .selection import sequence
+from .selection import switched
 
 _NOTE_IN_CHAT = 1
 _OVERRIDES = {"main": "system_prompt", "jailbreak": "post_history_instructions"}
@@ -40,13 +41,13 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
     chat = Chat(setup, moment)
     engine, formats = chat.engine, setup.preset.preset.formats
     lines, stored = _lines(chat)
-    fields = {name: engine.expand_field(text) for name, text in engine.world.card.items()}
+    fields = {name: engine.expand_field(trim(text)) for name, text in engine.world.card.items()}
     history = chat.for_prompt(lines, has_input=bool(stored))
     lore, timers = find_lore(chat, history, fields)
     placed = lore if setup.layout == "tavern" else []
     examples = _examples(engine, fields["examples"], placed)
     markers = _marker_sources(engine, formats, fields, placed)
-    prompts = [_prompt(engine, e) for e in sequence(setup.preset, setup.selection, setup.layout)]
+    prompts = [_prompt(engine, entry) for entry in _entries(setup)]
     engine.variables.new_trace()
     markers = {key: engine.expand_again(text) for key, text in markers.items()}
     note = _note(setup, moment, lines, placed)
@@ -57,7 +58,7 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
         note = replace(note, content=_injected(engine, note.content))
     elif note:
         note = replace(note, content=reveal(relative_note))
-    injections = _injections(chat, placed)
+    injections = _injections(chat, fields["depth_prompt"], placed)
     new_chat = reveal(engine.expand(formats.new_chat))
     return Expanded(
         prompts=[_final(engine, prompt) for prompt in prompts],
@@ -70,6 +71,7 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
         example_heading=reveal(engine.expand(formats.new_example_chat)) if examples else "",
         new_chat=new_chat,
         history=history,
+        stored=lines,
         input=stored,
         variables=_kept(chat, LOCAL),
         global_variables=_kept(chat, GLOBAL),
@@ -81,10 +83,10 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
 def _lines(chat: Chat) -> tuple[list[Line], str]:
     """The chat as it is stored, with the input; and that input."""
     lines = list(chat.moment.history)
-    if not lines and not chat.moment.earlier and (greetings := chat.setup.card.greetings):
-        lines.append(Line("assistant", chat.greeting(greetings[0])))
-    stored = chat.stored_input()
-    if chat.moment.input:
+    if not chat.moment.earlier:
+        lines[:1] = chat.opening(lines[0] if lines else None)
+    stored = chat.stored_input(words := chat.words())
+    if words:
         lines.append(Line("user", stored))
     chat.see(lines)
     return lines, stored
@@ -120,6 +122,15 @@ def _marker_sources(
         "charPersonality": formatted("personality", formats.personality),
         "scenario": scenario,
     }
+
+
+def _entries(setup: Setup) -> Sequence[Entry]:
+    """`main` can take the card's override even if its own text is for other kinds of turn."""
+    return [
+        entry if entry.triggered else replace(entry, content="")
+        for entry in switched(setup.preset, setup.selection, setup.layout)
+        if entry.enabled and (entry.triggered or entry.identifier == "main")
+    ]
 
 
 def _prompt(engine: Engine, entry: Entry) -> Prompt:
@@ -171,9 +182,8 @@ def _settled(engine: Engine, text: str) -> str:
 
 def _fields(chat: Chat, fields: Mapping[str, str], markers: Mapping[str, str]) -> Fields:
     engine, setup = chat.engine, chat.setup
-    entries = sequence(setup.preset, setup.selection, setup.layout)
     in_main = setup.include_main and any(
-        entry.identifier == "main" and _override(engine, entry, fields) for entry in entries
+        entry.identifier == "main" and _override(engine, entry, fields) for entry in _entries(setup)
     )
     return Fields(
         description=reveal(markers["charDescription"]),
@@ -194,15 +204,15 @@ def _note(setup: Setup, moment: Moment, lines: Sequence[Line], lore: Sequence[Lo
         if note.interval <= 0 or not inputs or inputs % note.interval:
             return None
     above, below = (texts_at(lore, side) for side in (Position.ABOVE_NOTE, Position.BELOW_NOTE))
-    text = "\n".join(["\n".join(above), note.content, "\n".join(below)])
+    text = "\n".join(["\n".join(above), note.content.replace("\r\n", "\n"), "\n".join(below)])
     return replace(note, content=text.removeprefix("\n").removesuffix("\n"))
 
 
-def _injections(chat: Chat, lore: Sequence[Lore]) -> list[Injection]:
+def _injections(chat: Chat, own: str, lore: Sequence[Lore]) -> list[Injection]:
     engine, prompt = chat.engine, chat.setup.card.depth_prompt
     injections = []
-    if text := engine.expand_field(prompt.content):
-        injections.append(Injection("card", text, prompt.depth, prompt.role))
+    if own:
+        injections.append(Injection("card", own, prompt.depth, prompt.role))
     slots: dict[tuple[int, Role], list[str]] = {}
     for item in lore:
         if item.entry.position is Position.AT_DEPTH:

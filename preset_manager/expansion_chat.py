@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from ..messages import Text
 from ..tavern.macros.engine import Engine
@@ -47,8 +48,22 @@ class Chat:
         text = self.scripts.run(text, Placement.REPLY, "store", outside=False)
         return reveal(self.engine.expand(text))
 
-    def stored_input(self) -> str:
-        text = self.moment.input
+    def opening(self, first: Line | None) -> list[Line]:
+        """The chat's first message, which gets its names before any script; or else a greeting."""
+        if first:
+            return [Line(first.role, self.engine.world.with_names(first.content))]
+        card = self.setup.card
+        choices = (card.first_mes, *card.alternate_greetings[:1])
+        texts = map(self.greeting, card.greetings if self.setup.in_play else choices)
+        return [Line("assistant", text) for text in islice(filter(None, texts), 1)]
+
+    def words(self) -> str:
+        """What the player sends."""
+        if self.moment.input or self.setup.layout == "scene":
+            return self.moment.input
+        return reveal(self.engine.expand(trim(self.setup.preset.preset.formats.send_if_empty)))
+
+    def stored_input(self, text: str) -> str:
         if self.moment.input_is_stored:
             return text
         stored = self._keeping(text, self.scripts.run(text, Placement.USER, "store"))
@@ -75,8 +90,9 @@ class Chat:
         text = self.scripts.run(story, Placement.REPLY, "store")
         text = _SPACE_AT_LINE_END.sub("", text)
         text = f"\n{text}".partition(f"\n{self.setup.user}:")[0][1:]
+        text = text.partition("<|endoftext|>")[0]
         if name := self.setup.card.name:
-            text = re.sub(rf"(?m)^{re.escape(name)}:\s*", "", text)
+            text = re.sub(rf"(^|\n){re.escape(name)}:\s*", r"\1", text).removeprefix(f"{name}:")
         return trim(text) or (trim(story) if self.setup.in_play else "")
 
     def displayed(self, stored: str) -> str:

@@ -72,6 +72,7 @@ class Expanded:
     example_heading: str
     new_chat: str
     history: Sequence[Line]  # Oldest first, ending with the input, if any. Some may be empty.
+    stored: Sequence[Line]  # The same messages before prompt-only scripts.
     input: str  # As it is stored.
     variables: Mapping[str, str]
     global_variables: Mapping[str, str]

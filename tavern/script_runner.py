@@ -3,7 +3,8 @@
 import re
 import time
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -14,7 +15,7 @@ from ..messages import Text
 from .jsregex import JsRegexError, compile_js, split_literal
 from .macros.engine import Engine, holds_macros
 from .macros.inert import reveal
-from .macros.limits import MacroLimitError
+from .macros.limits import MacroLimitError, Meter
 from .macros.table import Nature
 from .memo import Memo
 from .scripts import Placement, Script
@@ -93,7 +94,8 @@ class ScriptRunner:
         key = (text, chain, outside, world.user, world.char, world.tidy, world.keeps_code)
         if (result := _results.get(key)) is not None:
             return result
-        result, chance = text, engine.chance
+        result, chance, meter = text, engine.chance, engine.variables.meter
+        engine.variables.meter = Meter()  # A long history must not use up the preset's allowance.
         repeatable = {Nature.FIXED}
         if world.tidy and stage == "prompt":  # An old message reads the same on every turn.
             engine.chance = chance.steady(text)
@@ -101,8 +103,9 @@ class ScriptRunner:
         engine.natures.clear()
         for step in chain:
             if result and not step.failed and self._seconds_left > 0:
-                result = self._timed(step, result, len(text) + MAX_GROWTH, outside)
-        engine.chance = chance
+                with self._spending():
+                    result = self._attempt(step, result, len(text) + MAX_GROWTH, outside)
+        engine.chance, engine.variables.meter = chance, meter
         if self._seconds_left > 0 and engine.natures <= repeatable:
             _results.put(key, result, len(text) + (0 if result is text else len(result)))
         return result
@@ -110,13 +113,12 @@ class ScriptRunner:
     def _chain(self, placement: Placement, stage: Stage, depth: int | None) -> tuple[_Step, ...]:
         key = (placement, stage, None if depth is None else bisect_left(self._edges, depth))
         if key not in self._chains:
-            steps = (
-                _step(script, self._pattern_text(script))
-                for script in self._scripts
-                if placement in script.placement
-                and _runs_at(script, stage)
-                and _reaches(script, depth)
-            )
+            steps = []
+            for script in self._scripts:
+                applies = placement in script.placement and _runs_at(script, stage)
+                if applies and _reaches(script, depth) and self._seconds_left > 0:
+                    with self._spending():
+                        steps.append(_step(script, self._pattern_text(script)))
             self._chains[key] = tuple(step for step in steps if not step.failed)
         return self._chains[key]
 
@@ -129,8 +131,15 @@ class ScriptRunner:
         except MacroLimitError:
             return ""
 
-    def _timed(self, step: _Step, text: str, limit: int, outside: bool) -> str:
+    @contextmanager
+    def _spending(self) -> Iterator[None]:
         start = time.thread_time()  # Not the wall clock: a busy machine is not a script's fault.
+        yield
+        self._seconds_left -= time.thread_time() - start
+        if self._seconds_left <= 0:
+            self._problems.append(Text("macros.scripts_slow", seconds=TURN_SECONDS))
+
+    def _attempt(self, step: _Step, text: str, limit: int, outside: bool) -> str:
         try:
             if step.pattern is not None:
                 return self._replace(step, step.pattern, text, limit, outside)
@@ -139,10 +148,6 @@ class ScriptRunner:
             self._fail(step, "macros.script_hangs")
         except (_TooLongError, MacroLimitError):
             self._fail(step, "macros.script_too_long")
-        finally:
-            self._seconds_left -= time.thread_time() - start
-            if self._seconds_left <= 0:
-                self._problems.append(Text("macros.scripts_slow", seconds=TURN_SECONDS))
         return text
 
     def _fail(self, step: _Step, key: str) -> None:

@@ -79,7 +79,7 @@ class Engine:
         outer = self._fields, self._original, self._escape
         self._fields = self._original = self._escape = None
         try:
-            return self._pass(trim(text)).replace("\r", "")
+            return self._pass(text).replace("\r", "")
         finally:
             self._fields, self._original, self._escape = outer
 
@@ -87,7 +87,7 @@ class Engine:
         if (printed := self._fields) is None:
             return ""
         if name not in printed:
-            printed[name] = self.expand_field(self.world.card.get(name, ""))
+            printed[name] = self.expand_field(trim(self.world.card.get(name, "")))
         return printed[name]
 
     def take_original(self) -> str:
@@ -124,9 +124,7 @@ class Engine:
     def _call(self, call: Call) -> str:
         macro, tidy = MACROS.get(call.name), self.world.tidy
         if call.name in self.world.outside and not call.arguments and not call.closes:
-            macro = Macro(
-                lambda e: e.world.inert(e.world.outside[call.name]), nature=Nature.CHANGING
-            )
+            macro = _outside_macro(self.world.outside[call.name])
         if call.closes or (call.misplaced and not tidy):
             return "" if macro and tidy else call.source
         if call.name == "if" and len(call.arguments) + (call.body is not None) == 2:
@@ -221,6 +219,10 @@ class Engine:
             variables.add(key, print_number(-number))
         variables.trace.changing = False
         return ""
+
+
+def _outside_macro(text: str) -> Macro:
+    return Macro(lambda engine: engine.world.inert(text), nature=Nature.CHANGING)
 
 
 def _inert_name(name: str) -> str:

@@ -28,6 +28,7 @@ class _Opening:
     width: int
     is_macro: bool
     is_known: bool
+    name_end: int | None  # For a macro that takes no argument.
     lone_brace: int | None = None
     line_end: int | None = None
 
@@ -36,7 +37,7 @@ def balance(text: str) -> str:
     """Pair the braces as their author meant them.
 
     Braces that belong to no macro are guarded, so that they close none. A known macro that lacks a
-    brace gets it; one that is never closed ends with its line.
+    brace gets it; one that is never closed ends with its name or, if it takes arguments, its line.
     """
     text = _ESCAPED.sub(lambda escaped: guard_sign(escaped[1]), text)
     edits: list[tuple[int, int, str]] = []  # Start, width, replacement.
@@ -71,7 +72,8 @@ def _opening(text: str, start: int, end: int) -> _Opening:
     if head and name not in ("", "//") and _NAME_HOLDS_MACRO.match(text, head.end()):
         head = None
     is_known = head is not None and (name in MACROS or not name)
-    return _Opening(start, end - start, head is not None, is_known)
+    name_end = head.end() if head and name in MACROS and MACROS[name].most == 0 else None
+    return _Opening(start, end - start, head is not None, is_known, name_end)
 
 
 def _endings(text: str, unclosed: list[_Opening]) -> list[tuple[int, int, str]]:
@@ -81,6 +83,8 @@ def _endings(text: str, unclosed: list[_Opening]) -> list[tuple[int, int, str]]:
         line_end = opening.line_end or line_end
         if not opening.is_known or opening.width == 1:
             edits.append(_guarded(text, opening.start, opening.width))
+        elif opening.name_end and opening.name_end != opening.lone_brace:
+            edits.append((opening.name_end, 0, "}}"))
         elif opening.lone_brace:
             edits.append((opening.lone_brace, 1, "}}"))
         else:
