@@ -102,7 +102,7 @@ def load_case(path: Path, layout: Layout, now: datetime, chance: Chance) -> Case
     )
     mode: Mode = "inline" if setup.in_play else "off"
     moment = Moment(
-        input=case.input,
+        input=case.input.replace("\r\n", "\n"),  # As a text box gives it.
         now=now,
         chance=chance,
         context_tokens=preset.preset.params.max_context or CONTEXT_TOKENS,

@@ -123,7 +123,7 @@ def _chat(setup: Setup, moment: Moment, expanded: Expanded, injected: list[Block
     last = place([*history[-1:], *(block for block in injections if block.depth == 0)])
     nudge = setup.preset.preset.formats.send_if_empty
     if nudge and last and last[-1].role == "assistant":
-        order = len(injections)
+        order = max((block.order for block in injections), default=0)
         injections.append(Block("nudge", "preset", "user", nudge, position="depth", order=order))
     new = []
     if history and history[-1].role == "user":
@@ -173,7 +173,8 @@ def _injections(injected: Sequence[Block], expanded: Expanded) -> list[Block]:
                 order = SHARED_ORDER if side else block.order
                 key = (block.depth, order, ROLES_AT_A_DEPTH.index(block.role))
                 slots.setdefault(key, ([], []))[side].append(block)
-    return [_joined(*slots[key], order) for order, key in enumerate(sorted(slots))]
+    joined = (_joined(*slots[key], order) for order, key in enumerate(sorted(slots)))
+    return [block for block in joined if block.content]
 
 
 def _joined(own: list[Block], others: list[Block], order: int) -> Block:
