@@ -6,7 +6,7 @@ from typing import Any
 
 from ..tavern.preset import Entry, Preset, parse_preset
 from .groups import Group, find_groups
-from .names import is_adult
+from .names import FILL_IN, is_adult
 from .sections import sections_of
 from .styles import find_frames, find_styles
 from .tags import Standing, pair_up
@@ -19,6 +19,7 @@ class CompiledPreset:
     styles: tuple[Entry, ...]
     groups: Mapping[str, Group]  # By the identifier of each member. The styles are one group.
     adult: frozenset[str]  # Identifiers of the entries that are marked adult by name.
+    dividers: frozenset[str]  # Identifiers of the empty entries that are not slots to fill in.
     style_frames: frozenset[str]  # Identifiers of the entries that open and close the styles.
     spanning_tags: frozenset[str]  # Names of the tags that pair across entries.
 
@@ -41,6 +42,13 @@ def compile_preset(raw: Any, name: str) -> CompiledPreset:
         preset=preset,
         styles=styles,
         groups={member: group for group in groups for member in group.members},
+        dividers=frozenset(
+            key
+            for key, entry in preset.entries.items()
+            if not entry.content.strip()
+            and key != "main"
+            and not FILL_IN.search(entry.name.lower())
+        ),
         style_frames=frozenset(find_frames(sections, found)),
         spanning_tags=frozenset(
             tag.name for (_, tag), _ in pairs if tag.standing is Standing.ALONE

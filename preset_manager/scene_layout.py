@@ -56,7 +56,7 @@ def _preset_blocks(pieces: Sequence[Piece], part: Part) -> list[Block]:
 
 def _conversation(setup: Setup, moment: Moment, expanded: Expanded) -> list[Block]:
     """It always ends with a user message, so this layout suits providers that refuse a prefill."""
-    lines = expanded.history[:-1] if expanded.input else expanded.history
+    lines = expanded.history[:-1] if moment.input else expanded.history
     blocks = []
     for number, line in enumerate(lines, moment.earlier):
         role, content = line.role, line.content
@@ -65,7 +65,7 @@ def _conversation(setup: Setup, moment: Moment, expanded: Expanded) -> list[Bloc
             role = "user"
             content = Text("base_prompt.narration", text=content).render(setup.language)
         blocks.append(Block(f"history:{number}", "history", role, content, position="history"))
-    sent = expanded.history[-1].content if expanded.input else ""
+    sent = expanded.history[-1].content if moment.input else ""
     nudge = Text("base_prompt.go_on" if lines else "base_prompt.begin").render(setup.language)
     words = next(text for text in (sent, expanded.input, moment.input, nudge) if text.strip())
     return [*blocks, Block("input", "input", "user", words, position="history", required=True)]

@@ -95,7 +95,7 @@ def _states(compiled: CompiledPreset, selection: Selection, layout: Layout) -> d
             named = GUIDE.search(entry.name) or BANNED_WORDS.search(entry.name)
             if named and key not in compiled.groups:
                 states[key] = True
-    if selection.style in entries:
+    if selection.style and selection.style in entries:
         states |= dict.fromkeys(_rivals(compiled, selection.style), False)
         states[selection.style] = True
     states |= {key: on for key, on in selection.switches if key in entries}

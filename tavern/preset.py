@@ -34,6 +34,7 @@ BUILT_IN = frozenset(FACTORY_ORDER)
 MARKERS = BUILT_IN - {"main", "nsfw", "jailbreak", "enhanceDefinitions"}
 
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "model": "assistant"}
+_OLD_FIELDS = {"main_prompt": "main", "nsfw_prompt": "nsfw", "jailbreak_prompt": "jailbreak"}
 _TEXT_COMPLETION_FIELDS = frozenset(
     {"temp", "rep_pen", "sampler_order", "samplers", "input_sequence", "story_string", "instruct"}
 )
@@ -104,14 +105,15 @@ def is_preset(raw: Any) -> bool:
     return isinstance(raw, dict) and (
         "prompts" in prompt_fields(raw)
         or "prompt_order" in raw
-        or not _TEXT_COMPLETION_FIELDS.isdisjoint(raw)
+        or not raw.keys().isdisjoint({*_OLD_FIELDS, *_TEXT_COMPLETION_FIELDS})
     )
 
 
 def parse_preset(raw: Any, name: str) -> Preset:
-    prompts = _prompts(raw)
-    if len(prompts) > MAX_ENTRIES:
-        raise UserError("preset.too_many_entries", limit=MAX_ENTRIES)
+    if not is_preset(raw):
+        raise UserError("preset.not_a_preset")
+    raw = _modernised(raw)
+    _check_prompts(raw)
     raw = without_secrets(raw)
     written: dict[str, Entry] = {}
     for identifier, prompt in identified_prompts(raw):
@@ -148,15 +150,30 @@ def identified_prompts(raw: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, 
             yield as_text(prompt.get("identifier")) or f"entry-{number}", prompt
 
 
-def _prompts(raw: Any) -> list[Any]:
-    if not is_preset(raw):
-        raise UserError("preset.not_a_preset")
+def _modernised(raw: dict[str, Any]) -> dict[str, Any]:
+    """Presets from before the prompt manager keep three prompts in fields of their own."""
+    texts = {key: as_text(raw[field]) for field, key in _OLD_FIELDS.items() if raw.get(field)}
+    if not texts:
+        return raw
+    prompts = list(map(as_mapping, raw["prompts"])) if isinstance(raw.get("prompts"), list) else []
+    for key, text in texts.items():
+        blank = {"identifier": key, "name": key, "system_prompt": True, "role": "system"}
+        old = next((prompt for prompt in prompts if prompt.get("identifier") == key), blank)
+        prompts = [prompt for prompt in prompts if prompt is not old]
+        prompts.insert(0, {**old, "content": text})
+    return {key: value for key, value in raw.items() if key not in _OLD_FIELDS} | {
+        "prompts": prompts
+    }
+
+
+def _check_prompts(raw: Mapping[str, Any]) -> None:
     prompts = prompt_fields(raw).get("prompts")
-    if isinstance(prompts, list) and any(isinstance(prompt, dict) for prompt in prompts):
-        return prompts
     if prompts is None and not _TEXT_COMPLETION_FIELDS.isdisjoint(raw):
         raise UserError("preset.text_completion")
-    raise UserError("preset.no_prompts")
+    if not isinstance(prompts, list) or not any(isinstance(prompt, dict) for prompt in prompts):
+        raise UserError("preset.no_prompts")
+    if len(prompts) > MAX_ENTRIES:
+        raise UserError("preset.too_many_entries", limit=MAX_ENTRIES)
 
 
 def _entry(identifier: str, prompt: Mapping[str, Any]) -> Entry:
@@ -209,7 +226,7 @@ def _formats(raw: Mapping[str, Any]) -> Formats:
         personality=as_text(raw.get("personality_format")),
         send_if_empty=as_text(raw.get("send_if_empty")),
         squash_system_messages=as_flag(raw.get("squash_system_messages")),
-        names_behavior=as_int(raw.get("names_behavior"), 0),
+        names_behavior=as_int(raw.get("names_in_completion") or raw.get("names_behavior"), 0),
     )
 
 
@@ -218,11 +235,15 @@ def _params(raw: Mapping[str, Any]) -> Params:
         value = _integer(raw.get(field))
         return value if value is not None and value >= least else None
 
+    def sampler(field: str) -> float | None:
+        value = as_number(raw.get(field), None)
+        return int(value) if value is not None and value.is_integer() else value
+
     return Params(
-        temperature=as_number(raw.get("temperature"), None),
-        top_p=as_number(raw.get("top_p"), None),
-        frequency_penalty=as_number(raw.get("frequency_penalty"), None),
-        presence_penalty=as_number(raw.get("presence_penalty"), None),
+        temperature=sampler("temperature"),
+        top_p=sampler("top_p"),
+        frequency_penalty=sampler("frequency_penalty"),
+        presence_penalty=sampler("presence_penalty"),
         max_tokens=at_least(1, "openai_max_tokens"),
         max_context=at_least(1, "openai_max_context"),
         seed=at_least(0, "seed"),

@@ -1,0 +1,189 @@
+"""`/scene preset`: its rows of the command table, and the commands about a preset as a whole."""
+
+import asyncio
+import json
+from functools import partial
+
+from ..errors import UserError
+from ..library.shelf import BUNDLED
+from ..messages import Text
+from ..preset_manager.export import export_preset
+from ..preset_manager.labels import brief
+from ..preset_manager.report import amount, some_of
+from ..preset_manager.selection import Layout, Selection
+from ..preset_manager.survey import survey
+from ..scene.ports import File
+from ..scene.scenes import all_scenes
+from .command import Answer, Command, Rank
+from .importing import import_file
+from .naming import folded, number_in
+from .presets_entries import edit_entry, list_entries, show_entry, toggle_entry
+from .presets_focus import (
+    active_preset,
+    all_presets,
+    current_focus,
+    focus_on,
+    if_idle,
+    keep,
+    pick_preset,
+)
+from .presets_import import accept_update
+from .presets_styles import EVERYTHING, list_styles, numbers_presets, use
+from .request import Request
+
+_LAYOUTS: dict[str, Layout] = {
+    "scene": "scene",
+    "场景": "scene",
+    "tavern": "tavern",
+    "酒馆": "tavern",
+}
+
+
+async def status(request: Request) -> Answer:
+    presets = await all_presets(request)
+    focus = await focus_on(request, active_preset(request, presets), presets)
+    request.recent.preset = None  # The commands that the answer names are about this preset.
+    selection = focus.selection
+    found = await asyncio.to_thread(survey, focus.compiled, selection, focus.layout)
+    styles = [brief(style.name) for style in focus.styles_on] or Text("presets.no_style")
+    lines = [
+        Text("presets.status", name=focus.name, styles=styles),
+        Text("presets.status_layout", layout=focus.layout, tokens=amount(found.tokens)),
+    ]
+    if selection.switches or selection.edits:
+        switches, edits = len(selection.switches), len(selection.edits)
+        lines.append(Text("presets.status_changes", switches=switches, edits=edits))
+    if request.chat.is_group and focus.compiled.adult:
+        key = "preset.adult_hidden" if selection.hide_adult else "presets.adult_allowed"
+        lines.append(Text(key, n=len(focus.compiled.adult)))
+    if found.left_out:
+        lines.append(Text("preset.left_out", names=some_of([e.name for e in found.left_out])))
+    if found.changing and focus.layout == "scene":
+        key = "presets.status_moved" if selection.move_changing else "presets.status_changing"
+        lines.append(Text(key, names=some_of([entry.name for entry in found.changing])))
+    return [*lines, Text("presets.status_hint")]
+
+
+async def clear(request: Request) -> Answer:
+    if request.args and folded(request.args) not in EVERYTHING:
+        raise UserError("presets.clear_usage")
+    choices = request.scene.choices
+    for preset in {choices.preset, BUNDLED} & choices.presets.keys():
+        selection = choices.of(preset).selection.model_copy(update={"style": None})
+        changes = (
+            {"selection": Selection(), "layout": None} if request.args else {"selection": selection}
+        )
+        choices = choices.with_preset_choices(preset, **changes)
+    await request.choose(choices.but(preset=BUNDLED))
+    request.recent.kind, request.recent.preset = "", None
+    return Text("presets.cleared_all" if request.args else "presets.cleared")
+
+
+async def delete(request: Request) -> Answer:
+    word, presets = request.args, await all_presets(request)
+    is_name = any(folded(item.name) == folded(word) for item in presets)
+    if not word or (number_in(word) is not None and not is_name and not _is_listed(request, word)):
+        raise UserError("presets.delete_which")
+    item = await pick_preset(request, word)
+    if item.id == BUNDLED:
+        raise UserError("presets.delete_bundled")
+    users = sum(scene.choices.preset == item.id for scene in await all_scenes(request.services.db))
+    await request.services.shelf.remove(item)
+    return Text(
+        "presets.deleted_in_use" if users else "presets.deleted", name=brief(item.name), n=users
+    )
+
+
+def _is_listed(request: Request, number: str) -> bool:
+    """A bare number must never delete a preset that merely has it in its name."""
+    return numbers_presets(request) and 1 <= (number_in(number) or 0) <= len(request.recent.keys)
+
+
+async def layout(request: Request) -> Answer:
+    focus = await current_focus(request)
+    wanted = _LAYOUTS.get(folded(request.args))
+    if wanted is None:
+        if request.args:
+            raise UserError("presets.no_such_layout", word=brief(request.args))
+        other = "tavern" if focus.layout == "scene" else "scene"
+        return Text("presets.layout_is", name=focus.name, layout=focus.layout, other=other)
+    await request.choose(request.scene.choices.with_preset_choices(focus.item.id, layout=wanted))
+    done = Text(f"presets.layout_{wanted}", name=focus.name)
+    return [done, *(if_idle(focus) or [Text("presets.see_status")])]
+
+
+async def export(request: Request) -> Answer:
+    focus = await current_focus(request)
+    if request.args:
+        item = await pick_preset(request, request.args)
+        focus = await focus_on(request, item, await all_presets(request))
+
+    def written() -> bytes:
+        raw = export_preset(focus.compiled, focus.selection)
+        return json.dumps(raw, ensure_ascii=False, indent=4).encode()
+
+    file = File(f"{focus.item.name}.json", await asyncio.to_thread(written))
+    return [await request.hand_over(file), Text("presets.exported")]
+
+
+async def move_changing(request: Request) -> Answer:
+    focus, on = await current_focus(request), request.switch() is not False
+    found = await asyncio.to_thread(survey, focus.compiled, focus.selection, focus.layout)
+    if on and focus.layout != "scene":
+        raise UserError("presets.cache_needs_scene")
+    await keep(request, focus, focus.selection.model_copy(update={"move_changing": on}))
+    if not on:
+        return [Text("presets.cache_off"), *if_idle(focus)]
+    key = "presets.cache_on" if found.changing else "presets.cache_nothing"
+    return [Text(key, names=some_of([entry.name for entry in found.changing])), *if_idle(focus)]
+
+
+async def allow_adult(request: Request) -> Answer:
+    if not request.chat.is_group:
+        return Text("presets.adult_private")
+    on = request.switch()
+    if on is not None:
+        await request.choose(request.scene.choices.but(adult=on))
+        request.recent.kind = ""
+    return Text("presets.adult_on" if request.scene.choices.adult else "presets.adult_off")
+
+
+COMMANDS = (
+    Command(
+        "preset import",
+        ("导入",),
+        Rank.OPERATOR,
+        partial(import_file, only="preset"),
+        "presets.about_import",
+    ),
+    Command(
+        "preset list",
+        ("列表",),
+        Rank.PLAYER,
+        list_styles,
+        "presets.about_list",
+        short=("列表", "list"),
+        default=True,
+    ),
+    Command(
+        "preset use",
+        ("用", "使用", "选择"),
+        Rank.KEEPER,
+        use,
+        "presets.about_use",
+        short=("用", "use"),
+    ),
+    Command("preset status", ("状态",), Rank.PLAYER, status, "presets.about_status"),
+    Command("preset clear", ("清除",), Rank.KEEPER, clear, "presets.about_clear"),
+    Command("preset delete", ("删除",), Rank.OPERATOR, delete, "presets.about_delete"),
+    Command("preset layout", ("布局",), Rank.KEEPER, layout, "presets.about_layout"),
+    Command("preset entries", ("条目",), Rank.KEEPER, list_entries, "presets.about_entries"),
+    Command("preset show", ("查看",), Rank.OPERATOR, show_entry, "presets.about_show"),
+    Command("preset toggle", ("开关",), Rank.KEEPER, toggle_entry, "presets.about_toggle"),
+    # An edit runs as the preset's own text, macros and all, which a player's words never may.
+    Command("preset edit", ("修改", "编辑"), Rank.OPERATOR, edit_entry, "presets.about_edit"),
+    Command("preset export", ("导出",), Rank.OPERATOR, export, "presets.about_export"),
+    Command("preset cache", ("缓存",), Rank.KEEPER, move_changing, "presets.about_cache"),
+    Command("preset adult", ("成人",), Rank.OPERATOR, allow_adult, "presets.about_adult"),
+    Command("preset update", ("更新",), Rank.OPERATOR, accept_update, "presets.about_update"),
+)

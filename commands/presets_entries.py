@@ -1,0 +1,177 @@
+"""A preset's single entries: `preset entries`, `show`, `toggle` and `edit`."""
+
+from ..assembler.tokens import estimate
+from ..errors import UserError
+from ..messages import Text
+from ..preset_manager.labels import brief
+from ..preset_manager.report import some_of
+from ..preset_manager.selection import switched
+from ..tavern.preset import BUILT_IN, Entry
+from ..tavern.secrets import embedded_json
+from .command import Answer
+from .naming import Option, folded, matches
+from .presets_focus import Focus, current_focus, if_idle, keep
+from .request import Request
+
+MAX_EDIT_CHARS = 10_000
+SHOWN_CHARS = 500
+NAME_COLUMNS = 24
+
+_SWITCH_WORDS = {"on": True, "开": True, "off": False, "关": False}
+_RESET_WORDS = ("reset", "还原")
+_GROUP_WORDS = {
+    "style": ("style", "文风"),
+    "pov": ("pov", "视角", "人称"),
+    "length": ("length", "字数", "篇幅", "长度"),
+    "other": (),
+}
+
+
+async def list_entries(request: Request) -> Answer:
+    focus = await current_focus(request)
+    word, page = request.words_and_page()
+    on = _switched_on(focus)
+    options = [o for o in _options(request, focus) if _fits(focus, o.value, folded(word), on)]
+    if not options:
+        raise UserError("presets.no_such_entry", word=brief(word))
+    more = Text("presets.entries_command", word=f" {word}".rstrip())
+    return [
+        Text("presets.entries_of", name=focus.name),
+        *request.listing(_kind(focus), options, page, more),
+        Text("presets.entries_hint" if word else "presets.entries_search_hint"),
+    ]
+
+
+async def show_entry(request: Request) -> Answer:
+    focus = await current_focus(request)
+    word, page = request.words_and_page()
+    if not word or matches(_options(request, focus), request.args):
+        word, page = request.args, 1
+    entry = _pick(request, focus, word)
+    edits = dict(focus.selection.edits)
+    text = edits.get(entry.identifier, entry.content)
+    facts = [Text("presets.is_on" if entry.identifier in _switched_on(focus) else "presets.is_off")]
+    facts += [Text("presets.is_edited")] * (entry.identifier in edits)
+    heading = Text("presets.shown", name=brief(entry.name), facts=facts, tokens=estimate(text))
+    if request.chat.is_group:
+        return [heading, Text("presets.show_in_private")]
+    pages = max(1, -(-len(text) // SHOWN_CHARS))
+    page = min(max(page, 1), pages)
+    lines: list[Text | str] = [heading, text[(page - 1) * SHOWN_CHARS : page * SHOWN_CHARS]]
+    if page < pages:
+        more = Text("presets.show_command", word=word)
+        lines.append(Text("command.next_page", page=page, pages=pages, more=more, next=page + 1))
+    return [*lines, Text("presets.show_hint", word=word)]
+
+
+async def toggle_entry(request: Request) -> Answer:
+    focus = await current_focus(request)
+    *words, last = request.args.rsplit(maxsplit=1) or [""]
+    wanted = _SWITCH_WORDS.get(folded(last)) if words else None
+    entry = _pick(request, focus, request.args if wanted is None else words[0])
+    before = _switched_on(focus)
+    on = entry.identifier not in before if wanted is None else wanted
+    await keep(request, focus, focus.selection.with_switch(focus.compiled, entry.identifier, on))
+    lines = [Text("presets.switched_on" if on else "presets.switched_off", name=brief(entry.name))]
+    entries = focus.compiled.preset.entries
+    rivals = [
+        entries[key].name for key in focus.compiled.siblings(entry.identifier) if key in before
+    ]
+    if on and rivals:
+        lines.append(Text("presets.rivals_off", names=some_of(rivals)))
+    if on:
+        lines += _if_skipped(focus, entry)
+    return [*lines, *(if_idle(focus) or [Text("presets.toggle_hint")])]
+
+
+async def edit_entry(request: Request) -> Answer:
+    focus = await current_focus(request)
+    word, text = _entry_and_text(request, focus)
+    entry = _pick(request, focus, word)
+    if not text:
+        raise UserError("presets.edit_usage", word=word)
+    if len(text) > MAX_EDIT_CHARS:
+        raise UserError("presets.edit_too_long", limit=MAX_EDIT_CHARS)
+    resets = folded(text) in _RESET_WORDS
+    await keep(
+        request, focus, focus.selection.with_edit(entry.identifier, None if resets else text)
+    )
+    lines = [
+        Text("presets.reset" if resets else "presets.edited", name=brief(entry.name), word=word)
+    ]
+    if not resets and entry.identifier not in _switched_on(focus):
+        lines.append(Text("presets.still_off", word=word))
+    return [*lines, *_if_skipped(focus, entry), *if_idle(focus)]
+
+
+def _entry_and_text(request: Request, focus: Focus) -> tuple[str, str]:
+    """The entry is the first word, unless the argument starts with a whole name that has spaces."""
+    args = request.args
+    names = [entry.name for entry in focus.compiled.preset.entries.values()]
+    whole = [n for n in names if args.startswith(n) and not args[len(n) : len(n) + 1].strip()]
+    word = max([*whole, *args.split(maxsplit=1)[:1]], key=len, default="")
+    return word, args[len(word) :].strip()
+
+
+def _pick(request: Request, focus: Focus, word: str) -> Entry:
+    if not word:
+        raise UserError("presets.which_entry")
+    missing = Text("presets.no_such_entry", word=brief(word))
+    options = _options(request, focus)
+    hidden = focus.compiled.adult if focus.selection.hide_adult else ()
+    entries = focus.compiled.preset.entries
+    if any(word in (key, entries[key].name) for key in hidden):
+        raise UserError("presets.adult_refused")
+    return request.pick(_kind(focus), options, word, missing)
+
+
+def _kind(focus: Focus) -> str:
+    return f"entries of {focus.item.id}"
+
+
+def _options(request: Request, focus: Focus) -> list[Option[Entry]]:
+    on, edits = _switched_on(focus), dict(focus.selection.edits)
+    grouped = Text("presets.mark_group").render(request.language)
+    edited = Text("presets.mark_edited").render(request.language)
+    return [
+        Option(
+            key,
+            entry.name,
+            entry,
+            f"{'●' if key in on else '○'} {brief(entry.name, NAME_COLUMNS)}"
+            + grouped * bool(focus.compiled.siblings(key))
+            + edited * (key in edits),
+        )
+        for key, entry in focus.compiled.preset.entries.items()
+        if _is_offered(focus, entry)
+    ]
+
+
+def _is_offered(focus: Focus, entry: Entry) -> bool:
+    if focus.selection.hide_adult and entry.identifier in focus.compiled.adult:
+        return False
+    if entry.identifier in BUILT_IN - {"main"}:
+        return not entry.marker and bool(entry.content.strip())
+    is_settings = entry.identifier not in focus.compiled.preset.order and embedded_json(
+        entry.content
+    )
+    return not is_settings and entry.identifier not in focus.compiled.dividers
+
+
+def _fits(focus: Focus, entry: Entry, word: str, on: set[str]) -> bool:
+    group = focus.compiled.groups.get(entry.identifier)
+    if word in _SWITCH_WORDS:
+        return _SWITCH_WORDS[word] == (entry.identifier in on)
+    if group and word in (*_GROUP_WORDS[group.kind], "单选", "groups"):
+        return True
+    return word in folded(entry.name)
+
+
+def _switched_on(focus: Focus) -> set[str]:
+    entries = switched(focus.compiled, focus.selection, focus.layout)
+    return {entry.identifier for entry in entries if entry.enabled}
+
+
+def _if_skipped(focus: Focus, entry: Entry) -> list[Text]:
+    skipped = entry.identifier in BUILT_IN - {"main"} and entry not in focus.compiled.styles
+    return [Text("presets.skipped")] if skipped and focus.layout == "scene" else []

@@ -1,0 +1,110 @@
+"""What follows the import of a preset: its report, and the offer to take it as an update."""
+
+import asyncio
+from collections.abc import Sequence
+
+from ..db import chats
+from ..errors import UserError
+from ..library.shelf import Item
+from ..messages import Text
+from ..preset_manager.labels import brief
+from ..preset_manager.report import report, some_of
+from ..preset_manager.selection import listed_styles
+from ..preset_manager.updates import carried_over, kinship, vanished
+from ..scene.scenes import all_scenes, scene_by_id
+from .command import Answer
+from .presets_focus import pick_preset
+from .request import Request
+
+
+async def after_import(request: Request, item: Item, previous: Item | None) -> list[Text]:
+    """`previous` is the item that had this name before, if any."""
+    services, hides_adult = request.services, request.scene.hides_adult
+    compiled = await services.shelf.preset(item)
+    context = services.settings.prompt.context_tokens
+    found = await asyncio.to_thread(report, compiled, in_group=hides_adult, context_tokens=context)
+    request.recent.kind, request.recent.preset = "", item.id
+    lines = [*found.notes, *found.warnings]
+    if previous:
+        await _carry_over(request, previous, item)
+        lines = [*await _losses(request, previous, item), *lines]
+    elif older := await _predecessor(request, item):
+        lines.append(Text("presets.update_offer", old=brief(older.name)))
+    if listed_styles(compiled, hide_adult=hides_adult):
+        step = Text("presets.then_list")
+    else:
+        step = Text("presets.then_use", name=item.name)
+    key = "presets.reimported" if previous else "presets.imported"
+    heading = Text(key, name=brief(item.name), summary=found.summary)
+    return [heading, *lines, step] if lines else [Text("presets.one_line", a=heading, b=step)]
+
+
+async def accept_update(request: Request) -> Answer:
+    new = await pick_preset(request, request.args) if request.args else await _newest(request)
+    old = await _predecessor(request, new) if new else None
+    if not (new and old):
+        raise UserError("presets.no_update")
+    moved = await _carry_over(request, old, new)
+    request.recent.kind, request.recent.preset = "", new.id
+    return [
+        Text("presets.updated", old=brief(old.name), new=brief(new.name), n=moved),
+        *await _losses(request, old, new),
+        Text("presets.updated_hint", old=old.name),
+    ]
+
+
+async def _newest(request: Request) -> Item | None:
+    items = await request.services.shelf.items("preset")
+    return max(items, key=lambda item: (item.imported_at, item.id), default=None)
+
+
+async def _predecessor(request: Request, new: Item) -> Item | None:
+    """Of several earlier versions: the one in use here, else the closest, else the latest."""
+    shelf = request.services.shelf
+    preset = (await shelf.preset(new)).preset
+    ranked = []
+    for item in await shelf.items("preset"):
+        if item.id < new.id and (share := kinship((await shelf.preset(item)).preset, preset)):
+            ranked.append(((item.id == request.scene.choices.preset, share, item.id), item))
+    return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
+
+
+async def _carry_over(request: Request, old: Item, new: Item) -> int:
+    """Move every scene's choices from one to the other. Returns how many scenes played the old."""
+    services = request.services
+    before, after = await services.shelf.preset(old), await services.shelf.preset(new)
+    moved = 0
+    async with services.db.transaction() as tx:
+        for scene in await all_scenes(tx):
+            choices = scene.choices
+            plays_old = choices.preset == old.id
+            # What a scene has set up in the new one is worth more than an old set-up that lay idle.
+            is_free = plays_old or old.id == new.id or new.id not in choices.presets
+            if old.id in choices.presets and is_free:
+                chosen = choices.of(old.id)
+                selection = carried_over(chosen.selection, before, after)
+                choices = choices.with_preset_choices(
+                    new.id, selection=selection, layout=chosen.layout
+                )
+            if plays_old:
+                choices, moved = choices.but(preset=new.id), moved + 1
+            if choices != scene.choices:
+                await chats.set_choices(
+                    tx, scene.id, choices.model_dump_json(exclude_defaults=True)
+                )
+    request.scene = await scene_by_id(services.db, request.scene.id) or request.scene
+    return moved
+
+
+async def _losses(request: Request, old: Item, new: Item) -> Sequence[Text]:
+    before, after = (
+        await request.services.shelf.preset(old),
+        await request.services.shelf.preset(new),
+    )
+    hidden = before.adult if request.scene.hides_adult else ()
+    gone = [entry for entry in vanished(before, after) if entry.identifier not in hidden]
+    lines = [Text("presets.vanished", names=some_of([e.name for e in gone], 3))] if gone else []
+    style = request.scene.choices.of(old.id).selection.style
+    if any(entry.identifier == style for entry in gone):
+        lines.append(Text("presets.style_vanished"))
+    return lines

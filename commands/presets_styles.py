@@ -1,0 +1,167 @@
+"""`preset list` and `preset use`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..errors import UserError
+from ..library.shelf import Item
+from ..messages import Text
+from ..preset_manager.labels import brief
+from ..preset_manager.report import some_of
+from ..tavern.preset import BUILT_IN, Entry
+from .command import Answer
+from .naming import Option, folded, matches, number_in
+from .presets_focus import (
+    CHOICES,
+    Focus,
+    active_preset,
+    all_presets,
+    current_focus,
+    focus_on,
+    pick_preset,
+    preset_option,
+)
+from .request import Request
+
+EVERYTHING = ("all", "全部", "presets", "预设")
+
+
+@dataclass(frozen=True)
+class Choice:
+    focus: Focus
+    style: Entry | None = None
+
+
+async def list_styles(request: Request) -> Answer:
+    presets = await all_presets(request)
+    is_name = any(folded(item.name) == folded(request.args) for item in presets)
+    word, page = (request.args, 1) if is_name else request.words_and_page()
+    if not word and request.args and numbers_presets(request):
+        word, page = request.args, 1
+    if folded(word) in EVERYTHING and not is_name:
+        return _list_presets(request, presets, page)
+    if word:
+        request.recent.preset = (await pick_preset(request, word)).id
+    focus = await current_focus(request)
+    if not focus.styles:
+        heading = Text("presets.no_styles", name=focus.name)
+        return [heading, *_list_presets(request, presets, 1)]
+    on = {style.identifier for style in focus.styles_on}
+    mark = Text("presets.current" if focus.is_active else "presets.default")
+    options = [
+        _option(Choice(focus, style), mark.render(request.language) * (style.identifier in on))
+        for style in focus.styles
+    ]
+    lines = request.listing(CHOICES, options, page, Text("presets.list_command"))
+    others = [item.name for item in reversed(presets) if item != focus.item]
+    if not focus.is_active:
+        lines.append(Text("presets.in_use", name=brief(active_preset(request, presets).name)))
+    if others:
+        lines.append(Text("presets.others", names=some_of(others, shown=3)))
+    offer = next((n for n, s in enumerate(focus.styles, 1) if s.identifier not in on and n > 1), 1)
+    return [Text("presets.styles_of", name=focus.name), *lines, Text("presets.pick", n=offer)]
+
+
+def numbers_presets(request: Request) -> bool:
+    recent = request.recent
+    return recent.kind == CHOICES and all(key.startswith("preset:") for key in recent.keys)
+
+
+def _list_presets(request: Request, presets: list[Item], page: int) -> list[Text | str]:
+    active, mark = active_preset(request, presets), Text("presets.current").render(request.language)
+    options = [preset_option(item, brief(item.name) + mark * (item == active)) for item in presets]
+    return [
+        Text("presets.all"),
+        *request.listing(CHOICES, options, page, Text("presets.list_all_command")),
+        Text("presets.pick_preset", n=min(2, len(presets))),
+    ]
+
+
+async def use(request: Request) -> Answer:
+    if not request.args:
+        return await list_styles(request)
+    choice = await _find(request, request.args)
+    focus, choices = choice.focus, request.scene.choices.but(preset=choice.focus.item.id)
+    if choice.style:
+        selection = choices.of(focus.item.id).selection
+        selection = selection.with_style(focus.compiled, choice.style.identifier)
+        choices = choices.with_preset_choices(focus.item.id, selection=selection)
+    await request.choose(choices)
+    request.recent.preset = None
+    step = Text("presets.then_play" if request.scene.is_on else "presets.then_start")
+    if choice.style:
+        return Text("presets.used", name=brief(choice.style.name), step=step)
+    if not focus.styles:
+        return Text("presets.used_preset", name=focus.name, step=step)
+    request.recent.kind = ""
+    on = [style.name for style in focus.styles_on]
+    style = some_of(on) if on else Text("presets.no_style")
+    return Text("presets.used_preset_with", name=focus.name, style=style, step=step)
+
+
+async def _find(request: Request, word: str) -> Choice:
+    """In the preset last imported or listed, then in the chat's, then in all."""
+    presets = await all_presets(request)
+    first = await current_focus(request)
+    if choice := await _numbered(request, word, first, presets):
+        return choice
+    named = [item for item in presets if folded(item.name) == folded(word)]
+    if named and not any(folded(style.name) == folded(word) for style in first.styles):
+        return Choice(await focus_on(request, named[0], presets))
+    if number_in(word) is not None and word not in first.compiled.preset.entries:
+        raise UserError("presets.no_such_number", word=word)
+    missing = Text("presets.no_such_style", word=brief(word))
+    for focus in (first, await focus_on(request, active_preset(request, presets), presets)):
+        if choice := _with_identifier([focus], word, styles_only=True):
+            return choice
+        if matches(options := [_option(Choice(focus, style)) for style in focus.styles], word):
+            return request.pick(CHOICES, options, word, missing)
+    everywhere = [first, *[await focus_on(request, i, presets) for i in presets if i != first.item]]
+    options = [
+        _option(Choice(focus, style), f" · {brief(focus.item.name, 14)}")
+        for focus in everywhere
+        for style in focus.styles
+    ]
+    options += [_option(Choice(focus)) for focus in everywhere]
+    choice = _with_identifier(everywhere, word, styles_only=bool(matches(options, word)))
+    return choice or request.pick(CHOICES, options, word, missing)
+
+
+async def _numbered(
+    request: Request, word: str, first: Focus, presets: list[Item]
+) -> Choice | None:
+    listed = request.recent.keys if request.recent.kind == CHOICES else []
+    keys = listed or [_key(Choice(first, style)) for style in first.styles]
+    number = number_in(word) or 0
+    if not 1 <= number <= len(keys):
+        return None
+    _, item_id, *identifier = keys[number - 1].split(":", 2)
+    item = next((item for item in presets if str(item.id) == item_id), None)
+    if item is None:
+        return None
+    focus = await focus_on(request, item, presets)
+    if not identifier:
+        return Choice(focus)
+    return next((Choice(focus, s) for s in focus.styles if [s.identifier] == identifier), None)
+
+
+def _with_identifier(presets: Sequence[Focus], word: str, *, styles_only: bool) -> Choice | None:
+    """An entry that was not taken for a style can be made one, and answers to its whole name too."""
+    for focus in presets:
+        for entry in focus.styles if styles_only else focus.compiled.preset.entries.values():
+            is_named = word == entry.identifier or (word == entry.name and not styles_only)
+            if is_named and (styles_only or entry.identifier not in BUILT_IN):
+                if focus.selection.hide_adult and entry.identifier in focus.compiled.adult:
+                    raise UserError("presets.adult_refused")
+                return Choice(focus, entry)
+    return None
+
+
+def _option(choice: Choice, mark: str = "") -> Option[Choice]:
+    name = (choice.style or choice.focus.item).name
+    return Option(_key(choice), name, choice, brief(name) + mark)
+
+
+def _key(choice: Choice) -> str:
+    item = choice.focus.item
+    return f"style:{item.id}:{choice.style.identifier}" if choice.style else preset_option(item).key

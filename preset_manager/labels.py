@@ -1,0 +1,33 @@
+"""Entries' names, made short enough for one line of a phone."""
+
+import re
+from unicodedata import combining, east_asian_width
+
+from .names import MAX_NAME
+
+LINE_COLUMNS = 30  # A Chinese character takes two.
+
+# In the order in which a name gives them up: asides, credits, decoration, the family's label.
+_SPARE = (
+    re.compile(r"\s*[(（][^()（）]{7,}[)）]"),
+    re.compile(r"\s*(@|[ -]by ?)\S.*"),
+    re.compile(r"^[^\w(（<\[【《]+|[^\w)）>\]】》]+$"),
+    re.compile(r"^[^:：]+[:：]\s*"),
+)
+
+
+def brief(name: str, columns: int = LINE_COLUMNS) -> str:
+    name = " ".join(name[:MAX_NAME].split())
+    for spare in _SPARE:
+        if width(name) <= columns:
+            return name
+        name = spare.sub("", name) or name
+    if width(name) <= columns:
+        return name
+    while width(name) > columns - 2:
+        name = name[:-1]
+    return f"{name.rstrip()}…"
+
+
+def width(text: str) -> int:
+    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)

@@ -1,0 +1,50 @@
+"""What a preset sends with a chat's choices, found by a trial build with no card and no story."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from ..assembler.tokens import estimate
+from ..tavern.cards import Card
+from ..tavern.chance import Chance
+from ..tavern.preset import Entry
+from .base_prompt import base_blocks
+from .compiled import CompiledPreset
+from .expansion import expand
+from .inputs import Moment, Setup
+from .parts import sort_into_parts
+from .selection import Layout, Selection
+from .tags import without_tags
+
+_ROOM = 10**7  # Tokens: the trial has no budget.
+
+
+@dataclass(frozen=True)
+class Survey:
+    tokens: int  # Each turn, before the card, the lore and the history.
+    left_out: tuple[Entry, ...]  # Switched on and with text, but skipped by the `scene` layout.
+    left_out_tokens: int
+    changing: tuple[Entry, ...]  # Sent with a new text each turn, which spoils a provider's cache.
+    reshaped: bool  # It speaks in other roles or inside the history, which `scene` flattens.
+
+
+def survey(compiled: CompiledPreset, selection: Selection, layout: Layout) -> Survey:
+    setup = Setup(compiled, Card(), selection, layout)
+    moment = Moment(".", datetime.fromtimestamp(0, UTC), Chance.first(), _ROOM, 1)
+    expanded = expand(setup, moment)
+    prompts = [prompt for prompt in expanded.prompts if not prompt.entry.marker]
+    if layout == "tavern":
+        sent = [(prompt.entry, prompt.text) for prompt in prompts if not prompt.entry.lost]
+        skipped, base = [], 0
+    else:
+        pieces = sort_into_parts(setup, expanded.prompts)
+        sent = [(piece.entry, piece.text) for piece in pieces if piece.part != "skipped"]
+        skipped = [p for p in pieces if p.part == "skipped" and without_tags(p.text)]
+        base = sum(estimate(block.content) for block in base_blocks(setup, expanded))
+    printing = {entry.identifier: entry for entry, text in sent if without_tags(text)}
+    return Survey(
+        tokens=base + sum(estimate(text) for _, text in sent),
+        left_out=tuple(piece.entry for piece in skipped),
+        left_out_tokens=sum(estimate(piece.text) for piece in skipped),
+        changing=tuple(p.entry for p in prompts if p.changing and p.entry.identifier in printing),
+        reshaped=any(entry.role != "system" or entry.injected for entry in printing.values()),
+    )
