@@ -14,6 +14,8 @@ from .thinking import without_thinking
 MAX_PANELS = 20
 MAX_PANEL_CHARS = 3_000
 MAX_TITLE_CHARS = 30
+MAX_PHRASES = 300  # Of the reply, looked for in a page's scripts.
+MAX_ORNAMENT_CHARS = 60  # What a box may show around a folded block and still be only its frame.
 
 _CODE = re.compile(
     r"<(?P<tag>style|script)(?=[\s>])[^<>]*+>.*?(?:</(?P=tag)\s*>|\Z)"
@@ -25,6 +27,8 @@ _FENCE = re.compile(
     r"```(?:(?P<language>[\w+-]*+)[ \t]*\n|(?=.))(?P<code>.*?)(?:```|\Z)", re.DOTALL
 )
 _PAGE = re.compile(r"\s*<(?:html|head|body|div|table|section)\b", re.IGNORECASE)
+_PHRASE_ENDS = re.compile(r"<[^<>]*+>|[\n|\[\]]| - ")
+_PHRASE = re.compile(r"[^\x00-\x7f]{2}|\w \w")  # A lone English word might be the script's own.
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _LABELS = re.compile(r"""\b(?:class|id)=["']([^"']*)""")
 _BREAK = "\ufdef"  # A noncharacter: "start a new line, unless one has just begun".
@@ -44,12 +48,18 @@ class Cleaned:
     panels: list[Panel]
 
 
-def clean(displayed: str) -> Cleaned:
+def clean(displayed: str, stored: str = "") -> Cleaned:
+    """`stored` is the same reply before the display scripts, which may bury its words in a page."""
     text = without_thinking(displayed.replace("\r\n", "\n"))
     styles = [code[0] for code in _CODE.finditer(text) if (code["tag"] or "").lower() == "style"]
-    text = _FENCE.sub(_unfenced, _CODE.sub("", text)).replace("```", "")
+    phrases = [phrase.strip() for phrase in _PHRASE_ENDS.split(_CODE.sub("", stored))]
+    phrases = [phrase for phrase in dict.fromkeys(phrases) if _PHRASE.search(phrase)][:MAX_PHRASES]
+    text = _CODE.sub(lambda code: _words_in(code, phrases), text)
+    text = _FENCE.sub(_unfenced, text).replace("```", "")
     root = parse(text)
     writer = _Writer(root)
+    if not writer.story and stored not in ("", displayed) and (undressed := clean(stored)).text:
+        return undressed
     for _ in range(MAX_DEPTH):
         if writer.story or not (candidates := writer.aside or writer.hidden):
             break
@@ -61,6 +71,13 @@ def clean(displayed: str) -> Cleaned:
     sheet = "".join(dict.fromkeys(styles))
     panels = (_panel(element, text, sheet) for element in writer.aside[:MAX_PANELS])
     return Cleaned(writer.story, list(panels))
+
+
+def _words_in(code: re.Match[str], phrases: list[str]) -> str:
+    """Nothing, except that a page's script may hold the model's words, to draw them itself."""
+    if (code["tag"] or "").lower() != "script":
+        return ""
+    return "".join(f"<p>{phrase}</p>" for phrase in phrases if phrase in code[0])
 
 
 def _unfenced(fence: re.Match[str]) -> str:
@@ -88,7 +105,7 @@ class _Writer:
         parts = []
         for child in element.children:
             if isinstance(child, str):
-                parts.append(child)
+                parts.append(child or (" " if "class=" in element.attributes else ""))
             elif _is_hidden(child):
                 if NOTICE.search(child.name) and _panel_text(child):
                     self.hidden.append(child)
@@ -118,8 +135,18 @@ def _is_panel(element: Element, beside_story: bool) -> bool:
         return True
     if element.name in ("div", "table", "section", "aside"):
         labels = " ".join(_LABELS.findall(element.attributes)).split()
-        return beside_story or any(map(PANEL.search, labels))
+        return beside_story or any(map(PANEL.search, labels)) or _is_frame(element)
     return beside_story and element.name not in HTML and element.end is not None
+
+
+def _is_frame(box: Element) -> bool:
+    inner = [child for child in box.children if isinstance(child, Element)]
+    ornaments = (child for child in inner if child.name != "details")
+    return (
+        any(child.name == "details" for child in inner)
+        and not any(child.strip() for child in box.children if isinstance(child, str))
+        and sum(len(_panel_text(child)) for child in ornaments) <= MAX_ORNAMENT_CHARS
+    )
 
 
 def _laid_out(element: Element, inner: str) -> str:
@@ -174,15 +201,17 @@ def _headings(element: Element) -> list[Element]:
 
 
 def _panel(element: Element, source: str, sheet: str) -> Panel:
-    title, text = _title(element), _panel_text(element)
-    for heading in _headings(element):
+    folds = [c for c in element.children if isinstance(c, Element) and c.name == "details"]
+    content = folds[0] if len(folds) == 1 and _is_frame(element) else element
+    title, text = _title(content), _panel_text(content)
+    for heading in _headings(content):
         if len(title) <= MAX_TITLE_CHARS:
             text = text.removeprefix(_panel_text(heading)).strip() or text
     if len(text) > MAX_PANEL_CHARS:
         text = text[: MAX_PANEL_CHARS - 1] + "…"
     designed = any("=" in inner.attributes for inner in (element, *element.elements()))
     page = _safe(sheet + source[element.start : element.end]) if designed else ""
-    return Panel(title[:MAX_TITLE_CHARS], text, page)
+    return Panel(title if len(title) <= MAX_TITLE_CHARS else "", text, page)
 
 
 def _safe(page: str) -> str:

@@ -28,7 +28,8 @@ _ANOTHER_MEMBER = re.compile(
 # A quote ends a string only before one of these. Any other is a quote that was not escaped.
 _AFTER_STRING = re.compile(
     rf"""[ \t]*+(?:[}}\]\r\n]|//|/\*|```|\Z|{ANY_MARKER}|{_NEXT_KEY}"""
-    rf"""|[,，;][ \t]*+(?:["\r\n'“‘\\{{}}\[\]/\d-]|true|false|null|\Z|[\w.$-]{{1,64}}:|{ANY_MARKER}))"""
+    rf"""|[,，;][ \t]*+(?:["\r\n'“‘\\{{}}\[\]/\d-]|true|false|null|\Z"""
+    rf"""|[\w.$-]{{1,64}}:|{ANY_MARKER}))"""
 )
 _PROPER_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.DOTALL)
 _STRING_START = re.compile(_QUOTE)

@@ -95,6 +95,8 @@ def split_reply(text: str, prefill: str = "") -> Split:
             opened = len(pieces)
         rest = (_WRECKAGE if reader.broken else _TRAILING_MARKS).match(text, position)
         assert rest
+        if leads and "`" in leads[0]:
+            rest = _FENCE_AFTER.match(text, rest.end()) or rest
         kept = rest.end()
         position, after_json = kept, True
     pieces.append(_without_cut_off_start(text[kept:]))

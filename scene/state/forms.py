@@ -67,14 +67,10 @@ async def answer(
     now = services.now().timestamp()
     choices = [choice for view in views(turn.state, services.language) for choice in view.choices]
     row = await forms.open_form(services.db, scene.id, player_id)
-    form = Form.model_validate_json(row["body"]) if row else None
+    is_recent = row is not None and now - row["at"] <= FORM_SECONDS
+    form = Form.model_validate_json(row["body"]) if row and is_recent else None
     # Others may move the story on meanwhile. Taking back the turn that offered the form ends it.
-    if (
-        row
-        and form
-        and now - row["at"] <= FORM_SECONDS
-        and (row["on_path"] or form.choice in choices)
-    ):
+    if row and form and (row["on_path"] or form.choice in choices):
         turn_id = row["turn_id"] if row["on_path"] else turn.id
         form, result = _continued(form, text)
     else:

@@ -1,0 +1,168 @@
+import asyncio
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from maibot_scene.hosts.mcp import McpTools
+from maibot_scene.log import logger
+from maibot_scene.scene.state import DESCRIBE
+from maibot_scene.settings import Server, Settings
+from support.shop import KEY, SCRIPT, Shop
+
+TEA = {"item": "茶", "count": 2}
+RECEIPT = "收据：茶×2，共 14 金币"
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="probes a process with signal 0")
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return Shop(tmp_path)
+
+
+@pytest.fixture
+def settings(shop):
+    return Settings(plugin={"language": "en"}, tools={"servers": [shop.server]})
+
+
+@pytest.fixture
+async def tools(settings):
+    lines = []
+    sink = logger.add(lines.append)
+    tools = McpTools(lambda: settings)
+    yield tools
+    await tools.close()
+    logger.remove(sink)
+    assert KEY not in "".join(lines)
+
+
+def use_url(settings, port):
+    url = f"http://127.0.0.1:{port}/mcp?key={KEY}"
+    headers = [f"Authorization: Bearer {KEY}"]
+    settings.tools.servers = [
+        Server(name="shop", url=url, headers=headers, tools=["order", "whoami"])
+    ]
+
+
+def is_running(pid):
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True
+
+
+async def until(condition):
+    async with asyncio.timeout(30):
+        while not condition():
+            await asyncio.sleep(0.05)
+
+
+async def test_a_server_starts_at_first_use_and_only_listed_tools_run(tools, shop, capfd):
+    names = [tool.name for tool in await tools.available()]
+    assert names == [*(f"mcp_shop_{name}" for name in shop.server["tools"]), DESCRIBE]
+    assert "no such tool" in await tools.call("mcp_shop_close_shop", {})
+    assert "no such tool" in await tools.call(DESCRIBE, {"tool": "mcp_shop_close_shop"})
+    assert shop.pids == []
+
+    usage, receipt = await asyncio.gather(
+        tools.call(DESCRIBE, {"tool": "mcp_shop_order"}), tools.call("mcp_shop_order", TEA)
+    )
+    assert "harbour shop" in usage
+    assert receipt == RECEIPT
+    described = {tool.name: tool for tool in await tools.available()}
+    assert described["mcp_shop_order"].parameters["required"] == ["item", "count"]
+    assert DESCRIBE not in described
+
+    assert '"required":["item","count"]' in await tools.call("mcp_shop_order", {"item": "茶"})
+    assert await tools.call("mcp_shop_whoami", {}) == f"*** has {len(KEY)} characters"
+    assert KEY not in "".join(capfd.readouterr())
+    assert len(shop.pids) == 1
+    assert shop.events("closed") == []
+
+
+@posix_only
+async def test_a_dead_server_is_restarted_and_no_call_is_repeated(tools, shop):
+    assert "has stopped" in await tools.call("mcp_shop_crash", {})
+    assert await tools.call("mcp_shop_order", TEA) == RECEIPT
+    os.kill(shop.pids[-1], signal.SIGKILL)
+    await until(lambda: not is_running(shop.pids[-1]))
+    await asyncio.sleep(0.1)
+    assert await tools.call("mcp_shop_order", TEA) == RECEIPT
+    assert (len(shop.pids), len(shop.events("crashed")), len(shop.events("item"))) == (3, 1, 2)
+
+
+@posix_only
+async def test_a_hanging_server_is_replaced_and_closing_kills_a_busy_one(tools, shop, settings):
+    await tools.check()
+    settings.tools.call_seconds = 0.3
+    assert "timed out" in await tools.call("mcp_shop_hang", {})
+    settings.tools.call_seconds = 30
+    call = asyncio.create_task(tools.call("mcp_shop_hang", {}))
+    await until(lambda: len(shop.events("hanging")) == 2)
+    await tools.close()
+    assert [is_running(pid) for pid in shop.pids] == [False, False]
+    assert "no result" in await call
+
+
+@posix_only
+async def test_a_server_stops_once_it_is_no_longer_listed(tools, shop, settings):
+    await tools.call("mcp_shop_order", TEA)
+    settings.tools.servers = []
+    assert await tools.available() == []
+    assert not is_running(shop.pids[0])
+
+
+async def test_streamable_http_survives_a_restart_of_the_server(tools, shop, settings):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    use_url(settings, port)
+
+    def is_listening():
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", port)) == 0
+
+    for _ in range(2):
+        with subprocess.Popen([sys.executable, SCRIPT, shop.journal, str(port)]) as server:
+            try:
+                await until(is_listening)
+                assert await tools.call("mcp_shop_order", TEA) == RECEIPT
+                assert await tools.call("mcp_shop_whoami", {}) == f"*** has {len(KEY)} characters"
+            finally:
+                server.kill()
+    assert "out of reach" in await tools.call("mcp_shop_order", TEA)
+    assert len(shop.events("item")) == 2
+
+
+async def test_a_refused_key_is_named_by_its_status_alone(tools, settings):
+    class Refusing(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_error(401)
+
+    with HTTPServer(("127.0.0.1", 0), Refusing) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        use_url(settings, server.server_port)
+        result = await tools.call("mcp_shop_order", TEA)
+    assert result == "Error: the tool gave no result (the server answered HTTP 401)."
+
+
+async def test_the_check_names_what_is_wrong_with_each_server(tools, shop, settings, tmp_path):
+    settings.tools.servers = [
+        Server(**{**shop.server, "tools": ["ordre"]}),
+        Server(name="gone", command=str(tmp_path / "missing"), tools=["x"]),
+        Server(name="bare", tools=["x"]),
+    ]
+    checks = await tools.check()
+    assert [ok for ok, _ in checks] == [False] * 3
+    for (_, text), cause in zip(
+        checks, ["no ordre", "is missing", "command or a url"], strict=True
+    ):
+        assert cause in text.render("en")
+    assert "mcp_shop_ordre" not in [tool.name for tool in await tools.available()]
