@@ -199,3 +199,9 @@ def read_settings(path: Path) -> tuple[Settings, list[Text]]:
         unknown = [k for k in keys if k not in known[section]] if section in known else [section]
         problems += [Text("settings.unknown_key", key=key) for key in unknown]
     return settings, problems
+
+
+def is_listed(identity: str, listed: list[str]) -> bool:
+    """An owner may write "10001" or "qq:10001" for the id "qq:10001" or "qq:private:10001"."""
+    platform, *_, number = identity.split(":")
+    return not {identity, number, f"{platform}:{number}"}.isdisjoint(map(str.lower, listed))

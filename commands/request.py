@@ -11,6 +11,7 @@ from ..messages import Language, Text
 from ..scene.agents import Payer
 from ..scene.choices import Choices
 from ..scene.ports import Chat, File, Incoming, Sender
+from ..scene.reply import defuse
 from ..scene.scenes import Scene, choose
 from ..scene.services import Services
 from .command import Rank
@@ -70,6 +71,16 @@ class Request:
 
     async def choose(self, choices: Choices) -> None:
         self.scene = await choose(self.services.db, self.scene, choices)
+
+    def free_text(self) -> str:
+        """The argument as words for the model, under the limit that a move has."""
+        if len(self.args) > (limit := self.services.settings.limits.input_chars):
+            raise UserError("scene.too_long", limit=limit)
+        return defuse(self.args)
+
+    def means_none(self) -> bool:
+        """Whether the argument asks to clear a choice."""
+        return folded(self.args) in ("off", "clear", "none", "default", "关", "清除", "无", "默认")
 
     def switch(self) -> bool | None:
         """The argument as on or off; None if there is no argument."""
@@ -139,3 +150,8 @@ class Request:
 def shortened(text: str, limit: int = LINE_CHARS) -> str:
     line = " ".join(text.split())
     return line if len(line) <= limit else f"{line[: limit - 1]}…"
+
+
+def ending(text: str, limit: int = 60) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= limit else f"…{line[1 - limit :]}"

@@ -62,10 +62,9 @@ async def set_admins_only(tx: Transaction, chat_id: str, admins_only: bool) -> N
     await tx.execute("UPDATE chat SET admins_only = ? WHERE id = ?", (admins_only, chat_id))
 
 
-async def erase(tx: Transaction, old: Row) -> None:
-    """Delete a scene with all that hangs on it, and leave an empty one with its choices."""
-    await tx.execute("DELETE FROM scene WHERE id = ?", (old["id"],))
-    await add_scene(tx, old["chat_id"], old["solo"], old["choices"])
+async def erase_scene(tx: Transaction, scene_id: int) -> None:
+    """All that hangs on it goes too."""
+    await tx.execute("DELETE FROM scene WHERE id = ?", (scene_id,))
 
 
 async def day_plan(db: Reader, scene_id: int, day: str, character: str) -> str | None:

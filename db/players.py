@@ -41,8 +41,12 @@ async def put(tx: Transaction, chat_id: str, player: Player) -> None:
     )
 
 
-async def erase(tx: Transaction, chat_id: str) -> None:
-    await tx.execute("DELETE FROM player WHERE chat_id = ?", (chat_id,))
+async def erase_unseated(tx: Transaction, chat_id: str) -> None:
+    await tx.execute(
+        "DELETE FROM player WHERE chat_id = :chat AND id NOT IN"
+        " (SELECT player_id FROM seat JOIN scene ON scene.id = scene_id WHERE chat_id = :chat)",
+        {"chat": chat_id},
+    )
 
 
 async def seats(db: Reader, scene_id: int) -> list[Seat]:
@@ -72,9 +76,9 @@ async def stop_waiting_for(tx: Transaction, scene_id: int, player_ids: list[str]
     )
 
 
-async def leave(tx: Transaction, scene_id: int, player_id: str | None) -> None:
-    """With no player, everyone leaves."""
-    await tx.execute(
-        "DELETE FROM seat WHERE scene_id = ? AND player_id = coalesce(?, player_id)",
-        (scene_id, player_id),
-    )
+async def leave(tx: Transaction, scene_id: int, player_id: str) -> None:
+    await tx.execute("DELETE FROM seat WHERE scene_id = ? AND player_id = ?", (scene_id, player_id))
+
+
+async def unjoin_all(tx: Transaction, scene_id: int) -> None:
+    await tx.execute("UPDATE seat SET joined = 0 WHERE scene_id = ?", (scene_id,))

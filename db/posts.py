@@ -8,7 +8,7 @@ from .database import Reader, Transaction
 
 Status = Literal["waiting", "failed", "dropped", "played"]
 
-_COLUMNS = "message_id, player_id, name, is_operator, text, at, status"
+_COLUMNS = "message_id, player_id, name, is_operator, text, at, preprocess, status"
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,13 @@ class Post:
     is_operator: bool
     text: str
     at: float
+    preprocess: bool = False  # Even if the scene does not do it by itself.
     status: Status = "waiting"
 
 
 async def add(tx: Transaction, scene_id: int, post: Post) -> None:
     await tx.execute(
-        f"INSERT INTO post (scene_id, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        f"INSERT INTO post (scene_id, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (scene_id, *astuple(post)),
     )
 

@@ -14,7 +14,7 @@ from .ports import Chat, File, Host
 from .reply import split_message
 from .tasks import Tasks
 
-QUIET_SECONDS = 300  # How long `say_once` holds its tongue.
+QUIET_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Outbox:
         self._settings = settings
         self._host = host
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._said: dict[tuple[str, str], float] = {}
+        self._quiet_until: dict[tuple[str, str], float] = {}
         self.tasks = Tasks()
 
     def say(self, chat: Chat, answer: Answer) -> None:
@@ -49,12 +49,14 @@ class Outbox:
         if answer:
             self.tasks.start(self._send(chat, answer))
 
-    def say_once(self, chat: Chat, text: Text) -> None:
+    def say_once(
+        self, chat: Chat, text: Text, *, cause: str = "", seconds: float = QUIET_SECONDS
+    ) -> None:
         """For a refusal that every following message would earn as well."""
-        now = time.monotonic()
-        self._said = {key: at for key, at in self._said.items() if now - at < QUIET_SECONDS}
-        if (chat.id, text.key) not in self._said:
-            self._said[chat.id, text.key] = now
+        now, key = time.monotonic(), (chat.id, cause or text.key)
+        self._quiet_until = {key: end for key, end in self._quiet_until.items() if end > now}
+        if key not in self._quiet_until:
+            self._quiet_until[key] = now + seconds
             self.say(chat, text)
 
     async def send_file(self, chat: Chat, file: File) -> bool:

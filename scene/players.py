@@ -37,9 +37,11 @@ async def enrol(tx: Transaction, chat_id: str, sender: Sender, character: str) -
 
 
 def words_of(posts: Sequence[Post], *, named: bool) -> str:
-    """The posts as one input. A named post is one line, so it cannot forge another speaker's."""
     if not named:
         return "\n".join(post.text for post in posts)
-    return "\n".join(
-        f"【{post.name}】{' '.join(post.text.translate(_LOOK_ALIKES).split())}" for post in posts
-    )
+    return "\n".join(f"【{post.name}】{unlabelled(post.text)}" for post in posts)
+
+
+def unlabelled(text: str) -> str:
+    """One line with no speaker's label in it, so that it cannot forge another speaker."""
+    return " ".join(text.translate(_LOOK_ALIKES).split())

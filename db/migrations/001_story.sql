@@ -56,6 +56,7 @@ CREATE TABLE post (
     is_operator INTEGER NOT NULL,
     text TEXT NOT NULL,
     at REAL NOT NULL,
+    preprocess INTEGER NOT NULL DEFAULT 0,
     status TEXT NOT NULL DEFAULT 'waiting',  -- Or failed, dropped, played.
     move_id INTEGER REFERENCES move DEFERRABLE INITIALLY DEFERRED,
     UNIQUE (scene_id, message_id)

@@ -1,0 +1,57 @@
+"""From a typed line to a row of the table and its arguments."""
+
+import re
+from difflib import get_close_matches
+
+from ..errors import UserError
+from .command import Command
+from .naming import folded
+from .request import shortened
+from .table import COMMANDS, GROUPS, HELP
+
+# No space is needed before Chinese: phone keyboards make one a chore.
+_OURS = re.compile(
+    r"[/／](?:[sｓ][cｃ](?:[eｅ][nｎ][eｅ])?)(?![\w-](?<![一-鿿]))\s*", re.IGNORECASE
+)
+_WORD = re.compile(r"(\S+)\s*")
+_CHINESE_THEN_MORE = re.compile(r"([一-鿿]+)(?=[0-9０-９A-Za-z])")
+
+Words = tuple[str, ...]
+
+
+def spellings(command: Command) -> list[Words]:
+    first, _, last = command.path.rpartition(" ")
+    starts = [(word,) for word in (first, *GROUPS[first])] if first else [()]
+    spelt = [(*start, word) for start in starts for word in (last, *command.aliases)]
+    return spelt + [(word,) for word in command.short] + (starts if command.default else [])
+
+
+_BY_WORDS = {words: command for command in COMMANDS for words in spellings(command)}
+_STARTS = {words[:length] for words in _BY_WORDS for length in (1, 2)}
+
+
+def command_line(text: str) -> str | None:
+    """What follows `/scene` or `/sc`; None if the text is not our command."""
+    found = _OURS.match(text)
+    return text[found.end() :] if found else None
+
+
+def parse(line: str) -> tuple[Command, str]:
+    words: Words = ()
+    while found := _next_word(words, line):
+        words, line = (*words, folded(found[1])), line[found.end() :].lstrip()
+    if words in _BY_WORDS:
+        return _BY_WORDS[words], line.strip()
+    if not line:
+        return HELP, " ".join(words)
+    typed = " ".join((*words, folded(line.split()[0])))
+    close = get_close_matches(typed[:40], [" ".join(known) for known in _BY_WORDS], n=1)
+    key = "command.misspelt" if close else "command.unknown"
+    raise UserError(key, word=shortened(typed), close=close)
+
+
+def _next_word(words: Words, line: str) -> re.Match[str] | None:
+    for pattern in (_WORD, _CHINESE_THEN_MORE):
+        if (found := pattern.match(line)) and (*words, folded(found[1])) in _STARTS:
+            return found
+    return None

@@ -1,0 +1,187 @@
+"""Gather what the narrator is told this turn, and have it assembled."""
+
+import asyncio
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from ..assembler.blocks import Block
+from ..assembler.sources import Origin
+from ..errors import UserError
+from ..library.shelf import Item
+from ..log import logger
+from ..messages import Text
+from ..preset_manager.draft import Draft, draft_prompt
+from ..preset_manager.inputs import Line, Moment
+from ..tavern.chance import Chance
+from .agents import Prompt
+from .cast import Cast
+from .scenes import Scene
+from .state import Mode, passing_blocks, standing_blocks
+from .timeline.turns import Details, Turn, history_of
+
+if TYPE_CHECKING:
+    from .services import Services
+
+MAX_WINDOW_TURNS = 2000  # For presets whose scripts empty old messages, which then always fit.
+TAVERN_REACH_BACK = 8  # Turns. SillyTavern takes old messages back in when room comes free.
+
+
+@dataclass(frozen=True)
+class Ask:
+    """What the narrator is to answer."""
+
+    words: str
+    are_stored: bool = False  # They have been through the preset's scripts, or are our own.
+    query: str = ""  # What to recall by, besides the words.
+    notes: Sequence[Text] = ()  # For this call only.
+
+
+@dataclass(frozen=True)
+class Prepared:
+    draft: Draft
+    prompt: Prompt
+    params: dict[str, Any]
+    mode: Mode
+    seed: int
+    window_start: int
+
+
+async def prepare(
+    services: "Services", scene: Scene, cast: Cast, before: Turn, ask: Ask
+) -> Prepared:
+    start = _window_start(cast, before)
+    history = await history_of(services.db, scene.id, start, before.depth)
+    recalled = await services.memory.recall(scene, f"{ask.query}\n{ask.words}".strip(), start)
+    mode, seed, now = state_mode(services, cast), secrets.randbits(32), services.now()
+    kept = before.details if before.details.digest == cast.digest else Details()
+    standing = [
+        *_notes("telling", _telling(services, scene), services),
+        *standing_blocks(
+            mode, await services.tools.available() if mode != "off" else (), services.language
+        ),
+    ]
+    passing = [
+        *recalled.blocks,
+        *passing_blocks(before.state, mode, now, services.language),
+        *_notes("this-turn", ask.notes, services),
+    ]
+    *smaller, (context, reply) = _sizes(services, cast)
+
+    async def build(context: int, reply: int) -> Prepared:
+        moment = Moment(
+            input=ask.words,
+            now=now,
+            chance=Chance.seeded(seed),
+            context_tokens=context,
+            reply_tokens=reply,
+            history=[line for _, line in history],
+            earlier=before.lines - len(history),
+            input_is_stored=ask.are_stored,
+            variables=kept.variables,
+            global_variables=kept.global_variables,
+            state=before.state.as_macros(),
+            macros={"engramSummaries": recalled.text},
+            timers=before.details.timers,
+            standing=standing,
+            passing=passing,
+        )
+        draft = await asyncio.to_thread(draft_prompt, cast.setup, moment)
+        prompt = await services.agents.prepare(
+            "narrator",
+            draft.blocks,
+            draft.rules,
+            model=scene.choices.model,
+            chat_id=scene.chat_id,
+            origins=_origins(cast),
+        )
+        params = _capped(services, draft.params, prompt.rules.reply_tokens)
+        return Prepared(draft, prompt, params, mode, seed, _first_kept(history, prompt, start))
+
+    for sizes in smaller:
+        try:
+            return await build(*sizes)
+        except UserError:
+            logger.debug("The preset's entries do not fit its own context; using the owner's")
+    return await build(context, reply)
+
+
+def state_mode(services: "Services", cast: Cast) -> Mode:
+    mode = services.settings.prompt.state
+    if mode != "auto":
+        return mode
+    return "inline" if cast.setup.layout == "scene" else "off"
+
+
+def reply_length(services: "Services", scene: Scene) -> int:
+    """0 leaves it to the preset."""
+    default = services.settings.play.group_length if scene.is_group else 0
+    return default if scene.choices.length is None else scene.choices.length
+
+
+def _window_start(cast: Cast, before: Turn) -> int:
+    start = before.window_start
+    if before.details.digest != cast.digest:
+        start = min(
+            start, before.depth - MAX_WINDOW_TURNS // 4
+        )  # Another preset leaves other room.
+    elif cast.setup.layout == "tavern":
+        start -= TAVERN_REACH_BACK
+    if before.depth - start > MAX_WINDOW_TURNS:
+        start = before.depth - MAX_WINDOW_TURNS // 2
+    return max(start, 0)
+
+
+def _first_kept(history: Sequence[tuple[int, Line]], prompt: Prompt, start: int) -> int:
+    dropped = prompt.assembly.history_dropped
+    return history[min(dropped, len(history)) - 1][0] + 1 if dropped and history else start
+
+
+def _sizes(services: "Services", cast: Cast) -> list[tuple[int, int]]:
+    """The context and reply sizes to try: the preset's context if smaller, then the owner's."""
+    owner, preset = services.settings.prompt, cast.setup.preset.preset
+    reply = min(max(preset.reply_tokens, owner.reply_floor), owner.reply_cap)
+    own = [preset.context_tokens] if reply < preset.context_tokens < owner.context_tokens else []
+    return [(size, reply) for size in own] + [
+        (owner.context_tokens, min(reply, owner.context_tokens // 2))
+    ]
+
+
+def _capped(services: "Services", params: Any, reply_tokens: int) -> dict[str, Any]:
+    capped = {**params, "max_tokens": reply_tokens}
+    if "temperature" in capped:
+        cap = services.settings.prompt.temperature_cap
+        capped["temperature"] = min(max(capped["temperature"], 0), cap)
+    return capped
+
+
+def _telling(services: "Services", scene: Scene) -> list[Text]:
+    notes = [Text("narrator.group")] if scene.is_shared else []
+    if scene.choices.pov:
+        notes.append(Text(f"narrator.pov_{scene.choices.pov}"))
+    if length := reply_length(services, scene):
+        notes.append(Text("narrator.length", length=length))
+    return notes
+
+
+def _notes(name: str, notes: Sequence[Text], services: "Services") -> list[Block]:
+    content = "\n".join(note.render(services.language) for note in notes)
+    return [Block(name, "note", "system", content, required=True)] if notes else []
+
+
+def _origins(cast: Cast) -> dict[str, Origin]:
+    files: dict[str, list[Item]] = {
+        "preset": [cast.preset],
+        "card": [cast.card] if cast.card else [],
+        "lore": cast.lorebooks,
+    }
+    return {
+        source: Origin(
+            datetime.fromtimestamp(max(item.imported_at for item in items), UTC).isoformat(),
+            "+".join(item.version for item in items),
+        )
+        for source, items in files.items()
+        if items
+    }

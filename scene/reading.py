@@ -1,0 +1,33 @@
+"""A turn as players read it."""
+
+from typing import TYPE_CHECKING
+
+from ..db import players
+from ..messages import Text
+from .reply import Cleaned, clean
+from .scenes import Scene
+from .state import State, decorate
+from .timeline.turns import Turn, parent_of
+
+if TYPE_CHECKING:
+    from .services import Services
+
+
+def readable(displayed: str, *rawer: str) -> Cleaned:
+    """Display scripts can hide a whole story in code; a rawer form then serves."""
+    first = clean(displayed)
+    text = first.text or next((text for form in rawer if (text := clean(form).text)), "")
+    return Cleaned(text, first.panels)
+
+
+async def as_read(
+    services: "Services", scene: Scene, turn: Turn, before: State | None = None
+) -> str:
+    language, details = services.language, turn.details
+    before = before or (await parent_of(services.db, turn)).state
+    text = decorate(turn.shown, before, turn.state, list(details.rolls), language)
+    if details.panels:
+        text += "\n\n" + Text("scene.has_panels").render(language)
+    if scene.solo and (player := await players.player(services.db, scene.chat_id, scene.solo)):
+        text = Text("scene.solo_reply", name=player.name).render(language) + "\n" + text
+    return text

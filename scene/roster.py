@@ -1,0 +1,25 @@
+"""Which chats have a scene on.
+
+Other chats' talk then costs no query. A copy is kept beside the database, so that when that cannot
+be opened, the players are told why and not handed to MaiBot without a word.
+"""
+
+from contextlib import suppress
+from pathlib import Path
+
+
+class Roster:
+    def __init__(self, data_dir: Path) -> None:
+        self._file = data_dir / "playing.txt"
+        self._chat_ids: set[str] = set()
+        with suppress(OSError):
+            self._chat_ids = set(self._file.read_text("utf-8", "replace").splitlines())
+
+    def __contains__(self, chat_id: str) -> bool:
+        return chat_id in self._chat_ids
+
+    def update(self, chat_ids: set[str]) -> None:
+        if chat_ids != self._chat_ids:
+            self._chat_ids = chat_ids
+            with suppress(OSError):  # The database reports a full disk.
+                self._file.write_text("\n".join(sorted(chat_ids)), "utf-8")

@@ -1,0 +1,78 @@
+"""Begin a story, and keep or go back to a place in one."""
+
+import asyncio
+import secrets
+from itertools import count
+from typing import TYPE_CHECKING
+
+from ...db import saves, turns
+from ...db.database import Transaction
+from ...messages import Text
+from ...preset_manager.draft import greetings
+from ...preset_manager.inputs import Setup
+from ...tavern.chance import Chance
+from ..cast import cast_of
+from ..reading import readable
+from ..scenes import Scene
+from .turns import Details, Turn, add, head_of
+
+if TYPE_CHECKING:
+    from ..services import Services
+
+
+async def greetings_of(services: "Services", scene: Scene) -> list[Turn]:
+    """The card's usable greetings, each as the first turn of a story."""
+    setup = (await cast_of(services, scene)).setup
+    return await asyncio.to_thread(_greetings, services, setup)
+
+
+def _greetings(services: "Services", setup: Setup) -> list[Turn]:
+    now, found = services.now(), []
+    for stored, displayed in greetings(setup, now, Chance.seeded(secrets.randbits(32))):
+        cleaned = readable(displayed, stored)
+        if cleaned.text:
+            details = Details(panels=cleaned.panels)
+            found.append(Turn(lines=1, reply=stored, shown=cleaned.text, details=details))
+    return found
+
+
+async def begin(
+    services: "Services", scene: Scene, takes: list[Turn], chosen: int = 0
+) -> tuple[Turn, str]:
+    """Start a story that opens with one of `takes`; `swipe` reaches the others.
+
+    Returns its first turn, and the name of the save that keeps the old story, if there was one.
+    """
+    await services.director.overtake(scene)
+    added: list[Turn] = []
+    async with services.db.transaction() as tx:
+        kept = await _keep_place(services, tx, scene)
+        for take in takes or [Turn()]:
+            move_id = added[0].move_id if added else 0
+            take = take.but(move_id=move_id, at=services.now().timestamp())
+            added.append(await add(tx, scene.id, take))
+        await turns.point_at(tx, scene.id, added[chosen].id)
+    return added[chosen], kept
+
+
+async def go_to(services: "Services", scene: Scene, turn_id: int) -> str:
+    """Returns the name of the save that keeps the place that is left, if it needs one."""
+    await services.director.overtake(scene)
+    async with services.db.transaction() as tx:
+        kept = await _keep_place(services, tx, scene)
+        await turns.point_at(tx, scene.id, turn_id)
+    return kept
+
+
+async def _keep_place(services: "Services", tx: Transaction, scene: Scene) -> str:
+    head = await head_of(tx, scene.id)
+    if head is None or not (head.depth or head.details.model or head.revises_id):
+        return ""
+    known = await saves.newest_first(tx, scene.id)
+    if same := [save.name for save in known if save.turn_id == head.id]:
+        return same[0]
+    taken = {save.name for save in known}
+    names = (Text("timeline.autosave", n=n).render(services.language) for n in count(1))
+    name = next(name for name in names if name not in taken)
+    await saves.put(tx, scene.id, name, head.id, services.now().timestamp())
+    return name
