@@ -127,8 +127,10 @@ class Engine:
             macro = _outside_macro(self.world.outside[call.name])
         if call.closes or (call.misplaced and not tidy):
             return "" if macro and tidy else call.source
-        if call.name == "if" and len(call.arguments) + (call.body is not None) == 2:
-            return self._choose(call)
+        if call.name == "if":
+            if len(call.arguments) + (call.body is not None) == 2:
+                return self._choose(call)
+            return "" if tidy else call.source
         values = [self._run(argument) for argument in call.arguments]
         if call.body is not None:
             body = self._run(call.body)
@@ -184,7 +186,7 @@ class Engine:
         negated = isinstance(first, str) and first.startswith("!")
         if negated:
             condition = (str(first)[1:].lstrip(SPACE), *condition[1:])
-        value = self._run(condition)
+        value = _finish(self._run(condition))
         name = trim(value).lower()
         if _VARIABLE.fullmatch(value):
             value = self._node(Shorthand(value, "", ()))

@@ -6,11 +6,15 @@ from dataclasses import dataclass
 from .inert import GUARD, guard_sign
 from .syntax import HEAD
 from .table import MACROS
+from .values import SPACE
 
 _TEMPLATE_CODE = re.compile(r"<%.*?(?:%>|\Z)", re.DOTALL)
 _ESCAPED = re.compile(r"\\([{}])")
+_NO_COLON = re.compile(r"(\{\{(?:random|pick|roll))(?:：++|(?=[0-9]))", re.IGNORECASE)
 _BRACE = re.compile(rf"\{{\{{(?!\{{)|[{{}}](?!(?<={GUARD}.){GUARD})|\n")
-_NAME_HOLDS_MACRO = re.compile(r"[^:|{}\s]*+\{")
+_UP_TO_BRACE = re.compile(rf"[^:|{{}}{SPACE}]*+(?=\{{)")
+
+Edit = tuple[int, int, str]  # Start, width and replacement.
 
 
 def has_template_code(text: str) -> bool:
@@ -40,7 +44,8 @@ def balance(text: str) -> str:
     brace gets it; one that is never closed ends with its name or, if it takes arguments, its line.
     """
     text = _ESCAPED.sub(lambda escaped: guard_sign(escaped[1]), text)
-    edits: list[tuple[int, int, str]] = []  # Start, width, replacement.
+    text = _NO_COLON.sub(r"\1:", text)
+    edits: list[Edit] = []
     stack: list[_Opening] = []
     position = 0
     while sign := _BRACE.search(text, position):
@@ -48,11 +53,14 @@ def balance(text: str) -> str:
         top = stack[-1] if stack else None
         doubled = text.startswith("}}", at)
         if sign[0][0] == "{":
-            stack.append(_opening(text, at, position))
+            stack.append(_opening(text, at, position, edits))
         elif top is None:
             continue
         elif sign[0] == "\n":
             top.line_end = top.line_end or at
+        elif top.width == 2 and not doubled and top.name_end == at:
+            stack.pop()
+            edits.append((at, 1, "}}"))
         elif top.width == 2 and not doubled:
             top.lone_brace = top.lone_brace or at
         elif doubled and top.is_known and (top.width == 2 or len(stack) == 1):
@@ -61,29 +69,34 @@ def balance(text: str) -> str:
         else:
             stack.pop()
             position = at + top.width
-            if stack and not (top.is_macro and top.width == 2):
+            could_mislead = not top.is_macro if top.width == 2 else bool(stack)
+            if could_mislead:
                 edits += [_guarded(text, top.start, top.width), _guarded(text, at, top.width)]
     return _apply(text, edits + _endings(text, stack))
 
 
-def _opening(text: str, start: int, end: int) -> _Opening:
+def _opening(text: str, start: int, end: int, edits: list[Edit]) -> _Opening:
     head = HEAD.match(text, end)
     name = (head["name"] or "").lower() if head else ""
-    if head and name not in ("", "//") and _NAME_HOLDS_MACRO.match(text, head.end()):
-        head = None
+    if head and name not in ("", "//") and (stray := _UP_TO_BRACE.match(text, head.end())):
+        # The parser would skip the inner macro's braces as stray signs after the name.
+        if name in MACROS and end - start == 2:
+            edits.append((stray.end(), 0, " "))
+        else:
+            head = None
     is_known = head is not None and (name in MACROS or not name)
     name_end = head.end() if head and name in MACROS and MACROS[name].most == 0 else None
     return _Opening(start, end - start, head is not None, is_known, name_end)
 
 
-def _endings(text: str, unclosed: list[_Opening]) -> list[tuple[int, int, str]]:
+def _endings(text: str, unclosed: list[_Opening]) -> list[Edit]:
     edits = []
     line_end = len(text)
     for opening in reversed(unclosed):
         line_end = opening.line_end or line_end
         if not opening.is_known or opening.width == 1:
             edits.append(_guarded(text, opening.start, opening.width))
-        elif opening.name_end and opening.name_end != opening.lone_brace:
+        elif opening.name_end:
             edits.append((opening.name_end, 0, "}}"))
         elif opening.lone_brace:
             edits.append((opening.lone_brace, 1, "}}"))
@@ -92,14 +105,14 @@ def _endings(text: str, unclosed: list[_Opening]) -> list[tuple[int, int, str]]:
     return edits
 
 
-def _guarded(text: str, start: int, width: int) -> tuple[int, int, str]:
+def _guarded(text: str, start: int, width: int) -> Edit:
     return start, width, guard_sign(text[start]) * width
 
 
-def _apply(text: str, edits: list[tuple[int, int, str]]) -> str:
+def _apply(text: str, edits: list[Edit]) -> str:
     parts = []
     position = 0
-    for start, width, replacement in sorted(edits):
+    for start, width, replacement in sorted(edits, key=lambda edit: (*edit[:2], edit[2] == " ")):
         parts += [text[position:start], replacement]
         position = start + width
     return "".join(parts) + text[position:]

@@ -136,11 +136,12 @@ def _close(macro: _Open, source: str) -> Node:
         return ""
     if head["variable"]:
         operator = head["count"] or head["operator"] or ""
-        return Shorthand(head["sign"] + head["variable"], operator, _strip(macro.parts[0])[1])
+        value = _strip(_joined(macro.parts[0]))[1]  # Tags do not pair here.
+        return Shorthand(head["sign"] + head["variable"], operator, value)
     arguments: list[Nodes] = []
     glue = [macro.opening]
     for index, part in enumerate(macro.parts):
-        before, argument, after = _strip(part)
+        before, argument, after = _strip(_with_bodies(part))
         glue[-1] += ("::" if index else "") + before
         if argument or macro.separator:
             arguments.append(argument)
@@ -161,7 +162,7 @@ def _close(macro: _Open, source: str) -> Node:
 
 def _strip(part: Sequence[Node]) -> tuple[str, Nodes, str]:
     """An argument, and the white space before and after it."""
-    nodes = list(_with_bodies(part))
+    nodes = list(part)
     before = after = ""
     if nodes and isinstance(first := nodes[0], str):
         nodes[0] = rest = first.lstrip(SPACE)
@@ -172,12 +173,17 @@ def _strip(part: Sequence[Node]) -> tuple[str, Nodes, str]:
     return before, tuple(node for node in nodes if node), after
 
 
-def _with_bodies(flat: Sequence[Node]) -> Nodes:
-    """Join neighbouring strings, and move what stands between two tags into the first."""
+def _joined(flat: Sequence[Node]) -> list[Node]:
     nodes: list[Node] = []
     for is_text, group in groupby(flat, lambda node: isinstance(node, str)):
         run = list(group)
         nodes += ["".join(map(str, run))] if is_text else run
+    return nodes
+
+
+def _with_bodies(flat: Sequence[Node]) -> Nodes:
+    """Move what stands between two tags into the first."""
+    nodes = _joined(flat)
     closers = _pair(nodes)
 
     def nest(start: int, end: int, depth: int) -> Iterator[Node]:

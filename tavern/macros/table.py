@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ..examples import example_blocks
 from .dates import clock_time, format_date, time_between
 from .inert import guard_like, reveal
+from .limits import MAX_OUTPUT
 from .values import trim
 from .variables import GLOBAL, LOCAL
 
@@ -52,9 +53,8 @@ def _whole(text: str) -> int:
     return int(digits)
 
 
-def _repeat(engine: "Engine", text: str, count: str) -> str:
-    engine.variables.meter.spend(characters=_whole(count))
-    return text * _whole(count)
+def _repeat(text: str, count: str) -> str:
+    return text * min(_whole(count), MAX_OUTPUT + 1)  # Enough to be refused.
 
 
 def _options(arguments: Sequence[str]) -> Sequence[str]:
@@ -173,8 +173,8 @@ _BY_NAMES: dict[str, Macro] = {
         lambda e: str(e.world.context_tokens - e.world.reply_tokens)
     ),
     # Text. The engine itself runs `if`, because only one branch may run.
-    "newline": Macro(lambda e, count="1": _repeat(e, "\n", count), 0, 1, Nature.FIXED),
-    "space": Macro(lambda e, count="1": _repeat(e, " ", count), 0, 1, Nature.FIXED),
+    "newline": Macro(lambda e, count="1": _repeat("\n", count), 0, 1, Nature.FIXED),
+    "space": Macro(lambda e, count="1": _repeat(" ", count), 0, 1, Nature.FIXED),
     "reverse": Macro(lambda e, text: guard_like(text, text[::-1]), 1, 1, Nature.FIXED),
     "trim": Macro(lambda *_: TRIM, 0, 1, Nature.FIXED),
     "// comment banned": Macro(lambda *_: "", 1, 1, Nature.SILENT),

@@ -1,0 +1,41 @@
+"""Small presets and turns, for tests of the expansion stage."""
+
+from datetime import UTC, datetime
+
+from maibot_scene.assembler.assemble import assemble
+from maibot_scene.preset_manager.compiled import compile_preset
+from maibot_scene.preset_manager.inputs import Line, Moment, Setup
+from maibot_scene.tavern.cards import Card
+from maibot_scene.tavern.chance import Chance
+from maibot_scene.tavern.scripts import read_scripts
+
+NOW = datetime(2025, 1, 15, 15, 4, 5, tzinfo=UTC)
+
+
+def setup_of(*texts, injected=False, **choices):
+    """A preset whose entries are `texts`, named "0", "1" and so on, followed by the history."""
+    place = {"injection_position": 1, "injection_depth": 0} if injected else {}
+    prompts = [
+        {"identifier": str(number), "role": "system", "content": text, **place}
+        for number, text in enumerate(texts or [""])
+    ]
+    keys = [*(prompt["identifier"] for prompt in prompts), "chatHistory"]
+    order = [{"identifier": key, "enabled": True} for key in keys]
+    raw = {"prompts": prompts, "prompt_order": [{"character_id": 100001, "order": order}]}
+    return Setup(compile_preset(raw, "test"), **{"card": Card("Mira"), "user": "Tom", **choices})
+
+
+def moment_of(said="Hello.", history=(), **fields):
+    """`history` is texts, the character's and the player's in turn."""
+    lines = [Line(("assistant", "user")[i % 2], text) for i, text in enumerate(history)]
+    defaults = {"now": NOW, "chance": Chance.first(), "context_tokens": 10**6, "reply_tokens": 300}
+    return Moment(said, history=lines, **defaults | fields)
+
+
+def script(find, replacement, *, on=(1, 2), **fields):
+    raw = {"findRegex": find, "replaceString": replacement, "placement": list(on), **fields}
+    return read_scripts(raw)[0]
+
+
+def sent(draft):
+    return "\n".join(message["content"] for message in assemble(draft.blocks, draft.rules).messages)
