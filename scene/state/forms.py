@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, JsonValue
 
-from ...db import forms
+from ...db import forms, players
 from ...errors import UserError
 from ...messages import Text
 from ..reply import without_pings
@@ -82,6 +82,9 @@ async def answer(
                 await forms.put(tx, scene.id, player_id, turn_id, form.model_dump_json(), now)
             else:
                 await forms.drop(tx, scene.id, player_id)
+    is_addressed = isinstance(result, Text) and scene.is_shared
+    if is_addressed and (player := await players.player(services.db, scene.chat_id, player_id)):
+        return Text("state.for_player", name=without_pings(player.name), text=result)
     return result
 
 

@@ -1,0 +1,73 @@
+"""See and correct what the story keeps track of."""
+
+import re
+from collections.abc import Collection
+
+from ..errors import UserError
+from ..messages import Text
+from ..scene.reply import without_pings
+from ..scene.state import as_text, menu_text, with_variable
+from ..scene.timeline.steps import last_turn, revise_state
+from .access import require_on, require_part_in
+from .command import Answer, Command, Rank
+from .naming import folded
+from .request import Request, shortened
+
+PAGE_VARIABLES = 30
+
+_BETWEEN = re.compile(r"\s*[=＝]\s*|\s*[:：]\s*|\s+|\Z")
+
+
+async def show(request: Request) -> Answer:
+    variables = (await last_turn(request.services, request.scene)).state.variables
+    if not variables:
+        return Text("state.none")
+    pages = -(-len(variables) // PAGE_VARIABLES)
+    page = min(max(request.words_and_page()[1], 1), pages)
+    shown = list(variables.items())[(page - 1) * PAGE_VARIABLES :][:PAGE_VARIABLES]
+    rows = [_row(name, as_text(value)) for name, value in shown]
+    if page == pages:
+        return [*rows, Text("state.how_to_set")]
+    more = Text("state.command")
+    return [*rows, Text("command.next_page", page=page, pages=pages, more=more, next=page + 1)]
+
+
+async def set_variable(request: Request) -> Answer:
+    require_on(request)
+    if not request.args:
+        raise UserError("state.set_what")
+    head = await last_turn(request.services, request.scene)
+    await require_part_in(request, head)
+    name, typed = _name_and_value(request.args, head.state.variables)
+    if not typed and name not in head.state.variables:
+        raise UserError("state.no_such", name=without_pings(shortened(name)))
+    state = with_variable(head.state, name, typed)
+    await revise_state(request.services, request.scene, head, state)
+    if name not in state.variables:
+        return Text("state.deleted", name=without_pings(name))
+    return Text("state.set", row=_row(name, shortened(as_text(state.variables[name]))))
+
+
+async def menu(request: Request) -> Answer:
+    state = (await last_turn(request.services, request.scene)).state
+    return menu_text(state, request.language) or Text("state.no_menu")
+
+
+def _row(name: str, value: str) -> Text:
+    return Text("state.row", name=without_pings(name), value=without_pings(value))
+
+
+def _name_and_value(args: str, names: Collection[str]) -> tuple[str, str]:
+    """A name that is in use may hold spaces, and is known in any letter case."""
+    for name in sorted(names, key=lambda name: (len(name), args.startswith(name)), reverse=True):
+        if folded(args[: len(name)]) == folded(name) and (gap := _BETWEEN.match(args, len(name))):
+            return name, args[gap.end() :]
+    name, value = _BETWEEN.split(args, maxsplit=1)
+    return name, value
+
+
+COMMANDS = (
+    Command("state", ("变量",), Rank.PLAYER, show, "state.about_state"),
+    Command("set", ("设", "设置"), Rank.PLAYER, set_variable, "state.about_set"),
+    Command("menu", ("菜单", "选项"), Rank.PLAYER, menu, "state.about_menu"),
+)
