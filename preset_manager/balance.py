@@ -39,11 +39,7 @@ def balance(
     across entries, be they on or off. With `main_leads`, a tag that `main` opens can stay there.
     """
     pairs, strays = pair_up([piece.text for piece in pieces])
-    strays = [
-        (index, tag)
-        for index, tag in strays
-        if tag.name in spanning or not without_tags(pieces[index].text)
-    ]
+    strays = _unwanted(strays, pieces, spanning)
     shards, places = _shatter(pieces, [*(item for pair in pairs for item in pair), *strays])
     for stray in strays:
         shards[places[stray]].part = "skipped"
@@ -53,7 +49,8 @@ def balance(
     for opening, closing in pairs:
         start, end = places[opening], places[closing]
         opener, closer = shards[start], shards[end]
-        closer.opener, closer.text = opener, f"</{opening[1].name}>"
+        closer.opener = opener
+        closer.text = closer.text.replace(closing[1].name, opening[1].name, 1)
         if surroundings.hold_only_style(start, end):
             wrapped[start] += 1
             wrapped[end] -= 1
@@ -72,6 +69,19 @@ def balance(
         if depth and not shard.is_tag and shard.part == "guidelines":
             shard.part = "style"  # The words with which a wrapper introduces the style.
     return _joined(pieces, _without_empty_pairs(shards))
+
+
+def _unwanted(
+    strays: Sequence[Located], pieces: Sequence[Piece], spanning: Collection[str]
+) -> list[Located]:
+    """Lone tags are the author's own business, unless they are plainly half of a pair."""
+    halves = {(tag.name, tag.closes) for _, tag in strays}
+    bare = {index for index in dict(strays) if not without_tags(pieces[index].text)}
+    return [
+        (index, tag)
+        for index, tag in strays
+        if tag.name in spanning or index in bare or (tag.name, not tag.closes) in halves
+    ]
 
 
 class _Surroundings:

@@ -14,7 +14,7 @@ STYLE_WORD = re.compile(
 )
 STYLE_TAG = re.compile(r"style|文[风風]|[风風]格|wenfeng|prose")  # Or a variable.
 PICK_ONE = re.compile(
-    r"[选選][一1]|[单單][选選]|只能?[开開选選][一1]"
+    r"[选選][一1]|[单單][选選]|[只必]能?[开開选選][一1]"
     r"|(pick|choose|select|enable) (only )?(one|1)\b|only one"
 )
 FILL_IN = re.compile(r"自[定订訂][义義]|自填|自己定义|custom|your own")
@@ -61,11 +61,17 @@ class Traits:
     reads: frozenset[str]
 
     @property
+    def is_labelled_style(self) -> bool:
+        """As in "Style: noir", where the rest of the name is free to say anything."""
+        return bool(STYLE_WORD.search(self.label))
+
+    @property
     def is_heading(self) -> bool:
         """It divides the list, or opens or closes a part of the prompt."""
         if self.size == 0:
             return not FILL_IN.search(self.name)
-        marked = _RULE.search(self.name) or _EDGE.search(self.title)
+        name = self.title if self.is_labelled_style else self.name
+        marked = _RULE.search(name) or _EDGE.search(self.title)
         return self.size <= MAX_HEADING_TEXT and bool(marked)
 
     @property

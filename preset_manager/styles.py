@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 
-from .names import LOCKED, STYLE_TAG, STYLE_WORD, Traits, is_adult, is_style_tag
+from .names import LOCKED, PICK_ONE, STYLE_TAG, STYLE_WORD, Traits, is_adult, is_style_tag
 from .sections import Section
 
 SURE = 2
@@ -26,6 +26,7 @@ _GENRE = re.compile(
 _NOT_A_STYLE = re.compile(
     r"额外|附加|叠加|补丁|副|[增加][强強]|强化|优化|遵循|基调|氛围|示例|范例|说明|必读"
     r"|思维|思考|检查|自检|锚定|人称|字数|抢话|转述|禁词|小剧场|状态栏|摘要|总结|选项"
+    r"|(对[话白]|台词|[绘插生]?[画图]|美化|排版|战斗|吐槽)风格|(dialogue|combat|art|image) style"
     r"|^\W*[防抗禁]|(?<![a-z])(cot|pov|add-?on|enhance\w*|example|read-?me|length|format\w*)\b"
 )
 _GENERAL_WORDS = re.compile(
@@ -85,14 +86,15 @@ def _runs(section: Section) -> Iterator[list[Traits]]:
 def _heads_styles(heading: Traits | None) -> bool:
     if heading is None:
         return False
-    named = STYLE_WORD.search(heading.name) and not re.search("思维|cot", heading.name)
-    return bool(named or is_style_tag(heading.tag))
+    named = STYLE_WORD.search(heading.name) or re.search("文笔|作家|prose", heading.name)
+    return bool(named and not re.search("思维|cot", heading.name)) or is_style_tag(heading.tag)
 
 
 def _score(member: Traits) -> int:
     variables = member.sets | member.adds
     sure = (
         STYLE_WORD.search(member.title)
+        or re.search(r"\((文风|风格|style)\)", member.name)
         or is_style_tag(member.tag)
         or (len(variables) <= MAX_VARIABLES and _names_style(variables))
     )
@@ -107,14 +109,9 @@ def _is_ruled_out(member: Traits) -> bool:
         only_reads
         or member.entry.identifier == "main"
         or (nameless and member.entry.enabled)
-        or LOCKED.search(member.name)
-        or _NOT_A_STYLE.search(member.label if _is_labelled(member) else member.title)
+        or (LOCKED.search(member.name) and not PICK_ONE.search(member.name))
+        or _NOT_A_STYLE.search(member.label if member.is_labelled_style else member.title)
     )
-
-
-def _is_labelled(member: Traits) -> bool:
-    """As in "Style: noir", where the rest of the name is free to say anything."""
-    return bool(STYLE_WORD.search(member.label))
 
 
 def _names_style(variables: frozenset[str]) -> bool:
@@ -122,7 +119,7 @@ def _names_style(variables: frozenset[str]) -> bool:
 
 
 def _are_alike(style: Traits, other: Traits, *, hinted: bool) -> bool:
-    if _is_labelled(style) and other.label and not _is_labelled(other):
+    if style.is_labelled_style and other.label and not other.is_labelled_style:
         return False
     if (style.tag and style.tag == other.tag) or (style.sets and style.sets == other.sets):
         return True
@@ -148,7 +145,9 @@ def _is_choice(run: Sequence[Traits]) -> bool:
     """Most of a choice is off. A run of adult styles alone is a second axis, for such scenes."""
     enabled = sum(member.entry.enabled for member in run)
     adult = all(is_adult(member.name) for member in run)
-    return len(run) > 1 and enabled <= len(run) // 2 and not adult
+    plainly_named = all("文风" in member.title for member in run)
+    most = len(run) - 1 if plainly_named else len(run) // 2
+    return len(run) > 1 and enabled <= most and not adult
 
 
 def _scattered(loose: Sequence[Traits]) -> list[Traits]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 
-_TAG = re.compile(r"<(/?)([^\W\d][^\s<>/]{0,60}+)(?:[ \t][^<>\n]{0,200}+)?(?<!/)>")
+_TAG = re.compile(r"(?<!`)<(/?)([^\W\d][^\s<>/]{0,60}+)(?:[ \t][^<>\n]{0,200}+)?(?<!/)>")
 
 
 class Standing(IntEnum):
@@ -40,7 +40,7 @@ def pair_up(texts: Sequence[str]) -> tuple[list[tuple[Located, Located]], list[L
         paired = {item for pair in found for item in pair}
         loose = [item for item in loose if item not in paired]
         pairs += found
-    spanning = sorted(pair for pair in pairs if pair[0][0] != pair[1][0])
+    spanning = sorted(pair for pair in pairs if pair[0][0] != pair[1][0] and _is_real(*pair))
     return spanning, [item for item in loose if item[1].standing is Standing.ALONE]
 
 
@@ -58,6 +58,12 @@ def _match(
             waiting.append(item)
         elif waiting:
             yield waiting.pop(), item
+
+
+def _is_real(opener: Located, closer: Located) -> bool:
+    """Two mentions of a tag, in the sentences of two entries, enclose nothing."""
+    standings = (opener[1].standing, closer[1].standing)
+    return Standing.ALONE in standings or Standing.IN_TEXT not in standings
 
 
 def _loosely(name: str) -> str:

@@ -1,0 +1,92 @@
+"""Styles, pick-one groups and adult marks, on presets shaped unlike those of the corpus."""
+
+import pytest
+
+from maibot_scene.preset_manager.compiled import compile_preset
+from maibot_scene.preset_manager.names import is_adult
+from maibot_scene.preset_manager.selection import Selection, sequence
+from support.presets import HISTORY, entry, preset
+
+TEXT = "写得具体一些，少用形容词。"
+
+
+def compiled_from(sketch):
+    """Entries parted by commas: + is on, - is off, ? is outside the order; = gives a text."""
+    entries = [entry("main", TEXT), entry("防全知", TEXT)]
+    for item in sketch.split(", "):
+        name, has_text, text = item[1:].partition(" = ")
+        on = {"+": True, "-": False, "?": None}[item[0]]
+        entries.append(entry(name, text if has_text else TEXT, on=on))
+    return compile_preset(preset(*entries, entry("禁词表", TEXT), HISTORY), "test")
+
+
+@pytest.mark.parametrize(
+    ("sketch", "styles"),
+    [
+        ("+文风-甲, -文风-乙, +文风增强, -额外文风：战斗", "文风-甲|文风-乙"),
+        ("+【文風】甲, -【文風】乙, -雙語對白", "【文風】甲|【文風】乙"),
+        ("+Style: Noir, -Style: Cozy, -Pacing: Slow", "Style: Noir|Style: Cozy"),
+        ("+==文风（选一）== = , -张三, +李四, -王五, +==其他== = , -甲", "张三|李四|王五"),
+        ("+🎨Prose Styles = , +Terse, -Lush, +Extras = , -Dice", "Terse|Lush"),
+        ("+== Prose (pick one) == = , +Terse, -Lush, +Extras = , -Dice", "Terse|Lush"),
+        ("+上 = <文风>, +🌙晚风, -🌙晨雾, +下 = </文风>, -🌙随机事件", "🌙晚风|🌙晨雾"),
+        ("+甲 = {{setvar::wenfeng::冷}}, -乙 = {{setvar::wenfeng::暖}}", "甲|乙"),
+        ("+甲 = <prose_style>冷</prose_style>, -乙 = <prose_style>暖</prose_style>", "甲|乙"),
+        ("+🖋轻小说, -🖋古风, -🖋鲁迅, -🎲随机事件, ?🖋海明威", "🖋轻小说|🖋古风|🖋鲁迅|🖋海明威"),
+        ("+文风：甲, +字数, -文风：乙", "文风：甲|文风：乙"),
+        ("+轻小说文风, +字数, -古龙文风", "轻小说文风|古龙文风"),
+        ("+文风一, +文风二, -文风三", "文风一|文风二|文风三"),
+        ("+文风：甲, +文风：乙, +文风：丙", "文风：甲|文风：乙|文风：丙"),
+        ("+文风：甲（以下必开一个）, -文风：乙", "文风：甲（以下必开一个）|文风：乙"),
+        ("+冷硬（文风）, -温柔（文风）, +对话风格：多, -对话风格：少", "冷硬（文风）|温柔（文风）"),
+        ("+Writing Style, +Formatting", ""),
+        ("+Narrative Style, +Dialogue Style, +Combat Style", ""),
+        ("+第一人称（选一）, -第三人称（选一）", ""),
+        ("-面板甲 = <style>a{}</style>, -面板乙 = <style>b{}</style>", ""),
+        ("-NSFW风格：甲, -NSFW风格：乙", ""),
+    ],
+)
+def test_styles(sketch, styles):
+    assert "|".join(style.name for style in compiled_from(sketch).styles) == styles
+
+
+@pytest.mark.parametrize(
+    ("sketch", "groups"),
+    [
+        (
+            "+第一人称, -第三人称, -短回复, +长回复",
+            ["pov 第一人称 第三人称", "length 短回复 长回复"],
+        ),
+        (
+            "+二选一甲, -二选一乙, -二选一丙, +二选一丁",
+            ["other 二选一甲 二选一乙", "other 二选一丙 二选一丁"],
+        ),
+        ("+--节奏（单选）-- = , +快, -慢, +--其他-- = ", ["other 快 慢"]),
+        ("+甲 = {{setvar::tense::past}}, -乙 = {{setvar::tense::now}}", ["other 甲 乙"]),
+        ("+char第三人称, +user第二人称", []),
+    ],
+)
+def test_groups(sketch, groups):
+    found = dict.fromkeys(compiled_from(sketch).groups.values())
+    assert sorted(" ".join((g.kind, *g.members)) for g in found) == sorted(groups)
+
+
+@pytest.mark.parametrize(
+    "name", ["NSFW指导", "ｎｓｆｗ", "🔞特化", "R-18", "成人向", "Mature Core"]
+)
+def test_adult_names(name):
+    assert is_adult(name)
+
+
+@pytest.mark.parametrize(
+    "name", ["关闭NSFW", "SFW模式", "No NSFW", "生成人物", "Intro", "Premature endings", "女性爱好"]
+)
+def test_names_that_only_look_adult(name):
+    assert not is_adult(name)
+
+
+def test_in_a_group_another_style_stands_in_for_an_adult_one():
+    compiled = compiled_from("-文风：治愈, +文风：成人, +NSFW指导")
+    selection = Selection(hide_adult=True, switches=(("NSFW指导", True),))
+    on = [entry.name for entry in sequence(compiled, selection)]
+    assert on == ["main", "防全知", "文风：治愈", "禁词表", "chatHistory"]
