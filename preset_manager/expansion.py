@@ -46,11 +46,15 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
     lore, timers = find_lore(chat, history, fields)
     placed = lore if setup.layout == "tavern" else []
     examples = _examples(engine, fields["examples"], placed)
+    note = _note(setup, moment, lines, placed)
+    # SillyTavern also expands the note to count its tokens, which a counter in it shows.
+    counted = note.content if note and setup.layout == "tavern" else ""
+    if note and note.position != _NOTE_IN_CHAT:
+        engine.expand(counted)
     markers = _marker_sources(engine, formats, fields, placed)
     prompts = [_prompt(engine, entry) for entry in _entries(setup)]
     engine.variables.new_trace()
     markers = {key: engine.expand_again(text) for key, text in markers.items()}
-    note = _note(setup, moment, lines, placed)
     relative_note = engine.expand(note.content) if note else ""
     markers["personaDescription"] = engine.expand(engine.world.card["persona"])
     prompts = [_placed(engine, prompt, markers, fields) for prompt in prompts]
@@ -60,6 +64,7 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
         note = replace(note, content=reveal(relative_note))
     injections = _injections(chat, fields["depth_prompt"], placed)
     new_chat = reveal(engine.expand(formats.new_chat))
+    engine.expand(counted)
     return Expanded(
         prompts=[_final(engine, prompt) for prompt in prompts],
         markers={key: reveal(text) for key, text in markers.items()},
@@ -148,7 +153,7 @@ def _placed(
 ) -> Prompt:
     """A marker gets its text, and a slot the card's override."""
     key = prompt.entry.identifier
-    if key in markers:
+    if key in markers and (key != "personaDescription" or engine.world.card["persona"]):
         return replace(prompt, text=markers[key])
     if override := _override(engine, prompt.entry, fields):
         return replace(prompt, text=engine.expand(override, original=prompt.text))
