@@ -14,7 +14,7 @@ from typing import Any
 from ..assembler.assemble import assemble
 from ..assembler.blocks import Assembly, Block
 from ..errors import UserError
-from ..messages import Text
+from ..messages import Language, Text
 from ..preset_manager.draft import Draft, draft_prompt
 from ..preset_manager.inputs import Line
 from ..tavern.chance import Chance
@@ -42,22 +42,21 @@ def run(args: argparse.Namespace) -> int:
         chance = Chance.first() if args.chance else Chance.seeded(time.time_ns())
         try:
             case = load_case(path, args.layout, now, chance)
-            result = build(case)
+            result = build(case, args.language)
             if args.repeat:
                 result["build_ms"] = round(median(time_turns(case, args.repeat)), 3)
         except UserError as error:
-            result, status = {"error": error.text.render("zh")}, 1
-        for problem in [result["error"]] if "error" in result else result["trace"]["problems"]:
-            print(f"{path}: {problem}", file=sys.stderr)
+            result, status = {"error": error.text.render(args.language)}, 1
+            print(f"{path}: {result['error']}", file=sys.stderr)
         if args.json:
             line = json.dumps({"case": str(path), **result}, ensure_ascii=False)
             print(line.translate(LINE_BREAKS), flush=True)
         elif "error" not in result:
-            print(*_readable(path, result), sep="\n")
+            print(*_readable(path, result, args.language), sep="\n")
     return status
 
 
-def build(case: Case) -> dict[str, Any]:
+def build(case: Case, language: Language = "zh") -> dict[str, Any]:
     draft = draft_prompt(case.setup, case.moment)
     assembly = assemble(draft.blocks, draft.rules)
     result = {
@@ -68,7 +67,7 @@ def build(case: Case) -> dict[str, Any]:
     }
     if case.reply is not None:
         result["reply_stored"], result["reply_shown"] = draft.reply(case.reply)
-    return result | {"trace": _trace(draft, assembly)}
+    return result | {"trace": _trace(draft, assembly, language)}
 
 
 def time_turns(case: Case, turns: int) -> Iterator[float]:
@@ -82,11 +81,8 @@ def time_turns(case: Case, turns: int) -> Iterator[float]:
     answer = next((line.content for line in moment.history[::-1] if line.role == "assistant"), "")
     draft = draft_prompt(case.setup, moment)
     for turn in range(1, turns + 1):
-        lines = [
-            *moment.history,
-            Line("user", draft.input),
-            Line("assistant", f"{answer} ({turn})"),
-        ]
+        exchange = Line("user", draft.input), Line("assistant", f"{answer} ({turn})")
+        lines = [*moment.history, *exchange]
         stored = json.dumps([(line.role, line.content) for line in lines[len(lines) - size :]])
         moment = replace(
             moment,
@@ -103,7 +99,7 @@ def time_turns(case: Case, turns: int) -> Iterator[float]:
         yield (time.perf_counter() - start) * 1000
 
 
-def _trace(draft: Draft, assembly: Assembly) -> dict[str, Any]:
+def _trace(draft: Draft, assembly: Assembly, language: Language) -> dict[str, Any]:
     def named(block: Block) -> dict[str, str]:
         label = block.label or block.id
         return {"id": block.id, "label": label, "source": block.source, "role": block.role}
@@ -120,14 +116,14 @@ def _trace(draft: Draft, assembly: Assembly) -> dict[str, Any]:
             {**named(cut.block), "tokens": cut.tokens, "form": cut.form, "reason": cut.reason}
             for cut in assembly.cuts
         ],
-        "problems": [problem.render("zh") for problem in draft.problems],
+        "problems": [problem.render(language) for problem in draft.problems],
     }
 
 
-def _readable(path: Path, result: dict[str, Any]) -> Iterator[str]:
+def _readable(path: Path, result: dict[str, Any], language: Language) -> Iterator[str]:
     trace = result["trace"]
     sizes = {"messages": len(result["messages"]), "cuts": len(trace["cuts"])}
-    yield Text("build.heading", file=path, tokens=trace["tokens"], **sizes).render("zh")
+    yield Text("build.heading", file=path, tokens=trace["tokens"], **sizes).render(language)
     for message in result["messages"]:
         yield f"--- {message['role']} {message.get('name', '')}".rstrip()
         yield message["content"]

@@ -1,8 +1,9 @@
 """Case files: everything that one prompt is built from, as docs/build.md describes them."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -29,6 +30,8 @@ Source = str | dict[str, Any]  # A path relative to the case, or the file's cont
 CONTEXT_TOKENS = 64_000
 REPLY_TOKENS = 300
 SAMPLERS = {"temperature": 1, "top_p": 1, "frequency_penalty": 0, "presence_penalty": 0}
+
+NOT_IN_FILE_NAMES = re.compile(r'[/?<>\\:*|"\x00-\x1f\x80-\x9f]')
 
 
 class _Fields(BaseModel):
@@ -89,7 +92,7 @@ def load_case(path: Path, layout: Layout, now: datetime, chance: Chance) -> Case
     note = case.authors_note
     setup = Setup(
         preset=preset,
-        card=_card(case.card, path),
+        card=_card(case.card, path, layout),
         selection=Selection(style=_style(preset, case.style)),
         layout=layout,
         lorebooks=[_lorebook(book, number, path) for number, book in enumerate(case.lorebooks, 1)],
@@ -139,6 +142,8 @@ def _read(path: Path, parse: Callable[[bytes], T]) -> T:
         raise UserError("build.in_file", file=path, cause=error.text) from None
     except OSError as error:
         raise UserError("build.unreadable", file=path, cause=error.strerror) from None
+    except ValueError as error:  # No path can hold a null character.
+        raise UserError("build.unreadable", file=path, cause=error) from None
 
 
 def _content(source: object, path: Path, parse: Callable[[bytes], Any] = read_json) -> Any:
@@ -165,10 +170,14 @@ def _style(preset: CompiledPreset, wanted: str) -> str | None:
     raise UserError("build.no_style", style=wanted)
 
 
-def _card(source: Source | None, path: Path) -> Card:
+def _card(source: Source | None, path: Path, layout: Layout) -> Card:
     if source is None:
         return Card(name="Narrator")
-    return parse_card(_content(source, path, card_json))
+    card = parse_card(_content(source, path, card_json))
+    if layout == "scene":
+        return card
+    # SillyTavern makes a file name of a card's name, and uses that from then on.
+    return replace(card, name=NOT_IN_FILE_NAMES.sub("", card.name).rstrip(". "))
 
 
 def _lorebook(source: Source, number: int, path: Path) -> Lorebook:
