@@ -5,20 +5,20 @@ import asyncio
 import json
 import sys
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from ..db import traces
 from ..db.database import FILE_NAME, Database
 from ..errors import UserError
-from ..messages import Text
+from ..messages import Language, Text
 from ..scene.agents.traces import Trace, load
+from .folders import add_data_option
 
 
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser("replay", help="rebuild a past turn's prompt, or list the turns")
     parser.add_argument("turn", nargs="?", type=int, metavar="ID", help="an id from the list")
-    parser.add_argument("--data", type=Path, metavar="DIR", required=True)
+    add_data_option(parser)
     parser.add_argument("--recorded", action="store_true", help="print it as it was stored")
     parser.set_defaults(run=run)
 
@@ -35,24 +35,24 @@ async def _run(args: argparse.Namespace) -> None:
     try:
         traced = await traces.listing(db)
         if args.turn is None:
-            _list(traced)
+            _list(traced, args.language)
         elif any(turn.turn_id == args.turn for turn in traced):
-            _print(await load(db, args.turn), recorded=args.recorded)
+            _print(await load(db, args.turn), args.language, recorded=args.recorded)
         else:
             raise UserError("trace.no_such_id", id=args.turn)
     finally:
         await db.close()
 
 
-def _list(traced: list[traces.Traced]) -> None:
-    print(Text("trace.columns" if traced else "trace.no_traces").render("zh"))
+def _list(traced: list[traces.Traced], language: Language) -> None:
+    print(Text("trace.columns" if traced else "trace.no_traces").render(language))
     for turn in traced:
         when = datetime.fromtimestamp(turn.at)
         print(f"{turn.turn_id:<5} {when:%Y-%m-%d %H:%M}  {turn.depth:<5} {turn.chat_id}")
 
 
-def _print(trace: Trace, *, recorded: bool) -> None:
+def _print(trace: Trace, language: Language, *, recorded: bool) -> None:
     messages = trace.payload if recorded else trace.replay()
     print(json.dumps({"messages": messages, "params": trace.params}, ensure_ascii=False, indent=2))
     if not recorded:
-        print(Text("trace.same", messages=len(messages)).render("zh"), file=sys.stderr)
+        print(Text("trace.same", messages=len(messages)).render(language), file=sys.stderr)

@@ -104,10 +104,10 @@ def _preprocessing(trace: Trace, private: bool) -> Iterator[Text]:
     if not trace.details.get("preprocessed"):
         return
     result = Preprocessed.model_validate(trace.details["preprocessed"])
-    if not result.template:
-        return
     key = "trace.preprocess_failed" if result.error else "trace.preprocessed"
     yield Text(key, template=shortened(result.template, LABEL_CHARS), seconds=result.ms / 1000)
+    if private and result.error:
+        yield Text("trace.error", text=shortened(result.error, RESULT_CHARS))
     if private and result.query:
         yield Text("trace.query", text=shortened(result.query))
     if private and result.output:

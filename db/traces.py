@@ -39,12 +39,14 @@ async def add(tx: Transaction, scene_id: int, link: Link, rebased: Link | None) 
     )
 
 
-async def prune(tx: Transaction, scene_id: int, keep: int) -> None:
+async def prune(tx: Transaction, turn_id: int, keep: int) -> None:
+    """Leave the newest `keep` traces of this turn's scene."""
     await tx.execute(
-        """DELETE FROM trace WHERE scene_id = :scene AND turn_id <= (
-               SELECT turn_id FROM trace WHERE scene_id = :scene
-               ORDER BY turn_id DESC LIMIT 1 OFFSET :keep)""",
-        {"scene": scene_id, "keep": keep},
+        """WITH this (scene_id) AS (SELECT scene_id FROM turn WHERE id = ?)
+           DELETE FROM trace WHERE scene_id = (SELECT * FROM this) AND turn_id <= (
+               SELECT turn_id FROM trace WHERE scene_id = (SELECT * FROM this)
+               ORDER BY turn_id DESC LIMIT 1 OFFSET ?)""",
+        (turn_id, keep),
     )
 
 

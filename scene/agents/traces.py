@@ -89,7 +89,7 @@ async def pack(
 async def store(tx: Transaction, packed: Packed | None, turn_id: int, keep: int) -> None:
     if packed:
         await traces.add(tx, packed.scene_id, traces.Link(turn_id, packed.body), packed.rebased)
-        await traces.prune(tx, packed.scene_id, keep)
+    await traces.prune(tx, turn_id, keep)
 
 
 async def load(db: Reader, turn_id: int) -> Trace:
