@@ -8,7 +8,7 @@ from .engine import Engine, compiled
 from .inert import reveal
 from .limits import MacroLimitError
 from .syntax import Call, Shorthand, walk
-from .table import MACROS, Nature
+from .table import MACROS
 from .variables import Variables
 from .world import World
 
@@ -39,12 +39,6 @@ def unknown_macros(text: str, known: Iterable[str] = ()) -> list[str]:
             start = node.source.lower().index(node.name)
             names.append(node.source[start : start + len(node.name)])
     return names
-
-
-def is_changing(text: str) -> bool:
-    """Whether it uses chance, the clock or the chat. `Prompt.changing` also follows variables."""
-    macros = (MACROS.get(node.name) for node in _macros(text) if isinstance(node, Call))
-    return any(macro and macro.nature in (Nature.CHANCE, Nature.CHANGING) for macro in macros)
 
 
 def _macros(text: str) -> list[Call | Shorthand]:

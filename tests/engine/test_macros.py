@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from maibot_scene.errors import UserError
 from maibot_scene.preset_manager.expansion import expand
 from maibot_scene.tavern.chance import Chance
-from maibot_scene.tavern.macros import expand_template, is_changing, limits, unknown_macros
+from maibot_scene.tavern.macros import expand_template, limits, unknown_macros
 from maibot_scene.tavern.macros.engine import Engine
 from maibot_scene.tavern.macros.variables import Variables
 from maibot_scene.tavern.macros.world import World
@@ -120,11 +120,9 @@ def test_a_template_takes_more_macros():
     assert template(text, outside=outside, state={"gold": "7"}) == "Mira {{roll:6}}|none|7"
 
 
-def test_a_text_can_be_surveyed_without_running():
+def test_unknown_macros_are_listed_once_each():
     text = "{{Weather}}{{setvar::a::{{macro::x}}}}{{weather}}{{正文}}{{userInput}}{{user}}"
     assert unknown_macros(text, known=["userinput"]) == ["Weather", "macro"]
-    assert not is_changing(text)
-    assert is_changing("{{if 1}}{{lastUserMessage}}{{/if}}")
 
 
 def nested(depth):

@@ -16,7 +16,7 @@ import support  # noqa: F401
 
 with atheris.instrument_imports(include=["maibot_scene"]):
     from maibot_scene.tavern.chance import Chance
-    from maibot_scene.tavern.macros import is_changing, unknown_macros
+    from maibot_scene.tavern.macros import unknown_macros
     from maibot_scene.tavern.macros.engine import Engine
     from maibot_scene.tavern.macros.limits import MacroLimitError
     from maibot_scene.tavern.macros.table import MACROS
@@ -41,7 +41,6 @@ def expand(data):
     variables = Variables({}, {}, {"s": said})
     engine = Engine(world, Chance.seeded(0), variables)
     unknown_macros(text)
-    is_changing(text)
     with suppress(MacroLimitError):
         engine.expand_again(engine.expand(text))
         script = Script("script", find, replacement, placement=frozenset([Placement.USER]))
