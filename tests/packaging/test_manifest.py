@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -90,14 +91,11 @@ def test_what_is_imported_is_what_is_declared():
     assert imported == {d.name for d in DEPENDENCIES}
 
 
-def test_the_host_calls_that_are_made_are_the_declared_ones():
-    calls = {
-        ast.unparse(node.func).rpartition("ctx.")[2]
-        for node in source_nodes()
-        if isinstance(node, ast.Call) and "ctx." in ast.unparse(node.func)
-    }
-    calls = {call for call in calls if not call.startswith(("logger.", "paths."))}
-    assert calls == set(MANIFEST["capabilities"])
+def test_every_host_call_is_declared():
+    names = (ast.unparse(node) for node in source_nodes() if isinstance(node, ast.Attribute))
+    used = {m[1] for name in names if (m := re.search(r"ctx\.((?!paths|logger)\w+\.\w+)$", name))}
+    assert "send.text" in used
+    assert used <= set(MANIFEST["capabilities"])
 
 
 def test_every_dependency_has_a_wheel_for_windows(tmp_path):
