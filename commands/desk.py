@@ -4,6 +4,7 @@ import asyncio
 from collections import OrderedDict
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,9 @@ class Desk:
         self._settings = settings
         self._data_dir = data_dir
         self._outbox = Outbox(settings, host)
-        self._build = lambda db: Services(settings, db, host, tools, self._outbox, clock)
+        self._build = partial(
+            Services, settings, host=host, tools=tools, outbox=self._outbox, clock=clock
+        )
         self._services: Services | None = None
         self._opening = asyncio.Lock()
         self._roster = Roster(data_dir)
@@ -122,7 +125,7 @@ class Desk:
     ) -> None:
         command, args = parse(line)
         key = (message.chat.id, message.sender.id)
-        recent = self._recent[key] = self._recent.pop(key, None) or Recent()
+        recent = self._recent[key] = self._recent.pop(key, Recent())
         _forget_oldest(self._recent)
         rank = await rank_of(services, scene, message)
         request = Request(services, message, scene, rank, args, recent)

@@ -11,7 +11,7 @@ from ..messages import Language, Text
 from ..scene.agents import Payer
 from ..scene.choices import Choices
 from ..scene.ports import Chat, File, Incoming, Sender
-from ..scene.reply import defuse
+from ..scene.posting import accepted_text
 from ..scene.scenes import Scene, choose
 from ..scene.services import Services
 from .command import Rank
@@ -74,9 +74,7 @@ class Request:
 
     def free_text(self) -> str:
         """The argument as words for the model, under the limit that a move has."""
-        if len(self.args) > (limit := self.services.settings.limits.input_chars):
-            raise UserError("scene.too_long", limit=limit)
-        return defuse(self.args)
+        return accepted_text(self.services, self.args)
 
     def means_none(self) -> bool:
         """Whether the argument asks to clear a choice."""

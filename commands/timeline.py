@@ -11,7 +11,8 @@ from ..messages import Text
 from ..preset_manager.draft import store_reply
 from ..scene.cast import cast_of
 from ..scene.director import job_for
-from ..scene.reading import as_read, readable
+from ..scene.reading import as_read
+from ..scene.reply import clean
 from ..scene.timeline.steps import last_turn, revise, step_to
 from ..scene.timeline.turns import Turn
 from ..scene.writing import Job
@@ -95,7 +96,7 @@ async def edit(request: Request) -> Answer:
         raise UserError("timeline.edit_what")
     setup, chance = (await cast_of(services, scene)).setup, Chance.seeded(secrets.randbits(32))
     stored, displayed = await asyncio.to_thread(store_reply, setup, text, services.now(), chance)
-    shown = (await asyncio.to_thread(readable, displayed, text)).text or text
+    shown = (await asyncio.to_thread(clean, displayed, text)).text or text
     await revise(services, scene, head.revised(reply=stored.strip() or text, shown=shown))
     return Text("timeline.edited")
 

@@ -1,12 +1,12 @@
 """Accept what a player says to a scene."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..db import players, posts
 from ..db.players import Player
 from ..db.posts import Post
 from ..errors import UserError
-from ..messages import Text
 from .players import enrol
 from .ports import Incoming, Sender
 from .reply import defuse
@@ -29,8 +29,7 @@ async def post(
     db, limits, sender = services.db, services.settings.limits, message.sender
     if await posts.is_known(db, scene.id, message.id):
         return
-    if len(text) > limits.input_chars:
-        raise UserError("scene.too_long", limit=limits.input_chars)
+    text = accepted_text(services, text)
     waiting = [p.player_id for p in await posts.unanswered(db, scene.id) if p.status == "waiting"]
     if waiting.count(sender.id) >= limits.waiting_posts:
         services.director.stir(message.chat, scene)
@@ -38,19 +37,31 @@ async def post(
     head = await head_of(db, scene.id)
     assert head is not None  # A scene that is on has a story.
     move = await answer(services, scene, head, sender.id, text)
-    if isinstance(move, Text):
-        services.outbox.say(message.chat, move)
-        await seat(services, scene, sender)
-        return
     now = services.now().timestamp()
     async with db.transaction() as tx:
         player = await enrol(tx, scene.chat_id, sender, services.host.persona.name)
         await players.sit(tx, scene.id, sender.id, now, join=False)
-        accepted = Post(
-            message.id, sender.id, player.name, sender.is_operator, defuse(move), now, preprocess
+        typed = Post(message.id, sender.id, player.name, sender.is_operator, text, now, preprocess)
+        # An answer to a form's question is no move yet, but must be known if delivered again.
+        is_move = isinstance(move, str)
+        await posts.add(
+            tx,
+            scene.id,
+            replace(typed, text=str(move)) if is_move else replace(typed, status="dropped"),
         )
-        await posts.add(tx, scene.id, accepted)
-    services.director.stir(message.chat, scene)
+    if is_move:
+        services.director.stir(message.chat, scene)
+    else:
+        services.outbox.say(message.chat, move)
+
+
+def accepted_text(services: "Services", text: str) -> str:
+    """A player's words as the model may see them, if they are within the limits."""
+    if len(text) > (limit := services.settings.limits.input_chars):
+        raise UserError("scene.too_long", limit=limit)
+    if services.host.banned_spans(text):
+        raise UserError("scene.banned")
+    return defuse(text)
 
 
 async def seat(services: "Services", scene: Scene, sender: Sender, *, join: bool = False) -> Player:

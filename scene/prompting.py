@@ -35,7 +35,7 @@ class Ask:
 
     words: str
     are_stored: bool = False  # They have been through the preset's scripts, or are our own.
-    query: str = ""  # What to recall by, besides the words.
+    query: str = ""  # What to recall by, if not the words.
     notes: Sequence[Text] = ()  # For this call only.
 
 
@@ -54,7 +54,7 @@ async def prepare(
 ) -> Prepared:
     start = _window_start(cast, before)
     history = await history_of(services.db, scene.id, start, before.depth)
-    recalled = await services.memory.recall(scene, f"{ask.query}\n{ask.words}".strip(), start)
+    recalled = await services.memory.recall(scene, ask.query or ask.words, before.window_start)
     mode, seed, now = state_mode(services, cast), secrets.randbits(32), services.now()
     kept = before.details if before.details.digest == cast.digest else Details()
     standing = [
@@ -141,9 +141,9 @@ def _first_kept(history: Sequence[tuple[int, Line]], prompt: Prompt, start: int)
 
 def _sizes(services: "Services", cast: Cast) -> list[tuple[int, int]]:
     """The context and reply sizes to try: the preset's context if smaller, then the owner's."""
-    owner, preset = services.settings.prompt, cast.setup.preset.preset
-    reply = min(max(preset.reply_tokens, owner.reply_floor), owner.reply_cap)
-    own = [preset.context_tokens] if reply < preset.context_tokens < owner.context_tokens else []
+    owner, preset = services.settings.prompt, cast.setup.preset.preset.params
+    reply = min(max(preset.max_tokens or 0, owner.reply_floor), owner.reply_cap)
+    own = [size for size in [preset.max_context or 0] if reply < size < owner.context_tokens]
     return [(size, reply) for size in own] + [
         (owner.context_tokens, min(reply, owner.context_tokens // 2))
     ]

@@ -4,20 +4,12 @@ from typing import TYPE_CHECKING
 
 from ..db import players
 from ..messages import Text
-from .reply import Cleaned, clean
 from .scenes import Scene
 from .state import State, decorate
 from .timeline.turns import Turn, parent_of
 
 if TYPE_CHECKING:
     from .services import Services
-
-
-def readable(displayed: str, *rawer: str) -> Cleaned:
-    """Display scripts can hide a whole story in code; a rawer form then serves."""
-    first = clean(displayed)
-    text = first.text or next((text for form in rawer if (text := clean(form).text)), "")
-    return Cleaned(text, first.panels)
 
 
 async def as_read(

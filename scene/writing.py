@@ -17,8 +17,8 @@ from .players import words_of
 from .ports import Chat
 from .preprocess import Preprocessed, preprocess
 from .prompting import Ask, prepare
-from .reading import as_read, readable
-from .reply import Cleaned
+from .reading import as_read
+from .reply import Cleaned, clean
 from .scenes import Scene
 from .schedule import time_notes
 from .state import narrate
@@ -84,7 +84,7 @@ async def write(services: "Services", chat: Chat, scene: Scene, job: Job) -> Non
         outside_tools=told.outside_tools,
         model=told.model,
     )
-    words = draft.input if job.posts else plan.turn.input
+    words = plan.turn.input or (draft.input if job.posts else "")
     fresh = plan.turn.but(
         input=words,
         reply=reply,
@@ -139,8 +139,8 @@ async def _new_move(services: "Services", scene: Scene, cast: Cast, head: Turn, 
     recent = await history_of(services.db, scene.id, turn.depth - PREPROCESS_TURNS, head.depth)
     lines = [line for _, line in recent]
     result = await preprocess(services, scene, job.payer, words, lines, cast.setup)
-    turn = turn.but(preprocessed=result.model_dump_json())
-    return _Plan(head, turn, Ask(result.apply(words), query=result.query))
+    turn = turn.but(input=words, preprocessed=result.model_dump_json())
+    return _Plan(head, turn, _preprocessed_ask(result, words))
 
 
 async def _last_move(services: "Services", scene: Scene, cast: Cast, head: Turn, job: Job) -> _Plan:
@@ -149,11 +149,15 @@ async def _last_move(services: "Services", scene: Scene, cast: Cast, head: Turn,
         return _Plan(head, head.revised(), Ask(go_on, are_stored=True))
     # An opening that has not been written yet fills its empty take.
     turn = head.but(id=0, revises_id=None, take=None if head.reply else head.take)
-    result = _preprocessed(head)
-    ask = Ask(
-        head.input or head.cue or go_on, are_stored=True, query=result.query if result else ""
-    )
+    if result := _preprocessed(head):
+        ask = _preprocessed_ask(result, head.input)
+    else:
+        ask = Ask(head.input or head.cue or go_on, are_stored=True)
     return _Plan(await parent_of(services.db, head), turn, ask)
+
+
+def _preprocessed_ask(result: Preprocessed, words: str) -> Ask:
+    return Ask(result.apply(words), query=f"{result.query}\n{words}".strip())
 
 
 def _preprocessed(turn: Turn) -> Preprocessed | None:
@@ -162,7 +166,7 @@ def _preprocessed(turn: Turn) -> Preprocessed | None:
 
 def _reply(draft: Draft, story: str) -> tuple[str, Cleaned]:
     stored, displayed = draft.reply(story)
-    cleaned = readable(displayed, stored, story)
+    cleaned = clean(displayed, stored if stored.strip() else story)
     if not cleaned.text:
         raise UserError("scene.no_story")
     return stored if stored.strip() else cleaned.text, cleaned

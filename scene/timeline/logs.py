@@ -10,8 +10,7 @@ from ...db.posts import Post
 from ...errors import UserError
 from ...tavern.chatlog import LogLine
 from ..players import plain_name
-from ..reading import readable
-from ..reply import defuse, split_reply
+from ..reply import clean, defuse, split_reply
 from ..scenes import Scene
 from .turns import Turn, add
 
@@ -58,7 +57,7 @@ def _exchanges(log: Sequence[LogLine], now: float) -> list[Exchange]:
         reply = "\n\n".join(split_reply(line.content).story for line in replies).strip()
         when = next((line.when.timestamp() for line in (*replies, *typed) if line.when), now)
         lines += bool(words) + bool(reply)
-        shown = readable(reply).text
+        shown = clean(reply).text
         turn = Turn(depth=depth, input=words, lines=lines, reply=reply, shown=shown, at=when)
         exchanges.append((typed, turn))
     return exchanges

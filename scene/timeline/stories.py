@@ -12,7 +12,7 @@ from ...preset_manager.draft import greetings
 from ...preset_manager.inputs import Setup
 from ...tavern.chance import Chance
 from ..cast import cast_of
-from ..reading import readable
+from ..reply import clean
 from ..scenes import Scene
 from .turns import Details, Turn, add, head_of
 
@@ -29,7 +29,7 @@ async def greetings_of(services: "Services", scene: Scene) -> list[Turn]:
 def _greetings(services: "Services", setup: Setup) -> list[Turn]:
     now, found = services.now(), []
     for stored, displayed in greetings(setup, now, Chance.seeded(secrets.randbits(32))):
-        cleaned = readable(displayed, stored)
+        cleaned = clean(displayed, stored)
         if cleaned.text:
             details = Details(panels=cleaned.panels)
             found.append(Turn(lines=1, reply=stored, shown=cleaned.text, details=details))

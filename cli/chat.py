@@ -1,0 +1,68 @@
+"""`maibot-scene chat`: play on stdin and stdout, as in a private QQ chat."""
+
+import argparse
+import asyncio
+import os
+import sys
+import threading
+import uuid
+from pathlib import Path
+from typing import Any
+
+from ..commands.desk import Desk
+from ..hosts.console import ConsoleHost
+from ..hosts.mcp import McpTools
+from ..messages import Text
+from ..scene.ports import Chat, Incoming, Sender
+from ..settings import Settings
+from .folders import add_data_option, settings_for
+
+ENDPOINT_VARIABLES = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL")
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser("chat", help="play in the terminal")
+    add_data_option(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    asyncio.run(_chat(settings_for(args), args.data))
+    return 0
+
+
+async def _chat(settings: Settings, data_dir: Path) -> None:
+    language, endpoint = settings.plugin.language, None
+    if any(os.environ.get(name) for name in ENDPOINT_VARIABLES):
+        from ..hosts.endpoint import Endpoint  # The client takes a second to import.
+
+        endpoint = Endpoint()
+    host = ConsoleHost(endpoint, language)
+    desk = Desk(lambda: settings, host, McpTools(lambda: settings), data_dir)
+    chat = Chat("console:private:owner", "console")
+    owner = Sender("console:owner", Text("console.player").render(language), is_operator=True)
+    try:
+        await desk.open()
+        if sys.stdin.isatty():
+            print(Text("console.welcome").render(language), file=sys.stderr)
+        while line := await _next_line():
+            text = line.strip()
+            if text and not await desk.receive(Incoming(uuid.uuid4().hex, chat, owner, text)):
+                print(Text("console.not_ours").render(language), flush=True)
+            await desk.settle()
+    finally:
+        await desk.close()
+        if endpoint:
+            await endpoint.close()
+
+
+async def _next_line() -> str:
+    """Read in a daemon thread: the loop's own would keep Ctrl+C waiting for one more line."""
+    loop = asyncio.get_running_loop()
+    line: asyncio.Future[str] = loop.create_future()
+
+    def read() -> None:
+        loop.call_soon_threadsafe(line.set_result, sys.stdin.readline())
+
+    threading.Thread(target=read, daemon=True).start()
+    return await line

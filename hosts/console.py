@@ -1,0 +1,65 @@
+"""The terminal as the host: one private chat, whose player is an operator."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..assembler.blocks import Message
+from ..errors import UserError
+from ..messages import Language, Text
+from ..scene.ports import Chat, Completion, Embeddings, File, Incoming, Persona, Sender
+
+if TYPE_CHECKING:
+    from .endpoint import Endpoint
+
+
+class ConsoleHost:
+    reads_any_path = True
+
+    def __init__(self, endpoint: "Endpoint | None", language: Language) -> None:
+        self._endpoint = endpoint
+        name, description = Text("console.bot_name"), Text("console.bot_description")
+        self.persona = Persona(name.render(language), description.render(language))
+
+    async def generate(
+        self,
+        messages: Sequence[Message],
+        *,
+        task: str,
+        model: str,
+        params: Mapping[str, Any],
+        timeout: float,
+    ) -> Completion:
+        if self._endpoint:
+            return await self._endpoint.generate(messages, model, params, timeout)
+        for message in messages:
+            print(f"--- {message['role']} ---\n{message['content']}")
+        print("---", ", ".join(f"{key}={value}" for key, value in params.items()))
+        raise UserError("console.no_endpoint")
+
+    async def embed(self, texts: Sequence[str]) -> Embeddings | None:
+        return await self._endpoint.embed(texts) if self._endpoint else None
+
+    async def send_text(self, chat: Chat, text: str) -> bool:
+        print(text, flush=True)
+        return True
+
+    async def send_forward(self, chat: Chat, parts: Sequence[str]) -> bool:
+        return False
+
+    async def send_picture(self, chat: Chat, html: str) -> bool:
+        return False
+
+    async def send_file(self, chat: Chat, file: File) -> bool:
+        return False
+
+    async def fetch_file(self, message: Incoming) -> File | None:
+        return None
+
+    async def is_group_admin(self, chat: Chat, sender: Sender) -> bool:
+        return False
+
+    def banned_spans(self, text: str) -> list[tuple[int, int]]:
+        return []
+
+    async def check(self) -> list[tuple[bool, Text]]:
+        return []

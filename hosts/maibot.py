@@ -1,0 +1,159 @@
+"""MaiBot as the host, through its SDK."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any
+
+from maibot_sdk.context import PluginContext
+
+from ..assembler.blocks import Message
+from ..log import logger
+from ..messages import Text
+from ..scene.ports import (
+    Chat,
+    Completion,
+    Embeddings,
+    Failure,
+    File,
+    Incoming,
+    ModelError,
+    Persona,
+    Sender,
+)
+from .maibot_config import BotConfig
+from .pictures import draw
+from .qq import Connector
+
+EMBED_SECONDS = 120
+SEND_GAP_SECONDS = 0.002
+
+# The host replaces the provider's error with a sentence of its own, which differs by status.
+_FAILURES: dict[Failure, tuple[str, ...]] = {
+    "task": ("未找到名为", "没有可用的模型"),
+    "key": ("API-Key", "余额不足", "拒绝访问"),
+    "rate": ("过于频繁",),
+    "refused": ("参数不正确", "Not Found", "请求体过大"),
+    "empty": ("为空", "空回复"),
+    "timeout": ("硬超时",),
+    "network": ("连接异常", "Connection", "timed out"),
+}
+
+
+class MaiBotHost:
+    reads_any_path = False
+
+    def __init__(self, ctx: PluginContext, config: BotConfig) -> None:
+        self.config = config
+        self._ctx = ctx
+        self._connector = Connector(ctx)
+        self._opened: set[str] = set()
+        self._sending = asyncio.Lock()
+
+    @property
+    def persona(self) -> Persona:
+        return self.config.persona
+
+    def banned_spans(self, text: str) -> list[tuple[int, int]]:
+        return self.config.banned_spans(text)
+
+    async def generate(
+        self,
+        messages: Sequence[Message],
+        *,
+        task: str,
+        model: str,
+        params: Mapping[str, Any],
+        timeout: float,
+    ) -> Completion:
+        try:
+            result = await self._ctx.llm.generate(
+                _for_host(messages),
+                task_name=task,
+                model_name=model,
+                temperature=params.get("temperature"),
+                max_tokens=params.get("max_tokens"),
+                timeout_ms=int(timeout * 1000),
+            )
+        except Exception as error:  # The host's RPCError cannot be imported from the SDK.
+            raise ModelError("timeout" if "TIMEOUT" in str(error) else "network") from error
+        if not result.get("success"):
+            cause = str(result.get("error"))
+            kinds = (kind for kind, signs in _FAILURES.items() if any(s in cause for s in signs))
+            raise ModelError(next(kinds, "server"))
+        return Completion(
+            result["response"],
+            result.get("model_name") or "",
+            result.get("prompt_tokens") or 0,
+            result.get("completion_tokens") or 0,
+        )
+
+    async def embed(self, texts: Sequence[str]) -> Embeddings | None:
+        try:
+            answer = await self._ctx.llm.embed(texts=list(texts), timeout_ms=EMBED_SECONDS * 1000)
+        except Exception as error:
+            logger.warning("Embedding failed: {}", error)
+            return None
+        results = answer.get("results") or []
+        models = {result["model_name"] for result in results}
+        if len(models) != 1:  # A task with several models may answer with a mix.
+            return None
+        return Embeddings(models.pop(), [result["embedding"] for result in results])
+
+    async def send_text(self, chat: Chat, text: str) -> bool:
+        return await self._send(chat, self._ctx.send.text, text)
+
+    async def send_forward(self, chat: Chat, parts: Sequence[str]) -> bool:
+        speaker = {"nickname": self.persona.name, "user_id": chat.address["account_id"]}
+        nodes = [{**speaker, "segments": [{"type": "text", "content": part}]} for part in parts]
+        return await self._send(chat, self._ctx.send.forward, nodes)
+
+    async def send_picture(self, chat: Chat, html: str) -> bool:
+        image = await draw(self._ctx, html)
+        return image is not None and await self._send(chat, self._ctx.send.image, image)
+
+    async def send_file(self, chat: Chat, file: File) -> bool:
+        return await self._connector.send_file(chat, file)
+
+    async def fetch_file(self, message: Incoming) -> File | None:
+        return await self._connector.fetch_file(message)
+
+    async def is_group_admin(self, chat: Chat, sender: Sender) -> bool:
+        return await self._connector.is_group_admin(chat, sender)
+
+    async def check(self) -> list[tuple[bool, Text]]:
+        draws = await draw(self._ctx, "<p>OK</p>") is not None
+        thrifty = not self.config.extracts_facts
+        return [
+            (draws, Text("doctor.draws" if draws else "doctor.cannot_draw")),
+            (thrifty, Text("doctor.no_hidden_call" if thrifty else "doctor.hidden_call")),
+        ]
+
+    async def _send(self, chat: Chat, send: Callable[..., Awaitable[Any]], content: object) -> bool:
+        address = dict(chat.address)
+        stream_id = address.pop("stream_id")
+        try:
+            # Our hook stops a message before the host has made a stream for its chat.
+            if stream_id not in self._opened:
+                await self._ctx.chat.open_session(**address)
+                self._opened.add(stream_id)
+            # The host names a message by the millisecond, and loses one of two that share it.
+            async with self._sending:
+                sent = bool(await send(content, stream_id, storage_message=False))
+                await asyncio.sleep(SEND_GAP_SECONDS)
+        except Exception as error:
+            logger.warning("Sending to {} failed: {}", chat.id, error)
+            sent = False
+        if not sent:
+            self._opened.discard(stream_id)
+        return sent
+
+
+def _for_host(messages: Sequence[Message]) -> list[dict[str, Any]]:
+    """The host drops names, and would join neighbouring assistant messages with nothing between."""
+    sent: list[dict[str, Any]] = []
+    for message in messages:
+        if sent and message["role"] == sent[-1]["role"] == "assistant":
+            sent[-1]["content"] += f"\n\n{message['content']}"
+        else:
+            sent.append({"role": message["role"], "content": message["content"]})
+    return sent

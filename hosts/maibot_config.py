@@ -1,0 +1,60 @@
+"""What the plugin takes from MaiBot's own settings."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import regex
+
+from ..log import logger
+from ..scene.ports import Persona
+
+BOT_CONFIG = Path("config/bot_config.toml")  # A plugin runs in the instance's root.
+BAN_PATTERN_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class BotConfig:
+    persona: Persona
+    operators: Sequence[str]
+    banned: Sequence[regex.Pattern[str]]
+    extracts_facts: bool  # If so, a send can cost a model call of the host's own.
+
+    @classmethod
+    def read(cls) -> Self:
+        """From the file, because the host cannot pass its banned words through `config.get`."""
+        return cls.of(tomllib.loads(BOT_CONFIG.read_text("utf-8-sig")))
+
+    @classmethod
+    def of(cls, config: Mapping[str, Any]) -> Self:
+        receiving = config.get("message_receive", {})
+        patterns = [regex.escape(word) for word in receiving.get("ban_words", ()) if word]
+        banned = (
+            [regex.compile("|".join(sorted(patterns, key=len, reverse=True)))] if patterns else []
+        )
+        for pattern in receiving.get("ban_msgs_regex", ()):
+            try:
+                banned.append(regex.compile(pattern))
+            except regex.error:
+                logger.warning("MaiBot's banned pattern {!r} does not compile", pattern)
+        integration = config.get("a_memorix", {}).get("integration", {})
+        return cls(
+            persona=Persona(
+                config.get("bot", {}).get("nickname") or "麦麦",
+                config.get("personality", {}).get("personality", ""),
+            ),
+            operators=[str(who).lower() for who in config.get("plugin", {}).get("permission", ())],
+            banned=banned,
+            extracts_facts=integration.get("person_fact_writeback_enabled", True),
+        )
+
+    def banned_spans(self, text: str) -> list[tuple[int, int]]:
+        spans = []
+        for pattern in self.banned:
+            with suppress(TimeoutError):
+                found = pattern.finditer(text, timeout=BAN_PATTERN_SECONDS, concurrent=True)
+                spans += [match.span() for match in found if match[0]]
+        return spans

@@ -1,0 +1,59 @@
+"""MaiBot's entry: the plugin's life cycle and its message hook."""
+
+from typing import Any, cast
+
+from maibot_sdk import HookHandler, MaiBotPlugin
+
+from .commands.desk import Desk
+from .errors import UserError
+from .hosts.maibot import MaiBotHost
+from .hosts.maibot_config import BotConfig
+from .hosts.maibot_messages import read_message
+from .hosts.mcp import McpTools
+from .log import log_to, logger
+from .settings import CONFIG_FILE, Settings, is_listed, read_settings
+
+
+class ScenePlugin(MaiBotPlugin):
+    config_model = Settings
+    config_reload_subscriptions = ("bot",)
+
+    def settings(self) -> Settings:
+        return cast(Settings, self.config)
+
+    async def on_load(self) -> None:
+        log_to(self.ctx.logger)
+        self.host = MaiBotHost(self.ctx, BotConfig.read())
+        tools = McpTools(self.settings)
+        self.desk = Desk(self.settings, self.host, tools, self.ctx.paths.data_dir)
+        self._log_wrong_settings()
+        try:
+            await self.desk.open()
+        except UserError as error:  # Stay loaded, so that players are told too.
+            logger.error("{}", error.text.render(self.settings().plugin.language))
+
+    async def on_unload(self) -> None:
+        await self.desk.close()
+
+    async def on_config_update(self, scope: str, config_data: dict[str, Any], version: str) -> None:
+        if scope == "bot":
+            self.host.config = BotConfig.of(config_data)
+        else:
+            self._log_wrong_settings()
+
+    @HookHandler("chat.receive.after_process")
+    async def receive(self, message: dict[str, Any], **_: Any) -> dict[str, str]:
+        is_ours = await self.desk.receive(read_message(message, self._is_operator))
+        return {"action": "abort" if is_ours else "continue"}
+
+    def _is_operator(self, sender_id: str) -> bool:
+        own = self.settings().access.operators
+        return sender_id in self.host.config.operators or is_listed(sender_id, own)
+
+    def _log_wrong_settings(self) -> None:
+        for problem in read_settings(CONFIG_FILE)[1] if CONFIG_FILE.exists() else ():
+            logger.warning("{}", problem.render(self.settings().plugin.language))
+
+
+def create_plugin() -> ScenePlugin:
+    return ScenePlugin()
