@@ -1,54 +1,48 @@
-"""Small presets to test with, and the prompts that they build."""
+"""A small preset of our own, shaped as real ones are: most styles off, macros and comments."""
 
-import json
-from datetime import UTC, datetime
-from functools import cache
-
-from maibot_scene.assembler.assemble import assemble
-from maibot_scene.preset_manager.compiled import compile_preset
-from maibot_scene.preset_manager.draft import draft_prompt
-from maibot_scene.preset_manager.inputs import Moment, Setup
-from maibot_scene.tavern.cards import Card
-from maibot_scene.tavern.chance import Chance
-
-from . import SHARED
-
-CORPUS = sorted((SHARED / "corpus" / "presets").glob("*.json"))
+MAIN = "你是这个故事的讲述者。"
+GUIDELINE = "每一段都要有一个能看见的细节。"
+STYLES = {
+    "轻小说": "句子轻快，对白俏皮。",
+    "日系治愈": "节奏缓慢，多写光线和食物。",
+    "硬派侦探": "句子短，比喻冷。",
+}
+SKIPPED = "这一条只有酒馆布局才会发出。"
 
 
-def entry(identifier, content="", *, on=True, name=None, **fields):
-    """`on=None` leaves it out of the order."""
-    prompt = {"identifier": identifier, "name": name or identifier, "content": content}
-    return {**prompt, "role": "system", "system_prompt": False, **fields}, on
-
-
-HISTORY = entry("chatHistory", marker=True)
-
-
-def preset(*entries, **fields):
-    order = [{"identifier": p["identifier"], "enabled": on} for p, on in entries if on is not None]
+def entry(identifier, name, content, **rest):
     return {
-        "prompts": [prompt for prompt, _ in entries],
+        "identifier": identifier,
+        "name": name,
+        "content": content,
+        "role": "system",
+        "system_prompt": False,
+        **rest,
+    }
+
+
+def evening_breeze():
+    styles = [
+        entry(f"style-{n}", f"文风-{name}", text) for n, (name, text) in enumerate(STYLES.items())
+    ]
+    prompts = [
+        entry("main", "主提示", MAIN + "{{// 作者的备注}}", system_prompt=True),
+        *styles,
+        entry(
+            "guide", "写作指南", "{{setvar::细节::能看见的细节}}每一段都要有一个{{getvar::细节}}。"
+        ),
+        {
+            "identifier": "chatHistory",
+            "name": "Chat History",
+            "marker": True,
+            "system_prompt": True,
+        },
+        entry("jailbreak", "结尾", SKIPPED, system_prompt=True),
+    ]
+    order = [{"identifier": p["identifier"], "enabled": p not in styles[1:]} for p in prompts]
+    return {
+        "temperature": 0.85,
+        "openai_max_tokens": 3000,
+        "prompts": prompts,
         "prompt_order": [{"character_id": 100001, "order": order}],
-        **fields,
     }
-
-
-@cache
-def from_corpus(path):
-    return compile_preset(json.loads(path.read_bytes()), path.stem)
-
-
-def build(source, moment=None, **choices):
-    """The messages for a preset, raw or compiled. `moment` holds fields of `Moment`."""
-    compiled = compile_preset(source, "test") if isinstance(source, dict) else source
-    setup = Setup(compiled, **{"card": Card(name="阿栗"), "user": "小林", **choices})
-    fields = {
-        "input": "推开门",
-        "now": datetime(2030, 5, 1, tzinfo=UTC),
-        "chance": Chance.first(),
-        "context_tokens": 200_000,
-        "reply_tokens": 1000,
-    }
-    draft = draft_prompt(setup, Moment(**fields | (moment or {})))
-    return assemble(draft.blocks, draft.rules).messages
