@@ -25,6 +25,7 @@ START = datetime(2025, 1, 15, tzinfo=UTC)
 CONTEXT_TOKENS = 32_000
 REPLY_TOKENS = 2048
 TURNS = 200
+LETTERS = "雨停了橘猫跳上窗台灯塔每晚亮起，。"
 FILLING_TURNS = 60  # Stored beforehand: more than the context holds.
 INPUT_CHARACTERS = (10, 60)
 REPLY_CHARACTERS = (300, 700)
@@ -34,9 +35,7 @@ def measure() -> list[dict]:
     """The peer is the same prompt with no history step: one old message leaves at a time."""
     rows = [_row("the bundled preset", [ROOT / "presets" / "default.zh.json"], 0.9)]
     if presets := sorted(CORPUS.glob("*.json")):
-        rows.append(
-            _row("the median corpus preset that fits, changing entries moved", presets, 0.8)
-        )
+        rows.append(_row("the median corpus preset, changing entries moved", presets, 0.8))
     return rows
 
 
@@ -61,9 +60,7 @@ def _shares(preset: Path, *, stepped: bool) -> Iterator[float]:
     random = Random(0)
 
     def prose(lengths: tuple[int, int]) -> str:
-        return "".join(
-            random.choices("雨停了橘猫跳上窗台灯塔每晚亮起，。", k=random.randint(*lengths))
-        )
+        return "".join(random.choices(LETTERS, k=random.randint(*lengths)))
 
     case = load_case(preset, "scene", START, Chance.seeded(0))
     setup = replace(case.setup, selection=Selection(move_changing=True), extension_scripts=True)

@@ -20,6 +20,7 @@ from ..tavern.cards import Card, card_json, parse_card
 from ..tavern.chance import Chance
 from ..tavern.files import check_size, read_json
 from ..tavern.lorebook import Lorebook, is_lorebook, parse_lorebook
+from ..tavern.macros.values import print_number
 from ..tavern.preset import is_preset
 from ..tavern.scripts import read_scripts
 
@@ -188,7 +189,11 @@ def _lorebook(source: Source, number: int, path: Path) -> Lorebook:
 
 
 def _printed(variables: Mapping[str, Any]) -> dict[str, str]:
-    return {
-        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        for name, value in variables.items()
-    }
+    def printed(value: object) -> str:
+        if isinstance(value, float):
+            return print_number(value)
+        if isinstance(value, str):
+            return value
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+    return {name: printed(value) for name, value in variables.items() if value is not None}

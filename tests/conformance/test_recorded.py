@@ -47,7 +47,7 @@ def check(path):
         assert built(path) == recorded(path)
 
 
-@cases(HERE / "cases")
+@cases(HERE / "cases", HERE / "combined")
 def test_own_cases(path):
     check(path)
 
