@@ -11,6 +11,10 @@ from .lenient import as_int, as_mapping, as_text, as_texts
 from .lorebook import Lorebook, Role, as_role, parse_lorebook
 from .scripts import Script, read_scripts
 
+MAX_ALTERNATE_GREETINGS = 500
+
+_UNREADABLE = ("files.empty", "files.encoding", "files.broken_json")
+
 # What the oldest cards call these fields.
 _OLD_NAMES = {
     "name": "char_name",
@@ -57,7 +61,13 @@ class Card:
 
 def card_json(data: bytes) -> dict[str, Any]:
     """The card in a JSON, PNG or CHARX file."""
-    raw = read_json(unpack(data) if is_packed(data) else data)
+    try:
+        raw = read_json(unpack(data) if is_packed(data) else data)
+    except UserError as error:
+        # Nobody can mend the JSON inside a picture or an archive.
+        if is_packed(data) and error.text.key in _UNREADABLE:
+            raise UserError("cards.damaged_card") from None
+        raise
     if not isinstance(raw, dict) or not is_card(raw):
         raise UserError("cards.not_a_card")
     return raw
@@ -71,9 +81,17 @@ def is_card(raw: Mapping[str, Any]) -> bool:
     return "char_name" in fields or ("name" in fields and not fields.isdisjoint(telling))
 
 
-def parse_card(raw: Mapping[str, Any]) -> Card:
+def card_fields(raw: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The fields of any version, under their present names."""
     old = {name: raw[old_name] for name, old_name in _OLD_NAMES.items() if old_name in raw}
-    fields = {**old, **raw, **as_mapping(raw.get("data"))}
+    return {**old, **raw, **as_mapping(raw.get("data"))}
+
+
+def parse_card(raw: Mapping[str, Any]) -> Card:
+    fields = card_fields(raw)
+    alternates = as_texts(fields.get("alternate_greetings"))
+    if len(alternates) > MAX_ALTERNATE_GREETINGS:
+        raise UserError("cards.too_many_greetings", limit=MAX_ALTERNATE_GREETINGS)
     extensions = as_mapping(fields.get("extensions"))
     depth_prompt = as_mapping(extensions.get("depth_prompt"))
     name = _tidy(fields.get("name")) or _tidy(raw.get("name"))
@@ -84,7 +102,7 @@ def parse_card(raw: Mapping[str, Any]) -> Card:
         personality=_tidy(fields.get("personality")),
         scenario=_tidy(fields.get("scenario")),
         first_mes=as_text(fields.get("first_mes")),
-        alternate_greetings=as_texts(fields.get("alternate_greetings")),
+        alternate_greetings=alternates,
         mes_example=_tidy(fields.get("mes_example")),
         system_prompt=_tidy(fields.get("system_prompt")),
         post_history_instructions=_tidy(fields.get("post_history_instructions")),

@@ -4,11 +4,12 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
-from typing import TypeAlias
 
 import regex
 
-Ranges: TypeAlias = tuple[tuple[int, int], ...]  # Inclusive, sorted and apart.
+from .nodes import JsRegexError, Ranges
+
+MAX_PAIR_RANGES = 2048
 
 LAST = 0x10FFFF
 HIGH, LOW = (0xD800, 0xDBFF), (0xDC00, 0xDFFF)
@@ -56,6 +57,8 @@ def pairs(highs: Ranges, lows: Ranges) -> Ranges:
     highs, lows = within(highs, HIGH), within(lows, LOW)
     if lows == (LOW,):
         return tuple((joined(a, LOW[0]), joined(b, LOW[1])) for a, b in highs)
+    if len(lows) * sum(b - a + 1 for a, b in highs) > MAX_PAIR_RANGES:
+        raise JsRegexError("the pattern is too large")
     return tuple(
         (joined(high, first), joined(high, last))
         for first, last in lows

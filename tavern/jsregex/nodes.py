@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from .charsets import Ranges
+Ranges: TypeAlias = tuple[tuple[int, int], ...]  # Code points: inclusive, sorted and apart.
 
 
 class JsRegexError(ValueError):

@@ -4,7 +4,7 @@ import re
 
 from . import charsets
 from .atoms import AtomReader, as_characters
-from .nodes import Anchor, Characters, Group, JsRegexError, Node, Reference, Repeat
+from .nodes import Anchor, Characters, Group, JsRegexError, Node, Ranges, Reference, Repeat
 
 MAX_NESTING = 40
 
@@ -48,12 +48,11 @@ class Parser(AtomReader):
         """Join the halves of a pair again, since the text to be searched has whole characters."""
         low = node.body if isinstance(node, Repeat) and node.least <= 1 and node.most != 0 else node
         if not self.unicode and branch and isinstance(low, Characters):
-            high = branch[-1]
-            if isinstance(high, Characters) and _is_half(high, charsets.HIGH):
-                lows = charsets.inverted(low.ranges) if low.negated else low.ranges
-                if charsets.within(lows, charsets.LOW):
-                    branch[-1] = Characters(charsets.merged(charsets.pairs(high.ranges, lows)))
-                    return
+            highs = _first_halves(branch[-1])
+            lows = charsets.inverted(low.ranges) if low.negated else low.ranges
+            if highs and (whole := charsets.pairs(highs, lows)):
+                branch[-1] = Characters(charsets.merged(whole))
+                return
         branch.append(node)
 
     def _term(self, depth: int) -> Node:
@@ -133,6 +132,12 @@ def _count(digits: str) -> int:
     return min(int(digits.lstrip("0")[:11] or 0), _UNBOUNDED)
 
 
-def _is_half(characters: Characters, half: tuple[int, int]) -> bool:
-    ranges = characters.ranges
-    return bool(ranges) and not characters.negated and charsets.within(ranges, half) == ranges
+def _first_halves(node: Node) -> Ranges:
+    """The first halves of pairs that `node` matches, if it matches nothing else."""
+    match node:
+        case Characters(negated=False):
+            return node.ranges if charsets.within(node.ranges, charsets.HIGH) == node.ranges else ()
+        case Group(number=0, look=""):
+            each = [_first_halves(only[0]) if len(only) == 1 else () for only in node.branches]
+            return charsets.merged(pair for ranges in each for pair in ranges) if all(each) else ()
+    return ()

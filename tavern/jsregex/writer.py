@@ -1,12 +1,13 @@
 """Write a parsed pattern in the dialect of the `regex` package, keeping JavaScript's meaning."""
 
 from . import charsets
-from .charsets import Ranges
-from .nodes import Anchor, Characters, Group, JsRegexError, Node, Reference, Repeat
+from .nodes import Anchor, Characters, Group, JsRegexError, Node, Ranges, Reference, Repeat
 from .parser import Parser
 
 MAX_WRITTEN = 400_000  # Characters, with each least count multiplied out, as `regex` does.
 
+# `regex` prepares a run of plain characters in cubic time, outside its timeout, so runs are cut.
+_LONGEST_RUN = 100
 _ANY = "(?s:.)"
 
 
@@ -25,6 +26,7 @@ class Writer:
         }
         self._helpers: list[str] = []
         self._open: list[int] = []
+        self._literals = 0
         self._copies = 1
         self._written = 0
 
@@ -48,6 +50,9 @@ class Writer:
                 return self._repeat(node, backward)
             case Characters():
                 text = self._characters(node)
+                self._literals += 1
+                if self._literals % _LONGEST_RUN == 0:
+                    text = f"(?:{text}|(?!))"
             case Anchor():
                 text = self._anchor(node.sign)
             case Reference():

@@ -1,0 +1,101 @@
+"""Tell what a file is from its content, and read it. Slow for a large one: keep it off the loop."""
+
+from dataclasses import dataclass
+from pathlib import PureWindowsPath
+from typing import Any, Literal, TypeAlias
+
+from ..errors import UserError
+from ..messages import Text
+from ..preset_manager.compiled import CompiledPreset, compile_preset
+from ..tavern.cards import Card, card_json, is_card, parse_card
+from ..tavern.cards_packed import is_packed
+from ..tavern.chatlog import LogLine, is_chatlog, read_chatlog
+from ..tavern.files import check_size, read_json
+from ..tavern.lenient import as_mapping
+from ..tavern.lorebook import Lorebook, is_lorebook, parse_lorebook
+from ..tavern.preset import is_preset
+from ..tavern.scripts import Script, read_scripts
+from .shelf import Kind
+from .templates import Template, is_template, parse_template
+
+MAX_NAME = 60
+SUFFIXES = (".json", ".png", ".charx", ".jsonl", ".txt", ".jpg", ".jpeg")
+
+FileKind: TypeAlias = Kind | Literal["template", "chatlog"]
+
+
+@dataclass(frozen=True)
+class Found:
+    kind: FileKind
+    name: str
+    raw: Any  # The JSON to keep. A preset's has lost its secrets.
+    content: CompiledPreset | Card | Lorebook | Template | list[Script] | list[LogLine]
+
+
+def recognise(file_name: str, data: bytes, only: FileKind | None = None) -> Found:
+    """With `only`, a file of another kind is refused."""
+    kind, raw = _kind_of(data)
+    if only and kind != only:
+        raise UserError(
+            "importing.wrong_kind",
+            kind=Text(f"importing.{kind}"),
+            wanted=Text(f"importing.{only}"),
+        )
+    name = name_of(file_name)
+    match kind:
+        case "preset":
+            compiled = compile_preset(raw, name)
+            return Found(kind, name, compiled.preset.raw, compiled)
+        case "card":
+            if not (card := parse_card(raw)).name:
+                card = parse_card(raw := {**raw, "name": name})
+            return Found(kind, _one_line(card.name), raw, card)
+        case "lorebook":
+            book = parse_lorebook(raw, name)
+            if not any(entry.content.strip() for entry in book.entries):
+                raise UserError("lore.empty")
+            return Found(kind, name, raw, book)
+        case "regex":
+            return Found(kind, name, raw, read_scripts(raw))
+        case "template":
+            return Found(kind, name, raw, parse_template(raw, name))
+        case "chatlog":
+            return Found(kind, name, None, read_chatlog(data))
+
+
+def name_of(file_name: str) -> str:
+    """Less its folders and its suffixes. `晚风V3.1` has none, and `晚风.json.txt` two."""
+    path = PureWindowsPath(file_name)
+    while path.suffix.lower() in SUFFIXES:
+        path = PureWindowsPath(path.stem)
+    return _one_line(path.name) or "untitled"
+
+
+def _one_line(name: str) -> str:
+    return " ".join(name.encode(errors="replace").decode().split())[:MAX_NAME]
+
+
+def _kind_of(data: bytes) -> tuple[FileKind, Any]:
+    check_size(len(data))
+    if is_packed(data):
+        return "card", card_json(data)
+    if is_chatlog(data):
+        return "chatlog", None
+    if data.strip() and b"{" not in data.lstrip()[:1024]:
+        raise UserError("importing.unknown")
+    raw = read_json(data)
+    fields = as_mapping(raw)
+    # A card without `spec` is known only by a name and a description, which the others may have.
+    if "spec" in fields and not is_lorebook(raw) and is_card(fields):
+        return "card", raw
+    if is_preset(raw):
+        return "preset", raw
+    if is_lorebook(raw):
+        return "lorebook", raw
+    if read_scripts(raw):
+        return "regex", raw
+    if is_template(raw):
+        return "template", raw
+    if is_card(fields):
+        return "card", raw
+    raise UserError("importing.unknown")
