@@ -30,7 +30,7 @@ _GROUP_WORDS = {
 async def list_entries(request: Request) -> Answer:
     focus = await current_focus(request)
     word, page = request.words_and_page()
-    on = _switched_on(focus)
+    on = switched_on(focus)
     options = [o for o in _options(request, focus) if _fits(focus, o.value, folded(word), on)]
     if not options:
         raise UserError("presets.no_such_entry", word=brief(word))
@@ -50,7 +50,7 @@ async def show_entry(request: Request) -> Answer:
     entry = _pick(request, focus, word)
     edits = dict(focus.selection.edits)
     text = edits.get(entry.identifier, entry.content)
-    facts = [Text("presets.is_on" if entry.identifier in _switched_on(focus) else "presets.is_off")]
+    facts = [Text("presets.is_on" if entry.identifier in switched_on(focus) else "presets.is_off")]
     facts += [Text("presets.is_edited")] * (entry.identifier in edits)
     heading = Text("presets.shown", name=brief(entry.name), facts=facts, tokens=estimate(text))
     if request.chat.is_group:
@@ -69,7 +69,7 @@ async def toggle_entry(request: Request) -> Answer:
     *words, last = request.args.rsplit(maxsplit=1) or [""]
     wanted = _SWITCH_WORDS.get(folded(last)) if words else None
     entry = _pick(request, focus, request.args if wanted is None else words[0])
-    before = _switched_on(focus)
+    before = switched_on(focus)
     on = entry.identifier not in before if wanted is None else wanted
     await keep(request, focus, focus.selection.with_switch(focus.compiled, entry.identifier, on))
     lines = [Text("presets.switched_on" if on else "presets.switched_off", name=brief(entry.name))]
@@ -99,7 +99,7 @@ async def edit_entry(request: Request) -> Answer:
     lines = [
         Text("presets.reset" if resets else "presets.edited", name=brief(entry.name), word=word)
     ]
-    if not resets and entry.identifier not in _switched_on(focus):
+    if not resets and entry.identifier not in switched_on(focus):
         lines.append(Text("presets.still_off", word=word))
     return [*lines, *_if_skipped(focus, entry), *if_idle(focus)]
 
@@ -130,7 +130,7 @@ def _kind(focus: Focus) -> str:
 
 
 def _options(request: Request, focus: Focus) -> list[Option[Entry]]:
-    on, edits = _switched_on(focus), dict(focus.selection.edits)
+    on, edits = switched_on(focus), dict(focus.selection.edits)
     grouped = Text("presets.mark_group").render(request.language)
     edited = Text("presets.mark_edited").render(request.language)
     return [
@@ -143,11 +143,11 @@ def _options(request: Request, focus: Focus) -> list[Option[Entry]]:
             + edited * (key in edits),
         )
         for key, entry in focus.compiled.preset.entries.items()
-        if _is_offered(focus, entry)
+        if is_offered(focus, entry)
     ]
 
 
-def _is_offered(focus: Focus, entry: Entry) -> bool:
+def is_offered(focus: Focus, entry: Entry) -> bool:
     if focus.selection.hide_adult and entry.identifier in focus.compiled.adult:
         return False
     if entry.identifier in BUILT_IN - {"main"}:
@@ -167,7 +167,7 @@ def _fits(focus: Focus, entry: Entry, word: str, on: set[str]) -> bool:
     return word in folded(entry.name)
 
 
-def _switched_on(focus: Focus) -> set[str]:
+def switched_on(focus: Focus) -> set[str]:
     entries = switched(focus.compiled, focus.selection, focus.layout)
     return {entry.identifier for entry in entries if entry.enabled}
 

@@ -146,7 +146,7 @@ async def _numbered(
 
 
 def _with_identifier(presets: Sequence[Focus], word: str, *, styles_only: bool) -> Choice | None:
-    """An entry that was not taken for a style can be made one, and answers to its whole name too."""
+    """An entry that was not taken for a style can be made one, also by its whole name."""
     for focus in presets:
         for entry in focus.styles if styles_only else focus.compiled.preset.entries.values():
             is_named = word == entry.identifier or (word == entry.name and not styles_only)

@@ -11,7 +11,7 @@ from maibot_scene.preset_manager.export import export_preset
 from maibot_scene.preset_manager.selection import Selection, sequence
 from maibot_scene.tavern.macros.table import MACROS
 from support import SHARED, needs_shared
-from support.presets import CORPUS, build, from_corpus
+from support.preset_kit import CORPUS, build, from_corpus
 
 pytestmark = needs_shared
 each_preset = pytest.mark.parametrize("path", CORPUS, ids=lambda path: path.stem)

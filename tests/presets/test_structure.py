@@ -5,7 +5,7 @@ import pytest
 from maibot_scene.preset_manager.compiled import compile_preset
 from maibot_scene.preset_manager.names import is_adult
 from maibot_scene.preset_manager.selection import Selection, sequence
-from support.presets import HISTORY, entry, preset
+from support.preset_kit import HISTORY, entry, preset
 
 TEXT = "写得具体一些，少用形容词。"
 
