@@ -12,13 +12,14 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from ..assembler.blocks import Role
 from ..errors import UserError
+from ..library.importing_folders import read_file
 from ..preset_manager.compiled import CompiledPreset, compile_preset
 from ..preset_manager.inputs import Layout, Line, Moment, Note, Setup
 from ..preset_manager.selection import Selection
 from ..scene.state import Mode, State, passing_blocks, standing_blocks
 from ..tavern.cards import Card, card_json, parse_card
 from ..tavern.chance import Chance
-from ..tavern.files import check_size, read_json
+from ..tavern.files import read_json
 from ..tavern.lorebook import Lorebook, is_lorebook, parse_lorebook
 from ..tavern.macros.values import print_number
 from ..tavern.preset import is_preset
@@ -137,14 +138,11 @@ def _validated(raw: object, path: Path) -> _CaseFile:
 
 def _read(path: Path, parse: Callable[[bytes], T]) -> T:
     try:
-        check_size(path.stat().st_size)
-        return parse(path.read_bytes())
+        return parse(read_file(path))
     except UserError as error:
         raise UserError("build.in_file", file=path, cause=error.text) from None
-    except OSError as error:
-        raise UserError("build.unreadable", file=path, cause=error.strerror) from None
     except ValueError as error:  # No path can hold a null character.
-        raise UserError("build.unreadable", file=path, cause=error) from None
+        raise UserError("importing.unreadable", name=path.name, cause=error) from None
 
 
 def _content(source: object, path: Path, parse: Callable[[bytes], Any] = read_json) -> Any:
