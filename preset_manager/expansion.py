@@ -64,6 +64,8 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
         note = replace(note, content=reveal(relative_note))
     injections = _injections(chat, fields["depth_prompt"], placed)
     new_chat = reveal(engine.expand(formats.new_chat))
+    shows_examples = examples and any(p.entry.identifier == "dialogueExamples" for p in prompts)
+    heading = reveal(engine.expand(formats.new_example_chat)) if shows_examples else ""
     engine.expand(counted)
     return Expanded(
         prompts=[_final(engine, prompt) for prompt in prompts],
@@ -73,7 +75,7 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
         injections=injections,
         note=note if note and note.content else None,
         examples=examples,
-        example_heading=reveal(engine.expand(formats.new_example_chat)) if examples else "",
+        example_heading=heading,
         new_chat=new_chat,
         history=history,
         stored=lines,
@@ -90,6 +92,7 @@ def _lines(chat: Chat) -> tuple[list[Line], str]:
     lines = list(chat.moment.history)
     if not chat.moment.earlier:
         lines[:1] = chat.opening(lines[0] if lines else None)
+    chat.see(lines)
     stored = chat.stored_input(words := chat.words())
     if words:
         lines.append(Line("user", stored))

@@ -142,6 +142,13 @@ def _variable_macros(word: str, sign: str) -> dict[str, Macro]:
     }
 
 
+_INSTRUCT_PARTS = """
+    StoryStringPrefix StoryStringSuffix UserPrefix UserSuffix AssistantPrefix AssistantSuffix
+    SystemPrefix SystemSuffix FirstUserPrefix LastUserPrefix FirstAssistantPrefix
+    LastAssistantPrefix FirstOutputPrefix LastOutputPrefix SystemInstructionPrefix
+    Input Output FirstInput LastInput Separator Stop UserFiller
+"""
+
 _BY_NAMES: dict[str, Macro] = {
     "user notChar": Macro(lambda e: e.user, nature=Nature.FIXED),
     "char group groupNotMuted charIfNotGroup": Macro(lambda e: e.char, nature=Nature.FIXED),
@@ -197,11 +204,14 @@ _BY_NAMES: dict[str, Macro] = {
     "input summary model charAuthorsNote defaultAuthorsNote": _fixed(""),
     "firstIncludedMessageId lastSwipeId currentSwipeId": _fixed(""),
     "firstDisplayedMessageId": _fixed("0"),
-    "idleDuration idle_duration": _fixed("just now"),
+    "idleDuration idle_duration": Macro(
+        lambda e: "a few seconds" if e.world.messages > 2 else "just now"
+    ),
     "lastGenerationType": _fixed("normal"),
     "isMobile": _fixed("false"),
     "hasExtension": Macro(lambda e, name: str(name.lower() == "regex").lower(), 1, 1, Nature.FIXED),
     "chatStart exampleSeparator chatSeparator": _fixed("***"),
+    **{f"instruct{part}": _fixed("") for part in _INSTRUCT_PARTS.split()},
     "reasoningPrefix": _fixed("<think>"),
     "reasoningSuffix": _fixed("</think>"),
 }
