@@ -2,11 +2,14 @@
 
 import asyncio
 
+from ..errors import UserError
 from ..library.templates import Template, Templates
 from ..messages import Text
 from ..scene.ports import File
+from ..scene.posting import post
 from ..scene.preprocess import MACROS
 from ..tavern.macros import unknown_macros
+from .access import require_on
 from .command import Answer, Command, Rank
 from .naming import Option
 from .request import Request, shortened
@@ -49,6 +52,16 @@ async def auto(request: Request) -> Answer:
     template = await asyncio.to_thread(_templates(request).get, choices.template)
     key = "pre.using" if choices.auto_preprocess else "pre.by_hand"
     return Text(key, name=template.name[request.language])
+
+
+async def run(request: Request) -> Answer:
+    if not request.scene.choices.template:
+        raise UserError("pre.is_off")
+    require_on(request)
+    if not request.args:
+        raise UserError("pre.run_what")
+    await post(request.services, request.scene, request.message, request.args, preprocess=True)
+    return None
 
 
 async def export(request: Request) -> Answer:
@@ -98,5 +111,6 @@ COMMANDS = (
     Command("pre use", ("用", "使用", "开"), Rank.KEEPER, use, "pre.about_use"),
     Command("pre off", ("关", "关闭"), Rank.KEEPER, off, "pre.about_off"),
     Command("pre auto", ("自动",), Rank.PLAYER, auto, "pre.about_auto"),
+    Command("pre run", ("运行", "执行"), Rank.PLAYER, run, "pre.about_run"),
     Command("pre export", ("导出",), Rank.OPERATOR, export, "pre.about_export"),
 )

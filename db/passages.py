@@ -74,7 +74,8 @@ async def unindex(tx: Transaction, scene_id: int, old: Sequence[NewPassage]) -> 
     for passage in old:
         key = (passage.kind, passage.owner_id, passage.start)
         await tx.execute(
-            f"INSERT INTO passage_terms (passage_terms, terms, rowid) SELECT 'delete', ?, id {found}",
+            f"""INSERT INTO passage_terms (passage_terms, terms, rowid)
+                SELECT 'delete', ?, id {found}""",
             (_document(scene_id, passage.terms), *key),
         )
         await tx.execute(

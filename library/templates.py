@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -14,7 +15,7 @@ from ..tavern.files import check_size, read_json
 
 MAX_TEXT_CHARS = 20_000
 MAX_NAME_CHARS = 60
-KEYS = ("name", "description", "system_prompt", "user_prompt")
+KEYS = {"name", "description", "system_prompt", "user_prompt"}
 FIRST = ("query", "director", "description")  # The bundled ones, the default first.
 BUNDLED = Path(__file__).parents[1] / "presets" / "templates"
 
@@ -41,9 +42,9 @@ def parse_template(raw: object, name: str = "") -> Template:
     """`name`, usually the file's, serves if the template gives none."""
     if not isinstance(raw, Mapping) or not is_template(raw):
         raise UserError("pre.not_a_template")
-    for key in raw:
-        if key not in KEYS:
-            raise UserError("pre.unknown_key", field=key[:MAX_NAME_CHARS], known=KEYS)
+    for absent in sorted(KEYS - raw.keys()):  # Other keys, such as an author's, are let be.
+        if close := get_close_matches(absent, raw.keys() - KEYS, cutoff=0.8):
+            raise UserError("pre.misspelt", field=close[0], meant=absent)
     template = Template(
         name=_wording(raw, "name", MAX_NAME_CHARS, default=name[:MAX_NAME_CHARS]),
         description=_wording(raw, "description", MAX_TEXT_CHARS),
@@ -59,10 +60,10 @@ def parse_template(raw: object, name: str = "") -> Template:
 
 
 def _wording(raw: Mapping[str, Any], key: str, limit: int, default: str = "") -> Wording:
-    """One text for both languages, or `{"zh": …, "en": …}`, where either stands in for the other."""
+    """One text for both languages, or `{"zh": …, "en": …}`, where one stands in for the other."""
     value = raw.get(key)
     if isinstance(value, Mapping):
-        if value.keys() - {"zh", "en"}:
+        if not value.keys() & {"zh", "en"}:
             raise UserError("pre.not_text", field=key)
         zh, en = (_text(value.get(language), key, limit) for language in ("zh", "en"))
     else:

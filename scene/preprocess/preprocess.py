@@ -31,7 +31,7 @@ PART_TOKENS = 2000  # For each of the history, the lore and the character.
 
 
 class Preprocessed(BaseModel):
-    """Stored with a move, so that a retry uses it again. After an `error` it changes nothing."""
+    """Stored with a move, so that a retry uses it again."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -47,10 +47,6 @@ class Preprocessed(BaseModel):
         if not self.output:
             return words
         return self.output if self.replaces else f"{words}\n\n[{self.output}]"
-
-    def search(self, words: str) -> str:
-        """What recall is given."""
-        return f"{self.query}\n{words}".strip()
 
 
 async def preprocess(

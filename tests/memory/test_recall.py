@@ -1,0 +1,338 @@
+import asyncio
+import re
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from maibot_scene.assembler.tokens import estimate
+from maibot_scene.scene.memory import memory, vectors
+from maibot_scene.scene.memory.passages import MAX_PASSAGES, split_passages
+from maibot_scene.scene.ports import Embeddings, ModelError
+from support.bot import PLAYER, Held
+
+KITE = "阿岚把风筝藏在了磨坊的阁楼里。"
+
+
+def recalled(bot):
+    block = re.search(r"<memory>.*</memory>", bot.prompt, re.DOTALL)
+    return block[0] if block else ""
+
+
+@pytest.mark.parametrize(
+    ("fact", "mention"),
+    [
+        pytest.param(KITE, "你还记得风筝吗？", id="two-characters"),
+        pytest.param("她收养了一只猫。", "那只猫呢", id="one-character"),
+        pytest.param("太子躲在城外。", "太子在哪", id="word-of-everyday-characters"),
+        pytest.param("Mara buried the cherries.", "Who is BURYING a cherry?", id="english-stems"),
+        pytest.param("房间号是 4417。", "４４１７是什么", id="full-width-digits"),
+        pytest.param("王様はりんごを隠した。", "りんごはどこ", id="japanese"),
+        pytest.param(KITE, '风筝" OR * NEAR(a b) -x ^y terms: {', id="search-syntax-is-text"),
+        pytest.param(
+            KITE, "我沿着河岸慢慢散步，" * 30 + "想起风筝，" + "望着云。" * 9, id="long-move"
+        ),
+    ],
+)
+async def test_a_mention_brings_back_what_left_the_context(story, fact, mention):
+    await story.play("你好", fact)
+    await story.drift()
+    assert fact not in story.prompt
+    await story.play(mention)
+    assert fact in recalled(story)
+
+
+async def test_what_a_player_said_is_recalled_too(story):
+    await story.play("我把戒指埋在槐树下")
+    await story.drift()
+    await story.play("戒指在哪")
+    assert "[第 1 轮，玩家] 我把戒指埋在槐树下" in recalled(story)
+
+
+@pytest.mark.parametrize(
+    "chatter", ["好的", "然后呢？", "你觉得怎么样", "what do you think?", "……"]
+)
+async def test_chatter_recalls_nothing(story, chatter):
+    await story.play("你好", "好的，然后她问你觉得怎么样。What do you think of it?")
+    await story.drift()
+    await story.play(chatter)
+    assert not recalled(story)
+
+
+async def test_what_is_still_in_the_context_is_not_sent_twice(story):
+    await story.drift()
+    await story.play("你好", KITE)
+    await story.play("风筝呢")
+    assert story.prompt.count(KITE) == 1
+
+
+async def test_a_fact_is_found_by_two_words_that_are_each_common(story):
+    await story.play("你好", "阿岚在磨坊哭过。")
+    for _ in range(3):
+        await story.play("继续", ("阿岚" + "，嗒" * 30 + "。\n磨坊" + "，咚" * 30 + "。\n") * 40)
+    assert "阿岚在磨坊哭过" in await story.say("/sc memory search 阿岚 磨坊")
+
+
+async def test_only_the_current_line_of_the_story_is_recalled(story):
+    await story.play("你好", "风筝是红色的。")
+    story.script("风筝是蓝色的。")
+    await story.say("/sc retry")
+    await story.play("再看看", "风筝断了线。")
+    await story.say("/sc undo")
+    await story.drift()
+    await story.say("/sc save 甲")
+    await story.play("风筝呢")
+    assert "蓝色" in recalled(story)
+    assert "红色" not in story.prompt and "断了线" not in story.prompt
+
+    await story.say("/sc new 新的一天")
+    await story.drift()
+    await story.play("风筝呢")
+    assert "蓝色" not in story.prompt
+    await story.say("/sc load 甲")
+    await story.play("风筝呢")
+    assert "蓝色" in recalled(story)
+
+
+async def test_nothing_crosses_scenes(story):
+    await story.play("你好", KITE)
+    await story.say("/sc memory add 风筝是外婆做的")
+    await story.say("/sc on", user=PLAYER)
+    story.settings.limits.player_turns_per_minute = 0
+    await story.drift(user=PLAYER)
+    await story.play("风筝呢", user=PLAYER)
+    assert "风筝呢" in story.prompt and not recalled(story)
+    assert "没有找到" in await story.say("/sc memory search 磨坊 外婆", user=PLAYER)
+
+
+async def test_recall_keeps_to_its_budget(story):
+    for number in range(6):
+        await story.play("你好", f"第{number}只风筝" + "飞得又高又远，" * 8)
+    await story.drift()
+    story.settings.memory.recall_tokens = 160
+    await story.play("风筝呢")
+    lines = recalled(story).splitlines()[2:-1]
+    assert len(lines) == 2 and estimate("".join(lines)) <= 160
+    story.settings.memory.recall_tokens = 0
+    await story.play("风筝呢")
+    assert not recalled(story)
+
+
+async def test_a_preset_reads_the_recall_as_a_macro_whose_text_is_inert(story):
+    main = {"identifier": "main", "name": "main", "content": "往事：{{engramSummaries}}。"}
+    order = [{"character_id": 100001, "order": [{"identifier": "main", "enabled": True}]}]
+    story.put_import("p.json", {"prompts": [main], "prompt_order": order})
+    await story.say("/sc import p.json")
+    await story.say("/sc use p")
+    await story.say("/sc memory add 暗号是{{roll:1d1}}")
+    await story.play("你好")
+    assert "往事：[记下的事] 暗号是{{roll:1d1}}。" in story.prompt
+
+
+async def test_a_pin_outlasts_a_retry_but_not_an_undo(story):
+    await story.play("你好")
+    await story.say("/sc 记忆 添加 阿岚怕打雷")
+    await story.say("/sc retry")
+    assert "阿岚怕打雷" in recalled(story)
+    await story.say("/sc undo")
+    await story.play("打雷了")
+    assert not recalled(story)
+
+
+async def test_an_old_pin_that_no_longer_fits_is_found_by_its_words(story):
+    await story.say("/sc memory add 阿岚怕打雷")
+    for number in range(5):
+        await story.say(f"/sc memory add {number}" + "很长的设定" * 20)
+    await story.play("你好")
+    assert "阿岚怕打雷" not in story.prompt
+    await story.play("外面打雷了")
+    assert "阿岚怕打雷" in recalled(story)
+
+
+async def test_pins_are_listed_found_and_forgotten(story):
+    await story.play("你好", "远处在打雷。")
+    await story.say("/sc memory add 阿岚怕打雷")
+    await story.say("/sc memory add 欠了 30 个铜板")
+    assert "2 [记下的事] 欠了 30 个铜板" in await story.say("/sc memory")
+    assert "没有这条" in await story.say("/sc memory forget 3")
+    found = await story.say("/sc memory search 阿岚打雷")
+    assert found.splitlines()[0] == "1 [记下的事] 阿岚怕打雷"
+    assert "已忘记：阿岚怕打雷" in await story.say("/sc memory forget 1")
+    assert await story.say("/sc memory search 打雷") == "1 [第 1 轮] 远处在打雷。"
+    assert "没有这条" in await story.say("/sc memory forget 1")
+    assert "铜板" in await story.say("/sc memory list")
+
+
+async def test_the_limits_of_pins(story):
+    assert "记下了" in await story.say("/sc memory add " + "长" * memory.MAX_PIN_CHARS)
+    assert "最多 300 字" in await story.say("/sc memory add " + "长" * (memory.MAX_PIN_CHARS + 1))
+    for number in range(memory.MAX_PINS - 1):
+        await story.services.memory.pin(1, f"第{number}件")
+    assert "最多记 100 条" in await story.say("/sc memory add 再一件")
+
+
+async def test_forgetting_a_scene_erases_its_index_and_no_other(story):
+    story.host.embedder = by_topic("m")
+    await story.say("/sc on", user=PLAYER)
+    await story.play("你好", KITE, user=PLAYER)
+    await story.play("你好", "The word is zanzibar.")
+    await story.say("/sc memory add quetzal")
+    await story.drift()
+    await story.say("/sc forget")
+    await story.say("/sc forget 确认")
+    stored = b"".join(path.read_bytes() for path in story.data_dir.glob("scene.db*"))
+    assert b"anzibar" not in stored and b"uetzal" not in stored
+    assert not await story.services.db.rows("SELECT 1 FROM passage_code")
+    assert KITE in await story.say("/sc memory search 风筝", user=PLAYER)
+    assert await story.services.db.is_sound()
+
+
+def summary_calls(bot):
+    return [call for call in bot.host.calls if call.task == "planner"]
+
+
+async def test_turns_are_summarised_once_in_batches_after_they_leave(story):
+    story.settings.memory.summary_turns = 3
+    story.script("<think>嗯</think>两人立下了盟约。", task="planner")
+    await story.play("你好", KITE)
+    await story.drift(3)
+    assert not summary_calls(story)
+    await story.drift()
+    batches = [re.findall(r"\[第 (\d+) 轮\]", call.text) for call in summary_calls(story)]
+    assert batches[:2] == [["1", "2"], ["3", "4", "5"]]
+    assert KITE in summary_calls(story)[0].text
+    await story.play("那个盟约")
+    assert "[第 0–2 轮摘要] 两人立下了盟约。" in recalled(story)
+
+    await story.say("/sc memory forget 盟约")
+    await story.play("那个盟约")
+    assert "立下" not in story.prompt
+    assert sum(KITE in call.text for call in summary_calls(story)) == 1
+
+
+async def test_a_summary_of_an_abandoned_branch_is_not_recalled(story):
+    story.settings.memory.summary_turns = 3
+    await story.play("你好")
+    await story.say("/sc save 甲")
+    story.script("两人立下了盟约。", "", task="planner")
+    await story.drift()
+    assert "盟约" in await story.say("/sc memory search 盟约")
+    await story.say("/sc load 甲")
+    await story.drift()
+    await story.play("那个盟约")
+    assert "立下" not in story.prompt
+
+
+async def test_a_stuck_summary_holds_up_no_reply_and_is_resumed_after_a_restart(story):
+    await story.drift()
+    story.settings.memory.summary_turns = 3
+    stuck = Held("never")
+    story.script(stuck, "两人立下了盟约。", task="planner")
+    await story.ask("继续")
+    await stuck.asked.wait()
+    story.script("照常回答。")
+    assert "照常回答" in await story.ask("继续")
+    await story.restart()
+    await story.desk.settle()
+    assert "[第 0–2 轮摘要] 两人立下了盟约。" in await story.say("/sc memory search 盟约")
+
+
+async def test_a_failing_summariser_is_left_alone_and_then_its_batch_is_passed_over(story):
+    story.settings.memory.summary_turns = 3
+    story.script(*[ModelError("refused")] * 5, "后来的事。", task="planner")
+    await story.drift()
+    assert len(summary_calls(story)) == 1
+    for _ in range(5):
+        story.now += timedelta(minutes=16)
+        await story.drift(1)
+    assert "[第 3–5 轮摘要] 后来的事。" in await story.say("/sc memory search 后来的事")
+
+
+def by_topic(name, shift=0, seen=None):
+    """A model that knows one pair of synonyms."""
+
+    def vector(text):
+        topic = 0 if "风筝" in text or "纸鸢" in text else 1 if "雨" in text else 2
+        return [float(place == topic + shift) for place in range(8)]
+
+    def embed(texts):
+        if seen is not None:
+            seen.extend(texts)
+        return Embeddings(name, [vector(text) for text in texts])
+
+    return embed
+
+
+async def test_an_embedding_model_finds_other_words_for_the_same_thing(story):
+    seen = []
+    story.host.embedder = by_topic("m", seen=seen)
+    await story.play("你好", KITE)
+    assert not seen
+    await story.drift()
+    await story.play("纸鸢呢")
+    assert KITE in recalled(story)
+    await story.restart()
+    await story.desk.settle()
+    await story.play("纸鸢呢")
+    assert KITE in recalled(story) and seen.count(KITE) == 1
+    story.settings.memory.vectors = False
+    await story.play("纸鸢呢")
+    assert KITE not in story.prompt
+
+
+@pytest.mark.parametrize("name", ["another", "m"])
+async def test_another_model_means_embedding_again(story, name):
+    story.host.embedder = by_topic("m")
+    await story.play("你好", KITE)
+    await story.drift()
+    story.host.embedder = by_topic(name, shift=1)  # Its kite is where the old one's rain was.
+    if name == "m":  # Only at a start is a model told from its namesake.
+        await story.restart()
+    await story.play("纸鸢呢")
+    assert "雨落" not in recalled(story)
+    await story.play("纸鸢呢")
+    assert KITE in recalled(story)
+
+
+async def test_a_hanging_embedding_model_delays_one_turn_and_keywords_serve(story, monkeypatch):
+    story.host.embedder = by_topic("m")
+    await story.play("你好", KITE)
+    await story.drift()
+    asked = []
+
+    async def hang(texts):
+        asked.append(texts)
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(vectors, "QUERY_SECONDS", 0.01)
+    monkeypatch.setattr(vectors, "BATCH_SECONDS", 0.01)
+    story.host.embed = hang
+    for _ in range(3):
+        await story.play("风筝呢")
+        assert KITE in recalled(story)
+    assert len(asked) == 2  # One query and one batch.
+
+
+@pytest.mark.parametrize("broken", [[], [[]], [[1.0], [1.0, 2.0]], [[float("nan")]] * 12])
+async def test_unusable_vectors_are_ignored(story, broken):
+    story.host.embedder = lambda _: Embeddings("m", broken)
+    await story.play("你好", KITE)
+    await story.drift()
+    await story.play("风筝呢")
+    assert KITE in recalled(story)
+    assert not await story.services.db.rows("SELECT 1 FROM embedder")
+
+
+@given(
+    st.lists(st.sampled_from(["字" * 90, "word " * 30, "。", ". ", "\n", " ", "”", "3.5", "，"]))
+)
+def test_passages_hold_all_of_a_text_once(parts):
+    text = "".join(parts)
+    passages = [text[start:stop] for start, stop in split_passages(text)]
+    assert "".join("".join(passages).split()) == "".join(text.split())
+    assert all(len(passage) < 400 for passage in passages)
+
+
+def test_a_huge_text_is_indexed_only_so_far():
+    assert len(split_passages("字" * 1_000_000)) == MAX_PASSAGES
