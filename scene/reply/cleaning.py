@@ -24,7 +24,7 @@ _CODE = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _FENCE = re.compile(
-    r"```(?:(?P<language>[\w+-]*+)[ \t]*\n|(?=.))(?P<code>.*?)(?:```|\Z)", re.DOTALL
+    r"```(?:(?P<language>[A-Za-z+-]*+)[ \t]*(?:\n|\Z))?(?P<code>.*?)(?:```|\Z)", re.DOTALL
 )
 _PAGE = re.compile(r"\s*<(?:html|head|body|div|table|section)\b", re.IGNORECASE)
 _PHRASE_ENDS = re.compile(r"<[^<>]*+>|[\n|\[\]]| - ")

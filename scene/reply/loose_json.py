@@ -16,6 +16,7 @@ from .markers import ANY_MARKER, ANY_SECTION
 MAX_DEPTH = 24
 
 _GAP = re.compile(r"(?:[\s,，;]|//[^\n]*|/\*[^*]{0,500}\*/)*+")
+_COMMA = re.compile(r"[,，]")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 _MARKER = re.compile(rf"(?:```\s*)?(?:{ANY_MARKER})")
 _QUOTE = r"""(?:\\?["']|[“”‘’])"""
@@ -33,7 +34,9 @@ _AFTER_STRING = re.compile(
 )
 _PROPER_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.DOTALL)
 _STRING_START = re.compile(_QUOTE)
-_IN_STRING = re.compile(rf"""(?P<stop>\n|\Z|{ANY_MARKER})|\\.|["'“”‘’]""")
+_MEMBER = r""",[ \t]*"[^"\n]{1,64}"[ \t]*:"""
+_JUNK = re.compile(rf"[^\n<{{}}]{{1,200}}?(?={_MEMBER})|\d{{3}}(?=\s*}})")
+_IN_STRING = re.compile(rf"""(?P<stop>\n|\Z|{ANY_MARKER})|(?P<member>{_MEMBER})|\\.|["'“”‘’]""")
 _CLOSING_QUOTES = {'"': '"”', "'": "'’", "“": '”"', "”": '”"', "‘": "’'", "’": "’'"}
 _ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt\']')
 _BARE_VALUE = re.compile(rf"(?:(?!{ANY_MARKER}|\s//|```)[^,，{{}}\[\]\"\n])*+")
@@ -41,11 +44,11 @@ _LITERALS: dict[str, JsonValue] = {"true": True, "false": False, "null": None, "
 
 
 class CutObject(dict[str, JsonValue]):
-    """The whole members of an object whose end never came."""
+    """The whole members of an object that was cut off or damaged."""
 
 
 class CutList(list[JsonValue]):
-    """The whole items of a list whose end never came."""
+    """The whole items of a list that was cut off or damaged."""
 
 
 def is_whole(value: JsonValue) -> bool:
@@ -79,48 +82,58 @@ class Reader:
 
     def _object(self, depth: int, *, braced: bool = True) -> dict[str, JsonValue]:
         members: dict[str, JsonValue] = {}
+        whole = True
         while not self.broken:
             start = self._next()
-            if self.text.startswith("}", start):
-                self.position = start + 1
-                return members
-            if _MARKER.match(self.text, start):
-                return members  # The model says that it has finished: only braces are missing.
-            if self.text.startswith("]", start):
-                self.position = start + 1
-                continue
+            after_comma = bool(_COMMA.search(self.text, self.position, start))
             key = _KEY.match(self.text, start)
-            gap = self.text[self.position : start]
-            # After an unclosed object, a line such as `Mia: hello` is the story again.
-            if not key or (key["bare"] and members and "," not in gap and "，" not in gap):
-                if not braced:
-                    return members
+            if self.text.startswith(("}", "]"), start):
+                self.position = start + 1
+                if self.text[start] == "}":
+                    break
+            elif _MARKER.match(self.text, start):
+                whole &= not after_comma  # Otherwise the model has finished, but for its braces.
                 break
-            self.position = key.end()
-            with suppress(_NoValue):
-                members[key["bare"] or _unescape(key["quoted"])] = self._value(depth)
-        self.broken = True
-        return CutObject(members)
+            # After an unclosed object, a line such as `Mia: hello` is the story again.
+            elif key and (after_comma or not members or not key["bare"]):
+                self.position = key.end()
+                try:
+                    members[key["bare"] or _unescape(key["quoted"])] = self._value(depth)
+                except _NoValue:
+                    whole = False
+            elif not braced:
+                break
+            elif junk := _JUNK.match(self.text, start):
+                if members and self.text[start].isdigit():
+                    members.popitem()  # It was the 1 of 1,000.
+                self.position, whole = junk.end(), False
+            else:
+                self.broken = True
+        whole &= not self.broken and all(map(is_whole, members.values()))
+        return members if whole else CutObject(members)
 
     def _list(self, depth: int) -> list[JsonValue]:
         items: list[JsonValue] = []
+        whole = True
         while not self.broken:
-            start = self._next()
+            before, start = self.position, self._next()
             if self.text.startswith("]", start):
                 self.position = start + 1
-                return items
-            if self.text.startswith("}", start) or _MARKER.match(self.text, start):
-                return items
-            if (key := _KEY.match(self.text, start)) and key["quoted"]:
-                return items  # The bracket is missing, and the parent's next member has begun.
-            before, self.position = self.position, start
-            with suppress(_NoValue):
-                items.append(self._value(depth))
-            if self.position == start:
-                self.position = before
                 break
-        self.broken = True
-        return CutList(items)
+            key = _KEY.match(self.text, start)
+            if self.text.startswith("}", start) or (key and key["quoted"]):
+                break  # Only the bracket is missing: the parent goes on.
+            if _MARKER.match(self.text, start):
+                whole &= not _COMMA.search(self.text, before, start)
+                break
+            self.position = start
+            try:
+                items.append(self._value(depth))
+            except _NoValue:
+                whole = False
+            if self.position == start:
+                self.position, self.broken = before, True
+        return items if whole and not self.broken and all(map(is_whole, items)) else CutList(items)
 
     def _next(self) -> int:
         """Where the next token starts. Beyond a blank line, only if it is surely JSON."""
@@ -164,6 +177,8 @@ class Reader:
             self.position = mark.start()
             if mark["stop"] is not None:
                 break
+            if mark["member"]:
+                raise _NoValue  # The closing quote is missing, so where it ended is a guess.
             if mark[0] == "“":
                 inner_quotes += 1
             elif mark[0] == "”" and inner_quotes:

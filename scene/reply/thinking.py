@@ -17,6 +17,8 @@ _TAG = re.compile(
 )
 _FENCED = re.compile(r"```(?:think|thinking|thoughts?|reasoning)\n.*?(?:```|\Z)", re.DOTALL)
 _STORY_START = re.compile(rf"^[ \t]*(?:<(?P<name>{_NAME})>|#+ ?正文)", re.MULTILINE)
+_STRING_START = re.compile(r'": ?"[^"\n]*\Z')
+_STRING_END = re.compile(r'[^"\n]{0,200}"(?:, ?"|\})')
 _NO_MORE_STORY = re.compile(rf"\s*(?:{ANY_MARKER}|\Z)")
 # These open thinking wherever they stand. Another name, left unclosed, may be a title in brackets.
 _CERTAIN = frozenset({"think", "thinking", "thought", "reasoning", "思考", "思考过程", "思维链"})
@@ -68,7 +70,13 @@ def _tags(text: str) -> list[_Tag]:
             end=match.end(),
         )
         for match in _TAG.finditer(text)
+        if not _is_in_json_string(match)
     ]
+
+
+def _is_in_json_string(tag: re.Match[str]) -> bool:
+    before = tag.string[max(0, tag.start() - 200) : tag.start()]
+    return bool(_STRING_END.match(tag.string, tag.end()) and _STRING_START.search(before))
 
 
 def _end_of(opener: _Tag, text: str, closers: dict[str | None, list[_Tag]]) -> int | None:

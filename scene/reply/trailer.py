@@ -20,13 +20,17 @@ _TRAILING_MARKS = re.compile(
 )
 # After a break in the JSON: the rest of its line, and the lines that still look like it.
 _WRECKAGE = re.compile(
-    r"""(?:[^\n<]*[}\]]|[ \t,]*\\?["'][^\n<]*)?[ \t,]*"""
+    r"""(?:(?:[^\n<}\]]{0,2000}+[}\]])++|[ \t,]*\\?["'][^\n<]*)?[ \t,]*"""
     r"""(?:\s*\n(?:[ \t]*(?:[{}\]]|\[[{"\s]|"[^"\n]*(?:"\s*:|"?\Z))|[ \t]+[\w-]+:)[^\n<]*)*+"""
 )
+_MARKER_NEXT = re.compile(rf"\s*{ANY_MARKER}(?!\s*[{{`])")
+_STORY_NEXT = re.compile(rf"""[ \t\r]*\n\s*+(?!{ANY_MARKER}|[,/`]|[^\n]*":)""")
 _FENCE_BEFORE = re.compile(r"```[\w]*\s*\Z")
 _FENCE_AFTER = re.compile(r"\s*`+(?!\w)")
-_CUT_OFF = re.compile(r"""(?:```\w*\s*)?(?:(<<+/?|^<)([A-Z]*)|\{\s*"(\w*)"?)\Z""", re.MULTILINE)
-_JSON_SIGNS = re.compile(r'[{}]|":')
+_CUT_OFF = re.compile(
+    r"""(?:```\w*\s*)?(?:(<<+/?|^<)([A-Z]*)|\{\s*"(\w*)"?|(?<=\n)\{\s*)\Z""", re.MULTILINE
+)
+_JSON_SIGNS = re.compile(r'[{}]|":|```json')
 
 _SECTIONS = {
     "newvariables": "variables",
@@ -86,8 +90,9 @@ def split_reply(text: str, prefill: str = "") -> Split:
         members = reader.document()
         position = max(reader.position, found.end())
         if not _gather(members, trailer):
-            if leads:
-                _take_variables(members, trailer)
+            if leads or _MARKER_NEXT.match(text, position):
+                inner = members.get("variables")
+                _take_variables(inner if isinstance(inner, dict) else members, trailer)
             elif not re.search(ANY_SECTION, text[start:position]):
                 continue  # Some JSON that the story itself shows.
         pieces.append(text[kept:start])
@@ -99,7 +104,11 @@ def split_reply(text: str, prefill: str = "") -> Split:
             rest = _FENCE_AFTER.match(text, rest.end()) or rest
         kept = rest.end()
         position, after_json = kept, True
+        if not reader.broken and _STORY_NEXT.match(text, kept):
+            opened = None
     pieces.append(_without_cut_off_start(text[kept:]))
+    if opened is not None and not after_json and _JSON_SIGNS.search(pieces[-1]):
+        enclosed.add(len(pieces) - 1)
 
     story = _join([piece for index, piece in enumerate(pieces) if index not in enclosed])
     # A model may put the markers around its story too.
@@ -114,7 +123,7 @@ def _without_cut_off_start(text: str) -> str:
     if found[1]:
         begun = MARKER.lstrip("<").startswith(found[2])
     else:
-        begun = any(name.startswith(found[3].replace("_", "")) for name in _SECTIONS)
+        begun = any(name.startswith((found[3] or "").replace("_", "")) for name in _SECTIONS)
     return text[: found.start()] if begun else text
 
 

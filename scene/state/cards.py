@@ -106,7 +106,7 @@ def _choice(action: Element, questions: list[Question], submit: str) -> Choice |
     if isinstance(inner := action.get("card"), dict):  # Action.ShowCard: a form of its own.
         questions = _questions(list(_elements(inner.get("body"))))
         data = next((each.get("data") for each in _items(inner.get("actions"))), None)
-    if str(action.get("associatedInputs")).lower() == "none":
+    if str(action.get("associatedInputs", "auto")).lower() == "none":
         questions = []
     title = " ".join(_words(action.get("title", data if isinstance(data, str) else None)).split())
     if not title and not questions:

@@ -66,6 +66,7 @@ def test_ordinary_text_survives(text):
         ("| 物 | 数 |\n|---|:-:|\n| 灯 | 1 |", "物｜数\n灯｜1"),
         ("[地图](https://a.example/b)![](x.png) \\*注\\*", "地图 *注*"),
         ('<span class="bar"><b>体力</b><i>7</i></span>', "体力 7"),
+        ("雨停了。\n```json", "雨停了。"),
         ("```\n雨停了。\n```", "雨停了。"),
         ("```css\np{top:0}\n```\na &lt; b&nbsp;&amp; c", "a < b\xa0& c"),
         ("<details><summary>第一幕</summary>雨停了。</details>", "第一幕\n雨停了。"),

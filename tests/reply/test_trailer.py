@@ -95,6 +95,13 @@ def test_the_story_after_a_trailer_arrives(trailer, ending):
         ('{"new_variables":{"栗":{"hp":3},"n":1e999}}', {"栗_hp": 3, "n": "1e999"}),
         ('{"new_variables":{"话":"\\ud83d半"}}', {"话": "半"}),
         ('{"new_variables":{...}}', {}),
+        ('{"new_variables":{"金币":1,000,"天气":"晴"}}', {"天气": "晴"}),
+        ('{"new_variables":{"金币" 1,"天气":"晴"}}', {"天气": "晴"}),
+        ('{"new_variables":{"地图":"旧海,"天气":"晴"}}', {"天气": "晴"}),
+        ('{"new_variables":{"话":"说</think>吧"}}', {"话": "说</think>吧"}),
+        ('{"variables":{"天气":"晴"}}', {"天气": "晴"}),
+        ("\n```json\n", {}),
+        ("not json {{{", {}),
         (f"没有变化{M}", {}),
         ("\nnew_variables:\n  天气: 晴\n  金币: 7\nmcp_tools: []\n", {}),
     ],
@@ -139,6 +146,16 @@ def test_a_story_with_no_trailer_is_left_alone(story):
 
 def test_a_story_between_the_markers_arrives():
     assert split_reply(f"{M}雨停了。{JSON}{M}").story == "雨停了。"
+
+
+def test_a_story_before_a_late_closing_marker_arrives():
+    assert split_reply(f"雨停了。{M}{JSON}\n猫来了。\n{M}").story == "雨停了。\n\n猫来了。"
+
+
+@pytest.mark.parametrize("parameters", ['{"n":1,"to":,}}]}', '{"n":1,', '{"n":1,000}}]}'])
+def test_a_damaged_tool_call_is_not_made(parameters):
+    split = split_reply(f'{STORY}{M}{{"mcp_tools":[{{"action":"buy","parameters":{parameters}{M}')
+    assert (split.story, split.trailer.tools) == (STORY, [])
 
 
 def test_nesting_past_the_limit_is_hidden_and_ignored():
