@@ -20,7 +20,9 @@ Tokens = Annotated[int, Field(gt=0)]
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -140,7 +142,7 @@ def _decode(data: bytes, is_json: bool) -> Any:
     try:
         return json.loads(data, object_pairs_hook=_unique) if is_json else yaml.load(data, _Loader)
     except json.JSONDecodeError as error:
-        raise UserError("contract.syntax", line=error.lineno) from None
+        raise UserError("contract.broken_json", line=error.lineno) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UserError("contract.syntax", line=line) from None
@@ -152,9 +154,10 @@ def _decode(data: bytes, is_json: bool) -> Any:
 
 def _explained(error: ValidationError) -> UserError:
     # A misspelt key is also a missing one, and the misspelling is what the owner can see.
-    first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-    path = first["loc"][:3]  # Below that, pydantic names the members of a union.
-    key = ".".join(part for part in path if isinstance(part, str)) or str(path[0])
+    first = max(error.errors(), key=lambda e: (e["type"] == "extra_forbidden", len(e["loc"])))
+    # Pydantic's path also holds places in lists, and the members of a union.
+    names = [p for p in first["loc"] if isinstance(p, str) and p != "str" and "[" not in p]
+    key = ".".join(names)
     limits = first.get("ctx", {})
     if first["type"] in ("extra_forbidden", "missing"):
         return wrong_key(key, "unknown" if first["type"] == "extra_forbidden" else "missing")

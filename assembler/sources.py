@@ -48,7 +48,7 @@ def static_text(request: Request) -> list[Block]:
     if not isinstance(text, str):
         text = text.get(request.language) or next(iter(text.values()))
     version = str(request.contract.version)
-    return [Block(request.name, request.name, "system", text.strip(), version=version)]
+    return [Block(request.name, request.name, "system", text, version=version)]
 
 
 def as_blocks(inputs: Mapping[str, str | Sequence[Block]]) -> list[Block]:

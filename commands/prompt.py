@@ -66,7 +66,9 @@ def _sources(trace: Trace) -> Iterator[Text]:
     yield Text("trace.in_order")
     sources = list(tokens)
     for source in sources[:MAX_SOURCES]:
-        yield Text("trace.share", name=_source(source), count=counts[source], tokens=tokens[source])
+        yield Text(
+            "trace.share", name=source_name(source), count=counts[source], tokens=tokens[source]
+        )
     if others := sources[MAX_SOURCES:]:
         yield Text("trace.others", count=len(others), tokens=sum(tokens[name] for name in others))
 
@@ -90,7 +92,7 @@ def _cuts(trace: Trace, private: bool) -> Iterator[Text]:
         named = private and len(cuts) == 1 and first.source != "history"
         yield Text(
             "trace.cut",
-            name=shortened(first.label, LABEL_CHARS) if named else _source(first.source),
+            name=shortened(first.label, LABEL_CHARS) if named else source_name(first.source),
             count=len(cuts),
             form=Text(f"trace.form_{first.form}"),
             reason=Text(f"trace.reason_{first.reason}"),
@@ -105,7 +107,9 @@ def _preprocessing(trace: Trace, private: bool) -> Iterator[Text]:
         return
     result = Preprocessed.model_validate(trace.details["preprocessed"])
     key = "trace.preprocess_failed" if result.error else "trace.preprocessed"
-    yield Text(key, template=shortened(result.template, LABEL_CHARS), seconds=result.ms / 1000)
+    yield Text(
+        key, template=shortened(result.template, LABEL_CHARS), seconds=round(result.ms / 1000, 2)
+    )
     if private and result.error:
         yield Text("trace.error", text=shortened(result.error, RESULT_CHARS))
     if private and result.query:
@@ -114,7 +118,7 @@ def _preprocessing(trace: Trace, private: bool) -> Iterator[Text]:
         yield Text("trace.output", text=shortened(result.output, RESULT_CHARS))
 
 
-def _source(name: str) -> Text | str:
+def source_name(name: str) -> Text | str:
     if f"source_{name}" in catalog("trace"):
         return Text(f"trace.source_{name}")
     return shortened(name, LABEL_CHARS)

@@ -53,13 +53,13 @@ def _total(request: Request, total: Figure) -> list[Text]:
 
 def _rows(request: Request, by: Grouping, found: Sequence[Figure]) -> list[Text]:
     shown, others = (found, []) if len(found) <= ROWS + 1 else (found[:ROWS], found[ROWS:])
-    rows = [(_name(by, figure), figure) for figure in shown]
+    rows = [(figure_name(by, figure), figure) for figure in shown]
     if others:
         rows.append((Text("usage.others", count=len(others)), sum(others, Figure("", ""))))
     return [Text("usage.row", name=name, amount=_amount(request, figure)) for name, figure in rows]
 
 
-def _name(by: Grouping, figure: Figure) -> Text | str:
+def figure_name(by: Grouping, figure: Figure) -> Text | str:
     if by == "day":
         return f"{date.fromisoformat(figure.key):%m-%d}"
     if by == "agent" and f"agent_{figure.key}" in catalog("usage"):
@@ -67,7 +67,7 @@ def _name(by: Grouping, figure: Figure) -> Text | str:
     return shortened(figure.name, NAME_CHARS) or Text("usage.nobody")
 
 
-def _amount(request: Request, figure: Figure) -> Text:
+def _amount(request: Request, figure: Figure) -> Text | str:
     if figure.money is None:
         return _count(figure.tokens)
     currency = request.services.settings.models.currency
@@ -75,10 +75,10 @@ def _amount(request: Request, figure: Figure) -> Text:
     return Text("usage.priced", tokens=_count(figure.tokens), money=currency + money)
 
 
-def _count(tokens: int) -> Text:
+def _count(tokens: int) -> Text | str:
     if tokens < 100_000:
-        return Text("usage.exact", tokens=tokens)
-    return Text("usage.rounded", myriads=tokens / 10_000, millions=tokens / 1_000_000)
+        return str(tokens)
+    return Text("usage.rounded", myriads=f"{tokens / 1e4:.1f}", millions=f"{tokens / 1e6:.2f}")
 
 
 COMMANDS = (Command("usage", ("用量",), Rank.OPERATOR, usage, "usage.about"),)

@@ -41,7 +41,7 @@ def refusal(data, **options):
         ("primary: 小模型", "primary：小模型", "model: it must hold indented lines"),
         ("  primary", "\tprimary", "Line 4 is malformed"),
         ("text: 你好", "text: [a]", "sources.task.text: it must be text"),
-        ("text: 你好", "text: {fr: a}", "sources.task.text: it must be text"),
+        ("text: 你好", "text: {fr: a}", "sources.task.text.fr: it must be one of 'zh', 'en'"),
         (", text: 你好", "", "sources.task.text: this key is missing"),
         ("{}", "{priority: high}", "sources.question.priority: it must be a whole number"),
         ("{}", "{path: a.txt}", "sources.question.path: it only works with adapter: file"),
@@ -71,6 +71,7 @@ def test_a_wrong_contract_is_refused_with_its_key_or_line(old, new, message):
         pytest.param(GOOD.replace(" {}", "").encode(), id="blank-source"),
         pytest.param(GOOD.replace("model:", "budget:\nmodel:\n  fallback:").encode(), id="blanks"),
         pytest.param(GOOD.replace("3", '"3"').encode(), id="quoted-number"),
+        pytest.param(GOOD.replace("小模型", '" 小模型 "').encode(), id="padded-name"),
     ],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(data):
