@@ -29,11 +29,9 @@ async def use(request: Request) -> Answer:
     await request.choose(request.scene.choices.but(card=item.id))
     takes = await _greetings(request)
     lines: list[Text | str] = [Text("cards.using", name=shortened(item.name))]
-    card = await shelf.card(item)
+    card, books_on = await shelf.card(item), request.scene.choices.lorebooks
     for book in await shelf.items("lorebook"):
-        if book.name == card.world and not (
-            card.book or book.id in request.scene.choices.lorebooks
-        ):
+        if book.name == card.world and not card.book and book.id not in books_on:
             lines.append(Text("cards.has_world", name=book.name))
     if len(takes) > 1:
         offered = request.listing("greeting", _options(takes[:GREETINGS_OFFERED]))

@@ -30,8 +30,12 @@ async def import_file(request: Request, only: FileKind | None = None) -> Answer:
     file = await _sent(request) or await _named(request)
     if file is None:
         return await _list_files(request)
-    found = await asyncio.to_thread(recognise, file.name, file.data, only)
-    request.recent.kind = request.recent.kind if request.recent.kind == "file" else ""
+    return await keep_found(request, await asyncio.to_thread(recognise, file.name, file.data, only))
+
+
+async def keep_found(request: Request, found: Found) -> Answer:
+    if request.recent.kind != "file":
+        request.recent.kind = ""  # Any other list may be out of date now.
     if found.kind == "template":
         return await keep_template(request, found.raw, found.name)
     if found.kind == "chatlog":

@@ -12,7 +12,7 @@ from .request import Request, shortened
 
 T = TypeVar("T")
 
-# The catalog of each kind. Each has `none`, `title`, `list`, `list_next`, `which` and `deleted`.
+# Each catalog has `none`, `title`, `list`, `list_next`, `which` and `deleted`.
 _SUBJECTS = {"card": "cards", "lorebook": "lore", "regex": "regex"}
 
 

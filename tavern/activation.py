@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from .chance import Chance
+from .lore_keys import Keyword
 from .lore_scan import RegexKeys, Scan, Sightings
 from .lorebook import Logic, Lorebook, LoreEntry
 
@@ -118,11 +119,16 @@ class _Candidate(NamedTuple):
         entry = self.entry
         if not entry.keywords:
             return 0
-        found = self.sightings.count(entry.secondary, entry)
+        # SillyTavern scores keywords as they are written, so one with a macro never counts.
+        primary, secondary = (
+            [word for word in words if not Keyword.of(word, entry).has_macro]
+            for words in (entry.keywords, entry.secondary)
+        )
+        found = self.sightings.count(secondary, entry)
         counts = entry.logic is Logic.ANY or (
             entry.logic is Logic.ALL and found == len(entry.secondary)
         )
-        return self.sightings.count(entry.keywords, entry) + (found if counts else 0)
+        return self.sightings.count(primary, entry) + (found if counts else 0)
 
 
 class _Search:

@@ -2,11 +2,12 @@
 
 import re
 import string
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from .jsregex import JsRegexError, clues
 
 if TYPE_CHECKING:
     from .lorebook import LoreEntry
@@ -72,16 +73,32 @@ class KeyIndex:
     """A book's keywords, and the entries that each one wakes."""
 
     def __init__(self, entries: Sequence["LoreEntry"]) -> None:
-        wakes: defaultdict[Keyword, list[int]] = defaultdict(list)
-        secondary: set[Keyword] = set()
+        self.wakes: dict[Keyword, list[int]] = {}
+        self.plain: set[Keyword] = set()
+        self.restless: list[int] = []  # Entries with a keyword that no plain text gives away.
         for place, entry in enumerate(entries):
-            for text in entry.keywords:
-                wakes[Keyword.of(text, entry)].append(place)
-            secondary.update(Keyword.of(text, entry) for text in entry.secondary)
-        self.wakes = dict(wakes)
-        self.plain = {k for k in secondary.union(wakes) if not k.has_macro and not k.literal}
-        self.special = [keyword for keyword in wakes if keyword not in self.plain]
+            for keyword in (Keyword.of(text, entry) for text in entry.keywords):
+                signs = _signs(keyword)
+                for sign in signs:
+                    self.wakes.setdefault(sign, []).append(place)
+                if not signs:
+                    self.restless.append(place)
+            secondary = (Keyword.of(text, entry) for text in entry.secondary)
+            self.plain.update(k for k in secondary if not k.has_macro and not k.literal)
+        self.plain.update(self.wakes)
         self.finder = Finder(list(self.plain))
+
+
+def _signs(keyword: Keyword) -> list[Keyword]:
+    """Plain keywords, one of which is found wherever this one is."""
+    if keyword.has_macro:
+        return []
+    if not (literal := keyword.literal):
+        return [keyword]
+    try:
+        return [Keyword(text, False, False) for text in clues(*literal)]
+    except JsRegexError:
+        return [keyword]
 
 
 def _encode(text: str, case_sensitive: bool) -> bytes:

@@ -80,7 +80,8 @@ class Sightings:
     def woken(self) -> Iterator[int]:
         """The places of the entries that may have a primary keyword in sight."""
         index = self._book.index
-        for keyword in (*self._seen_in, *index.special):
+        yield from index.restless
+        for keyword in self._seen_in:
             yield from index.wakes.get(keyword, ())
 
     def count(self, words: Sequence[str], entry: LoreEntry) -> int:

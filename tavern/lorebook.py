@@ -13,6 +13,7 @@ from .lore_keys import KeyIndex
 MAX_ENTRIES = 50_000
 MAX_KEY_CHARACTERS = 2_000_000  # In a whole book: the index takes memory for each.
 MAX_SCAN_DEPTH = 1000
+MAX_WEIGHT = 1e9  # So that a group's weights have a finite sum.
 
 Role = Literal["system", "user", "assistant"]
 ROLES: tuple[Role, ...] = ("system", "user", "assistant")
@@ -55,7 +56,7 @@ class LoreEntry:
     title: str = ""
     enabled: bool = True
     constant: bool = False
-    blocked: bool = False  # By `@@dont_activate`, or because it is not for ordinary turns.
+    blocked: bool = False  # By `@@dont_activate`, or a filter that nothing here can pass.
     keywords: tuple[str, ...] = ()
     secondary: tuple[str, ...] = ()
     selective: bool = False
@@ -196,6 +197,8 @@ def _entry(key: str, raw: Mapping[str, Any]) -> LoreEntry:
     triggers = as_texts(get("triggers"))
     for_turns = not triggers or "normal" in triggers
     characters = as_mapping(get("characterFilter"))
+    excludes = as_flag(characters.get("isExclude"))
+    needs_tag = bool(characters.get("tags")) and not excludes  # Tags stay in the author's install.
     keywords = _keywords(get("key"))
     position, logic = as_int(get("position"), 0), as_int(get("selectiveLogic"), 0)
     waits = get("delayUntilRecursion")
@@ -205,7 +208,7 @@ def _entry(key: str, raw: Mapping[str, Any]) -> LoreEntry:
         title=as_text(get("comment")).strip() or ", ".join(keywords) or content.strip()[:20],
         enabled=not as_flag(get("disable")),
         constant=forced or as_flag(get("constant")),
-        blocked=not for_turns or ("@@dont_activate" in decorators and not forced),
+        blocked=needs_tag or not for_turns or ("@@dont_activate" in decorators and not forced),
         keywords=keywords,
         secondary=_keywords(get("keysecondary")),
         selective=as_flag(get("selective")),
@@ -215,7 +218,7 @@ def _entry(key: str, raw: Mapping[str, Any]) -> LoreEntry:
         scan_depth=min(max(as_int(get("scanDepth"), 2), 0), MAX_SCAN_DEPTH),
         also_scans=tuple(name for name, setting in SCANNABLE.items() if as_flag(get(setting))),
         characters=as_texts(characters.get("names")),
-        except_characters=as_flag(characters.get("isExclude")),
+        except_characters=excludes,
         order=as_number(get("order"), 100),
         position=Position(position) if 0 <= position < len(Position) else Position.BEFORE,
         depth=max(as_int(get("depth"), 4), 0),
@@ -229,7 +232,7 @@ def _entry(key: str, raw: Mapping[str, Any]) -> LoreEntry:
         group=as_text(get("group")),
         group_override=as_flag(get("groupOverride")),
         group_scoring=as_flag(get("useGroupScoring")),
-        group_weight=as_number(get("groupWeight"), 100),
+        group_weight=min(as_number(get("groupWeight"), 100), MAX_WEIGHT),
         sticky=as_int(get("sticky"), 0),
         cooldown=as_int(get("cooldown"), 0),
         delay=as_int(get("delay"), 0),

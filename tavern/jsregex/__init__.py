@@ -5,12 +5,11 @@ from functools import lru_cache
 
 import regex
 
+from .clues import clues
 from .nodes import JsRegexError
 from .writer import Writer
 
-__all__ = ["JsRegexError", "compile_js", "split_literal"]
-
-MAX_PATTERN = 20_000
+__all__ = ["JsRegexError", "clues", "compile_js", "split_literal"]
 
 _LITERAL = re.compile(r"/([^\n\r\u2028\u2029]+)/([A-Za-z]*)")
 
@@ -37,8 +36,6 @@ def _compile(source: str, flags: str) -> "regex.Pattern[str] | str":
     """The pattern or the reason why not, so that a refusal is remembered too."""
     if not _each_once(flags, "dgimsuy"):
         return f"bad flags {flags}"
-    if len(source) > MAX_PATTERN:
-        return f"the pattern is longer than {MAX_PATTERN} characters"
     try:
         return regex.compile(Writer(source, flags).write(), regex.V0, cache_pattern=False)
     except (JsRegexError, regex.error, RecursionError) as error:

@@ -6,6 +6,7 @@ from . import charsets
 from .atoms import AtomReader, as_characters
 from .nodes import Anchor, Characters, Group, JsRegexError, Node, Ranges, Reference, Repeat
 
+MAX_PATTERN = 20_000
 MAX_NESTING = 40
 
 _OPENINGS = re.compile(r"\\.|\[(?:\\.|[^]\\])*+\]?|(\((?!\?))|(\(\?<(?![=!]))", re.DOTALL)
@@ -15,6 +16,8 @@ _UNBOUNDED = 2**31 - 1  # V8 reads any count from here up as "no limit".
 
 class Parser(AtomReader):
     def __init__(self, source: str, flags: str) -> None:
+        if len(source) > MAX_PATTERN:
+            raise JsRegexError(f"the pattern is longer than {MAX_PATTERN} characters")
         super().__init__(source, flags)
         self._dot = () if "s" in flags else charsets.NEWLINE
         # What `\2` and `\k` mean depends on groups that may come later.

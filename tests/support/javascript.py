@@ -1,9 +1,16 @@
 """Ask Node and the translator the same questions about patterns, and make up such questions."""
 
 import json
+import shutil
 import subprocess
 
+import pytest
+
 from maibot_scene.tavern.jsregex import JsRegexError, compile_js
+from maibot_scene.tavern.jsregex.nodes import Characters, Group, Repeat
+from maibot_scene.tavern.jsregex.parser import Parser
+
+needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
 
 _SCRIPT = """
 const answer = ([source, flags, subjects]) => {
@@ -49,11 +56,16 @@ def disagreements(questions):
     return found
 
 
-_ATOMS = r"""a a a b b c A k s 1 _ 中 é - < . . \d \D \w \W \s \S \n \. \x61 \u0062 \cJ \0 [ab] [^a]
-[a-c] [^] [] [\s\S] [^\W\d] [\w-] [A-Z] [^\n] [一-龥] \1 \2 \k<n> \p{L} \P{Lu} [^\p{Lu}1]""".split()
-_SCRAPS = r"""( ) (?: (?= (?<= (?<! (?<n> (?P<n> (?> (?# [ [^ ] { } {1} {2,1} {,2} {1, * + ? ++ | \ -
-^ $ \b \B \c \c1 \k \k<n> \8 \1 \01 \400 \x4 \u12 \u{61} \p{L} \p{Han} \p{sc=Han} \p{l} \A \Z \- \/ \d
-\a \e [:alpha:] && -- a b z 1 , < > #""".split()
+_ATOM_LIST = r"""
+a a a b b c A k s 1 _ 中 é - < . . \d \D \w \W \s \S \n \. \x61 \u0062 \cJ \0 [ab] [^a] [a-c] [^] []
+[\s\S] [^\W\d] [\w-] [A-Z] [^\n] [一-龥] \1 \2 \k<n> \p{L} \P{Lu} [^\p{Lu}1]
+"""
+_SCRAP_LIST = r"""
+( ) (?: (?= (?<= (?<! (?<n> (?P<n> (?> (?# [ [^ ] { } {1} {2,1} {,2} {1, * + ? ++ | \ - ^ $ \b \B
+\c \c1 \k \k<n> \8 \1 \01 \400 \x4 \u12 \u{61} \p{L} \p{Han} \p{sc=Han} \p{l} \A \Z \- \/ \d \a \e
+[:alpha:] && -- a b z 1 , < > #
+"""
+_ATOMS, _SCRAPS = _ATOM_LIST.split(), _SCRAP_LIST.split()
 _QUANTIFIERS = ["*", "+", "?", "*?", "+?", "??", "{2}", "{0,2}", "{1,2}?", "{2,}", "{0}"]
 _OPENINGS = ["(", "(", "(", "(?:", "(?:", "(?<n>", "(?=", "(?!", "(?<=", "(?<!"]
 _LETTERS = "aaaabbbcAB1_ -<\n\r中éÉkKsſ\u212a\u3000\u2028\x1c\ufeff٣"
@@ -90,3 +102,29 @@ def _term(random, depth):
     else:
         atom = random.choice(_ATOMS)
     return atom + (random.choice(_QUANTIFIERS) if random.random() < 0.4 else "")
+
+
+def subjects_for(source, flags, random, count=30):
+    """Texts built along the pattern, so that many match, and spoilt copies of them."""
+    try:
+        pattern = Parser(source, flags).parse()
+    except JsRegexError:
+        return []
+
+    def along(node):
+        match node:
+            case Characters(negated=False, ranges=[_, *_]):
+                first, last = random.choice(node.ranges)
+                return chr(random.choice([first, min(first + 1, last)]))
+            case Characters():
+                return random.choice("雨停 a\n")
+            case Group(look="" | "=" | "<="):
+                return "".join(map(along, random.choice(node.branches)))
+            case Repeat():
+                times = min(node.least + random.randint(0, 3), node.most or node.least + 3)
+                return "".join(along(node.body) for _ in range(times))
+        return ""
+
+    whole = [along(pattern).encode(errors="ignore").decode() for _ in range(count // 3)]
+    cut = [text[: random.randint(0, len(text))] + "\n" + random.choice(whole) for text in whole]
+    return whole + cut + [f"前言 {text.upper()}\n{text} 后记" for text in whole]

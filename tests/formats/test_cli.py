@@ -1,0 +1,58 @@
+import asyncio
+import json
+
+from maibot_scene.cli.main import main
+from support.cardfiles import as_json, card, card_chunk, png, world_info
+
+STYLES = [
+    {"identifier": key, "name": f"文风-{name}", "content": name, "system_prompt": False}
+    for key, name in (("a", "轻快"), ("b", "沉静"))
+]
+ORDER = [{"identifier": "a", "enabled": True}, {"identifier": "b", "enabled": False}]
+PRESET = {"prompts": STYLES, "prompt_order": [{"character_id": 100001, "order": ORDER}]}
+
+
+def write(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+
+
+def test_inspect(tmp_path, capsys):
+    write(tmp_path, {"晚风.json": as_json(PRESET | {"top_k": 40}), "photo.png": png()})
+
+    assert main(["inspect", str(tmp_path / "晚风.json"), "--json"]) == 0
+    said = json.loads(capsys.readouterr().out)
+    assert (said["kind"], said["name"]) == ("preset", "晚风")
+    assert said["styles"] == [
+        {"identifier": "a", "name": "文风-轻快", "enabled": True},
+        {"identifier": "b", "name": "文风-沉静", "enabled": False},
+    ]
+    assert any("top_k" in warning for warning in said["warnings"])
+
+    assert main(["inspect", str(tmp_path / "晚风.json"), "--language", "en"]) == 0
+    assert "1 文风-轻快 (on in the file)" in capsys.readouterr().out
+
+    assert main(["inspect", str(tmp_path / "photo.png"), "--language", "en"]) == 1
+    assert "holds no card" in capsys.readouterr().err
+
+
+async def test_a_whole_tavern_is_imported_past_a_bad_file(tmp_path, capsys, bot):
+    files = {
+        "OpenAI Settings/晚风.json": as_json(PRESET),
+        "characters/broken.png": png(),
+        "characters/阿栗.png": png(card_chunk(card(description="面包师"))),
+        "characters/阿栗1.png": png(card_chunk(card(description="邮差"))),
+        "characters/阿栗/joy.png": png(),
+        "worlds/小镇.json": as_json(world_info({"key": ["灯塔"], "content": "亮灯"})),
+        "secrets.json": b"{}",
+    }
+    write(tmp_path / "SillyTavern/data/default-user", files)
+    arguments = ["import", str(tmp_path / "SillyTavern"), "--data", str(bot.data_dir)]
+
+    assert await asyncio.to_thread(main, arguments) == 1
+    out, err = capsys.readouterr()
+    assert "预设 1 个、角色卡 2 张、世界书 1 本" in out
+    assert "1 个文件没有导入" in out
+    assert "broken.png" in err
+    assert "1 阿栗\n2 阿栗1\n" in await bot.say("/sc card list")
