@@ -156,7 +156,9 @@ def _explained(error: ValidationError) -> UserError:
     # A misspelt key is also a missing one, and the misspelling is what the owner can see.
     first = max(error.errors(), key=lambda e: (e["type"] == "extra_forbidden", len(e["loc"])))
     # Pydantic's path also holds places in lists, and the members of a union.
-    names = [p for p in first["loc"] if isinstance(p, str) and p != "str" and "[" not in p]
+    names = [
+        p for p in first["loc"] if isinstance(p, str) and p != "constrained-str" and "[" not in p
+    ]
     key = ".".join(names)
     limits = first.get("ctx", {})
     if first["type"] in ("extra_forbidden", "missing"):
