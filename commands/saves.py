@@ -50,6 +50,9 @@ async def load(request: Request) -> Answer:
     )
     kept = await go_to(request.services, request.scene, chosen.turn_id)
     head = await switch_on(request)
+    if head.details.card is not None:
+        await request.choose(request.scene.choices.but(card=head.details.card or None))
+    request.services.memory.catch_up(request.scene.id, request.payer)
     said = Text("timeline.loaded", name=chosen.name, ending=ending(head.shown))
     return [said, *([Text("timeline.kept", name=kept)] if kept not in ("", chosen.name) else [])]
 

@@ -8,7 +8,7 @@ from .database import Reader, Transaction
 
 Status = Literal["waiting", "failed", "dropped", "played"]
 
-_COLUMNS = "message_id, player_id, name, is_operator, text, at, preprocess, status"
+_COLUMNS = "message_id, player_id, name, is_operator, text, at, preprocess, status, preprocessed"
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,12 @@ class Post:
     at: float
     preprocess: bool = False  # Even if the scene does not do it by itself.
     status: Status = "waiting"
+    preprocessed: str = ""
 
 
 async def add(tx: Transaction, scene_id: int, post: Post) -> None:
     await tx.execute(
-        f"INSERT INTO post (scene_id, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        f"INSERT INTO post (scene_id, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (scene_id, *astuple(post)),
     )
 
@@ -59,4 +60,11 @@ async def mark(
     await tx.execute_many(
         "UPDATE post SET status = ?, move_id = ? WHERE scene_id = ? AND message_id = ?",
         [(status, move_id, scene_id, post.message_id) for post in posts],
+    )
+
+
+async def set_preprocessed(tx: Transaction, scene_id: int, post: Post, result: str) -> None:
+    await tx.execute(
+        "UPDATE post SET preprocessed = ? WHERE scene_id = ? AND message_id = ?",
+        (result, scene_id, post.message_id),
     )

@@ -37,7 +37,7 @@ class Cast:
         return hashlib.sha256(chosen.encode()).hexdigest()[:12]
 
 
-async def cast_of(services: "Services", scene: Scene) -> Cast:
+async def cast_of(services: "Services", scene: Scene, seed: str = "") -> Cast:
     choices, settings, shelf = scene.choices, services.settings.prompt, services.shelf
     language, bot = services.language, services.host.persona
     items = await library.in_use(
@@ -69,6 +69,7 @@ async def cast_of(services: "Services", scene: Scene) -> Cast:
         include_guidelines=settings.include_guidelines,
         include_style=settings.include_style,
         prefill=settings.prefill,
+        seed=seed,
     )
     return Cast(setup, preset, card, books, people)
 

@@ -22,7 +22,7 @@ from .reply import Cleaned, clean
 from .scenes import Scene
 from .schedule import time_notes
 from .state import narrate
-from .timeline.turns import Details, Turn, append, head_of, history_of, parent_of
+from .timeline.turns import NO_CARD, Details, Turn, append, head_of, history_of, parent_of
 
 if TYPE_CHECKING:
     from .services import Services
@@ -50,9 +50,9 @@ class _Plan:
 
 async def write(services: "Services", chat: Chat, scene: Scene, job: Job) -> None:
     await services.agents.admit(job.payer)
-    cast = await cast_of(services, scene)
     head = await head_of(services.db, scene.id)
     assert head is not None  # A scene that is on has a story.
+    cast = await cast_of(services, scene, head.details.seed)
     plan = await (_new_move if job.posts else _last_move)(services, scene, cast, head, job)
     before = plan.before
     notes = await time_notes(services, scene, cast, before, job.payer)
@@ -79,6 +79,8 @@ async def write(services: "Services", chat: Chat, scene: Scene, job: Job) -> Non
         digest=cast.digest,
         timers=dict(draft.timers),
         versions=cast.versions,
+        seed=head.details.seed,
+        card=cast.card.id if cast.card else NO_CARD,
         panels=cleaned.panels,
         rolls=told.rolls,
         outside_tools=told.outside_tools,
@@ -136,11 +138,25 @@ async def _new_move(services: "Services", scene: Scene, cast: Cast, head: Turn, 
     wanted = scene.choices.auto_preprocess or any(post.preprocess for post in job.posts)
     if not (scene.choices.template and wanted):
         return _Plan(head, turn, Ask(words))
-    recent = await history_of(services.db, scene.id, turn.depth - PREPROCESS_TURNS, head.depth)
-    lines = [line for _, line in recent]
-    result = await preprocess(services, scene, job.payer, words, lines, cast.setup)
+    result = await _preprocess_once(services, scene, cast, head, job, words)
     turn = turn.but(input=words, preprocessed=result.model_dump_json())
     return _Plan(head, turn, _preprocessed_ask(result, words))
+
+
+async def _preprocess_once(
+    services: "Services", scene: Scene, cast: Cast, head: Turn, job: Job, words: str
+) -> Preprocessed:
+    """The result waits with the posts, so that the retry of a failed turn does not pay again."""
+    asked = f"{head.id} {len(job.posts)} "
+    if (kept := job.posts[-1].preprocessed).startswith(asked):
+        return Preprocessed.model_validate_json(kept.removeprefix(asked))
+    recent = await history_of(services.db, scene.id, head.depth + 1 - PREPROCESS_TURNS, head.depth)
+    lines = [line for _, line in recent]
+    result = await preprocess(services, scene, job.payer, words, lines, cast.setup)
+    async with services.db.transaction() as tx:
+        kept = asked + result.model_dump_json()
+        await stored_posts.set_preprocessed(tx, scene.id, job.posts[-1], kept)
+    return result
 
 
 async def _last_move(services: "Services", scene: Scene, cast: Cast, head: Turn, job: Job) -> _Plan:

@@ -57,6 +57,7 @@ CREATE TABLE post (
     text TEXT NOT NULL,
     at REAL NOT NULL,
     preprocess INTEGER NOT NULL DEFAULT 0,
+    preprocessed TEXT NOT NULL DEFAULT '',  -- Kept for the retry of a turn that fails.
     status TEXT NOT NULL DEFAULT 'waiting',  -- Or failed, dropped, played.
     move_id INTEGER REFERENCES move DEFERRABLE INITIALLY DEFERRED,
     UNIQUE (scene_id, message_id)

@@ -14,7 +14,7 @@ from ...tavern.chance import Chance
 from ..cast import cast_of
 from ..reply import clean
 from ..scenes import Scene
-from .turns import Details, Turn, add, head_of
+from .turns import NO_CARD, Details, Turn, add, head_of
 
 if TYPE_CHECKING:
     from ..services import Services
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 async def greetings_of(services: "Services", scene: Scene) -> list[Turn]:
     """The card's usable greetings, each as the first turn of a story."""
-    setup = (await cast_of(services, scene)).setup
+    setup = (await cast_of(services, scene, secrets.token_hex(4))).setup
     return await asyncio.to_thread(_greetings, services, setup)
 
 
@@ -31,7 +31,7 @@ def _greetings(services: "Services", setup: Setup) -> list[Turn]:
     for stored, displayed in greetings(setup, now, Chance.seeded(secrets.randbits(32))):
         cleaned = clean(displayed, stored)
         if cleaned.text:
-            details = Details(panels=cleaned.panels)
+            details = Details(panels=cleaned.panels, seed=setup.seed)
             found.append(Turn(lines=1, reply=stored, shown=cleaned.text, details=details))
     return found
 
@@ -45,11 +45,14 @@ async def begin(
     """
     await services.director.overtake(scene)
     added: list[Turn] = []
+    seed = secrets.token_hex(4)
     async with services.db.transaction() as tx:
         kept = await _keep_place(services, tx, scene)
         for take in takes or [Turn()]:
             move_id = added[0].move_id if added else 0
-            take = take.but(move_id=move_id, at=services.now().timestamp())
+            known = {"seed": take.details.seed or seed, "card": scene.choices.card or NO_CARD}
+            details = take.details.model_copy(update=known)
+            take = take.but(move_id=move_id, details=details, at=services.now().timestamp())
             added.append(await add(tx, scene.id, take))
         await turns.point_at(tx, scene.id, added[chosen].id)
     return added[chosen], kept

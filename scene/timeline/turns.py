@@ -11,6 +11,8 @@ from ...preset_manager.inputs import Line
 from ..reply import Panel
 from ..state import State
 
+NO_CARD = 0
+
 
 class Details(BaseModel):
     """All else that hangs on a turn. Stored as JSON: add fields with defaults, never rename one."""
@@ -23,6 +25,8 @@ class Details(BaseModel):
     digest: str = ""  # Of the choices under which the variables were set.
     timers: dict[str, Any] = {}
     versions: Sequence[str] = ()
+    seed: str = ""  # The story's, by which `{{pick}}` keeps its choice.
+    card: int | None = None  # The item that it was played with; None if that is not known.
     panels: Sequence[Panel] = ()
     rolls: Sequence[str] = ()
     outside_tools: Sequence[str] = ()

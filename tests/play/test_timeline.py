@@ -149,3 +149,16 @@ async def test_random_play_agrees_with_a_simple_model(bot, seed):
         state = await bot.say("/sc state")
         assert f"金币：{head.coins}\n" in state if head.coins is not None else "金币：" not in state
         assert not head.parent or await bot.say("/sc last") == head.reply
+
+
+async def test_loading_a_save_brings_back_its_card(bot):
+    for name in ("阿栗", "阿灯"):
+        bot.put_import(
+            f"{name}.json", {"name": name, "description": f"{name}的设定", "first_mes": "你好。"}
+        )
+        await bot.say(f"/sc card import {name}.json")
+    for line in ("/sc card use 阿栗", "/sc on", "买面包", "/sc save 面包店", "/sc card use 阿灯"):
+        await bot.say(line)
+    await bot.say("/sc load 面包店")
+    await bot.say("再买一个")
+    assert "阿栗的设定" in bot.prompt and "阿灯" not in bot.prompt
