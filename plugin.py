@@ -10,11 +10,12 @@ from .hosts.maibot import MaiBotHost
 from .hosts.maibot_config import BotConfig
 from .hosts.maibot_messages import read_message
 from .hosts.mcp import McpTools
+from .hosts.webui import Pages
 from .log import log_to, logger
 from .settings import CONFIG_FILE, Settings, is_listed, read_settings
 
 
-class ScenePlugin(MaiBotPlugin):
+class ScenePlugin(Pages, MaiBotPlugin):
     config_model = Settings
     config_reload_subscriptions = ("bot",)
 
@@ -33,7 +34,8 @@ class ScenePlugin(MaiBotPlugin):
             logger.error("{}", error.text.render(self.settings().plugin.language))
 
     async def on_unload(self) -> None:
-        await self.desk.close()
+        if hasattr(self, "desk"):  # The host also unloads a plugin that it never loaded.
+            await self.desk.close()
 
     async def on_config_update(self, scope: str, config_data: dict[str, Any], version: str) -> None:
         if scope == "bot":
