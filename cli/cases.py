@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -25,7 +25,6 @@ from ..tavern.macros.values import print_number
 from ..tavern.preset import is_preset
 from ..tavern.scripts import read_scripts
 
-T = TypeVar("T")
 Source = str | dict[str, Any]  # A path relative to the case, or the file's content.
 
 # For what a preset leaves out. All but the context are as in a fresh SillyTavern.
@@ -89,7 +88,7 @@ class Case:
 
 def load_case(path: Path, layout: Layout, now: datetime, chance: Chance) -> Case:
     """Read a case file, or a bare preset as a case that has nothing else."""
-    case = _validated(_read(path, read_json), path)
+    case = _validated(read_json(read_file(path)))
     preset = _preset(case, path)
     note = case.authors_note
     setup = Setup(
@@ -121,13 +120,11 @@ def load_case(path: Path, layout: Layout, now: datetime, chance: Chance) -> Case
     return Case(setup, moment, case.reply)
 
 
-def _validated(raw: object, path: Path) -> _CaseFile:
-    if not isinstance(raw, dict):
-        raise UserError("build.not_a_case", file=path)
+def _validated(raw: Any) -> _CaseFile:
     if is_preset(raw):
         return _CaseFile(preset=raw)
-    if raw.get("preset") is None:
-        raise UserError("build.not_a_case", file=path)
+    if not isinstance(raw, dict) or raw.get("preset") is None:
+        raise UserError("build.not_a_case")
     try:
         return _CaseFile.model_validate(raw)
     except ValidationError as error:
@@ -136,17 +133,15 @@ def _validated(raw: object, path: Path) -> _CaseFile:
         raise UserError("build.wrong_value", key=key, cause=first["msg"]) from None
 
 
-def _read(path: Path, parse: Callable[[bytes], T]) -> T:
-    try:
-        return parse(read_file(path))
-    except UserError as error:
-        raise UserError("build.in_file", file=path, cause=error.text) from None
-    except ValueError as error:  # No path can hold a null character.
-        raise UserError("importing.unreadable", name=path.name, cause=error) from None
-
-
 def _content(source: object, path: Path, parse: Callable[[bytes], Any] = read_json) -> Any:
-    return _read(path.parent / source, parse) if isinstance(source, str) else source
+    if not isinstance(source, str):
+        return source
+    try:
+        return parse(read_file(path.parent / source))
+    except UserError as error:
+        raise UserError("build.in_file", file=source, cause=error.text) from None
+    except ValueError as error:  # No path can hold a null character.
+        raise UserError("importing.unreadable", name=source, cause=error) from None
 
 
 def _preset(case: _CaseFile, path: Path) -> CompiledPreset:
