@@ -2,9 +2,18 @@
 
 import zstandard
 
+LEVEL = 3
+MAX_WINDOW_LOG = 27  # What a decompressor accepts by default.
+
 
 def compress(data: bytes, base: bytes = b"") -> bytes:
-    return zstandard.ZstdCompressor(dict_data=_dictionary(base)).compress(data)
+    # The level's own window and tables would lose sight of the start of a large base.
+    bits = min((len(data) + len(base)).bit_length(), MAX_WINDOW_LOG)
+    sizes = zstandard.ZstdCompressionParameters.from_level(
+        LEVEL, window_log=max(bits, 10), hash_log=max(bits - 2, 10), write_checksum=True
+    )
+    compressor = zstandard.ZstdCompressor(dict_data=_dictionary(base), compression_params=sizes)
+    return compressor.compress(data)
 
 
 def decompress(delta: bytes, base: bytes = b"") -> bytes:
