@@ -1,0 +1,118 @@
+"""The usage page: where the tokens went, and what one turn's prompt was made of."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import groupby
+from typing import Any
+
+from ..commands.prompt import source_name
+from ..commands.request import shortened
+from ..commands.usage import figure_name
+from ..db import traces
+from ..db.usage import Grouping
+from ..errors import UserError
+from ..messages import Text
+from ..scene.agents.figures import Figure, figures
+from ..scene.agents.traces import Lost, Sent, load
+from ..scene.scenes import all_scenes
+from ..scene.services import Services
+from .webui_library import MAX_ROWS, NAME_CHARS, clipped, scene_name
+
+PERIODS = (1, 7, 30, 365)
+TABLES: tuple[Grouping, ...] = ("day", "chat", "player", "agent", "model")
+TABLE_ROWS = 14
+LISTED_TURNS = 100
+
+
+async def usage(services: Services, days: int) -> dict[str, Any]:
+    models = services.settings.models
+    since = services.now().date() - timedelta(days - 1)
+
+    async def found(by: Grouping) -> list[Figure]:
+        return await figures(services.db, models.prices, by=by, since=since)
+
+    total = sum(await found("all"), Figure("", ""))
+    totals = {
+        "sent": f"{total.prompt_tokens:,}",
+        "received": f"{total.completion_tokens:,}",
+        "calls": f"{total.calls:,}",
+        "failures": f"{total.failures:,}",
+    }
+    if total.money is not None:
+        money = "part_money" if total.unpriced_tokens else "money"
+        totals[money] = f"{models.currency}{total.money:,.2f}"
+    return {
+        "periods": [{"id": n, "name": Text(f"webui.days_{n}")} for n in PERIODS],
+        "totals": [{"name": Text(f"webui.{key}"), "value": value} for key, value in totals.items()],
+        "tables": [_table(by, await found(by)) for by in TABLES if total.calls],
+        "turns": await _turns(services),
+    }
+
+
+async def prompt(services: Services, turn: int) -> dict[str, Any]:
+    trace = await load(services.db, turn)
+    return {
+        "summary": Text(
+            "webui.summary",
+            tokens=sum(block.tokens for block in trace.sent),
+            messages=len(trace.payload),
+            context=trace.rules.context_tokens,
+        ),
+        "blocks": _blocks(trace.sent),
+        "cuts": _blocks(trace.lost),
+        "messages": [
+            {"id": index, "name": f"{index + 1} {sent['role']}: {shortened(sent['content'])}"}
+            for index, sent in enumerate(trace.payload)
+            if index < LISTED_TURNS or index >= len(trace.payload) - LISTED_TURNS
+        ],
+    }
+
+
+async def message(services: Services, turn: int, index: int) -> dict[str, Any]:
+    payload = (await load(services.db, turn)).payload
+    if index >= len(payload):
+        raise UserError("webui.gone")
+    return {"text": clipped(payload[index]["content"])}
+
+
+def _table(by: Grouping, found: Sequence[Figure]) -> dict[str, Any]:
+    rows = [(figure_name(by, figure), figure) for figure in found[:TABLE_ROWS]]
+    if others := found[TABLE_ROWS:]:
+        rows.append((Text("usage.others", count=len(others)), sum(others, Figure("", ""))))
+    return {
+        "name": Text(f"webui.by_{by}"),
+        "rows": [{"name": name, "tokens": figure.tokens} for name, figure in rows],
+    }
+
+
+async def _turns(services: Services) -> list[dict[str, Any]]:
+    chats = {s.chat_id: scene_name(s) for s in await all_scenes(services.db) if not s.solo}
+    zone = services.now().tzinfo
+    return [
+        {
+            "id": turn.turn_id,
+            "name": Text(
+                "webui.turn_name",
+                when=f"{datetime.fromtimestamp(turn.at, zone):%m-%d %H:%M}",
+                chat=chats.get(turn.chat_id, turn.chat_id),
+                turn=turn.depth,
+            ),
+        }
+        for turn in reversed((await traces.listing(services.db))[-LISTED_TURNS:])
+    ]
+
+
+def _blocks(blocks: Sequence[Sent | Lost]) -> list[dict[str, Any]]:
+    """In order, with each run of history as one row."""
+    rows: list[dict[str, Any]] = []
+    for source, grouped in groupby(blocks, key=lambda block: block.source):
+        run, name = list(grouped), source_name(source)
+        if source == "history":
+            tokens = sum(block.tokens for block in run)
+            rows.append({"name": name, "note": f"×{len(run)}", "tokens": tokens})
+        else:
+            rows += [
+                {"name": shortened(block.label, NAME_CHARS), "note": name, "tokens": block.tokens}
+                for block in run
+            ]
+    return rows[:MAX_ROWS]
