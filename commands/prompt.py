@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from ..db import traces
 from ..errors import UserError
 from ..messages import Text, catalog
-from ..scene.agents.traces import Lost, Trace, load
+from ..scene.agents.traces import Lost, Sent, Trace, load
 from ..scene.preprocess import Preprocessed
-from ..scene.timeline.turns import head_of
+from ..scene.timeline.turns import head_of, turn_by_id
 from .command import Answer, Command, Rank
 from .naming import number_in
 from .request import Request, shortened
@@ -31,12 +31,14 @@ async def prompt(request: Request) -> Answer:
     if (turn_id := await traces.at_depth(db, request.scene.id, depth)) is None:
         raise UserError("trace.gone")
     trace = await load(db, turn_id)
+    start = (await turn_by_id(db, turn_id)).window_start
     private = not request.chat.is_group  # Even a block's name may give away a preset or a plot.
     return [
         *_heading(trace, depth),
         *_sources(trace),
         *(_largest(trace) if private else ()),
         *_cuts(trace, private),
+        *([Text("trace.window", turn=start)] if start > 1 else ()),
         *_preprocessing(trace, private),
         *([Text("trace.hooks_changed")] if trace.unhooked else ()),
         *([Text("trace.hooks_failed", names=trace.failed_hooks)] if trace.failed_hooks else ()),
@@ -78,7 +80,7 @@ def _largest(trace: Trace) -> Iterator[Text]:
     if blocks:
         yield Text("trace.largest")
     for block in sorted(blocks, key=lambda block: -block.tokens)[:LARGEST]:
-        yield Text("trace.block", name=shortened(block.label, LABEL_CHARS), tokens=block.tokens)
+        yield Text("trace.block", name=_label(trace, block), tokens=block.tokens)
 
 
 def _cuts(trace: Trace, private: bool) -> Iterator[Text]:
@@ -89,10 +91,10 @@ def _cuts(trace: Trace, private: bool) -> Iterator[Text]:
     by_size = sorted(kinds.values(), key=lambda cuts: -sum(cut.tokens for cut in cuts))
     for cuts in by_size[:MAX_CUTS]:
         first = cuts[0]
-        named = private and len(cuts) == 1 and first.source != "history"
+        named = private and len(cuts) == 1
         yield Text(
             "trace.cut",
-            name=shortened(first.label, LABEL_CHARS) if named else source_name(first.source),
+            name=_label(trace, first) if named else source_name(first.source),
             count=len(cuts),
             form=Text(f"trace.form_{first.form}"),
             reason=Text(f"trace.reason_{first.reason}"),
@@ -116,6 +118,13 @@ def _preprocessing(trace: Trace, private: bool) -> Iterator[Text]:
         yield Text("trace.query", text=shortened(result.query))
     if private and result.output:
         yield Text("trace.output", text=shortened(result.output, RESULT_CHARS))
+
+
+def _label(trace: Trace, part: Sent | Lost) -> Text | str:
+    """A block that has only an id goes by its source."""
+    if any(block.label == part.label for block in trace.blocks):
+        return shortened(part.label, LABEL_CHARS)
+    return source_name(part.source)
 
 
 def source_name(name: str) -> Text | str:

@@ -11,7 +11,8 @@ Grouping = Literal["all", "day", "chat", "player", "agent", "model"]
 _KEY_AND_NAME: dict[Grouping, str] = {
     "all": "'', ''",
     "day": "day, day",
-    "chat": "usage.chat_id, coalesce(nullif(max(chat.name), ''), usage.chat_id)",
+    "chat": """usage.chat_id, coalesce(
+        nullif(max(chat.name), ''), max(iif(is_group, NULL, player.name)), usage.chat_id)""",
     "player": "player_id, coalesce(max(player.name), player_id)",
     "agent": "agent, agent",
     "model": "model, model",

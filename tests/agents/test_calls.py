@@ -235,6 +235,12 @@ async def test_usage_shows_money_and_keeps_a_group_to_itself(bot):
     assert "9600" not in await bot.say("/sc usage", user=PLAYER)
 
 
+async def test_usage_calls_a_private_chat_by_its_player(bot):
+    await bot.say("/sc on", name="小林")
+    await bot.say("你好", name="小林")
+    assert "【按聊天】\n小林：" in await bot.say("/sc usage")
+
+
 async def test_usage_fits_a_phone_however_much_there_is(bot):
     assert "没有调用" in await bot.say("/sc usage")
     for number in range(20):

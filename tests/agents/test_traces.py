@@ -157,6 +157,7 @@ async def test_prompt_explains_a_turn_in_a_screenful(bot, language):
     explained = await bot.say("/sc prompt")
     assert "主提示" in explained
     assert "mock-replyer" in explained
+    assert ("历史从第" if language == "zh" else "starts at turn") in explained
     assert ("放不下" if language == "zh" else "no room") in explained
     assert explained.endswith(f"replay {(await traced_ids(bot))[-1]}")
     assert len(explained.splitlines()) <= 25
