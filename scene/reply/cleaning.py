@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import nh3
 
 from .markup import MAX_DEPTH, Element, parse
-from .names import BLOCK, HTML, MACHINERY, NOTICE, PANEL, STORY, THINKING
+from .names import BLOCK, HTML, MACHINERY, NOTICE, PANEL, PROSE, STORY, THINKING
 from .plain import plain
 from .thinking import without_thinking
 
@@ -95,10 +95,9 @@ class _Writer:
     def __init__(self, root: Element) -> None:
         self.aside: list[Element] = []
         self.hidden: list[Element] = []  # Those that a person could read, if there is nothing else.
-        # Where the story has a wrapper of its own, any other block beside it is a panel.
-        wrapped = any(
-            isinstance(child, Element) and STORY.search(child.name) for child in root.children
-        )
+        # Where the story has one wrapper of its own, any other block beside it is a panel.
+        names = [child.name for child in root.children if isinstance(child, Element)]
+        wrapped = sum(bool(STORY.search(name)) for name in names) == 1
         self.story = _finished(self._write(root, beside_story=wrapped))
 
     def _write(self, element: Element, *, beside_story: bool) -> str:
@@ -129,7 +128,7 @@ def _swallows_story(element: Element) -> bool:
 
 
 def _is_panel(element: Element, beside_story: bool) -> bool:
-    if STORY.search(element.name) or _swallows_story(element):
+    if STORY.search(element.name) or PROSE.search(element.name) or _swallows_story(element):
         return False
     if element.name in ("details", "html", "body") or PANEL.search(element.name):
         return True

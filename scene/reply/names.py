@@ -21,6 +21,7 @@ STORY = _names(
     r"(?:content|story|text|narrative|game|response|answer|output)(?:[_-]?(?:text|body))?$"
     r"|^(?:正文|故事|剧情)(?:内容)?$"
 )
+PROSE = _names(r"^(?:narration|narrator|dialog(?:ue)?|speech|say|action|旁白|对话|对白|动作)$")
 PANEL = _names(
     r"summary|recap|synopsis|abstract|digest|status|tracker|choice|option|branches|selection"
     r"|suggestion|theat(?:er|re)|parallel|inventory|danmu|thoughts|_thought|panel"

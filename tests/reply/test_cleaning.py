@@ -66,6 +66,8 @@ def test_ordinary_text_survives(text):
         ("| 物 | 数 |\n|---|:-:|\n| 灯 | 1 |", "物｜数\n灯｜1"),
         ("[地图](https://a.example/b)![](x.png) \\*注\\*", "地图 *注*"),
         ('<span class="bar"><b>体力</b><i>7</i></span>', "体力 7"),
+        ("<narrative>雨停了。</narrative><dialogue>“走。”</dialogue>", "雨停了。\n“走。”"),
+        ("<text>雨停了。</text><栗>“走。”</栗><text>猫。</text>", "雨停了。\n“走。”\n猫。"),
         ("雨停了。\n```json", "雨停了。"),
         ("```\n雨停了。\n```", "雨停了。"),
         ("```css\np{top:0}\n```\na &lt; b&nbsp;&amp; c", "a < b\xa0& c"),
