@@ -131,6 +131,7 @@ def _kind(focus: Focus) -> str:
 
 def _options(request: Request, focus: Focus) -> list[Option[Entry]]:
     on, edits = switched_on(focus), dict(focus.selection.edits)
+    groups = focus.compiled.groups
     grouped = Text("presets.mark_group").render(request.language)
     edited = Text("presets.mark_edited").render(request.language)
     return [
@@ -139,7 +140,7 @@ def _options(request: Request, focus: Focus) -> list[Option[Entry]]:
             entry.name,
             entry,
             f"{'●' if key in on else '○'} {brief(entry.name, NAME_COLUMNS)}"
-            + grouped * bool(focus.compiled.siblings(key))
+            + grouped * (key in groups and len(groups[key].members) > 1)
             + edited * (key in edits),
         )
         for key, entry in focus.compiled.preset.entries.items()

@@ -39,13 +39,16 @@ async def list_styles(request: Request) -> Answer:
     if not word and request.args and numbers_presets(request):
         word, page = request.args, 1
     if folded(word) in EVERYTHING and not is_name:
-        return _list_presets(request, presets, page)
+        return _list_presets(request, presets, page, offer=min(2, len(presets)))
     if word:
         request.recent.preset = (await pick_preset(request, word)).id
     focus = await current_focus(request)
     if not focus.styles:
         heading = Text("presets.no_styles", name=focus.name)
-        return [heading, *_list_presets(request, presets, 1)]
+        return [
+            heading,
+            *_list_presets(request, presets, page, offer=presets.index(focus.item) + 1),
+        ]
     on = {style.identifier for style in focus.styles_on}
     mark = Text("presets.current" if focus.is_active else "presets.default")
     options = [
@@ -67,13 +70,13 @@ def numbers_presets(request: Request) -> bool:
     return recent.kind == CHOICES and all(key.startswith("preset:") for key in recent.keys)
 
 
-def _list_presets(request: Request, presets: list[Item], page: int) -> list[Text | str]:
+def _list_presets(request: Request, presets: list[Item], page: int, offer: int) -> list[Text | str]:
     active, mark = active_preset(request, presets), Text("presets.current").render(request.language)
     options = [preset_option(item, brief(item.name) + mark * (item == active)) for item in presets]
     return [
         Text("presets.all"),
         *request.listing(CHOICES, options, page, Text("presets.list_all_command")),
-        Text("presets.pick_preset", n=min(2, len(presets))),
+        Text("presets.pick_preset", n=offer),
     ]
 
 

@@ -18,9 +18,13 @@ def export_preset(compiled: CompiledPreset, selection: Selection) -> dict[str, A
         flag = {} if identifier in BUILT_IN else {"system_prompt": False}
         edit = {"content": edits.pop(identifier)} if identifier in edits else {}
         prompts.append({**flag, **prompt, "identifier": identifier, **edit})
+    # SillyTavern would fill a built-in prompt that is missing with a text of its own.
+    written = {prompt["identifier"] for prompt in prompts}
     prompts += [
-        {"identifier": key, "name": key, "system_prompt": True, "role": "system", "content": text}
-        for key, text in edits.items()  # Of built-in prompts that the file leaves out.
+        {"identifier": key, "name": key, "system_prompt": True}
+        | ({"marker": True} if entry.marker else {"role": "system", "content": edits.get(key, "")})
+        for key, entry in preset.entries.items()
+        if key not in written
     ]
     order = [
         {"identifier": entry.identifier, "enabled": entry.enabled}

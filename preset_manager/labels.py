@@ -7,11 +7,12 @@ from .names import MAX_NAME
 
 LINE_COLUMNS = 30  # A Chinese character takes two.
 
-# In the order in which a name gives them up: asides, credits, decoration, the family's label.
+# What a name gives up, in turn: long asides, credits, decoration, a last aside, a label.
 _SPARE = (
     re.compile(r"\s*[(（][^()（）]{7,}[)）]"),
     re.compile(r"\s*(@|[ -]by ?)\S.*"),
     re.compile(r"^[^\w(（<\[【《]+|[^\w)）>\]】》]+$"),
+    re.compile(r"\s*[(（][^()（）]*[)）]$"),
     re.compile(r"^[^:：]+[:：]\s*"),
 )
 

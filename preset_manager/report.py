@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ..assembler.tokens import estimate
+from ..errors import UserError
 from ..messages import Text
 from ..tavern.jsregex import JsRegexError, compile_js, split_literal
 from ..tavern.lenient import as_flag, as_mapping, as_number
@@ -41,15 +43,20 @@ class Report:
 def report(compiled: CompiledPreset, *, in_group: bool, context_tokens: int = 0) -> Report:
     """With `context_tokens`, it also says whether the preset fits in them."""
     selection = Selection(hide_adult=in_group)
-    found = survey(compiled, selection, "scene")
+    entries = sequence(compiled, selection)
+    try:
+        found = survey(compiled, selection, "scene")
+        warnings = list(_layout_warnings(compiled, found))
+        tokens = found.tokens
+    except UserError as refusal:  # One entry is at fault, and can be switched off.
+        warnings, tokens = [refusal.text], sum(estimate(entry.content) for entry in entries)
     styles = len(listed_styles(compiled, hide_adult=in_group))
     key = "preset.summary" if styles else "preset.summary_no_styles"
-    warnings = list(_layout_warnings(compiled, found))
-    if 0 < context_tokens <= found.tokens:
+    if 0 < context_tokens <= tokens:
         warnings.insert(0, Text("preset.too_big", context=amount(context_tokens)))
-    if unsupported := list(_unsupported(compiled.preset, sequence(compiled, selection))):
+    if unsupported := list(_unsupported(compiled.preset, entries)):
         warnings.append(Text("preset.unsupported", things=unsupported))
-    summary = Text(key, styles=styles, tokens=amount(found.tokens))
+    summary = Text(key, styles=styles, tokens=amount(tokens))
     return Report(summary, list(_notes(compiled, in_group)), warnings)
 
 

@@ -255,14 +255,15 @@ def _extension_scripts(raw: Mapping[str, Any], entries: Mapping[str, Entry]) -> 
     places = [_dig(raw, "extensions", "SPreset")]
     places += [embedded_json(entry.content) for entry in entries.values() if not entry.enabled]
     own = read_scripts(_dig(raw, "extensions", "regex_scripts"))
-    found: list[Script] = []
-    for place in filter(None, places):
-        known = {*own, *found}
-        names = {script.name for script in known}
-        for script in read_scripts(_dig(place, "RegexBinding", "regexes") or place):
+    known, names = set(own), {script.name for script in own}
+    found = []
+    for place in places:
+        scripts = read_scripts(_dig(place, "RegexBinding", "regexes") or place)
+        for script in scripts:
             if script not in known and script.name not in names:
                 known.add(script)
                 found.append(script)
+        names.update(script.name for script in scripts)
     return found
 
 

@@ -227,6 +227,14 @@ async def test_the_report_says_what_is_left_out_and_what_cannot_work(bot):
     assert answer.endswith("/sc 用 怪")
 
 
+async def test_a_preset_that_cannot_be_played_as_it_is_imports_and_says_why(bot):
+    deep = entry("deep", "{{reverse::" * 500 + "}}" * 500, name="套娃")
+    answer = await load(bot, "大", preset(deep, entry("long", "长" * 70_000)))
+    assert answer.startswith("已导入「大」")
+    assert "套娃" in answer
+    assert "context_tokens" in answer
+
+
 NEWER = preset(
     *(item for item in ENTRIES if item[0]["identifier"] not in ("noir", "cozy")),
     entry("cozy-2", "COZIER", name="日系治愈", on=False),

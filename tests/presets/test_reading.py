@@ -46,6 +46,16 @@ def test_a_prompt_manager_export():
     assert enabled(raw) == ["B", "A"]
 
 
+def test_an_export_spells_out_the_built_in_prompts_that_the_file_leaves_out():
+    raw = {"data": {"prompts": PROMPTS, "prompt_order": [{"identifier": "main"}, A]}}
+    exported = export_preset(compile_preset(raw, "test"), Selection())
+    assert {p["identifier"]: p["content"] for p in exported["prompts"]} == {
+        "a": "A",
+        "b": "B",
+        "main": "",
+    }
+
+
 def test_a_preset_from_before_the_prompt_manager():
     assert list(filter(None, enabled({"main_prompt": "M", "jailbreak_prompt": "J"}))) == ["M", "J"]
 
