@@ -41,7 +41,7 @@ def read_chatlog(data: bytes) -> list[LogLine]:
     check_size(len(data))
     lines = []
     for number, row in enumerate(io.BytesIO(data), start=1):
-        if number > MAX_MESSAGES + 1:
+        if number > MAX_MESSAGES + 1:  # The header is a line too.
             raise UserError("importing.log_too_long", limit=MAX_MESSAGES)
         if not row.strip():
             continue

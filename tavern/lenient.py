@@ -10,7 +10,7 @@ T = TypeVar("T")
 def as_text(value: object) -> str:
     if isinstance(value, str):
         return value
-    return str(value) if type(value) in (int, float) else ""
+    return str(value).removesuffix(".0") if type(value) in (int, float) else ""
 
 
 def as_texts(value: object) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 import re
 import string
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -102,4 +103,5 @@ def _signs(keyword: Keyword) -> list[Keyword]:
 
 
 def _encode(text: str, case_sensitive: bool) -> bytes:
+    text = unicodedata.normalize("NFC", text)  # An accent may be typed apart from its letter.
     return (text if case_sensitive else text.lower()).encode(errors="surrogatepass")

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 import regex
 
@@ -67,6 +67,7 @@ def pairs(highs: Ranges, lows: Ranges) -> Ranges:
     )
 
 
+@lru_cache(maxsize=256)
 def in_any_case(ranges: Ranges, unicode: bool) -> Ranges:
     letters, alike = _case_table(unicode)
     others = {

@@ -4,7 +4,7 @@ from . import charsets
 from .nodes import Anchor, Characters, Group, JsRegexError, Node, Ranges, Reference, Repeat
 from .parser import Parser
 
-MAX_WRITTEN = 400_000  # Characters, with each least count multiplied out, as `regex` does.
+MAX_WRITTEN = 200_000  # Characters, with each least count multiplied out, as `regex` does.
 
 # `regex` prepares a run of plain characters in cubic time, outside its timeout, so runs are cut.
 _LONGEST_RUN = 100
@@ -19,7 +19,9 @@ class Writer:
         self._parser = Parser(source, flags)
         self._pattern = self._parser.parse()
         named = {number: name for name, number in self._parser.names.items() if "$" not in name}
-        self._prefix = "_" * (1 + max(map(len, named.values()), default=0))
+        self._prefix = "_"
+        while any(name.startswith(self._prefix) for name in named.values()):
+            self._prefix += "_"
         self._names = {
             number: named.get(number, f"{self._prefix}{number}")
             for number in range(1, self._parser.group_count + 1)
@@ -44,7 +46,7 @@ class Writer:
     def _node(self, node: Node, backward: bool) -> str:
         match node:
             case Group():
-                self._spend(4)
+                self._spend(4 + len(self._names.get(node.number, "")))
                 return self._group(node, backward)
             case Repeat():
                 return self._repeat(node, backward)
@@ -83,6 +85,7 @@ class Writer:
         # capture can be found again at the very end of the text.
         helper = f"{self._prefix}round{len(self._helpers)}"
         self._helpers.append(helper)
+        self._spend(3 * len(helper) + 30)
         captured = f"(?P<{helper}>{self._round(repeat, 1, backward)})"
         checked = _in_turn(captured, f"(?!{_ANY}*+(?P={helper}))", backward)
         rest = f"(?:{checked})" + _quantifier(0, most and most - least, repeat.lazy)

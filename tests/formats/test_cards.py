@@ -7,7 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from maibot_scene.errors import UserError
-from maibot_scene.tavern.cards import Card, DepthPrompt, card_json, parse_card
+from maibot_scene.tavern.cards import (
+    MAX_ALTERNATE_GREETINGS,
+    Card,
+    DepthPrompt,
+    card_json,
+    parse_card,
+)
 from maibot_scene.tavern.cards_packed import MAX_CHUNKS, MAX_UNPACKED_BYTES
 from maibot_scene.tavern.files import MAX_FILE_BYTES, MAX_NESTING
 from support import SHARED, needs_shared
@@ -65,6 +71,10 @@ def test_every_form_gives_the_same_card(data):
         (archive(as_json(BAKER), method=zipfile.ZIP_BZIP2), "cards.damaged_archive"),
         (archive(b"{}", name="notes.json"), "cards.no_card_in_archive"),
         (b"[1]", "cards.not_a_card"),
+        (
+            as_json(card(alternate_greetings=["早"] * (MAX_ALTERNATE_GREETINGS + 1))),
+            "cards.too_many_greetings",
+        ),
         (b" ", "files.empty"),
         (json.dumps(BAKER, ensure_ascii=False).encode("gbk"), "files.encoding"),
         (b"[" * (MAX_NESTING + 1) + b"]" * (MAX_NESTING + 1), "files.too_deep"),
@@ -90,7 +100,7 @@ def test_odd_optional_fields_take_their_defaults():
         personality=None,
         character_book=None,
         alternate_greetings=[None, "", "早。"],
-        character_version=2,
+        character_version=2.0,
         extensions={"depth_prompt": {"prompt": "", "depth": ""}, "regex_scripts": None},
     )
     assert parse_card(odd) == Card(

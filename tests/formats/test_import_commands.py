@@ -37,9 +37,7 @@ LOG = b"\n".join(
         pytest.param(as_json(card("")), "角色卡「文件」", id="nameless"),
         pytest.param(png(card_chunk(BAKER)), "角色卡「阿栗」", id="png"),
         pytest.param(archive(as_json(BAKER)), "角色卡「阿栗」", id="charx"),
-        pytest.param(
-            as_json({"name": "a", "description": "", **LORE}), "世界书「文件」", id="lore"
-        ),
+        pytest.param(as_json({"name": "", "description": "", **LORE}), "世界书「文件」", id="lore"),
         pytest.param(as_json({"spec": "lorebook_v3", "data": LORE}), "世界书「文件」", id="v3"),
         pytest.param(as_json([SCRIPT]), "正则脚本「文件」：1 条", id="scripts"),
         pytest.param(as_json(SCRIPT), "正则脚本「文件」：1 条", id="script"),

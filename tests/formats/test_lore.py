@@ -49,6 +49,7 @@ def texts(*arguments, **options):
         ("cat", {}, "catalog 找Cat吧", True),
         ("cat", {"matchWholeWords": False}, "catalog", True),
         ("灯塔", {}, "3号A灯塔B", True),
+        ("cafe\u0301", {}, "去caf\xe9坐坐", True),
         ("old mill", {}, "bold miller", True),
         ("Rose", {"caseSensitive": True}, "a rose", False),
         ("Rose", {"caseSensitive": True}, "a Rose", True),
