@@ -7,8 +7,8 @@ from typing import Any
 from ..errors import UserError
 from .cards_packed import is_packed, unpack
 from .files import read_json
-from .lenient import as_int, as_mapping, as_text, as_texts
-from .lorebook import Lorebook, Role, as_role, parse_lorebook
+from .lenient import Role, as_int, as_mapping, as_role, as_text, as_texts
+from .lorebook import Lorebook, parse_lorebook
 from .scripts import Script, read_scripts
 
 MAX_ALTERNATE_GREETINGS = 500

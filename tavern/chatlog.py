@@ -10,8 +10,7 @@ from typing import Any
 
 from ..errors import UserError
 from .files import check_size, read_json
-from .lenient import as_flag, as_int, as_mapping, as_number, as_text
-from .lorebook import Role
+from .lenient import Role, as_flag, as_int, as_mapping, as_number, as_text
 
 MAX_MESSAGES = 50_000
 

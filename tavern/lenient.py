@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 T = TypeVar("T")
+Role = Literal["system", "user", "assistant"]
+ROLES: tuple[Role, ...] = ("system", "user", "assistant")
 
 
 def as_text(value: object) -> str:
@@ -35,6 +37,12 @@ def as_flag(value: object, default: bool = False) -> bool:
         words = {"true": True, "1": True, "false": False, "0": False}
         return words.get(value.strip().lower(), default)
     return bool(value) if isinstance(value, int | float) else default
+
+
+def as_role(value: object) -> Role:
+    """A role, given by its name or its number."""
+    named = (role for n, role in enumerate(ROLES) if value in (role, n, str(n)))
+    return next(named, "system")
 
 
 def as_mapping(value: object) -> Mapping[str, Any]:

@@ -4,19 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from ..errors import UserError
-from .lenient import as_flag, as_int, as_mapping, as_number, as_text, as_texts
+from .lenient import Role, as_flag, as_int, as_mapping, as_number, as_role, as_text, as_texts
 from .lore_keys import KeyIndex
 
 MAX_ENTRIES = 50_000
 MAX_KEY_CHARACTERS = 2_000_000  # In a whole book: the index takes memory for each.
 MAX_SCAN_DEPTH = 1000
 MAX_WEIGHT = 1e9  # So that a group's weights have a finite sum.
-
-Role = Literal["system", "user", "assistant"]
-ROLES: tuple[Role, ...] = ("system", "user", "assistant")
 
 # The texts that an entry may scan beside the chat, and the setting that asks for each.
 SCANNABLE = {
@@ -138,12 +135,6 @@ def parse_lorebook(raw: Mapping[str, Any], name: str, *, of_card: bool = False) 
     if sum(map(len, words)) > MAX_KEY_CHARACTERS:
         raise UserError("lore.keys_too_long", limit=MAX_KEY_CHARACTERS)
     return Lorebook(name, tuple(entries.values()), of_card)
-
-
-def as_role(value: object) -> Role:
-    """A role, given by its name or its number."""
-    named = (role for n, role in enumerate(ROLES) if value in (role, n, str(n)))
-    return next(named, "system")
 
 
 def _body(raw: Mapping[str, Any]) -> Mapping[str, Any]:
