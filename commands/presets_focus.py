@@ -35,6 +35,12 @@ class Focus:
     def styles_on(self) -> tuple[Entry, ...]:
         return styles_on(self.compiled, self.selection, self.layout)
 
+    @property
+    def suggestion(self) -> int:
+        """The number to show in an example: that of the first style that is not on."""
+        on = {style.identifier for style in self.styles_on}
+        return next((n for n, style in enumerate(self.styles, 1) if style.identifier not in on), 1)
+
 
 async def all_presets(request: Request) -> list[Item]:
     return [bundled_preset(request.language), *await request.services.shelf.items("preset")]

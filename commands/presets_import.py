@@ -9,12 +9,14 @@ from ..library.shelf import Item
 from ..messages import Text
 from ..preset_manager.labels import brief
 from ..preset_manager.report import report, some_of
-from ..preset_manager.selection import listed_styles
 from ..preset_manager.updates import carried_over, kinship, vanished
 from ..scene.scenes import all_scenes, scene_by_id
 from .command import Answer
-from .presets_focus import pick_preset
+from .presets_focus import Focus, current_focus, pick_preset
 from .request import Request
+
+STYLES_SHOWN = 4
+STYLE_COLUMNS = 16
 
 
 async def after_import(request: Request, item: Item, previous: Item | None) -> list[Text]:
@@ -30,13 +32,22 @@ async def after_import(request: Request, item: Item, previous: Item | None) -> l
         lines = [*await _losses(request, previous, item), *lines]
     elif older := await _predecessor(request, item):
         lines.append(Text("presets.update_offer", old=brief(older.name)))
-    if listed_styles(compiled, hide_adult=hides_adult):
-        step = Text("presets.then_list")
-    else:
-        step = Text("presets.then_use", name=item.name)
     key = "presets.reimported" if previous else "presets.imported"
     heading = Text(key, name=brief(item.name), summary=found.summary)
-    return [heading, *lines, step] if lines else [Text("presets.one_line", a=heading, b=step)]
+    return [heading, *lines, *_next_step(await current_focus(request))]
+
+
+def _next_step(focus: Focus) -> list[Text]:
+    """The first styles are right there, which saves a message before the first turn."""
+    if not focus.styles:
+        return [Text("presets.then_use", name=focus.item.name)]
+    shown = enumerate(focus.styles[:STYLES_SHOWN], 1)
+    names = [f"{number} {brief(style.name, STYLE_COLUMNS)}" for number, style in shown]
+    more = "…" * (len(focus.styles) > STYLES_SHOWN)
+    return [
+        Text("presets.first_styles", names=names, more=more),
+        Text("presets.then_pick", n=focus.suggestion),
+    ]
 
 
 async def accept_update(request: Request) -> Answer:

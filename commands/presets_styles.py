@@ -61,8 +61,8 @@ async def list_styles(request: Request) -> Answer:
         lines.append(Text("presets.in_use", name=brief(active_preset(request, presets).name)))
     if others:
         lines.append(Text("presets.others", names=some_of(others, shown=3)))
-    offer = next((n for n, s in enumerate(focus.styles, 1) if s.identifier not in on and n > 1), 1)
-    return [Text("presets.styles_of", name=focus.name), *lines, Text("presets.pick", n=offer)]
+    pick = Text("presets.pick", n=focus.suggestion)
+    return [Text("presets.styles_of", name=focus.name), *lines, pick]
 
 
 def numbers_presets(request: Request) -> bool:

@@ -6,7 +6,7 @@ from typing import cast
 from ..assembler.tokens import estimate
 from ..messages import Text
 from ..preset_manager.compiled import CompiledPreset
-from ..preset_manager.report import Report, _compiles, amount, report
+from ..preset_manager.report import Report, amount, compiles, report
 from ..tavern.cards import Card
 from ..tavern.lorebook import Lorebook, LoreEntry
 from ..tavern.macros import has_template_code
@@ -57,7 +57,7 @@ def _cannot_work(
     counts = {
         "preset.helper_scripts": helper_scripts,
         "preset.templates": sum(map(has_template_code, [*texts, *(e.content for e in active)])),
-        "preset.broken_scripts": sum(not (s.disabled or _compiles(s)) for s in scripts),
+        "preset.broken_scripts": sum(not (s.disabled or compiles(s)) for s in scripts),
         "lore.keyless": sum(not (entry.constant or entry.keywords) for entry in active),
     }
     things = [Text(key, n=n) for key, n in counts.items() if n]

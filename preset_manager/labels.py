@@ -13,7 +13,7 @@ _SPARE = (
     re.compile(r"\s*(@|[ -]by ?)\S.*"),
     re.compile(r"^[^\w(（<\[【《]+|[^\w)）>\]】》]+$"),
     re.compile(r"\s*[(（][^()（）]*[)）]$"),
-    re.compile(r"^[^:：]+[:：]\s*"),
+    re.compile(r"^[^:：]+[:：]\s*|^文风\s*[-·]\s*"),
 )
 
 

@@ -1,7 +1,8 @@
 """What an import says of a preset: what was found, and what cannot work here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ..assembler.tokens import estimate
 from ..errors import UserError
@@ -16,6 +17,7 @@ from .labels import brief
 from .selection import Selection, listed_styles, sequence
 from .survey import Survey, survey
 
+OWN_MACROS = ("engramSummaries",)  # Those that a scene supplies in play.
 NAMES_SHOWN = 2
 NAME_COLUMNS = 16
 MUCH_LEFT_OUT = 0.05  # As a share of what is sent.
@@ -99,12 +101,12 @@ def _layout_warnings(compiled: CompiledPreset, found: Survey) -> Iterator[Text]:
 
 def _unsupported(preset: Preset, entries: Sequence[Entry]) -> Iterator[Text]:
     counts = {
-        "helper_scripts": _count_helper_scripts(preset),
+        "helper_scripts": count_helper_scripts(preset.raw),
         "templates": sum(has_template_code(entry.content) for entry in entries),
-        "broken_scripts": sum(not _compiles(script) for script in _scripts(preset)),
+        "broken_scripts": sum(not compiles(script) for script in _scripts(preset)),
     }
     yield from (Text(f"preset.{key}", n=n) for key, n in counts.items() if n)
-    macros = {name: None for entry in entries for name in unknown_macros(entry.content)}
+    macros = {name: None for e in entries for name in unknown_macros(e.content, OWN_MACROS)}
     if macros:
         yield Text("preset.unknown_macros", names=some_of(list(macros)))
     samplers = [k for k, idle in _SAMPLERS.items() if as_number(preset.raw.get(k), idle) != idle]
@@ -116,7 +118,7 @@ def _scripts(preset: Preset) -> list[Script]:
     return [s for s in (*preset.scripts, *preset.extension_scripts) if not s.disabled]
 
 
-def _compiles(script: Script) -> bool:
+def compiles(script: Script) -> bool:
     try:
         compile_js(*(split_literal(script.find) or (script.find, "")))
     except JsRegexError:
@@ -124,9 +126,9 @@ def _compiles(script: Script) -> bool:
     return True
 
 
-def _count_helper_scripts(preset: Preset) -> int:
+def count_helper_scripts(raw: Mapping[str, Any]) -> int:
     """JavaScript for the Tavern Helper extension, under its present key and its older one."""
-    extensions = as_mapping(preset.raw.get("extensions"))
+    extensions = as_mapping(raw.get("extensions"))
     helper = as_mapping(extensions.get("tavern_helper"))
     places = (helper.get("scripts"), extensions.get("TavernHelper_scripts"))
     scripts = [script for place in places if isinstance(place, list) for script in place]

@@ -51,7 +51,11 @@ async def evening(bot):
 
 async def test_from_import_to_a_style(bot):
     answer = await load(bot, "晚风V3", preset(*ENTRIES[:5]))
-    assert answer == "已导入「晚风V3」：3 种文风，每轮约 300 token。看文风：/sc 列表"
+    assert answer.splitlines() == [
+        "已导入「晚风V3」：3 种文风，每轮约 300 token。",
+        "文风：1 轻小说、2 日系治愈、3 日系推理",
+        "选一个：/sc 用 2；看全部：/sc 列表",
+    ]
     listed = (await bot.say("/sc 列表")).splitlines()
     assert listed[:4] == ["晚风V3 的文风", "1 轻小说（默认）", "2 日系治愈", "3 日系推理"]
     assert listed[-1] == "选一个：/sc 用 2"
@@ -213,7 +217,7 @@ async def test_status_names_a_changing_entry_and_the_command_that_moves_it(bot):
 
 async def test_the_report_says_what_is_left_out_and_what_cannot_work(bot):
     raw = preset(
-        entry("main", "{{weather::now}} <% code %>"),
+        entry("main", "{{weather::now}} {{engramSummaries}} <% code %>"),
         entry("jailbreak", "长" * 500, name="结尾要求"),
         top_k=40,
         top_p=1,
@@ -222,8 +226,8 @@ async def test_the_report_says_what_is_left_out_and_what_cannot_work(bot):
     answer = await load(bot, "怪", raw)
     assert "不发送「结尾要求」" in answer
     assert "更适合按酒馆原样发：/sc 预设 布局 tavern" in answer
-    unsupported = "1 个酒馆助手脚本、1 个条目里的 EJS 模板、1 条写错的正则、未知的宏「weather」、采样参数 top_k。"
-    assert unsupported in answer
+    assert "1 个酒馆助手脚本、1 个条目里的 EJS 模板、1 条写错的正则" in answer
+    assert "未知的宏「weather」、采样参数 top_k。" in answer
     assert answer.endswith("/sc 用 怪")
 
 
