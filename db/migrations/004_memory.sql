@@ -40,7 +40,7 @@ CREATE TABLE embedder (id INTEGER PRIMARY KEY, name TEXT NOT NULL, centre BLOB N
 CREATE TABLE passage_code (
     embedder_id INTEGER NOT NULL REFERENCES embedder,
     passage_id INTEGER NOT NULL,
-    code BLOB NOT NULL,
+    code BLOB NOT NULL,  -- Those of its sentences, end to end.
     PRIMARY KEY (embedder_id, passage_id)
 ) WITHOUT ROWID;
 

@@ -1,17 +1,19 @@
-"""Embeddings as 1,024-bit codes.
+"""Embeddings as short binary codes.
 
 Each bit says on which side of a fixed random plane a vector lies, so the share of differing bits
-is the angle between two vectors. A passage costs 128 bytes whatever the model, where its floats
-would cost 4 to 16 KB.
+is the angle between two vectors. A sentence costs 96 bytes whatever the model, where its floats
+would cost 1.5 to 16 KB.
 """
 
 from functools import lru_cache
+from math import pi, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 
-BITS = 1024
+BITS = 768
 WORDS = BITS // 64
+TYPICAL_SAMPLE = 64
 
 Vectors = NDArray[np.float32]
 
@@ -38,7 +40,7 @@ class Codes:
     def __init__(self) -> None:
         self.count = 0
         self.last_id = 0
-        # The ids, then a row for each word of the codes, so that a scan runs along memory.
+        # The passages' ids, then a row for each word of the codes: a scan runs along memory.
         self._table = np.empty((1 + WORDS, 0), np.uint64)
 
     @property
@@ -46,25 +48,41 @@ class Codes:
         return self._table.nbytes
 
     def extend(self, rows: list[tuple[int, bytes]]) -> None:
+        """Each row is a passage, with the codes of its sentences end to end."""
         ids, codes = zip(*rows, strict=True)
-        end = self.count + len(rows)
-        if end > self._table.shape[1]:
-            self._table = np.pad(self._table[:, : self.count], ((0, 0), (0, len(rows) + end // 4)))
-        self._table[0, self.count : end] = ids
         words = np.frombuffer(b"".join(codes), np.uint64).reshape(-1, WORDS)
+        end = self.count + len(words)
+        if end > self._table.shape[1]:
+            spare = len(words) + end // 4
+            self._table = np.pad(self._table[:, : self.count], ((0, 0), (0, spare)))
+        self._table[0, self.count : end] = np.repeat(ids, [len(c) * 8 // BITS for c in codes])
         self._table[1:, self.count : end] = words.T
         self.count, self.last_id = end, ids[-1]
 
-    def nearest(self, code: bytes, limit: int) -> dict[int, float]:
-        """The nearest ids, best first, each with its cosine less that of a typical passage."""
+    def nearest(self, vector: Vectors, limit: int) -> dict[int, float]:
+        """Passages, best first, each with its best sentence's cosine less a typical sentence's."""
         if not self.count:
             return {}
-        ids, *rows = self._table[:, : self.count]
-        distance = np.zeros(len(ids), np.uint16)
-        for row, word in zip(rows, np.frombuffer(code, np.uint64), strict=True):
+        ids, words = self._table[0], self._table[1:, : self.count]
+        heights = unit(vector) @ _planes(len(vector))
+        distance = np.zeros(self.count, np.uint16)
+        for row, word in zip(words, np.packbits(heights > 0).view(np.uint64), strict=True):
             distance += np.bitwise_count(row ^ word)
-        best = np.argsort(distance, kind="stable")[:limit]
-        # A scene with few passages says little of what is typical; unrelated ones lie at 90°.
-        typical = np.cos(np.pi * distance.mean() / BITS) * len(ids) / (len(ids) + 16)
-        nearness = np.cos(np.pi * distance[best].astype(float) / BITS) - typical
-        return dict(zip(ids[best].tolist(), nearness.tolist(), strict=True))
+        near = np.argpartition(distance, min(limit, self.count) - 1)[:limit]
+        sample = words[:, :: max(1, self.count // TYPICAL_SAMPLE)]
+        # A few sentences say little of what is typical, so they are trusted less.
+        typical = _cosines(sample, heights).mean() * self.count / (self.count + 16)
+        ranked = zip(
+            (_cosines(words[:, near], heights) - typical).tolist(), ids[near].tolist(), strict=True
+        )
+        nearness: dict[int, float] = {}
+        for cosine, passage_id in sorted(ranked, reverse=True):
+            nearness.setdefault(passage_id, cosine)
+        return nearness
+
+
+def _cosines(words: NDArray[np.uint64], heights: Vectors) -> Vectors:
+    """Closer than a count of bits, since it uses how far the query lies from each plane."""
+    bits = np.unpackbits(np.ascontiguousarray(words.T).view(np.uint8), axis=1)
+    agreement = 2 * (bits.astype(np.float32) @ heights) - heights.sum()
+    return np.asarray(agreement * sqrt(pi / 2) / BITS, np.float32)

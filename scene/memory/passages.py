@@ -5,6 +5,7 @@ import re
 from ...assembler.tokens import estimate
 
 PASSAGE_TOKENS = 70
+SENTENCE_TOKENS = 12
 MAX_SENTENCE_CHARS = 240
 MAX_PASSAGES = 400  # A text's; about 20,000 Chinese characters.
 
@@ -31,3 +32,17 @@ def split_passages(text: str) -> list[tuple[int, int]]:
         else:
             break
     return spans
+
+
+def split_sentences(passage: str) -> list[str]:
+    """What is embedded: a vector of several sentences is near to none of them.
+
+    A sentence that is too short to mean much goes with the next.
+    """
+    sentences, start = [], 0
+    for sentence in _SENTENCE.finditer(passage):
+        if estimate(text := passage[start : sentence.end()].strip()) >= SENTENCE_TOKENS:
+            sentences.append(text)
+            start = sentence.end()
+    rest = passage[start:].strip()
+    return [*sentences[:-1], " ".join((*sentences[-1:], rest))] if rest else sentences

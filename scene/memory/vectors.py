@@ -4,6 +4,7 @@ import asyncio
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,13 +13,14 @@ from ...db import passages
 from ...log import logger
 from .backoff import Backoff
 from .codes import Codes, Vectors, encode, unit
+from .passages import split_sentences
 
 if TYPE_CHECKING:
     from ..services import Services
 
 QUERY_SECONDS = 2.0
 BATCH_SECONDS = 120.0
-BATCH_PASSAGES = 32
+BATCH_PASSAGES = 12
 BATCHES_AT_ONCE = 2
 MAX_QUERY_CHARS = 400
 CACHE_BYTES = 24 * 2**20
@@ -72,30 +74,32 @@ class VectorIndex:
                 batch = await passages.without_codes(db, scene_id, embedder.id, BATCH_PASSAGES)
                 if not batch:
                     return
-                codes = await self._encoded(embedder, [p.text for p in batch], BATCH_SECONDS)
-            if not codes:
+                sentences = {passage.id: split_sentences(passage.text) for passage in batch}
+                texts = [text for parts in sentences.values() for text in parts]
+                vectors = await self._centred(embedder, texts, BATCH_SECONDS)
+            if vectors is None:
                 self._backoff.fail()
                 return
             self._backoff.succeed()
+            codes = iter(await asyncio.to_thread(encode, vectors))
+            rows = [(id_, b"".join(islice(codes, len(parts)))) for id_, parts in sentences.items()]
             async with db.transaction() as tx:
-                await passages.add_codes(
-                    tx, embedder.id, zip((p.id for p in batch), codes, strict=True)
-                )
+                await passages.add_codes(tx, embedder.id, rows)
 
     async def nearest(self, scene_id: int, query: str, limit: int) -> dict[int, float]:
         """Passage ids with their nearness, best first. Empty if the model is slow or absent."""
         embedder = self._embedder
         if not embedder or self._query_backoff.is_waiting:
             return {}
-        codes = await self._encoded(embedder, [query[:MAX_QUERY_CHARS]], QUERY_SECONDS)
-        if not codes:
+        vectors = await self._centred(embedder, [query[:MAX_QUERY_CHARS]], QUERY_SECONDS)
+        if vectors is None:
             if self._embedder is embedder:
                 self._query_backoff.fail()
             return {}
         self._query_backoff.succeed()
         async with self._scanning:
             known = await self._loaded(scene_id, embedder.id)
-            return await asyncio.to_thread(known.nearest, codes[0], limit)
+            return await asyncio.to_thread(known.nearest, vectors[0], limit)
 
     async def _loaded(self, scene_id: int, embedder_id: int) -> Codes:
         key = (scene_id, embedder_id)
@@ -130,18 +134,18 @@ class VectorIndex:
         async with db.transaction() as tx:
             return _Embedder(await passages.add_embedder(tx, name, centre.tobytes()), name, centre)
 
-    async def _encoded(
+    async def _centred(
         self, embedder: _Embedder, texts: Sequence[str], seconds: float
-    ) -> list[bytes]:
-        """Nothing if the call fails, or if another model answered."""
+    ) -> Vectors | None:
+        """None if the call fails, or if another model answered."""
         answer = await self._embed(texts, seconds)
         if not answer:
-            return []
+            return None
         name, vectors = answer
         if name != embedder.name or vectors.shape[1:] != embedder.centre.shape:
             self._embedder = None
-            return []
-        return await asyncio.to_thread(encode, vectors - embedder.centre)
+            return None
+        return vectors - embedder.centre
 
     async def _embed(self, texts: Sequence[str], seconds: float) -> tuple[str, Vectors] | None:
         try:
