@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import cast
 
 from ..db import traces
 from ..errors import UserError
-from ..messages import Text, catalog
+from ..messages import Language, Text, catalog
 from ..scene.agents.traces import Lost, Sent, Trace, load
 from ..scene.preprocess import Preprocessed
+from ..scene.sheets import bar, box
 from ..scene.timeline.turns import head_of, turn_by_id
-from .command import Answer, Command, Rank
+from .command import Answer, Command, Picture, Rank
 from .naming import number_in
 from .request import Request, shortened
 
@@ -33,7 +35,7 @@ async def prompt(request: Request) -> Answer:
     trace = await load(db, turn_id)
     start = (await turn_by_id(db, turn_id)).window_start
     private = not request.chat.is_group  # Even a block's name may give away a preset or a plot.
-    return [
+    lines = [
         *_heading(trace, depth),
         *_sources(trace),
         *(_largest(trace) if private else ()),
@@ -44,6 +46,20 @@ async def prompt(request: Request) -> Answer:
         *([Text("trace.hooks_failed", names=trace.failed_hooks)] if trace.failed_hooks else ()),
         Text("trace.replay", id=turn_id),
     ]
+    total = sum(block.tokens for block in trace.sent)
+    return Picture(_chart(lines, total, request.language), lines)
+
+
+def _chart(lines: list[Text], total: int, language: Language) -> str:
+    """The same lines, each share of the prompt on a bar of its length."""
+    title, *middle, last = lines
+    drawn = (
+        bar(line, cast(int, line.values["tokens"]) / max(total, 1), language)
+        if line.key in ("trace.share", "trace.block")
+        else box("line", [line], language)
+        for line in middle
+    )
+    return box("title", [title], language) + "".join(drawn) + box("next", [last], language)
 
 
 def _heading(trace: Trace, depth: int) -> Iterator[Text]:
@@ -80,7 +96,7 @@ def _largest(trace: Trace) -> Iterator[Text]:
     if blocks:
         yield Text("trace.largest")
     for block in sorted(blocks, key=lambda block: -block.tokens)[:LARGEST]:
-        yield Text("trace.block", name=_label(trace, block), tokens=block.tokens)
+        yield Text("trace.block", name=block_name(trace, block), tokens=block.tokens)
 
 
 def _cuts(trace: Trace, private: bool) -> Iterator[Text]:
@@ -94,7 +110,7 @@ def _cuts(trace: Trace, private: bool) -> Iterator[Text]:
         named = private and len(cuts) == 1
         yield Text(
             "trace.cut",
-            name=_label(trace, first) if named else source_name(first.source),
+            name=block_name(trace, first) if named else source_name(first.source),
             count=len(cuts),
             form=Text(f"trace.form_{first.form}"),
             reason=Text(f"trace.reason_{first.reason}"),
@@ -120,10 +136,12 @@ def _preprocessing(trace: Trace, private: bool) -> Iterator[Text]:
         yield Text("trace.output", text=shortened(result.output, RESULT_CHARS))
 
 
-def _label(trace: Trace, part: Sent | Lost) -> Text | str:
-    """A block that has only an id goes by its source."""
+def block_name(trace: Trace, part: Sent | Lost, limit: int = LABEL_CHARS) -> Text | str:
+    """A block that has only an id goes by our name for that id, else by its source."""
     if any(block.label == part.label for block in trace.blocks):
-        return shortened(part.label, LABEL_CHARS)
+        return shortened(part.label, limit)
+    if f"block_{part.label}" in catalog("trace"):
+        return Text(f"trace.block_{part.label}")
     return source_name(part.source)
 
 

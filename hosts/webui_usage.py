@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from typing import Any
 
-from ..commands.prompt import source_name
+from ..commands.prompt import block_name, source_name
 from ..commands.request import shortened
 from ..commands.usage import figure_name
 from ..db import traces
@@ -13,7 +13,7 @@ from ..db.usage import Grouping
 from ..errors import UserError
 from ..messages import Text
 from ..scene.agents.figures import Figure, figures
-from ..scene.agents.traces import Lost, Sent, load
+from ..scene.agents.traces import Lost, Sent, Trace, load
 from ..scene.scenes import all_scenes
 from ..scene.services import Services
 from .webui_library import MAX_ROWS, NAME_CHARS, clipped, scene_name
@@ -22,6 +22,7 @@ PERIODS = (1, 7, 30, 365)
 TABLES: tuple[Grouping, ...] = ("day", "chat", "player", "agent", "model")
 TABLE_ROWS = 14
 LISTED_TURNS = 100
+MESSAGES_AT_EACH_END = 100
 
 
 async def usage(services: Services, days: int) -> dict[str, Any]:
@@ -58,12 +59,12 @@ async def prompt(services: Services, turn: int) -> dict[str, Any]:
             messages=len(trace.payload),
             context=trace.rules.context_tokens,
         ),
-        "blocks": _blocks(trace.sent),
-        "cuts": _blocks(trace.lost),
+        "blocks": _blocks(trace, trace.sent),
+        "cuts": _blocks(trace, trace.lost),
         "messages": [
             {"id": index, "name": f"{index + 1} {sent['role']}: {shortened(sent['content'])}"}
             for index, sent in enumerate(trace.payload)
-            if index < LISTED_TURNS or index >= len(trace.payload) - LISTED_TURNS
+            if min(index, len(trace.payload) - 1 - index) < MESSAGES_AT_EACH_END
         ],
     }
 
@@ -102,17 +103,17 @@ async def _turns(services: Services) -> list[dict[str, Any]]:
     ]
 
 
-def _blocks(blocks: Sequence[Sent | Lost]) -> list[dict[str, Any]]:
+def _blocks(trace: Trace, blocks: Sequence[Sent | Lost]) -> list[dict[str, Any]]:
     """In order, with each run of history as one row."""
     rows: list[dict[str, Any]] = []
     for source, grouped in groupby(blocks, key=lambda block: block.source):
-        run, name = list(grouped), source_name(source)
+        run, kind = list(grouped), source_name(source)
         if source == "history":
             tokens = sum(block.tokens for block in run)
-            rows.append({"name": name, "note": f"×{len(run)}", "tokens": tokens})
+            rows.append({"name": kind, "note": f"×{len(run)}", "tokens": tokens})
         else:
             rows += [
-                {"name": shortened(block.label, NAME_CHARS), "note": name, "tokens": block.tokens}
-                for block in run
+                {"name": block_name(trace, block, NAME_CHARS), "note": kind, "tokens": block.tokens}
+                for block in run[: max(0, MAX_ROWS - len(rows))]
             ]
-    return rows[:MAX_ROWS]
+    return rows
