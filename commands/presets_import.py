@@ -43,9 +43,8 @@ def _next_step(focus: Focus) -> list[Text]:
         return [Text("presets.then_use", name=focus.item.name)]
     shown = enumerate(focus.styles[:STYLES_SHOWN], 1)
     names = [f"{number} {brief(style.name, STYLE_COLUMNS)}" for number, style in shown]
-    more = "…" * (len(focus.styles) > STYLES_SHOWN)
     return [
-        Text("presets.first_styles", names=names, more=more),
+        Text("presets.first_styles", names=names),
         Text("presets.then_pick", n=focus.suggestion),
     ]
 

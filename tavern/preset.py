@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 from ..errors import UserError
-from .lenient import as_flag, as_int, as_mapping, as_number, as_text
+from .lenient import Role, as_flag, as_int, as_mapping, as_number, as_text
 from .scripts import Script, read_scripts
 from .secrets import embedded_json, without_secrets
 
 __all__ = ["Entry", "Formats", "Params", "Preset", "parse_preset", "without_secrets"]
-
-Role = Literal["system", "user", "assistant"]
 
 MAX_ENTRIES = 5000
 ORDER_ID = 100001

@@ -3,6 +3,7 @@
 import pytest
 
 from maibot_scene.preset_manager.compiled import compile_preset
+from maibot_scene.preset_manager.labels import brief
 from maibot_scene.preset_manager.names import is_adult
 from maibot_scene.preset_manager.selection import Selection, sequence
 from support.preset_kit import HISTORY, entry, preset
@@ -90,3 +91,16 @@ def test_in_a_group_another_style_stands_in_for_an_adult_one():
     selection = Selection(hide_adult=True, switches=(("NSFW指导", True),))
     on = [entry.name for entry in sequence(compiled, selection)]
     assert on == ["main", "防全知", "文风：治愈", "禁词表", "chatHistory"]
+
+
+@pytest.mark.parametrize(
+    ("name", "short"),
+    [
+        ("📝文风（选一）丨五感全开", "五感全开"),
+        ("🔡白描风格（实验性功能，借鉴自别处）", "🔡白描风格"),
+        ("✨OPTIONAL STYLE: Jane Austen", "Jane Austen"),
+        ("一二三四五六七八九十", "一二三四五六七…"),
+    ],
+)
+def test_a_long_name_keeps_what_tells_it_apart(name, short):
+    assert brief(name, 16) == short
