@@ -126,7 +126,9 @@ def _chat(setup: Setup, moment: Moment, expanded: Expanded, injected: list[Block
         order = max((block.order for block in injections), default=0)
         injections.append(Block("nudge", "preset", "user", nudge, position="depth", order=order))
     new = []
-    if history and history[-1].role == "user":
+    if not history:  # Never sent, but it shows the injections where the chat is.
+        history = [Block("no-history", "history", "system", "", position="history", required=True)]
+    elif history[-1].role == "user":
         new = [replace(history.pop(), id="input", source="input", required=True)]
     return [*blocks, *history, *_passing(moment), *new, *injections]
 
