@@ -6,8 +6,8 @@ from typing import cast
 from ..assembler.tokens import estimate
 from ..messages import Text
 from ..preset_manager.compiled import CompiledPreset
-from ..preset_manager.report import Report, amount, compiles, report
-from ..tavern.cards import Card
+from ..preset_manager.report import Report, amount, compiles, count_helper_scripts, report
+from ..tavern.cards import Card, card_fields
 from ..tavern.lorebook import Lorebook, LoreEntry
 from ..tavern.macros import has_template_code
 from ..tavern.scripts import Script
@@ -19,7 +19,7 @@ def report_on(found: Found) -> Report:
         case CompiledPreset() as compiled:
             return report(compiled, in_group=False)
         case Card() as card:
-            return _card(card, 0)
+            return _card(card, count_helper_scripts(card_fields(found.raw)))
         case Lorebook(entries=entries):
             active = [entry for entry in entries if entry.enabled]
             constant = sum(entry.constant for entry in active)

@@ -8,6 +8,7 @@ MAX_WRITTEN = 200_000  # Characters, with each least count multiplied out, as `r
 
 # `regex` prepares a run of plain characters in cubic time, outside its timeout, so runs are cut.
 _LONGEST_RUN = 100
+_CAPTURE = 100  # What a capture counts as: a row of empty ones also compiles in cubic time.
 _ANY = "(?s:.)"
 
 
@@ -46,7 +47,7 @@ class Writer:
     def _node(self, node: Node, backward: bool) -> str:
         match node:
             case Group():
-                self._spend(4 + len(self._names.get(node.number, "")))
+                self._spend(_CAPTURE + len(self._names[node.number]) if node.number else 4)
                 return self._group(node, backward)
             case Repeat():
                 return self._repeat(node, backward)
@@ -85,7 +86,7 @@ class Writer:
         # capture can be found again at the very end of the text.
         helper = f"{self._prefix}round{len(self._helpers)}"
         self._helpers.append(helper)
-        self._spend(3 * len(helper) + 30)
+        self._spend(2 * _CAPTURE + 3 * len(helper))
         captured = f"(?P<{helper}>{self._round(repeat, 1, backward)})"
         checked = _in_turn(captured, f"(?!{_ANY}*+(?P={helper}))", backward)
         rest = f"(?:{checked})" + _quantifier(0, most and most - least, repeat.lazy)
@@ -100,7 +101,7 @@ class Writer:
         text = self._node(repeat.body, backward)
         if repeat.groups and repeat.most != 1:
             forget = _emptied([self._names[number] for number in repeat.groups])
-            self._spend(len(forget))
+            self._spend(len(forget) + _CAPTURE * len(repeat.groups))
             text = _in_turn(forget, text, backward)
         self._copies = outer
         return f"(?:{text})"
