@@ -1,10 +1,12 @@
 """Our pages and the settings form, in the real WebUI and a real browser."""
 
 import json
+import tomllib
 
 import pytest
 from playwright.sync_api import expect
 
+from maibot_scene.settings import describe
 from support import ROOT
 from support.webui import WebRig, logged_in
 
@@ -93,3 +95,20 @@ def test_usage_shows_the_tokens_and_a_turns_blocks(rig, tab):
     page.locator("summary").last.click()
     expect(page.locator("details[open] pre")).to_contain_text(MARKUP)
     expect(page.locator("img")).to_have_count(0)
+
+
+def test_the_settings_form_makes_an_operator(rig, tab):
+    assert "20003" in rig.say("/sc usage", user="20003")[0]
+    tab.goto(f"/plugin-config?plugin={PLUGIN_ID}")
+    label, hint = describe("operators", "zh")
+    expect(tab.get_by_text(label, exact=True)).to_be_visible()
+    field = tab.get_by_text(hint).locator("..")
+    field.get_by_role("button", name="添加项目").click()
+    field.get_by_role("textbox").fill("20003")
+    with tab.expect_response(lambda response: response.request.method == "PUT"):
+        tab.get_by_role("button", name="保存").click()
+
+    saved = tomllib.loads((rig.plugin_dir / "config.toml").read_text("utf-8"))
+    assert saved["access"]["operators"] == ["20003"]
+    answers = (rig.say("/sc usage", user="20003", settle=1)[0] for _ in range(10))
+    assert any("token" in answer for answer in answers)

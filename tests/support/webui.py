@@ -31,7 +31,7 @@ class WebRig(Rig):
     def _create_instance(self, model_port):
         super()._create_instance(model_port)
         with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+            port = self._port = free.getsockname()[1]
         self.url, self.token = f"http://127.0.0.1:{port}", secrets.token_hex()
         webui = {"enabled": True, "host": ["127.0.0.1"], "port": port}
         _merge_toml(self.directory / "config/bot_config.toml", {"webui": webui})
@@ -41,6 +41,15 @@ class WebRig(Rig):
             "first_setup_completed": True,
         }
         (self.directory / "data/webui.json").write_text(json.dumps(login))
+
+    def _start(self):
+        super()._start()
+        if not self._wait(self._is_serving, 60):  # The WebUI starts in a thread of its own.
+            raise self._error("the WebUI did not start")
+
+    def _is_serving(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self._port)) == 0
 
 
 @contextmanager
