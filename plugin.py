@@ -8,7 +8,7 @@ from .commands.desk import Desk
 from .errors import UserError
 from .hosts.maibot import MaiBotHost
 from .hosts.maibot_config import BotConfig
-from .hosts.maibot_messages import read_message
+from .hosts.maibot_messages import MessageReader
 from .hosts.mcp import McpTools
 from .hosts.webui import Pages
 from .log import log_to, logger
@@ -25,6 +25,7 @@ class ScenePlugin(Pages, MaiBotPlugin):
     async def on_load(self) -> None:
         log_to(self.ctx.logger)
         self.host = MaiBotHost(self.ctx, BotConfig.read())
+        self.reader = MessageReader(self._is_operator)
         tools = McpTools(self.settings)
         self.desk = Desk(self.settings, self.host, tools, self.ctx.paths.data_dir)
         self._log_wrong_settings()
@@ -45,7 +46,7 @@ class ScenePlugin(Pages, MaiBotPlugin):
 
     @HookHandler("chat.receive.after_process")
     async def receive(self, message: dict[str, Any], **_: Any) -> dict[str, str]:
-        is_ours = await self.desk.receive(read_message(message, self._is_operator))
+        is_ours = await self.desk.receive(self.host.uploads.notice(self.reader.read(message)))
         return {"action": "abort" if is_ours else "continue"}
 
     def _is_operator(self, sender_id: str) -> bool:
@@ -53,7 +54,11 @@ class ScenePlugin(Pages, MaiBotPlugin):
         return sender_id in self.host.config.operators or is_listed(sender_id, own)
 
     def _log_wrong_settings(self) -> None:
-        for problem in read_settings(CONFIG_FILE)[1] if CONFIG_FILE.exists() else ():
+        try:
+            problems = read_settings(CONFIG_FILE)[1] if CONFIG_FILE.exists() else []
+        except UserError as error:  # It was saved again since the host read it.
+            problems = [error.text]
+        for problem in problems:
             logger.warning("{}", problem.render(self.settings().plugin.language))
 
 

@@ -2,9 +2,14 @@
 
 import asyncio
 import shutil
+from collections.abc import Awaitable, Sequence
 
 from ..errors import UserError
+from ..library.templates import Templates
 from ..messages import Text
+from ..scene.agents import Payer
+from ..scene.agents.calls import Route
+from ..scene.outbox import notice_of
 from ..scene.ports import ModelError
 from ..scene.services import Services
 from ..settings import CONFIG_FILE, read_settings
@@ -12,65 +17,86 @@ from .command import Answer, Command, Rank
 from .request import Request
 
 MIN_FREE_MB = 100
-PROBE_SECONDS = 60
 
-Findings = list[tuple[bool, Text]]
+# True is sound, False needs mending, and None is a remark.
+Findings = Sequence[tuple[bool | None, Text]]
+_MARKS = {True: "doctor.sound", False: "doctor.unsound", None: "doctor.remark"}
 
 
 async def doctor(request: Request) -> Answer:
-    request.services.spawn(_examine(request))  # It calls models and starts servers.
+    request.answer_later(_examine(request.services, request.payer))
     return None
 
 
-async def _examine(request: Request) -> None:
-    services, models = request.services, request.services.settings.models
-    parts = await asyncio.gather(
-        _model(services, models.story_task, "story_task"),
-        _model(services, models.side_task, "side_task"),
+async def _examine(services: Services, payer: Payer) -> Answer:
+    models = services.settings.models
+    routes = {Route(models.story_task, ""): "story_task"}
+    routes.setdefault(Route(models.side_task, ""), "side_task")
+    routes.setdefault(Route(models.story_task, models.fallback), "fallback")
+    for name in models.choices:
+        routes.setdefault(Route(models.story_task, name), "choices")
+    checks: list[Awaitable[Findings]] = [
+        *(_model(services, payer, route, setting) for route, setting in routes.items()),
+        _embedding(services),
         _database(services),
         asyncio.to_thread(_files, services),
+        _owners_files(services),
         services.tools.check(),
         services.host.check(),
-    )
-    findings = [finding for part in parts for finding in part]
-    findings += [(False, problem) for problem in await services.agents.problems()]
-    lines = [
-        Text("doctor.sound" if sound else "doctor.unsound", what=text) for sound, text in findings
     ]
-    healthy = all(sound for sound, _ in findings)
-    services.outbox.say(
-        request.chat, [*lines, Text("doctor.healthy" if healthy else "doctor.again")]
-    )
+    findings = [found for part in await asyncio.gather(*map(_survived, checks)) for found in part]
+    healthy = all(sound is not False for sound, _ in findings)
+    return [
+        *(Text(_MARKS[sound], what=text) for sound, text in findings),
+        Text("doctor.healthy" if healthy else "doctor.again"),
+    ]
 
 
-async def _model(services: Services, task: str, setting: str) -> Findings:
+async def _survived(check: Awaitable[Findings]) -> Findings:
+    """A check that breaks is itself a finding, and the others go on."""
     try:
-        answer = await services.host.generate(
-            [{"role": "user", "content": "Reply with OK."}],
-            task=task,
-            model="",
-            params={"max_tokens": services.settings.prompt.reply_floor},
-            timeout=PROBE_SECONDS,
-        )
+        return await check
+    except Exception as error:
+        return [(False, notice_of(error))]
+
+
+async def _model(services: Services, payer: Payer, route: Route, setting: str) -> Findings:
+    what = Text(f"doctor.{setting}", name=route.model or route.task)
+    try:
+        answer = await services.agents.probe(route, payer)
     except ModelError as error:
         cause = Text(f"doctor.model_{error.kind}", setting=setting)
-        return [(False, Text("doctor.model_fails", task=task, cause=cause))]
-    return [(True, Text("doctor.model", task=task, model=answer.model))]
+        return [(False, Text("doctor.model", what=what, result=cause))]
+    except UserError as error:
+        return [(False, Text("doctor.model", what=what, result=error.text))]
+    result = Text("doctor.model_works") if route.model else answer.model
+    return [(True, Text("doctor.model", what=what, result=result))]
+
+
+async def _embedding(services: Services) -> Findings:
+    if not services.settings.memory.vectors:
+        return []
+    if embeddings := await services.host.embed(["OK"]):
+        return [(True, Text("doctor.embedding", model=embeddings.model))]
+    return [(None, Text("doctor.no_embedding"))]
+
+
+async def _owners_files(services: Services) -> Findings:
+    _, templates = await asyncio.to_thread(Templates(services.data_dir).all)
+    problems = [*await services.agents.problems(), *templates]
+    return [(False, problem) for problem in problems]
 
 
 async def _database(services: Services) -> Findings:
-    try:
-        if not await services.db.is_sound():
-            return [(False, Text("storage.damaged", file=services.db.path.name))]
-        async with services.db.transaction():
-            size = services.db.path.stat().st_size / 2**20
-    except UserError as error:
-        return [(False, error.text)]
+    if not await services.db.is_sound():
+        return [(False, Text("storage.damaged", file=services.db.path.name))]
+    async with services.db.transaction():  # It fails if the file is locked or read-only.
+        size = services.db.path.stat().st_size / 2**20
     return [(True, Text("doctor.database", size=f"{size:.1f}"))]
 
 
 def _files(services: Services) -> Findings:
-    findings: Findings = []
+    findings: list[tuple[bool, Text]] = []
     folder = services.data_dir / "imports"
     try:
         folder.mkdir(exist_ok=True)

@@ -1,6 +1,7 @@
 """/scene import, which every other import command is too, and /scene regex."""
 
 import asyncio
+from collections.abc import Awaitable
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -13,6 +14,7 @@ from ..library.importing_folders import find_file, importable, is_offered, read_
 from ..library.importing_report import report_on
 from ..messages import Text
 from ..scene.ports import File
+from ..scene.scenes import scene_for
 from ..scene.timeline.logs import save_log
 from ..tavern.chatlog import LogLine
 from .command import Answer, Command, Rank
@@ -23,12 +25,36 @@ from .request import Request, shortened
 from .shelves import asked_page, delete_item, list_items, pick
 
 SAVE_NAME_CHARS = 24
+PATIENCE_SECONDS = 3  # A longer download goes on aside, and lets the chat's next messages by.
 
 
 async def import_file(request: Request, only: FileKind | None = None) -> Answer:
     """Import the file that is sent, quoted or named. With none of those, list what could be."""
-    file = await _sent(request) or await _named(request)
-    if file is None:
+    fetching = asyncio.create_task(request.services.host.fetch_file(request.message, request.args))
+    try:
+        await asyncio.wait([fetching], timeout=PATIENCE_SECONDS)
+    except asyncio.CancelledError:
+        fetching.cancel()
+        raise
+    if fetching.done():
+        return await _import(request, fetching.result(), only)
+    request.answer_later(_import_when_fetched(request, fetching, only))
+    return Text("qq.fetching")
+
+
+async def _import_when_fetched(
+    request: Request, fetching: Awaitable[File | None], only: FileKind | None
+) -> Answer:
+    sent, services = await fetching, request.services
+    async with services.lock(request.chat.id):
+        request.scene = await scene_for(services.db, request.chat, request.sender.id)
+        return await _import(request, sent, only)
+
+
+async def _import(request: Request, sent: File | None, only: FileKind | None) -> Answer:
+    if sent is None and request.message.has_picture and not request.args:
+        raise UserError("cards.no_card_in_picture")
+    if (file := sent or await _named(request)) is None:
         return await _list_files(request)
     return await keep_found(request, await asyncio.to_thread(recognise, file.name, file.data, only))
 
@@ -53,16 +79,6 @@ async def keep_found(request: Request, found: Found) -> Answer:
         *report.warnings,
         Text(f"importing.then_{found.kind}", name=item.name),
     ]
-
-
-async def _sent(request: Request) -> File | None:
-    message = request.message
-    if request.args and not message.has_file:
-        return None
-    file = await request.services.host.fetch_file(message)
-    if file is None and message.has_picture:
-        raise UserError("cards.no_card_in_picture")
-    return file
 
 
 async def _named(request: Request) -> File | None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -10,14 +10,17 @@ from ..errors import UserError
 from ..messages import Language, Text
 from ..scene.agents import Payer
 from ..scene.choices import Choices
+from ..scene.outbox import notice_of
 from ..scene.ports import Chat, File, Incoming, Sender
 from ..scene.posting import accepted_text
 from ..scene.scenes import Scene, choose
 from ..scene.services import Services
-from .command import Rank
+from ..scene.sheets import Page
+from .command import Answer, Rank
 from .naming import Option, folded, matches, near_misses, number_in
 
 PAGE_LINES = 12
+SHEET_LINES = 10 * PAGE_LINES  # In one picture.
 LINE_CHARS = 36
 
 T = TypeVar("T")
@@ -72,6 +75,17 @@ class Request:
     async def choose(self, choices: Choices) -> None:
         self.scene = await choose(self.services.db, self.scene, choices)
 
+    def answer_later(self, work: Awaitable[Answer]) -> None:
+        """For slow work, which must not hold up the chat's other messages."""
+
+        async def answer() -> None:
+            try:
+                self.services.outbox.say(self.chat, await work)
+            except Exception as error:
+                self.services.outbox.say(self.chat, notice_of(error))
+
+        self.services.spawn(answer())
+
     def free_text(self) -> str:
         """The argument as words for the model, under the limit that a move has."""
         return accepted_text(self.services, self.args)
@@ -100,15 +114,19 @@ class Request:
         pages = max(1, -(-len(options) // PAGE_LINES))
         page = min(max(page, 1), pages)
         start = (page - 1) * PAGE_LINES
-        lines: list[Text | str] = [
-            f"{number} {option.line or shortened(option.name)}"
-            for number, option in enumerate(options[start : start + PAGE_LINES], start + 1)
+        rows = [
+            (number, option.line or shortened(option.name))
+            for number, option in enumerate(options[start : start + SHEET_LINES], start + 1)
         ]
-        if page < pages:
-            lines.append(
-                Text("command.next_page", page=page, pages=pages, more=more, next=page + 1)
-            )
-        return lines
+        lines = [f"{number} {line}" for number, line in rows[:PAGE_LINES]]
+        if page == pages:
+            return [*lines]
+        turn = Text("command.next_page", page=page, pages=pages, more=more, next=page + 1)
+        if start % SHEET_LINES:
+            return [*lines, turn]
+        following = page + SHEET_LINES // PAGE_LINES
+        rest = Text("command.next_sheet", total=len(options), more=more, next=following)
+        return [Page("\n".join(lines), turn, rows, rest if following <= pages else None)]
 
     def numbered(self, kind: str, options: Sequence[Option[T]], word: str) -> Option[T] | None:
         """By its number in the sender's last list of this kind, or else in `options`."""

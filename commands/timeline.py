@@ -13,6 +13,7 @@ from ..scene.cast import cast_of
 from ..scene.director import job_for
 from ..scene.reading import as_read
 from ..scene.reply import clean
+from ..scene.sheets import box
 from ..scene.timeline.steps import last_turn, revise, step_to
 from ..scene.timeline.turns import Turn
 from ..scene.writing import Job
@@ -120,10 +121,14 @@ async def more(request: Request) -> Answer:
     if not panels:
         raise UserError("timeline.no_panels")
     text = "\n\n".join(f"【{p.title}】\n{p.text}" if p.title else p.text for p in panels)
-    if not any(panel.html for panel in panels):
+    if request.args or not any(panel.html for panel in panels):
         return text
-    html = "".join(f"<section>{p.html or f'<pre>{escape(p.text)}</pre>'}</section>" for p in panels)
-    return Picture(html, text)
+    drawn = (
+        p.html or box("title", [p.title], request.language) + f"<pre>{escape(p.text)}</pre>"
+        for p in panels
+    )
+    html = "".join(f'<div class="sc-panel">{panel}</div>' for panel in drawn)
+    return Picture(html + box("line", [Text("timeline.as_text")], request.language), text)
 
 
 async def _own_reply(request: Request) -> Turn:

@@ -52,7 +52,7 @@ class ConsoleHost:
     async def send_file(self, chat: Chat, file: File) -> bool:
         return False
 
-    async def fetch_file(self, message: Incoming) -> File | None:
+    async def fetch_file(self, message: Incoming, name: str) -> File | None:
         return None
 
     async def is_group_admin(self, chat: Chat, sender: Sender) -> bool:

@@ -1,7 +1,7 @@
 """MaiBot as the host, through its SDK."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from maibot_sdk.context import PluginContext
@@ -21,20 +21,21 @@ from ..scene.ports import (
     Sender,
 )
 from .maibot_config import BotConfig
-from .pictures import draw
+from .maibot_sending import Sending
+from .pictures import Painter
 from .qq import Connector
+from .qq_uploads import Uploads
 
 EMBED_SECONDS = 120
-SEND_GAP_SECONDS = 0.002
 
 # The host replaces the provider's error with a sentence of its own, which differs by status.
 _FAILURES: dict[Failure, tuple[str, ...]] = {
     "task": ("未找到名为", "没有可用的模型"),
     "key": ("API-Key", "余额不足", "拒绝访问"),
     "rate": ("过于频繁",),
-    "refused": ("参数不正确", "Not Found", "请求体过大"),
+    "refused": ("参数不正确", "Not Found", "请求体过大", "帧大小", "Error code: 4"),
     "empty": ("为空", "空回复"),
-    "timeout": ("硬超时",),
+    "timeout": ("硬超时", "E_TIMEOUT"),
     "network": ("连接异常", "Connection", "timed out"),
 }
 
@@ -46,8 +47,9 @@ class MaiBotHost:
         self.config = config
         self._ctx = ctx
         self._connector = Connector(ctx)
-        self._opened: set[str] = set()
-        self._sending = asyncio.Lock()
+        self._painter = Painter(ctx)
+        self._send = Sending(ctx).send
+        self.uploads = Uploads(self._connector)
 
     @property
     def persona(self) -> Persona:
@@ -75,11 +77,9 @@ class MaiBotHost:
                 timeout_ms=int(timeout * 1000),
             )
         except Exception as error:  # The host's RPCError cannot be imported from the SDK.
-            raise ModelError("timeout" if "TIMEOUT" in str(error) else "network") from error
+            raise ModelError(_failure(str(error))) from error
         if not result.get("success"):
-            cause = str(result.get("error"))
-            kinds = (kind for kind, signs in _FAILURES.items() if any(s in cause for s in signs))
-            raise ModelError(next(kinds, "server"))
+            raise ModelError(_failure(str(result.get("error"))))
         return Completion(
             result["response"],
             result.get("model_name") or "",
@@ -108,50 +108,39 @@ class MaiBotHost:
         return await self._send(chat, self._ctx.send.forward, nodes)
 
     async def send_picture(self, chat: Chat, html: str) -> bool:
-        image = await draw(self._ctx, html)
+        image = await self._painter.draw(html)
         return image is not None and await self._send(chat, self._ctx.send.image, image)
 
     async def send_file(self, chat: Chat, file: File) -> bool:
         return await self._connector.send_file(chat, file)
 
-    async def fetch_file(self, message: Incoming) -> File | None:
-        return await self._connector.fetch_file(message)
+    async def fetch_file(self, message: Incoming, name: str) -> File | None:
+        return await self.uploads.fetch(message, name)
 
     async def is_group_admin(self, chat: Chat, sender: Sender) -> bool:
         return await self._connector.is_group_admin(chat, sender)
 
     async def check(self) -> list[tuple[bool, Text]]:
-        draws = await draw(self._ctx, "<p>OK</p>") is not None
+        connected, drawing = await asyncio.gather(
+            self._connector.is_connected(), self._painter.check()
+        )
         thrifty = not self.config.extracts_facts
         return [
-            (draws, Text("doctor.draws" if draws else "doctor.cannot_draw")),
+            (connected, Text("doctor.connector" if connected else "doctor.no_connector")),
+            drawing,
             (thrifty, Text("doctor.no_hidden_call" if thrifty else "doctor.hidden_call")),
         ]
 
-    async def _send(self, chat: Chat, send: Callable[..., Awaitable[Any]], content: object) -> bool:
-        address = dict(chat.address)
-        stream_id = address.pop("stream_id")
-        try:
-            # Our hook stops a message before the host has made a stream for its chat.
-            if stream_id not in self._opened:
-                await self._ctx.chat.open_session(**address)
-                self._opened.add(stream_id)
-            # The host names a message by the millisecond, and loses one of two that share it.
-            async with self._sending:
-                sent = bool(await send(content, stream_id, storage_message=False))
-                await asyncio.sleep(SEND_GAP_SECONDS)
-        except Exception as error:
-            logger.warning("Sending to {} failed: {}", chat.id, error)
-            sent = False
-        if not sent:
-            self._opened.discard(stream_id)
-        return sent
+
+def _failure(cause: str) -> Failure:
+    kinds = (kind for kind, signs in _FAILURES.items() if any(sign in cause for sign in signs))
+    return next(kinds, "server")
 
 
 def _for_host(messages: Sequence[Message]) -> list[dict[str, Any]]:
-    """The host drops names, and would join neighbouring assistant messages with nothing between."""
+    """The host drops names, fails on an empty message, and joins assistant messages with no gap."""
     sent: list[dict[str, Any]] = []
-    for message in messages:
+    for message in (message for message in messages if message["content"]):
         if sent and message["role"] == sent[-1]["role"] == "assistant":
             sent[-1]["content"] += f"\n\n{message['content']}"
         else:

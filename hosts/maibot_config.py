@@ -40,13 +40,14 @@ class BotConfig:
                 banned.append(regex.compile(pattern))
             except regex.error:
                 logger.warning("MaiBot's banned pattern {!r} does not compile", pattern)
+        operators = config.get("plugin", {}).get("permission", ())
         integration = config.get("a_memorix", {}).get("integration", {})
         return cls(
             persona=Persona(
                 config.get("bot", {}).get("nickname") or "麦麦",
                 config.get("personality", {}).get("personality", ""),
             ),
-            operators=[str(who).lower() for who in config.get("plugin", {}).get("permission", ())],
+            operators=["".join(str(who).lower().split()) for who in operators],
             banned=banned,
             extracts_facts=integration.get("person_fact_writeback_enabled", True),
         )

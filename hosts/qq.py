@@ -1,50 +1,137 @@
 """What only the QQ connector can do: files, and who runs a group."""
 
+import asyncio
 import base64
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+import httpx
 from maibot_sdk.context import PluginContext
 
 from ..errors import UserError
 from ..log import logger
-from ..scene.ports import Chat, File, Incoming, Sender
+from ..scene.ports import Chat, File, Sender
 from ..tavern.files import check_size
+
+FETCH_SECONDS = 120
+MAX_SENT_BYTES = 11 * 2**20  # In base64, it must fit one of the host's 16 MiB frames.
+ROLE_SECONDS = 5  # The chat's other commands wait meanwhile.
 
 
 class Connector:
     def __init__(self, ctx: PluginContext) -> None:
         self._ctx = ctx
 
-    async def fetch_file(self, message: Incoming) -> File | None:
-        if not (message.has_file or message.quoted_id):
-            return None
-        original = await self._call("message.get_msg", message_id=message.quoted_id or message.id)
-        files = [s["data"] for s in original.get("message", ()) if s["type"] == "file"]
-        if not files:
-            raise UserError("qq.unreachable")
-        check_size(int(files[0].get("file_size") or 0))
-        answer = await self._call("file.get_file", params={"file_id": files[0].get("file_id")})
-        if not (content := (answer.get("data") or {}).get("base64")):
-            raise UserError("qq.unreachable")
-        return File(files[0]["file"], base64.b64decode(content))
-
-    async def send_file(self, chat: Chat, file: File) -> bool:
-        kind, target = ("group", "group_id") if chat.is_group else ("private", "user_id")
-        content = f"base64://{base64.b64encode(file.data).decode()}"
-        params = {target: chat.address[target], "file": content, "name": file.name}
-        return (await self._call(f"file.upload_{kind}_file", params=params)).get("status") == "ok"
+    async def is_connected(self) -> bool:
+        return bool(await self._ask("system.get_login_info"))
 
     async def is_group_admin(self, chat: Chat, sender: Sender) -> bool:
         who = {"group_id": chat.address["group_id"], "user_id": sender.id.partition(":")[2]}
-        return (await self._call("group.get_group_member_info", **who)).get("role") in (
-            "owner",
-            "admin",
-        )
+        member = await self._ask("group.get_group_member_info", ROLE_SECONDS, **who)
+        return (member or {}).get("role") in ("owner", "admin")
 
-    async def _call(self, name: str, **arguments: Any) -> dict[str, Any]:
+    async def send_file(self, chat: Chat, file: File) -> bool:
+        if len(file.data) > MAX_SENT_BYTES:
+            return False
+        # Not a path: the QQ client may run on another machine, or in a container.
+        content = f"base64://{base64.b64encode(file.data).decode()}"
+        kind, peer = _peer(chat)
+        params = {**peer, "file": content, "name": file.name}
+        return await self._ask(f"file.upload_{kind}_file", params=params) is not None
+
+    async def fetch_file(self, chat: Chat, message_id: str) -> File | None:
+        """The file in a message as QQ itself has it; None if that message holds none.
+
+        The text that MaiBot shows for a file has a link too, but anyone can type such a text.
+        """
+        original = await self._ask("message.get_msg", message_id=message_id)
+        if not original and message_id.startswith("-"):  # SnowLuma's; that call refuses them.
+            params = {"message_id": int(message_id)}
+            original = await self._ask("action.call", action_name="get_msg", params=params)
+        if not original or not isinstance(original.get("message"), list):
+            raise UserError("qq.no_message")
+        parts = {segment.get("type"): segment.get("data") for segment in original["message"]}
+        if described := parts.get("file"):
+            try:
+                async with asyncio.timeout(FETCH_SECONDS):
+                    content = await self._content(chat, described)
+            except TimeoutError:
+                raise UserError("qq.too_slow", seconds=FETCH_SECONDS) from None
+            return File(str(described.get("file") or described.get("name") or "file"), content)
+        if "onlinefile" in parts:
+            raise UserError("qq.online_file")
+        if "image" in parts:
+            raise UserError("cards.no_card_in_picture")
+        return None
+
+    async def _content(self, chat: Chat, described: Mapping[str, Any]) -> bytes:
+        size = int(described.get("file_size") or 0)
+        check_size(size)
+        kind, peer = _peer(chat)
+        params = {**peer, "file_id": described.get("file_id")}
+        if described.get("file_hash"):  # SnowLuma finds a private file by it.
+            params["file_hash"] = described["file_hash"]
+        # The message's own link may have expired, but not every adapter can give a new one.
+        fresh = await self._ask(f"file.get_{kind}_file_url", params=params) or {}
+        for url in dict.fromkeys(filter(None, (fresh.get("url"), described.get("url")))):
+            if (content := await _download(url)) is not None:
+                return content
+        # NapCat has no links on some versions of QQ, and then downloads the file itself.
+        copy = await self._ask("file.get_file", params={"file_id": params["file_id"]}) or {}
+        if (content := await asyncio.to_thread(_read_copy, copy, size)) is None:
+            raise UserError("qq.unreachable")
+        return content
+
+    async def _ask(self, name: str, seconds: float = 30, /, **args: Any) -> dict[str, Any] | None:
+        """The QQ client's data, or None on any failure."""
         try:
-            answer = await self._ctx.api.call(f"adapter.napcat.{name}", **arguments)
-        except Exception as error:
-            logger.warning("The QQ connector's {} failed: {}", name, error)
-            return {}
-        return answer if isinstance(answer, dict) else {}
+            answer = await asyncio.wait_for(
+                self._ctx.api.call(f"adapter.napcat.{name}", **args), seconds
+            )
+        except Exception as error:  # The host's RPCError cannot be imported from the SDK.
+            answer = {"success": False, "error": repr(error)}
+        if not isinstance(answer, dict):
+            return None
+        if answer.get("success") is False or answer.get("status") == "failed":
+            cause = answer.get("error") or answer.get("wording")
+            logger.warning("The QQ connector's {} failed: {}", name, cause)
+            return None
+        # Whether the data is still in OneBot's envelope differs by call and by adapter.
+        return (answer.get("data") or {}) if "retcode" in answer or "data" in answer else answer
+
+
+def _peer(chat: Chat) -> tuple[str, dict[str, Any]]:
+    kind, key = ("group", "group_id") if chat.is_group else ("private", "user_id")
+    return kind, {key: chat.address[key]}
+
+
+async def _download(url: str) -> bytes | None:
+    client = await asyncio.to_thread(  # Loading the certificates takes a while.
+        httpx.AsyncClient,
+        timeout=20,
+        follow_redirects=True,
+        headers={"Accept-Encoding": "identity"},
+    )
+    content = bytearray()
+    try:
+        async with client, client.stream("GET", url) as response:
+            response.raise_for_status()
+            async for chunk in response.aiter_bytes():
+                content += chunk
+                check_size(len(content))
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        logger.warning("A download failed: {}", type(error).__name__)  # The link is a secret.
+        return None
+    return bytes(content)
+
+
+def _read_copy(copy: Mapping[str, Any], size: int) -> bytes | None:
+    try:
+        if copy.get("base64"):
+            return base64.b64decode(copy["base64"])
+        # The path is one on the QQ client's machine, which need not be this one.
+        path = Path(copy.get("file") or "")
+        return path.read_bytes() if path.is_file() and path.stat().st_size == size else None
+    except (OSError, ValueError):
+        return None

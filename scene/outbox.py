@@ -4,7 +4,10 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from html import unescape
 from weakref import WeakValueDictionary
+
+import nh3
 
 from ..errors import UserError
 from ..log import logger
@@ -12,6 +15,7 @@ from ..messages import Text, render
 from ..settings import Settings
 from .ports import Chat, File, Host
 from .reply import split_message
+from .sheets import list_sheet
 from .tasks import Tasks
 
 QUIET_SECONDS = 300
@@ -68,11 +72,10 @@ class Outbox:
 
     async def _send(self, chat: Chat, answer: Answer) -> None:
         async with self._turn_of(chat):
-            if isinstance(answer, Picture):
-                allowed = self._settings().play.pictures and not await self._banned(answer.text)
-                if allowed and await self._host.send_picture(chat, answer.html):
-                    return
-            text = _masked(self._written(answer), await self._banned(answer))
+            if self._settings().play.pictures and await self._send_picture(chat, answer):
+                return
+            text = self._written(answer)
+            text = _masked(text, await asyncio.to_thread(self._host.banned_spans, text))
             if not await self._send_text(chat, text):
                 logger.error("A message to {} could not be sent", chat.id)
                 await self._host.send_text(chat, self._written(Text("scene.send_failed")))
@@ -87,8 +90,19 @@ class Outbox:
                 return False
         return True
 
-    async def _banned(self, answer: Answer) -> list[tuple[int, int]]:
-        return await asyncio.to_thread(self._host.banned_spans, self._written(answer))
+    async def _send_picture(self, chat: Chat, answer: Answer) -> bool:
+        if isinstance(answer, Picture):
+            html = answer.html
+        elif isinstance(answer, list):
+            html = list_sheet(answer, self._settings().plugin.language)
+        else:
+            return False
+        if not html or await asyncio.to_thread(self._shows_banned_words, html):
+            return False
+        return await self._host.send_picture(chat, html)
+
+    def _shows_banned_words(self, html: str) -> bool:
+        return bool(self._host.banned_spans(unescape(nh3.clean(html, tags=set()))))
 
     def _written(self, answer: Answer) -> str:
         if isinstance(answer, Picture):

@@ -35,7 +35,7 @@ class Incoming:
     to_other: bool = False  # It mentions or quotes somebody else.
     quoted_id: str = ""
     has_picture: bool = False
-    has_file: bool = False
+    file_name: str = ""  # Of the file that came with it, if one did.
 
 
 @dataclass(frozen=True)
@@ -110,8 +110,11 @@ class Host(Protocol):
 
     async def send_file(self, chat: Chat, file: File) -> bool: ...
 
-    async def fetch_file(self, message: Incoming) -> File | None:
-        """The file sent or quoted with a message, if any. Raises `UserError` if out of reach."""
+    async def fetch_file(self, message: Incoming, name: str) -> File | None:
+        """The file sent with a message, quoted by it or sent just before it, if any.
+
+        With a `name`, only the first of those or one so called. Raises `UserError` if out of reach.
+        """
 
     async def is_group_admin(self, chat: Chat, sender: Sender) -> bool: ...
 

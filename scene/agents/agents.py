@@ -15,7 +15,7 @@ from ...db.database import Database
 from ...messages import Text
 from ...settings import Settings
 from ..ports import Completion, Host
-from .calls import Call, Caller
+from .calls import Call, Caller, Route
 from .prompts import Prompt, Prompter
 from .spending import Payer, Spending
 
@@ -118,6 +118,13 @@ class Agents:
         prompt = await self.prepare(agent, as_blocks(inputs), rules, chat_id=payer.chat_id)
         params = {"max_tokens": prompt.rules.reply_tokens}
         return await self.call(agent, prompt.messages, payer, params=params, background=background)
+
+    async def probe(self, route: Route, payer: Payer) -> Completion:
+        """A tiny call to see whether a model answers, counted like any. Raises `ModelError`."""
+        contract = Contract.model_construct(agent="doctor", version=1, sources={}, order=())
+        params = {"max_tokens": self._settings().prompt.reply_floor}
+        call = Call(contract, [{"role": "user", "content": "Reply with OK."}], params, payer, False)
+        return await self._caller.attempt(call, route)
 
     async def _read(self, agent: str) -> Contract:
         self._last_read[agent] = await asyncio.to_thread(self._prompter.contracts.get, agent)

@@ -75,7 +75,7 @@ class Caller:
         async with (self._background if call.background else self._slots).hold(call.payer.chat_id):
             for route in routes:
                 try:
-                    return await self._attempt(call, route)
+                    return await self.attempt(call, route)
                 except ModelError as error:
                     logger.warning(
                         "The {} call failed ({}): task {}, model {}",
@@ -86,7 +86,7 @@ class Caller:
                         break
         raise _notice(call, routes[0], failures)
 
-    async def _attempt(self, call: Call, route: Route) -> Completion:
+    async def attempt(self, call: Call, route: Route) -> Completion:
         models = self._settings().models
         patient = call.is_story or call.background
         try:

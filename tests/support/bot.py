@@ -97,8 +97,8 @@ class FakeHost:
             self.files.append(file)
         return self.files is not None
 
-    async def fetch_file(self, message):
-        return self.uploads.get(message.quoted_id or message.id)
+    async def fetch_file(self, message, name):
+        return self.uploads.get(message.id if name else message.quoted_id or message.id)
 
     async def is_group_admin(self, chat, sender):
         return sender.id.partition(":")[2] in self.admins
@@ -160,7 +160,8 @@ class Bot:
         details.setdefault("id", uuid.uuid4().hex)
         if file:
             self.host.uploads[details["id"]] = file
-        message = Incoming(chat=chat, sender=sender, text=text, has_file=bool(file), **details)
+            details["file_name"] = file.name
+        message = Incoming(chat=chat, sender=sender, text=text, **details)
         return await self.desk.receive(message)
 
     async def say(self, text, *args, **kwargs):

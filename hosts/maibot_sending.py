@@ -1,0 +1,54 @@
+"""Get a message past the quirks of MaiBot's sending."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from maibot_sdk.context import PluginContext
+
+from ..log import logger
+from ..scene.ports import Chat
+
+GAP_SECONDS = 0.002
+HEAD_START_SECONDS = 0.2  # A send that takes longer no longer holds up those of other chats.
+REFUSAL_SECONDS = 5  # A later failure may be the connector giving up on a message that arrives.
+RETRY_SECONDS = 0.5
+
+Send = Callable[..., Awaitable[Any]]
+
+
+class Sending:
+    def __init__(self, ctx: PluginContext) -> None:
+        self._ctx = ctx
+        self._opened: set[str] = set()
+        self._starting = asyncio.Lock()
+
+    async def send(self, chat: Chat, send: Send, content: object) -> bool:
+        """A refusal is tried once more. A timeout is not, since the message could come twice."""
+        try:
+            sent, seconds = await self._attempt(chat, send, content)
+            if not sent and seconds < REFUSAL_SECONDS:
+                await asyncio.sleep(RETRY_SECONDS)
+                sent, _ = await self._attempt(chat, send, content)
+        except Exception as error:  # The host's RPCError cannot be imported from the SDK.
+            logger.warning("Sending to {} failed: {}", chat.id, error)
+            return False
+        return sent
+
+    async def _attempt(self, chat: Chat, send: Send, content: object) -> tuple[bool, float]:
+        address = dict(chat.address)
+        stream_id = address.pop("stream_id")
+        # Our hook stops a message before the host has made a stream for its chat.
+        if stream_id not in self._opened:
+            await self._ctx.chat.open_session(**address)
+            self._opened.add(stream_id)
+        # The host names a message by the millisecond it starts in, and loses one of two so named.
+        async with self._starting:
+            began = time.monotonic()
+            sending = asyncio.ensure_future(send(content, stream_id, storage_message=False))
+            await asyncio.wait([sending], timeout=HEAD_START_SECONDS)
+            await asyncio.sleep(GAP_SECONDS)
+        if not (sent := bool(await sending)):
+            self._opened.discard(stream_id)
+        return sent, time.monotonic() - began

@@ -1,0 +1,95 @@
+"""Pair a file with its import command. In QQ a file is always a message of its own."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ..commands.naming import folded
+from ..errors import UserError
+from ..library.importing import name_of
+from ..scene.ports import File, Incoming
+from .qq import Connector
+
+KEPT_SECONDS = 600  # From a file to the command.
+AWAITED_SECONDS = 180  # From the command to a file.
+MAX_KEPT = 200
+
+
+@dataclass(frozen=True)
+class _Kept:
+    message: Incoming
+    until: float
+
+
+class Uploads:
+    """It holds operators' messages only, and never a file's content."""
+
+    def __init__(self, connector: Connector, clock: Callable[[], float] = time.monotonic) -> None:
+        self._connector = connector
+        self._clock = clock
+        self._files: deque[_Kept] = deque(maxlen=MAX_KEPT)
+        self._commands: deque[_Kept] = deque(maxlen=MAX_KEPT)
+
+    def notice(self, message: Incoming) -> Incoming:
+        """Remember a file. If an import was waiting for one, the message becomes that command."""
+        if not message.sender.is_operator:
+            return message
+        # A card sent as a photo has lost its data, and its sender needs to be told.
+        is_photo = message.has_picture and not message.text and not message.chat.is_group
+        commands = self._of(message, self._commands)
+        if message.file_name or is_photo:
+            if commands:
+                self._commands.remove(commands[0])
+                return replace(message, text=commands[0].message.text)
+            self._files.append(_Kept(message, self._clock() + KEPT_SECONDS))
+        elif message.text:
+            for command in commands:  # The sender has moved on.
+                self._commands.remove(command)
+        return message
+
+    async def fetch(self, message: Incoming, name: str) -> File | None:
+        if message.file_name:
+            return await self._file_in(message)
+        kept = self._of(message, self._files)
+        if name:
+            kept = _named(kept, name)
+        elif message.has_picture:
+            return None
+        elif message.quoted_id:
+            if file := await self._connector.fetch_file(message.chat, message.quoted_id):
+                for quoted in (k for k in kept if k.message.id == message.quoted_id):
+                    self._files.remove(quoted)
+                return file
+        if kept:
+            newest = next((k for k in kept if k.message.file_name), kept[0])
+            self._files.remove(newest)
+            return await self._file_in(newest.message)
+        if not name:
+            self._commands.append(_Kept(message, self._clock() + AWAITED_SECONDS))
+        return None
+
+    async def _file_in(self, message: Incoming) -> File:
+        if not message.file_name:
+            raise UserError("cards.no_card_in_picture")
+        if file := await self._connector.fetch_file(message.chat, message.id):
+            return file
+        raise UserError("qq.not_a_file")
+
+    def _of(self, message: Incoming, kept: deque[_Kept]) -> list[_Kept]:
+        """Those of this sender in this chat, newest first."""
+        now, who = self._clock(), (message.chat.id, message.sender.id)
+        return [
+            k
+            for k in reversed(kept)
+            if k.until > now and (k.message.chat.id, k.message.sender.id) == who
+        ]
+
+
+def _named(kept: list[_Kept], name: str) -> list[_Kept]:
+    """By the whole name only: a part of one, or a number, may mean a file in the import folder."""
+    return [k for k in kept if k.message.file_name and _stem(k.message.file_name) == _stem(name)]
+
+
+def _stem(name: str) -> str:
+    return folded(name_of(name))

@@ -1,0 +1,48 @@
+"""Answers laid out as HTML, for a picture. Their classes are styled in `hosts/picture.html`."""
+
+from collections.abc import Sequence
+from html import escape
+
+from ..messages import Language, Text, render
+
+COLUMN_CHARS = 10  # Rows no longer than this go in two columns.
+
+
+class Page(Text):
+    """One page of a long list. A picture shows `rows` and then `rest` in its place."""
+
+    def __init__(
+        self, lines: str, turn: Text, rows: Sequence[tuple[int, str]], rest: Text | None
+    ) -> None:
+        super().__init__("command.page", lines=lines, turn=turn)
+        self.rows = rows
+        self.rest = rest
+
+
+def list_sheet(lines: Sequence[Text | str], language: Language) -> str:
+    """The whole of an answer that holds a `Page`; empty if it holds none."""
+    at, page = next(((n, x) for n, x in enumerate(lines) if isinstance(x, Page)), (0, None))
+    if page is None:
+        return ""
+    rows = "".join(
+        f'<div class="sc-row"><b>{number}</b><span>{escape(text)}</span></div>'
+        for number, text in page.rows
+    )
+    lengths = sorted(len(text) for _, text in page.rows)
+    layout = "sc-columns" if lengths[len(lengths) * 4 // 5] <= COLUMN_CHARS else ""
+    steps = [*([page.rest] if page.rest else []), *lines[at + 1 :]]
+    return (
+        box("title", lines[:at], language)
+        + f'<div class="{layout}">{rows}</div>'
+        + box("next", steps, language)
+    )
+
+
+def box(kind: str, lines: Sequence[Text | str], language: Language) -> str:
+    """`kind` is "title", "line" or "next"."""
+    text = escape("\n".join(render(line, language) for line in lines))
+    return f'<div class="sc-{kind}">{text}</div>' if text else ""
+
+
+def bar(line: Text, share: float, language: Language) -> str:
+    return f'<div class="sc-bar" style="--share:{share:.1%}">{escape(line.render(language))}</div>'
