@@ -1,0 +1,49 @@
+"""`./run bench [NAME…]`: print each figure beside its peer's, as a Markdown table."""
+
+import argparse
+import os
+import platform
+import sys
+import traceback
+from importlib import import_module
+
+from .table import HEADER, line, row
+
+USUAL = ("build", "latency", "long_story", "prefix", "lore", "footprint", "growth")
+LONG = ("memory", "kills", "load", "scaling")
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        "./run bench", epilog="The exit status is 1 if a target is missed or a benchmark fails."
+    )
+    parser.add_argument(
+        "names",
+        nargs="*",
+        metavar="NAME",
+        default=USUAL,
+        help=f"by default {', '.join(USUAL)}; only when named: {', '.join(LONG)}",
+    )
+    names = parser.parse_args().names
+    if unknown := [name for name in names if name not in USUAL + LONG]:
+        parser.error(f"there is no {unknown[0]}; choose from {', '.join(USUAL + LONG)}")
+    system = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    print(f"{system}, Python {platform.python_version()}\n\n{HEADER}", flush=True)
+    missed = False
+    for name in names:
+        for result in _rows(name):
+            print(line(result), flush=True)
+            missed |= result.get("met") is False
+    return int(missed)
+
+
+def _rows(name):
+    try:
+        return import_module(f".{name}", __package__).measure()
+    except Exception as error:  # The other benchmarks still run.
+        traceback.print_exc()
+        return [row(name, f"failed: {type(error).__name__}", met=False)]
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,74 @@
+"""A whole turn with 10,000 turns stored against 100, and recall's part in it."""
+
+import asyncio
+from statistics import median
+from time import perf_counter
+from zlib import crc32
+
+import numpy as np
+
+from maibot_scene.scene.ports import Embeddings
+
+from .material import Author
+from .playing import play, race, started, store
+from .table import ratio_row
+
+SHORT, LONG = 100, 10_000
+CONTEXT_TOKENS = 32_000  # The short story overflows it too, so both send as much and both recall.
+TURNS = 100
+DIMENSIONS = 1024
+TARGET = 1.2
+RECALL_TARGET = 2
+
+
+def measure():
+    return [
+        *asyncio.run(_rows("keywords", None)),
+        *asyncio.run(_rows("keywords and vectors", _instant_embedder)),
+    ]
+
+
+async def _rows(how, embedder):
+    author = Author()
+    past, first = author.past(LONG), (author.move(), author.reply())
+    async with (
+        started(context_tokens=CONTEXT_TOKENS) as short,
+        started(context_tokens=CONTEXT_TOKENS) as long,
+    ):
+        for bot, length in ((short, SHORT), (long, LONG)):
+            bot.host.embedder = embedder
+            await bot.say("/sc on")
+            await play(bot, *first)
+            await store(bot, past[-length:])
+        recalls = _time_recalls(long.services.memory)
+        few, many = await race([short, long], author.turns(TURNS))
+    recall = median(recalls)
+    return [
+        ratio_row(f"a turn with {LONG:,} turns stored, {how}", many, f"{SHORT} turns", few, TARGET),
+        ratio_row(
+            f"recall over {LONG:,} turns, {how}",
+            recall,
+            "the rest of the turn",
+            many - recall,
+            RECALL_TARGET,
+        ),
+    ]
+
+
+def _time_recalls(memory):
+    times, recall = [], memory.recall
+
+    async def timed(*arguments):
+        start = perf_counter()
+        recalled = await recall(*arguments)
+        times.append((perf_counter() - start) * 1000)
+        return recalled
+
+    memory.recall = timed
+    return times
+
+
+def _instant_embedder(texts):
+    """Random vectors of a usual size: they cost recall what real ones would."""
+    seeded = (np.random.default_rng(crc32(text.encode())) for text in texts)
+    return Embeddings("random", [random.standard_normal(DIMENSIONS) for random in seeded])

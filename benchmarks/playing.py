@@ -1,0 +1,87 @@
+"""Whole turns behind a fake host whose models answer at once."""
+
+from contextlib import asynccontextmanager
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+from maibot_scene.scene.agents import Payer
+from maibot_scene.scene.scenes import all_scenes
+from maibot_scene.scene.timeline.turns import Turn, append, head_of
+from maibot_scene.settings import Prompt
+from support.bot import Bot
+
+from .material import Author
+
+WINDOW_TURNS = 100
+SUMMARIES = 1200  # Enough for the longest story.
+SUMMARY_CHARACTERS = 200
+
+
+class Unplayed(Exception):
+    """A move did not reach the model. The argument is what the bot answered."""
+
+
+@asynccontextmanager
+async def started(**prompt_settings):
+    with TemporaryDirectory() as folder:
+        bot = Bot(Path(folder))
+        bot.settings.prompt = Prompt(**prompt_settings)
+        author = Author(seed=1)
+        bot.script(*(author.prose(SUMMARY_CHARACTERS) for _ in range(SUMMARIES)), task="planner")
+        await bot.start()
+        try:
+            yield bot
+        finally:
+            await bot.desk.close()
+
+
+async def use_preset(bot, path):
+    bot.put_import("preset.json", path.read_bytes())
+    await bot.say("/sc preset import preset.json")
+    await bot.say("/sc preset use preset")
+    assert (await scene_of(bot)).choices.preset
+
+
+async def scene_of(bot):
+    (scene,) = await all_scenes(bot.services.db)
+    return scene
+
+
+async def store(bot, turns):
+    """Add inputs and replies to the story without playing them, and let memory catch up."""
+    db, scene = bot.services.db, await scene_of(bot)
+    head = await head_of(db, scene.id)
+    async with db.transaction() as tx:
+        for words, reply in turns:
+            turn = Turn(
+                parent_id=head.id,
+                depth=head.depth + 1,
+                input=words,
+                reply=reply,
+                lines=head.lines + 2,
+                window_start=max(0, head.depth + 2 - WINDOW_TURNS),
+                details=head.details,
+            )
+            head = await append(tx, scene.id, turn)
+    bot.services.memory.catch_up(scene.id, Payer(scene.chat_id))
+    await bot.desk.settle()
+
+
+async def play(bot, words, reply):
+    """One turn. Returns its milliseconds, with the indexing that follows the reply."""
+    bot.host.calls.clear()
+    bot.script(reply)
+    start = perf_counter()
+    answer = await bot.say(words)
+    taken = (perf_counter() - start) * 1000
+    if not bot.story_calls:
+        raise Unplayed(answer)
+    return taken
+
+
+async def race(bots, turns):
+    """Each bot's median time for the same turns. They alternate, so noise falls on all alike."""
+    times = [[await play(bot, words, reply) for bot in bots] for words, reply in turns]
+    return [median(column) for column in zip(*times, strict=True)]
