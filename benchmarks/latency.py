@@ -24,10 +24,7 @@ def measure():
             for words in ("preset use preset", f"preset layout {layout}", "on"):
                 command(ours, f"/sc {words}", player)
             command(probe, "/probe on", player)
-            for length, untimed in (
-                ("first turns", WARMING_TURNS),
-                ("full context", FILLING_TURNS),
-            ):
+            for length, untimed in UNTIMED_TURNS.items():
                 for _ in range(untimed):
                     play(ours, player, author.move(), author.reply())
                 pairs = [_pair(ours, probe, player, author) for _ in range(TURNS)]
