@@ -6,14 +6,15 @@ would cost 1.5 to 16 KB.
 """
 
 from functools import lru_cache
-from math import pi, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 
 BITS = 768
 WORDS = BITS // 64
-TYPICAL_SAMPLE = 64
+SAMPLE = 512  # Sentences, from which a scene's habits are learnt.
+HABITS = 48
+PLAIN_VARIANCE = BITS / SAMPLE  # Along a direction that only one sentence of the sample takes.
 
 Vectors = NDArray[np.float32]
 
@@ -42,10 +43,12 @@ class Codes:
         self.last_id = 0
         # The passages' ids, then a row for each word of the codes: a scan runs along memory.
         self._table = np.empty((1 + WORDS, 0), np.uint64)
+        self._habits: Vectors = np.empty((0, BITS), np.float32)
+        self._learnt_from = 0
 
     @property
     def size(self) -> int:
-        return self._table.nbytes
+        return self._table.nbytes + self._habits.nbytes
 
     def extend(self, rows: list[tuple[int, bytes]]) -> None:
         """Each row is a passage, with the codes of its sentences end to end."""
@@ -60,29 +63,44 @@ class Codes:
         self.count, self.last_id = end, ids[-1]
 
     def nearest(self, vector: Vectors, limit: int) -> dict[int, float]:
-        """Passages, best first, each with its best sentence's cosine less a typical sentence's."""
+        """Passages, best first, each with the cosine of its best sentence."""
         if not self.count:
             return {}
         ids, words = self._table[0], self._table[1:, : self.count]
-        heights = unit(vector) @ _planes(len(vector))
+        if self.count > self._learnt_from * 1.25:
+            self._habits, self._learnt_from = _habits(words), self.count
+        query = unit(self._damped(vector @ _planes(len(vector))))
         distance = np.zeros(self.count, np.uint16)
-        for row, word in zip(words, np.packbits(heights > 0).view(np.uint64), strict=True):
+        code = np.packbits(self._damped(query) > 0).view(np.uint64)
+        for row, word in zip(words, code, strict=True):
             distance += np.bitwise_count(row ^ word)
         near = np.argpartition(distance, min(limit, self.count) - 1)[:limit]
-        sample = words[:, :: max(1, self.count // TYPICAL_SAMPLE)]
-        # A few sentences say little of what is typical, so they are trusted less.
-        typical = _cosines(sample, heights).mean() * self.count / (self.count + 16)
-        ranked = zip(
-            (_cosines(words[:, near], heights) - typical).tolist(), ids[near].tolist(), strict=True
-        )
+        # Closer than a count of bits, since it uses how far the query lies from each plane.
+        cosines = unit(self._damped(_sides(words[:, near]))) @ query
+        ranked = sorted(zip(cosines.tolist(), ids[near].tolist(), strict=True), reverse=True)
         nearness: dict[int, float] = {}
-        for cosine, passage_id in sorted(ranked, reverse=True):
+        for cosine, passage_id in ranked:
             nearness.setdefault(passage_id, cosine)
         return nearness
 
+    def _damped(self, vectors: Vectors) -> Vectors:
+        return vectors - vectors @ self._habits.T @ self._habits
 
-def _cosines(words: NDArray[np.uint64], heights: Vectors) -> Vectors:
-    """Closer than a count of bits, since it uses how far the query lies from each plane."""
+
+def _habits(words: NDArray[np.uint64]) -> Vectors:
+    """The directions that many of a scene's sentences take: its names, its stock phrases.
+
+    Like common words they say little, so they are damped (whitening). Each is returned with the
+    length that leaves it a plain direction's variance.
+    """
+    sample = _sides(words[:, :: -(-words.shape[1] // SAMPLE)])
+    variances, mixes = np.linalg.eigh(sample @ sample.T / SAMPLE)
+    kept = np.sqrt(PLAIN_VARIANCE / np.maximum(variances[-HABITS:], PLAIN_VARIANCE))
+    directions = unit(mixes[:, -HABITS:].T @ sample)
+    return np.asarray(directions * np.sqrt(1 - kept)[:, None], np.float32)
+
+
+def _sides(words: NDArray[np.uint64]) -> Vectors:
+    """A row of 1 and -1 for each code."""
     bits = np.unpackbits(np.ascontiguousarray(words.T).view(np.uint8), axis=1)
-    agreement = 2 * (bits.astype(np.float32) @ heights) - heights.sum()
-    return np.asarray(agreement * sqrt(pi / 2) / BITS, np.float32)
+    return (bits.view(np.int8) * 2 - 1).astype(np.float32)

@@ -12,8 +12,8 @@ from .vectors import VectorIndex
 MAX_QUERY_CHARS = 2000
 CANDIDATES = 16  # From each search.
 NEAREST = 400  # Many may turn out to be in the context still, or off the path.
-NEAR_ENOUGH = 0.3
-MEANING_WEIGHT = 4.0
+NEAR_ENOUGH = 0.22
+MEANING_WEIGHT = 8.0
 SHARE_OF_BEST = 0.4
 
 

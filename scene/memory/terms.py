@@ -29,7 +29,8 @@ _TALK = re.compile(
     "为什么|怎么样|什么|怎么|怎样|哪里|哪儿|多少|是不是|有没有|记不记得|记得|想起|之前|以前|从前|"
     "当初|当时|上次|那次|那件事|这件事|事情|东西|时候|地方|现在|今天|刚才|马上|然后|后来|继续|"
     "接着|已经|还是|可以|应该|知道|觉得|一下|一起|一点|自己|到底|其实|因为|所以|但是|可是|"
-    "如果|谢谢|你好|晚安|早安|再见|不错|太好|点点头|点头|摇头"
+    "如果|谢谢|你好|晚安|早安|再见|不错|太好|点点头|点头|摇头|说话|"
+    r"\b(?:good (?:morning|evening|night)|(?:ha|he){2,}h?|lol|brb|hmm+)\b"
 )
 _STOP_WORDS = frozenset(
     """a about after again ago all also am an and any anything are around as at be because been
