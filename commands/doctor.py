@@ -17,6 +17,7 @@ from .command import Answer, Command, Rank
 from .request import Request
 
 MIN_FREE_MB = 100
+SILENT_SECONDS = 15
 
 # True is sound, False needs mending, and None is a remark.
 Findings = Sequence[tuple[bool | None, Text]]
@@ -24,11 +25,25 @@ _MARKS = {True: "doctor.sound", False: "doctor.unsound", None: "doctor.remark"}
 
 
 async def doctor(request: Request) -> Answer:
-    request.answer_later(_examine(request.services, request.payer))
+    request.answer_later(_report(request))
     return None
 
 
-async def _examine(services: Services, payer: Payer) -> Answer:
+async def _report(request: Request) -> Answer:
+    say, loop = request.services.outbox.say, asyncio.get_running_loop()
+    notice = loop.call_later(SILENT_SECONDS, say, request.chat, Text("doctor.slow"))
+    try:
+        findings = await _examine(request.services, request.payer)
+    finally:
+        notice.cancel()
+    healthy = all(sound is not False for sound, _ in findings)
+    return [
+        *(Text(_MARKS[sound], what=text) for sound, text in findings),
+        Text("doctor.healthy" if healthy else "doctor.again"),
+    ]
+
+
+async def _examine(services: Services, payer: Payer) -> Findings:
     models = services.settings.models
     routes = {Route(models.story_task, ""): "story_task"}
     routes.setdefault(Route(models.side_task, ""), "side_task")
@@ -44,12 +59,7 @@ async def _examine(services: Services, payer: Payer) -> Answer:
         services.tools.check(),
         services.host.check(),
     ]
-    findings = [found for part in await asyncio.gather(*map(_survived, checks)) for found in part]
-    healthy = all(sound is not False for sound, _ in findings)
-    return [
-        *(Text(_MARKS[sound], what=text) for sound, text in findings),
-        Text("doctor.healthy" if healthy else "doctor.again"),
-    ]
+    return [found for part in await asyncio.gather(*map(_survived, checks)) for found in part]
 
 
 async def _survived(check: Awaitable[Findings]) -> Findings:

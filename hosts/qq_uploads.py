@@ -51,23 +51,24 @@ class Uploads:
     async def fetch(self, message: Incoming, name: str) -> File | None:
         if message.file_name:
             return await self._file_in(message)
-        kept = self._of(message, self._files)
-        if name:
-            kept = _named(kept, name)
-        elif message.has_picture:
+        if message.has_picture and not name:
             return None
-        elif message.quoted_id:
-            if file := await self._connector.fetch_file(message.chat, message.quoted_id):
-                for quoted in (k for k in kept if k.message.id == message.quoted_id):
-                    self._files.remove(quoted)
-                return file
-        if kept:
+        if message.quoted_id and not name and (file := await self._quoted(message)):
+            return file
+        kept = self._of(message, self._files)
+        if kept := _named(kept, name) if name else kept:
             newest = next((k for k in kept if k.message.file_name), kept[0])
             self._files.remove(newest)
             return await self._file_in(newest.message)
         if not name:
             self._commands.append(_Kept(message, self._clock() + AWAITED_SECONDS))
         return None
+
+    async def _quoted(self, message: Incoming) -> File | None:
+        for kept in self._of(message, self._files):
+            if kept.message.id == message.quoted_id:
+                self._files.remove(kept)
+        return await self._connector.fetch_file(message.chat, message.quoted_id)
 
     async def _file_in(self, message: Incoming) -> File:
         if not message.file_name:

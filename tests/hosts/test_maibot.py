@@ -1,0 +1,127 @@
+"""Sending, drawing and model calls, against the answers that MaiBot's SDK gives."""
+
+import asyncio
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
+
+import pytest
+
+from maibot_scene.hosts import maibot_sending, pictures
+from maibot_scene.hosts.maibot import MaiBotHost
+from maibot_scene.hosts.maibot_config import BotConfig
+from maibot_scene.hosts.pictures import MAX_HEIGHT, MAX_HTML_CHARS, REST_SECONDS, SCALE, Painter
+from maibot_scene.scene.ports import Chat, ModelError
+
+IMAGE = {"image_base64": "aW1n", "height": 100}
+NO_BROWSER = {"success": False, "error": "no browser"}
+
+
+def chat(name):
+    return Chat(name, address={"stream_id": name})
+
+
+@pytest.fixture
+def ctx(monkeypatch):
+    monkeypatch.setattr(maibot_sending, "RETRY_SECONDS", 0)
+    return AsyncMock()
+
+
+@pytest.fixture
+def host(ctx):
+    return MaiBotHost(ctx, BotConfig.of({}))
+
+
+async def hang(*_, **__):
+    await asyncio.Event().wait()
+
+
+async def test_a_send_that_hangs_does_not_hold_up_other_chats(ctx, host):
+    async def send(text, stream_id, **_):
+        return stream_id == "b" or await hang()
+
+    ctx.send.text = send
+    stuck = asyncio.create_task(host.send_text(chat("a"), "一"))
+    await asyncio.sleep(0)
+    assert await asyncio.wait_for(host.send_text(chat("b"), "二"), 20)
+    assert not stuck.done()
+    stuck.cancel()
+
+
+@pytest.mark.parametrize(
+    ("answers", "sent", "tries"),
+    [([False, True], True, 2), ([False] * 3, False, 2), ([OSError("E_TIMEOUT"), True], False, 1)],
+    ids=["refused-once", "always-refused", "may-yet-arrive"],
+)
+async def test_only_a_refused_send_is_tried_again(ctx, host, answers, sent, tries):
+    ctx.send.text.side_effect = answers
+    assert await host.send_text(chat("a"), "一") is sent
+    assert ctx.send.text.await_count == tries
+
+
+async def test_a_send_that_the_connector_gave_up_on_is_not_doubled(ctx, host, monkeypatch):
+    monkeypatch.setattr(maibot_sending, "REFUSAL_SECONDS", 0)
+    ctx.send.text.side_effect = [False, True]
+    assert not await host.send_text(chat("a"), "一")
+
+
+async def test_empty_messages_are_left_out_and_assistant_ones_kept_apart(ctx, host):
+    ctx.llm.generate.return_value = {"success": True, "response": "好"}
+    said = [("assistant", "一"), ("system", ""), ("assistant", "二")]
+    messages = [{"role": role, "content": content} for role, content in said]
+    await host.generate(messages, task="replyer", model="", params={}, timeout=1)
+    assert ctx.llm.generate.await_args.args == ([{"role": "assistant", "content": "一\n\n二"}],)
+
+
+@pytest.mark.parametrize(
+    ("answer", "kind"),
+    [
+        (OSError("[E_TIMEOUT] cap.call"), "timeout"),
+        (ValueError("帧大小 17000000 超过最大限制 16777216"), "refused"),
+        ({"success": False, "response": "出错", "error": "账号余额不足"}, "key"),
+        ({"success": False, "error": "未找到名为 'x' 的模型"}, "task"),
+        ({"success": False, "error": "服务器负载过高"}, "server"),
+    ],
+)
+async def test_a_model_failure_is_named(ctx, host, answer, kind):
+    ctx.llm.generate.side_effect = [answer]
+    with pytest.raises(ModelError, match=kind):
+        await host.generate([], task="replyer", model="", params={}, timeout=1)
+
+
+async def test_a_failing_renderer_is_left_alone_for_longer_each_time(ctx):
+    clock = SimpleNamespace(now=0)
+    painter, render = Painter(ctx, lambda: clock.now), ctx.render.html2png
+    render.return_value = NO_BROWSER
+    for tries, rest in enumerate(REST_SECONDS, 1):
+        assert await painter.draw("一") is None
+        clock.now += rest - 1
+        assert await painter.draw("一") is None
+        assert render.await_count == tries
+        clock.now += 1
+    render.return_value = IMAGE
+    assert await painter.draw("一") == "aW1n"
+
+
+async def test_a_slow_render_is_waited_for_once_and_doctor_tries_afresh(ctx, monkeypatch):
+    monkeypatch.setattr(pictures, "WAIT_SECONDS", 0.05)
+    painter, render = Painter(ctx, lambda: 0), ctx.render.html2png
+    render.side_effect = hang
+    assert [await painter.draw("一") for _ in range(2)] == [None, None]
+    assert render.await_count == 1
+    render.side_effect = [IMAGE, {**IMAGE, "image_base64": "b3RoZXI="}, IMAGE]
+    assert (await painter.check())[0]
+    assert await painter.draw("一")
+
+
+async def test_a_page_too_big_or_too_tall_goes_as_text_and_spoils_no_other(ctx):
+    painter = Painter(ctx)
+    ctx.render.html2png.side_effect = [{**IMAGE, "height": MAX_HEIGHT * SCALE}, IMAGE]
+    assert await painter.draw("一" * (MAX_HTML_CHARS + 1)) is None
+    assert await painter.draw("一") is None
+    assert await painter.draw("一" * MAX_HTML_CHARS)
+
+
+async def test_a_missing_font_is_noticed(ctx):
+    ctx.render.html2png.return_value = IMAGE
+    sound, text = await Painter(ctx).check()
+    assert (sound, text.key) == (False, "doctor.no_font")

@@ -1,0 +1,159 @@
+"""Stand-ins for a QQ client and for the connector's API, on loopback.
+
+The client answers with the fields that NapCat's and SnowLuma's sources give.
+"""
+
+import base64
+import itertools
+import json
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from .maibot_rig import _ADAPTER_MANIFEST, BOT_ID, OPERATOR_ID, Rig
+
+CONNECTOR = Path(__file__).with_name("qq_connector.py")
+
+
+class QqClient:
+    def __init__(self):
+        self.messages = {}
+        self.files = {}  # By id.
+        self.uploads = []  # (group or user, name, content)
+        self.requested = []  # Paths of downloads.
+        self.refused = set()  # Actions that fail.
+        self.copy = {}  # What get_file answers.
+        self.admins = set()
+        self.flowing = threading.Event()  # Downloads stall while it is clear.
+        self.flowing.set()
+        self._ids = itertools.count(1000)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.flowing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def message(self, kind, sign=1, **data):
+        """Keep a message of one segment, and return its id."""
+        number = sign * next(self._ids)
+        self.messages[number] = {"message_id": number, "message": [{"type": kind, "data": data}]}
+        return str(number)
+
+    def file(self, name, content, sign=1, **described):
+        file_id = f"f{next(self._ids)}"
+        self.files[file_id] = content
+        data = {"file": name, "file_id": file_id, "file_size": str(len(content))}
+        return self.message("file", sign, **data | {"url": f"{self.url}/expired"} | described)
+
+    def act(self, action, params):
+        try:
+            if action in self.refused:
+                raise LookupError(action)
+            return {"status": "ok", "retcode": 0, "data": self._data(action, params)}
+        except LookupError as error:
+            return {"status": "failed", "retcode": 1200, "data": None, "wording": repr(error)}
+
+    def _data(self, action, params):
+        peer = params["group_id"] if "group" in action else params.get("user_id")
+        match action:
+            case "get_login_info":
+                return {"user_id": int(BOT_ID), "nickname": "麦麦"}
+            case "get_msg":
+                return self.messages[int(params["message_id"])]
+            case "get_group_file_url" | "get_private_file_url":
+                return {"url": f"{self.url}/{params['file_id']}"}
+            case "get_file":
+                return self.copy
+            case "get_group_member_info":
+                return {"role": "admin" if str(params["user_id"]) in self.admins else "member"}
+            case "upload_group_file" | "upload_private_file":
+                content = base64.b64decode(params["file"].removeprefix("base64://"), validate=True)
+                self.uploads.append((str(peer), params["name"], content))
+                return {"file_id": None}
+        raise LookupError(action)
+
+    def _handler(self):
+        client = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                params = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                self._answer(200, json.dumps(client.act(self.path[1:], params)).encode())
+
+            def do_GET(self):
+                client.requested.append(self.path)
+                client.flowing.wait(120)
+                content = client.files.get(self.path[1:])
+                self._answer(404 if content is None else 200, content or b"")
+
+            def _answer(self, status, body):
+                with suppress(ConnectionError):
+                    self.send_response(status)
+                    self.end_headers()
+                    self.wfile.write(body)
+
+            def log_message(self, *_):
+                pass
+
+        return Handler
+
+
+class QqRig(Rig):
+    """A rig whose instance also has the connector's API."""
+
+    def __init__(self, client, *args):
+        super().__init__(*args)
+        self.client = client
+
+    def _install_adapter(self, port):
+        super()._install_adapter(port)
+        folder = self.directory / "plugins" / "connector"
+        folder.mkdir()
+        source = f"{CONNECTOR.read_text('utf-8')}\nCLIENT_URL = {self.client.url!r}\n"
+        (folder / "plugin.py").write_text(source, "utf-8")
+        manifest = {**_ADAPTER_MANIFEST, "id": "rig.connector", "capabilities": []}
+        (folder / "_manifest.json").write_text(json.dumps(manifest), "utf-8")
+
+    def deliver(self, *segments, id=None, user=OPERATOR_ID, group=None, expect=1):
+        """Like `say`, for a message with a known id. A string stands for a text segment."""
+        info = {"user_info": {"user_id": user, "user_nickname": f"user{user}"}}
+        info["additional_config"] = {"self_id": BOT_ID}
+        if group:
+            info["group_info"] = {"group_id": group, "group_name": f"group{group}"}
+        message = {
+            "message_id": id or self.client.message("text", text=""),
+            "timestamp": str(time.time()),
+            "platform": "qq",
+            "message_info": info,
+            "raw_message": [
+                {"type": "text", "data": s} if isinstance(s, str) else s for s in segments
+            ],
+        }
+        chat, start = f"group:{group}" if group else f"private:{user}", len(self.sent)
+
+        def answers():
+            return [sent.text for sent in self.sent[start:] if sent.chat == chat]
+
+        self._tell_adapter({"message": message})
+        self._wait(lambda: len(answers()) >= expect, 60)
+        time.sleep(0.3)
+        return answers()
+
+    def upload(self, name, content, **where):
+        """Send a file as the connector reports one. Returns its message's id, and the answers."""
+        id = self.client.file(name, content)
+        text = f"[文件] {name}，大小: {len(content)}，链接: {self.client.url}/from-the-text"
+        return id, self.deliver(text, id=id, **where)
+
+
+def quote(message_id, author=OPERATOR_ID):
+    data = {"target_message_id": message_id, "target_message_sender_id": author}
+    return {"type": "reply", "data": {**data, "target_message_content": "[文件]"}}
