@@ -6,10 +6,18 @@ from typing import cast
 from ..assembler.tokens import estimate
 from ..messages import Text
 from ..preset_manager.compiled import CompiledPreset
-from ..preset_manager.report import Report, amount, compiles, count_helper_scripts, report
+from ..preset_manager.report import (
+    OWN_MACROS,
+    Report,
+    amount,
+    compiles,
+    count_helper_scripts,
+    report,
+    some_of,
+)
 from ..tavern.cards import Card, card_fields
 from ..tavern.lorebook import Lorebook, LoreEntry
-from ..tavern.macros import has_template_code
+from ..tavern.macros import has_template_code, unknown_macros
 from ..tavern.scripts import Script
 from .importing import Found
 
@@ -54,11 +62,14 @@ def _cannot_work(
     helper_scripts: int = 0,
 ) -> list[Text]:
     active = [entry for entry in entries if entry.enabled and entry.content]
+    texts = [*texts, *(entry.content for entry in active)]
     counts = {
         "preset.helper_scripts": helper_scripts,
-        "preset.templates": sum(map(has_template_code, [*texts, *(e.content for e in active)])),
+        "preset.templates": sum(map(has_template_code, texts)),
         "preset.broken_scripts": sum(not (s.disabled or compiles(s)) for s in scripts),
         "lore.keyless": sum(not (entry.constant or entry.keywords) for entry in active),
     }
     things = [Text(key, n=n) for key, n in counts.items() if n]
+    if macros := {name: None for text in texts for name in unknown_macros(text, OWN_MACROS)}:
+        things.append(Text("preset.unknown_macros", names=some_of(list(macros))))
     return [Text("preset.unsupported", things=things)] if things else []

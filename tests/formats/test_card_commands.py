@@ -119,7 +119,7 @@ async def test_the_report_says_what_cannot_work(bot):
         "tavern_helper": {"scripts": [{"enabled": True}]},
     }
     book = {"entries": [{"keys": [], "content": "无人问津"}]}
-    raw = card(description="<% if (x) { %>", extensions=extensions, character_book=book)
+    raw = card(description="<% x %>{{weather::today}}", extensions=extensions, character_book=book)
     said = await bring(bot, "a.json", raw)
-    for thing in ("1 个酒馆助手脚本", "EJS", "1 条写错的正则", "1 条没有关键词"):
+    for thing in ("1 个酒馆助手脚本", "EJS", "weather", "1 条写错的正则", "1 条没有关键词"):
         assert thing in said

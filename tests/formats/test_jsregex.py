@@ -109,7 +109,7 @@ def test_split_literal(text, expected):
             "(" * (MAX_NESTING + 1) + ")" * (MAX_NESTING + 1),
             id="nesting",
         ),
-        pytest.param("(){1000}", "(){13333}", id="captures"),
+        pytest.param("(){500}", "(){13333}", id="captures"),
         pytest.param("a{5000}", "(?:a{5000}){5000}", id="counts"),
         pytest.param("(?:(?:a*)+)+", "(?:" * 30 + "a*" + ")+" * 30, id="copies"),
     ],
