@@ -46,21 +46,24 @@ def _merge(budget: Budget, rules: Rules) -> tuple[list[Message], list[Placed]]:
     messages: list[Message] = []
     placed: list[Placed] = []
     runs: dict[int, list[str]] = {}
+    last = -1
     open_role = None  # The role of the last message, while more may join it.
     for block, tokens in zip(budget.blocks, budget.tokens, strict=True):
         if not tokens:
             if block.never_merge and not block.content:
                 open_role = None
             continue
-        joins = block.role in merging and not block.never_merge and not block.name
-        if joins and block.role == open_role:
-            runs.setdefault(len(messages) - 1, [messages[-1]["content"]]).append(block.content)
+        role = block.role
+        joins = role in merging and not block.never_merge and not block.name
+        if joins and role == open_role:
+            runs.setdefault(last, [messages[last]["content"]]).append(block.content)
         else:
-            messages.append({"role": block.role, "content": block.content})
+            last += 1
+            messages.append({"role": role, "content": block.content})
             if block.name:
-                messages[-1]["name"] = block.name
-            open_role = block.role if joins else None
-        placed.append(Placed(block, tokens, len(messages) - 1))
+                messages[last]["name"] = block.name
+            open_role = role if joins else None
+        placed.append(Placed(block, tokens, last))
     for index, texts in runs.items():
         messages[index]["content"] = rules.separator.join(texts)
     return messages, placed

@@ -20,7 +20,7 @@ def cost(content: str, name: str, rules: Rules) -> int:
     if not content or (content.isspace() and not rules.keep_blank):
         return 0
     tokens = estimate(content) + BLOCK_TOKENS + (estimate(name) if name else 0)
-    return ceil(tokens * rules.token_scale)
+    return tokens if rules.token_scale == 1 else ceil(tokens * rules.token_scale)
 
 
 class Budget:

@@ -3,5 +3,7 @@
 
 def estimate(text: str) -> int:
     """0.3 an ASCII character and 1 any other, rounded up."""
-    plain = len(text) if text.isascii() else len(text.encode("ascii", "ignore"))
+    if text.isascii():
+        return (len(text) * 3 + 9) // 10
+    plain = len(text.encode("ascii", "ignore"))
     return len(text) - plain + (plain * 3 + 9) // 10

@@ -66,7 +66,7 @@ def _slots(setup: Setup, expanded: Expanded) -> Iterator[tuple[Entry, list[Block
             yield entry, _with_note(_block(entry, texts.get(key, "")), expanded)
         elif key in texts:
             yield entry, [_block(entry, texts[key])]
-        if key in texts or not entry.enabled:
+        if entry.marker and (key in texts or not entry.enabled):
             unplaced.pop(key, None)
     for key, text in unplaced.items():
         entry = Entry(key, key, marker=True)
