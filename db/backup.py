@@ -6,7 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 from ..errors import UserError
-from .database import LOCK_WAIT_SECONDS, StorageError, explained
+from .database import LOCK_WAIT_SECONDS
+from .faults import StorageError, explained
 from .migrate import VERSION, migrate
 
 

@@ -1,48 +1,26 @@
 """One SQLite file: a connection that writes, under a lock, and one that reads."""
 
 import asyncio
+import os
 import sqlite3
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, contextmanager
+import time
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 import aiosqlite
 
-from ..errors import UserError
+from .faults import FILE_NAME, StorageError, explained, fault_of, unwritable
 from .migrate import migrate
 
-FILE_NAME = "scene.db"
+__all__ = ["FILE_NAME", "Database", "Reader", "Row", "StorageError", "Transaction"]
+
 LOCK_WAIT_SECONDS = 3
+LOCK_TRY_SECONDS = 0.05  # SQLite's own wait cannot be cancelled, so a writer repeats a short one.
 
 Row = sqlite3.Row
 Parameters = Sequence[Any] | Mapping[str, Any]
-
-_FAULTS = {
-    sqlite3.SQLITE_FULL: "storage.full",
-    sqlite3.SQLITE_IOERR: "storage.unwritable",
-    sqlite3.SQLITE_READONLY: "storage.unwritable",
-    sqlite3.SQLITE_CANTOPEN: "storage.unwritable",
-    sqlite3.SQLITE_BUSY: "storage.locked",
-    sqlite3.SQLITE_LOCKED: "storage.locked",
-    sqlite3.SQLITE_CORRUPT: "storage.damaged",
-    sqlite3.SQLITE_NOTADB: "storage.damaged",
-}
-
-
-class StorageError(UserError):
-    """The file or its disk is at fault, not the request."""
-
-
-@contextmanager
-def explained() -> Iterator[None]:
-    """Turn a fault that the owner can mend into a message that says how."""
-    try:
-        yield
-    except sqlite3.Error as error:
-        if key := _FAULTS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
-            raise StorageError(key, file=FILE_NAME) from error
-        raise
 
 
 class Reader:
@@ -83,49 +61,90 @@ class Database(Reader):
         self.path = path
         self._writer = writer
         self._lock = asyncio.Lock()
+        self._opened = path.stat()
+        self._must_shred = False
 
     @classmethod
     async def open(cls, folder: Path) -> Self:
         path = folder / FILE_NAME
-        folder.mkdir(parents=True, exist_ok=True)
-        with explained():
-            await asyncio.to_thread(migrate, path)
-            return cls(path, await _connect(path), await _connect(path))
+        async with AsyncExitStack() as undo:
+            try:
+                with explained():
+                    folder.mkdir(parents=True, exist_ok=True)
+                    await asyncio.to_thread(migrate, path)
+                    reader = await _connect(path, LOCK_WAIT_SECONDS, undo)
+                    database = cls(path, reader, await _connect(path, LOCK_TRY_SECONDS, undo))
+            except OSError as error:
+                raise unwritable(error) from error
+            undo.pop_all()
+        return database
 
     async def close(self) -> None:
         await self._connection.close()
         await self._writer.close()
 
+    @property
+    def was_replaced(self) -> bool:
+        """Whether the file was moved, deleted or emptied, so that nothing written now would last."""
+        try:
+            now = self.path.stat()
+        except OSError:
+            return True
+        return not (now.st_size and os.path.samestat(now, self._opened))
+
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Transaction]:
         """All or nothing. Await only SQL inside: every other writer waits meanwhile."""
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS  # From now, so that waits do not add up.
         async with self._lock:
             transaction = Transaction(self._writer)
             try:
-                await transaction.execute("BEGIN IMMEDIATE")
+                await self._begin(deadline)
                 yield transaction
                 await transaction.execute("COMMIT")
             except BaseException:
                 await self._writer.rollback()
                 raise
+            if self._must_shred:
+                with suppress(StorageError):  # What was asked for is stored.
+                    await self._empty_log()
 
     async def shred(self) -> None:
-        """Empty the write-ahead log, where the text of deleted rows would linger."""
+        """Empty the write-ahead log, where the text of deleted rows would linger.
+
+        A reader, such as a backup, can keep it from that. Each later transaction then tries again.
+        """
+        self._must_shred = True
         async with self._lock:
-            await Transaction(self._writer).execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            await self._empty_log()
 
     async def is_sound(self) -> bool:
-        return [row[0] for row in await self.rows("PRAGMA quick_check")] == ["ok"]
+        """On a connection of its own: it reads the whole file, and no turn should wait for that."""
+        async with AsyncExitStack() as stack:
+            with explained():
+                checker = Reader(await _connect(self.path, LOCK_WAIT_SECONDS, stack))
+            return [row[0] for row in await checker.rows("PRAGMA quick_check")] == ["ok"]
+
+    async def _begin(self, deadline: float) -> None:
+        with explained():
+            while True:
+                try:
+                    await self._writer.execute_fetchall("BEGIN IMMEDIATE")
+                    return
+                except sqlite3.OperationalError as error:
+                    if fault_of(error) != "storage.locked" or time.monotonic() > deadline:
+                        raise
+
+    async def _empty_log(self) -> None:
+        (result,) = await Reader(self._writer).rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._must_shred = bool(result["busy"])
 
 
-async def _connect(path: Path) -> aiosqlite.Connection:
-    connection = await aiosqlite.connect(path, isolation_level=None, timeout=LOCK_WAIT_SECONDS)
+async def _connect(path: Path, wait: float, closer: AsyncExitStack) -> aiosqlite.Connection:
+    connection = await aiosqlite.connect(path, isolation_level=None, timeout=wait)
+    closer.push_async_callback(connection.close)
     connection.row_factory = sqlite3.Row
-    try:
-        await connection.executescript(
-            "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
-        )
-    except sqlite3.Error:
-        await connection.close()
-        raise
+    await connection.executescript(
+        "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
+    )
     return connection

@@ -45,6 +45,10 @@ async def unanswered(db: Reader, scene_id: int) -> list[Post]:
     return [Post(*row) for row in rows]
 
 
+async def waiting(db: Reader, scene_id: int) -> list[Post]:
+    return [post for post in await unanswered(db, scene_id) if post.status == "waiting"]
+
+
 async def of_move(db: Reader, move_id: int) -> list[Post]:
     rows = await db.rows(f"SELECT {_COLUMNS} FROM post WHERE move_id = ? ORDER BY id", (move_id,))
     return [Post(*row) for row in rows]
@@ -57,8 +61,10 @@ async def mark(
     status: Status,
     move_id: int | None = None,
 ) -> None:
+    """A post that was played or dropped meanwhile stays so."""
     await tx.execute_many(
-        "UPDATE post SET status = ?, move_id = ? WHERE scene_id = ? AND message_id = ?",
+        "UPDATE post SET status = ?, move_id = ?"
+        " WHERE scene_id = ? AND message_id = ? AND status IN ('waiting', 'failed')",
         [(status, move_id, scene_id, post.message_id) for post in posts],
     )
 

@@ -46,7 +46,7 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
     lore, timers = find_lore(chat, history, fields)
     placed = lore if setup.layout == "tavern" else []
     examples = _examples(engine, fields["examples"], placed)
-    note = _note(setup, moment, lines, placed)
+    note = _note(chat, lines, placed)
     # SillyTavern also expands the note to count its tokens, which a counter in it shows.
     counted = note.content if note and setup.layout == "tavern" else ""
     if note and note.position != _NOTE_IN_CHAT:
@@ -71,7 +71,7 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
         prompts=[_final(engine, prompt) for prompt in prompts],
         markers={key: reveal(text) for key, text in markers.items()},
         fields=_fields(chat, fields, markers),
-        lore=[replace(item, text=_settled(engine, item.text)) for item in lore],
+        lore=[Lore(item.entry, _settled(engine, item.text), item.constant) for item in lore],
         injections=injections,
         note=note if note and note.content else None,
         examples=examples,
@@ -204,9 +204,10 @@ def _fields(chat: Chat, fields: Mapping[str, str], markers: Mapping[str, str]) -
     )
 
 
-def _note(setup: Setup, moment: Moment, lines: Sequence[Line], lore: Sequence[Lore]) -> Note | None:
+def _note(chat: Chat, lines: Sequence[Line], lore: Sequence[Lore]) -> Note | None:
     """The note if it is due, with the lore around it. Its macros have not run yet."""
-    note = setup.note or Note("")
+    moment = chat.moment
+    note = replace(chat.setup.note or Note(""), content=chat.engine.world.note)
     if note.interval != 1:
         inputs = moment.earlier // 2 + sum(line.role == "user" for line in lines)
         if note.interval <= 0 or not inputs or inputs % note.interval:

@@ -113,6 +113,7 @@ def _world(setup: Setup, moment: Moment) -> World:
     card = setup.card
     greetings = (card.first_mes, *card.alternate_greetings)
     world = World(setup.user, card.name, moment.now)
+    note = setup.note.content if setup.note else ""
     return replace(
         world,
         seed=setup.seed,
@@ -130,7 +131,7 @@ def _world(setup: Setup, moment: Moment) -> World:
             "creator_notes": card.creator_notes,
             **{f"greeting {number}": text for number, text in enumerate(greetings)},
         },
-        note=setup.note.content if setup.note else "",
+        note=world.inert(note) if setup.in_play else note,
         context_tokens=moment.context_tokens,
         reply_tokens=moment.reply_tokens,
         outside={name.lower(): text for name, text in moment.macros.items()},

@@ -56,7 +56,7 @@ class Setup:
     include_style: bool = True
     extension_scripts: bool = True
     prefill: bool = True  # If false, a request never ends with an assistant message.
-    in_play: bool = True  # If false, as for a recorded case: `<% %>` stays, the persona runs.
+    in_play: bool = True  # If false, as for a recorded case: `<% %>` stays; persona and note run.
     seed: str = ""  # The same for a whole story, so that `{{pick}}` keeps its choice.
 
 

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ..db import players, posts
+from ..db.database import StorageError
 from ..db.posts import Post, Status
 from ..errors import UserError
+from ..log import logger
 from ..messages import Text
 from .agents import LimitReached, Payer
 from .outbox import notice_of
@@ -90,38 +92,49 @@ class Director:
         await self._tasks.cancel()
 
     async def _run(self, scene_id: int, stage: _Stage) -> None:
+        services = self._services
         try:
             while stage.stirred.is_set():
-                stage.stirred.clear()
-                scene = await scene_by_id(self._services.db, scene_id)
-                if scene and scene.is_on and (job := await self._next_job(scene, stage)):
+                # Under the lock, a command sees the turn either not begun or as being written.
+                async with services.lock(stage.chat.id):
+                    stage.stirred.clear()
+                    scene = await scene_by_id(services.db, scene_id)
+                    if scene is None or not scene.is_on:
+                        return
+                    job = stage.next_job or await self._due_job(scene, stage)
+                    stage.writing, stage.next_job = job is not None, None
+                if job:
                     await self._perform(scene, stage, job)
+                elif stage.round_ends:
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout_at(stage.round_ends):
+                            await stage.stirred.wait()
+                    stage.stirred.set()
         except Exception as error:
-            self._services.outbox.say(stage.chat, notice_of(error))
+            self._explain(stage.chat, error)
         finally:
             if self._stages.get(scene_id) is stage:
                 del self._stages[scene_id]
 
-    async def _next_job(self, scene: Scene, stage: _Stage) -> Job | None:
+    async def _due_job(self, scene: Scene, stage: _Stage) -> Job | None:
+        """None if no post waits, or if the round stays open until `stage.round_ends`."""
         db = self._services.db
-        waiting = [p for p in await posts.unanswered(db, scene.id) if p.status == "waiting"]
-        awaited = await self.awaited(scene, waiting) if waiting else []
-        if stage.next_job or not waiting:
-            return stage.next_job
-        if awaited:
+        waiting = await posts.waiting(db, scene.id)
+        if not waiting:
+            stage.round_ends = None
+            return None
+        if awaited := await self.awaited(scene, waiting):
             now = asyncio.get_running_loop().time()
             stage.round_ends = stage.round_ends or now + self._services.settings.play.round_seconds
-            with suppress(TimeoutError):
-                async with asyncio.timeout_at(stage.round_ends):
-                    await stage.stirred.wait()
+            if now < stage.round_ends:
                 return None
             async with db.transaction() as tx:
                 await players.stop_waiting_for(tx, scene.id, [player.id for player in awaited])
-        return stage.next_job or job_for(scene, waiting)
+        return job_for(scene, waiting)
 
     async def _perform(self, scene: Scene, stage: _Stage, job: Job) -> None:
         services, chat = self._services, stage.chat
-        stage.writing, stage.next_job, stage.round_ends = True, None, None
+        stage.round_ends = None
         slow = asyncio.get_running_loop().call_later(
             services.settings.play.slow_seconds, services.outbox.say, chat, Text("scene.slow")
         )
@@ -130,19 +143,38 @@ class Director:
         except LimitReached as limit:
             # One player's limit does not hold up the rest of the round.
             own = [post for post in job.posts if limit.limit.endswith(f":{post.player_id}")]
-            await self._fail(scene, own or job.posts)
+            async with services.lock(chat.id), services.db.transaction() as tx:
+                await close_posts(tx, scene.id, own or job.posts, "failed")
             services.outbox.say_once(chat, limit.text, cause=limit.limit, seconds=limit.seconds)
         except Exception as error:
-            await self._fail(scene, job.posts)
-            services.outbox.say(chat, notice_of(error))
+            await self._fail(scene, chat, job, error)
         finally:
             slow.cancel()
             stage.writing = False
         stage.stirred.set()
 
-    async def _fail(self, scene: Scene, failed: Sequence[Post]) -> None:
-        async with self._services.db.transaction() as tx:
-            await close_posts(tx, scene.id, failed, "failed")
+    async def _fail(self, scene: Scene, chat: Chat, job: Job, error: Exception) -> None:
+        """Leave the posts for `retry`, unless one of their players has posted again meanwhile.
+
+        That post was not meant to take the place of these, so they are all answered together.
+        """
+        services = self._services
+        tried = {post.message_id for post in job.posts}
+        speakers = {post.player_id for post in job.posts}
+        async with services.lock(chat.id):
+            async with services.db.transaction() as tx:
+                since = [p for p in await posts.waiting(tx, scene.id) if p.message_id not in tried]
+                if any(post.player_id in speakers for post in since):
+                    await posts.mark(tx, scene.id, job.posts, "waiting")
+                    logger.warning("A turn failed, and joins the next: {}", notice_of(error))
+                    return
+                await close_posts(tx, scene.id, job.posts, "failed")
+            self._explain(chat, error)
+
+    def _explain(self, chat: Chat, error: Exception) -> None:
+        if isinstance(error, StorageError):
+            logger.error("{}", error)
+        self._services.outbox.say(chat, notice_of(error))
 
 
 def job_for(scene: Scene, answered: Sequence[Post], hint: str = "") -> Job:

@@ -2,33 +2,39 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import count
 
-from ..db import players
+from ..db import library, players
 from ..db.database import Transaction
 from ..db.players import Player
 from ..db.posts import Post
 from .ports import Sender
+from .reply import defuse
+from .scenes import Scene
 
 MAX_NAME = 24
 MAX_PERSONA = 2000
 
 _NAME_BREAKERS = re.compile(r"[【】<>{}:：@]")
+_LABEL = re.compile(r"【([^【】]*)】")
 _LOOK_ALIKES = str.maketrans("【】", "〔〕")
 
 
 def plain_name(name: str) -> str:
     """One short line, with nothing that could pass for a speaker's label or a tag."""
     visible = "".join(c for c in " ".join(name.split()) if unicodedata.category(c)[0] != "C")
-    return _NAME_BREAKERS.sub("", visible)[:MAX_NAME].strip()
+    return defuse(_NAME_BREAKERS.sub("", visible))[:MAX_NAME].strip()
 
 
-async def enrol(tx: Transaction, chat_id: str, sender: Sender, character: str) -> Player:
+async def enrol(tx: Transaction, scene: Scene, sender: Sender, bot_name: str) -> Player:
     """The sender as a player. A newcomer whose nickname is taken gets a number after it."""
+    chat_id = scene.chat_id
     if known := await players.player(tx, chat_id, sender.id):
         return known
-    taken = {character, *await players.names_of_others(tx, chat_id, sender.id)}
+    items = await library.in_use(tx, [scene.choices.card or 0])
+    characters = [item.name for item in items.values() if item.kind == "card"]
+    taken = {bot_name, *characters, *await players.names_of_others(tx, chat_id, sender.id)}
     wanted = plain_name(sender.name) or plain_name(sender.id)
     names = (wanted if n == 1 else f"{wanted}{n}" for n in count(1))
     player = Player(sender.id, next(name for name in names if name not in taken), "")
@@ -45,3 +51,10 @@ def words_of(posts: Sequence[Post], *, named: bool) -> str:
 def unlabelled(text: str) -> str:
     """One line with no speaker's label in it, so that it cannot forge another speaker."""
     return " ".join(text.translate(_LOOK_ALIKES).split())
+
+
+def without_labels_of(names: Collection[str], text: str) -> str:
+    """For a command's words, where 【】 may also be part of a preset's name or of the story."""
+    return _LABEL.sub(
+        lambda label: f"〔{label[1]}〕" if plain_name(label[1]) in names else label[0], text
+    )

@@ -1,5 +1,6 @@
 """Accept what a player says to a scene."""
 
+import asyncio
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -29,8 +30,8 @@ async def post(
     db, limits, sender = services.db, services.settings.limits, message.sender
     if await posts.is_known(db, scene.id, message.id):
         return
-    text = accepted_text(services, text)
-    waiting = [p.player_id for p in await posts.unanswered(db, scene.id) if p.status == "waiting"]
+    text = await asyncio.to_thread(accepted_text, services, text)  # Banned patterns may be slow.
+    waiting = [post.player_id for post in await posts.waiting(db, scene.id)]
     if waiting.count(sender.id) >= limits.waiting_posts:
         services.director.stir(message.chat, scene)
         raise QueueFull("scene.queue_full", limit=limits.waiting_posts)
@@ -39,7 +40,7 @@ async def post(
     move = await answer(services, scene, head, sender.id, text)
     now = services.now().timestamp()
     async with db.transaction() as tx:
-        player = await enrol(tx, scene.chat_id, sender, services.host.persona.name)
+        player = await enrol(tx, scene, sender, services.host.persona.name)
         await players.sit(tx, scene.id, sender.id, now, join=False)
         typed = Post(message.id, sender.id, player.name, sender.is_operator, text, now, preprocess)
         # An answer to a form's question is no move yet, but must be known if delivered again.
@@ -68,4 +69,4 @@ async def seat(services: "Services", scene: Scene, sender: Sender, *, join: bool
     """Count the sender among the scene's players, as active now."""
     async with services.db.transaction() as tx:
         await players.sit(tx, scene.id, sender.id, services.now().timestamp(), join=join)
-        return await enrol(tx, scene.chat_id, sender, services.host.persona.name)
+        return await enrol(tx, scene, sender, services.host.persona.name)

@@ -14,12 +14,16 @@ class Roster:
         self._chat_ids: set[str] = set()
         with suppress(OSError):
             self._chat_ids = set(self._file.read_text("utf-8", "replace").splitlines())
+        self._written = self._chat_ids
 
     def __contains__(self, chat_id: str) -> bool:
         return chat_id in self._chat_ids
 
     def update(self, chat_ids: set[str]) -> None:
-        if chat_ids != self._chat_ids:
-            self._chat_ids = chat_ids
-            with suppress(OSError):  # The database reports a full disk.
-                self._file.write_text("\n".join(sorted(chat_ids)), "utf-8")
+        self._chat_ids = chat_ids
+        if chat_ids != self._written:
+            with suppress(OSError):  # The database reports a full disk, and the old copy stays.
+                draft = self._file.with_suffix(".tmp")
+                draft.write_text("\n".join(sorted(chat_ids)), "utf-8")
+                draft.replace(self._file)
+                self._written = chat_ids

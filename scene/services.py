@@ -70,5 +70,4 @@ class Services:
     async def close(self) -> None:
         await self.director.close()
         await self._background.cancel()
-        await self.tools.close()
-        await self.db.close()
+        await asyncio.gather(self.tools.close(), self.db.close())

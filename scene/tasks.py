@@ -23,10 +23,14 @@ class Tasks:
         while self._running:
             await asyncio.wait(self._running)
 
-    async def cancel(self) -> None:
-        for task in self._running:
-            task.cancel()
-        await self.settle()
+    async def cancel(self, grace: float = 0) -> None:
+        """Stop all that has not finished in `grace` seconds, and all that it starts as it stops."""
+        if grace and self._running:
+            await asyncio.wait(self._running, timeout=grace)
+        while self._running:
+            for task in self._running:
+                task.cancel()
+            await asyncio.wait(self._running)
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._running.discard(task)

@@ -126,8 +126,12 @@ async def close_posts(
 ) -> None:
     """Also drops the failed input whose place these posts have taken."""
     speakers = {post.player_id for post in posts}
-    unanswered = await stored_posts.unanswered(tx, scene_id)
-    replaced = [p for p in unanswered if p.status == "failed" and p.player_id in speakers]
+    closed = {post.message_id for post in posts}
+    replaced = [
+        post
+        for post in await stored_posts.unanswered(tx, scene_id)
+        if post.status == "failed" and post.player_id in speakers and post.message_id not in closed
+    ]
     await stored_posts.mark(tx, scene_id, replaced, "dropped")
     await stored_posts.mark(tx, scene_id, posts, status, move_id)
 

@@ -3,9 +3,10 @@
 from .cleaning import Cleaned, Panel, clean
 from .markers import MARKER, defuse
 from .pieces import split_message
-from .plain import without_pings
+from .plain import storable, without_pings
+from .sections import ToolCall, Trailer
 from .thinking import without_thinking
-from .trailer import Split, ToolCall, Trailer, split_reply
+from .trailer import Split, split_reply
 
 __all__ = [
     "MARKER",
@@ -18,6 +19,7 @@ __all__ = [
     "defuse",
     "split_message",
     "split_reply",
+    "storable",
     "without_pings",
     "without_thinking",
 ]

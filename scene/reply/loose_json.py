@@ -112,6 +112,14 @@ class Reader:
         whole &= not self.broken and all(map(is_whole, members.values()))
         return members if whole else CutObject(members)
 
+    def _braced(self, depth: int) -> dict[str, JsonValue]:
+        """An object after its first brace. Models that have read templates double them."""
+        doubled = self.text.startswith(('{"', "{}}"), self.position)
+        self.position += doubled
+        members = self._object(depth)
+        self.position += doubled and self.text.startswith("}", self.position)
+        return members
+
     def _list(self, depth: int) -> list[JsonValue]:
         items: list[JsonValue] = []
         whole = True
@@ -158,10 +166,11 @@ class Reader:
                 self.broken = True
                 raise _NoValue
             self.position = start + 1
-            return self._object(depth + 1) if self.text[start] == "{" else self._list(depth + 1)
+            return self._braced(depth + 1) if self.text[start] == "{" else self._list(depth + 1)
         if quote := _STRING_START.match(self.text, start):
             return self._string(quote)
-        if "\n" in gap and not self.text[start : start + 1].isascii():
+        is_prose = not self.text[start : start + 1].isascii() or _KEY.match(self.text, start)
+        if "\n" in gap and is_prose:
             self.broken = True
             raise _NoValue
         return self._bare(start)

@@ -31,7 +31,12 @@ _PING = re.compile(
     r"@(?=\s?(?:全体|全體|所有人|(?:all|everyone|here)(?![\w.-]*\.\w)(?![a-z])))|\[(?=\s*CQ\s*:)",
     re.IGNORECASE,
 )
-_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\u2060\ufeff\ufdd0-\ufdef]")
+_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\u2060\ufeff\ufdd0-\ufdef\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Less half characters, which cannot be stored, and unseen ones, which could hide a marker."""
+    return _UNSEEN.sub("", re.sub("\r\n?", "\n", text))
 
 
 def without_pings(text: str) -> str:
