@@ -58,6 +58,20 @@ WHOLE = {
     "chatter-inside": f"{M}状态如下：{JSON}以上。{M}",
     "two-trailers": f'{M}{{"new_variables":{{"天气":"晴","金币":1}}}}{M}{M}{{"金币":7}}{M}',
     "empty-value": f'{M}{{"new_variables":{{"天气":"晴","x":,"金币":7}}}}{M}',
+    "full-width-braces": f"{M}｛“new_variables”：｛“天气”：“晴”，“金币”：7｝｝{M}",
+    "full-width-unmarked": "\n｛＂new_variables＂：｛＂天气＂：＂晴＂，＂金币＂：7｝｝",
+    "all-braces-doubled": M + JSON.replace("{", "{{").replace("}", "}}") + M,
+    "own-markers": f"\n<<<系统输出>>>{JSON}<<<END>>>",
+    "bare-closing-word": f"{M}{JSON}SYSTEMOUTPUT",
+    "tilde-fence": f"\n~~~json\n{JSON}\n~~~",
+    "unmarked-in-a-list": f"\n[{JSON}]",
+    "announced": f"\n\n---\n以下是状态 JSON：\n```json\n{JSON}\n```\n（状态已更新）",
+    "announced-in-english": f"\nHere is the updated state:\n{JSON}",
+    "names-and-values": (
+        f'{M}{{"new_variables":[{{"name":"天气","value":"晴"}},{{"key":"金币","value":7}}]}}{M}'
+    ),
+    "echoed-results": f'\n{{"tool_results":[{{"result":"7"}}]}}\n{M}{JSON}{M}',
+    "leftovers": f"{M}{JSON} note = 1}}{M}",
     "echoed-state": f'\n{{"current_variables":{{"金币":1}},"timestamp":"t"}}\n{M}{JSON}{M}',
 }
 
@@ -101,6 +115,7 @@ def test_the_story_after_a_trailer_arrives(trailer, ending):
         ('{"new_variables":{"话":"说</think>吧"}}', {"话": "说</think>吧"}),
         ('{"variables":{"天气":"晴"}}', {"天气": "晴"}),
         ("\n```json\n", {}),
+        (f"\nnew_variables:\n  hp: 3\n  天气: 晴\nadaptive_card: {{}}\n{M}", {}),
         ("not json {{{", {}),
         (f"没有变化{M}", {}),
         ("\nnew_variables:\n  天气: 晴\n  金币: 7\nmcp_tools: []\n", {}),
@@ -148,8 +163,37 @@ def test_a_story_between_the_markers_arrives():
     assert split_reply(f"{M}雨停了。{JSON}{M}").story == "雨停了。"
 
 
-def test_a_story_before_a_late_closing_marker_arrives():
-    assert split_reply(f"雨停了。{M}{JSON}\n猫来了。\n{M}").story == "雨停了。\n\n猫来了。"
+@pytest.mark.parametrize("gap", ["", " ", "\n"])
+def test_a_story_before_a_late_closing_marker_arrives(gap):
+    assert split_reply(f"雨停了。{M}{JSON}{gap}猫来了。{gap}{M}").story == "雨停了。\n\n猫来了。"
+
+
+@pytest.mark.parametrize("line", ["她的状态很好。", "数据不会说谎：", "<<小王子>>", "好呀~~~"])
+def test_a_line_of_the_story_is_not_taken_for_the_trailers_wrapping(line):
+    assert split_reply(f"{line}\n{M}{JSON}{M}\n{line}").story == f"{line}\n\n{line}"
+
+
+def test_a_story_inside_the_json_arrives():
+    split = split_reply(json.dumps({"story": STORY, "new_variables": VALUES}))
+    assert (split.story, split.trailer.variables) == (STORY, VALUES)
+
+
+def test_a_list_for_a_card_is_its_actions():
+    split = split_reply(f'{M}{{"adaptive_card":{{"assist":["敲门"]}}}}{M}')
+    assert split.trailer.cards == {"assist": {"actions": ["敲门"]}}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        {"action": "buy", "name": "茶"},
+        {"tool": "buy", "params": {"name": "茶"}},
+        {"name": "buy", "arguments": '{"name":"茶"}'},
+    ],
+)
+def test_a_tool_call_in_another_dialect_is_made(call):
+    split = split_reply(M + json.dumps({"mcp_tools": [call]}) + M)
+    assert split.trailer.tools == [ToolCall("buy", {"name": "茶"})]
 
 
 @pytest.mark.parametrize("parameters", ['{"n":1,"to":,}}]}', '{"n":1,', '{"n":1,000}}]}'])
