@@ -4,6 +4,7 @@ import re
 import string
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -12,6 +13,8 @@ from .jsregex import JsRegexError, clues
 
 if TYPE_CHECKING:
     from .lorebook import LoreEntry
+
+LORE_TEXTS_KEPT = 16
 
 _WORD_BYTES = frozenset((string.ascii_letters + string.digits + "_").encode())
 _HAS_MACRO = re.compile(r"\{\{|<(?:user|bot|char|group)>", re.IGNORECASE)
@@ -87,7 +90,9 @@ class KeyIndex:
             secondary = (Keyword.of(text, entry) for text in entry.secondary)
             self.plain.update(k for k in secondary if not k.has_macro and not k.literal)
         self.plain.update(self.wakes)
-        self.finder = Finder(list(self.plain))
+        finder = self.finder = Finder(list(self.plain))
+        # From turn to turn, recursion mostly scans the same lore.
+        self.find_in_lore = lru_cache(LORE_TEXTS_KEPT)(lambda text: frozenset(finder.find(text)))
 
 
 def _signs(keyword: Keyword) -> list[Keyword]:

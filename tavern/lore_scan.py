@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .jsregex import JsRegexError, compile_js
@@ -67,14 +67,15 @@ class Sightings:
         self._seen_in: defaultdict[Keyword, int] = defaultdict(int)
         self._expanded: dict[Keyword, Keyword] = {}
         self._special: dict[tuple[Keyword, int], bool] = {}
+        find = book.index.finder.find
         for depth in range(min(book.scan_depth, len(scan.messages))):
-            self._add(_FIRST_MESSAGE << depth, scan.messages[-1 - depth].strip())
+            self._add(_FIRST_MESSAGE << depth, scan.messages[-1 - depth].strip(), find)
         for name, bit in _FIELDS.items():
             if name in book.also_scans and scan.fields.get(name):
-                self._add(bit, scan.fields[name])
+                self._add(bit, scan.fields[name], find)
 
     def add_lore(self, text: str) -> None:
-        self._add(_LORE, text)
+        self._add(_LORE, text, self._book.index.find_in_lore)
         self._special.clear()
 
     def woken(self) -> Iterator[int]:
@@ -92,9 +93,9 @@ class Sightings:
         reads += sum(_FIELDS[name] for name in entry.also_scans)
         return sum(self._sees(Keyword.of(word, entry), reads) for word in words)
 
-    def _add(self, bit: int, text: str) -> None:
+    def _add(self, bit: int, text: str, find: Callable[[str], Iterable[Keyword]]) -> None:
         self._texts.append((bit, text))
-        for keyword in self._book.index.finder.find(text):
+        for keyword in find(text):
             self._seen_in[keyword] |= bit
 
     def _sees(self, keyword: Keyword, reads: int) -> bool:
