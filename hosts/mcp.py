@@ -19,8 +19,8 @@ MIN_SECRET_CHARS = 6  # Shorter values, such as the 1 of DEBUG=1, are not worth 
 class McpTools:
     """No server runs until the model asks for one of its tools.
 
-    Only a running server can say what its tools take. Until then the model gets their names, and
-    the tool `DESCRIBE` to learn the rest.
+    Only a running server can say what its tools take. Until then the model gets their names. The
+    tool `DESCRIBE` gives the rest, and also what was too long for the prompt.
     """
 
     def __init__(self, settings: Callable[[], Settings]) -> None:
@@ -31,15 +31,14 @@ class McpTools:
 
     async def available(self) -> Sequence[Tool]:
         await self._stop_unlisted()
-        tools, undescribed = [], False
+        tools = []
         for name, (server, tool) in self._listed().items():
             offered = self._offered.get(_key(server))
             if offered is None:
                 tools.append(Tool(name))
-                undescribed = True
             elif tool in offered:
                 tools.append(Tool(name, offered[tool].description, offered[tool].parameters))
-        if undescribed:
+        if tools:
             schema = {"properties": {"tool": {"type": "string"}}, "required": ["tool"]}
             tools.append(Tool(DESCRIBE, self._say("tools.describe"), schema))
         return tools
@@ -75,6 +74,9 @@ class McpTools:
         usage = as_json({"description": about.description, "parameters": about.parameters})
         if parameters is None:
             return usage
+        if guessed := _misnamed(parameters, about.parameters):
+            error = Text("tools.no_parameter", names=guessed)
+            return self._say("tools.refused", error=error, usage=usage)
         try:
             ok, text = await connection.call(tool, parameters)
         except BrokenPipeError:
@@ -142,6 +144,14 @@ def _key(server: Server) -> str:
 
 def _is_complete(server: Server) -> bool:
     return bool(server.name and server.tools and bool(server.command) != bool(server.url))
+
+
+def _misnamed(parameters: Mapping[str, Any], schema: Mapping[str, Any]) -> list[str]:
+    """Unknown names, if a known one is missing: servers ignore them, and act on the default."""
+    known = schema.get("properties") or {}
+    if schema.get("additionalProperties") or all(name in parameters for name in known):
+        return []
+    return [name for name in parameters if name not in known]
 
 
 def _cause(error: BaseException) -> Text:

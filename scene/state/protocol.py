@@ -12,6 +12,8 @@ from .model import Mode, State, as_json
 MAX_TOOLS = 40
 MAX_TOOL_CHARS = 1_200  # Of one tool's description and schema in the prompt.
 
+_SAYS_NOTHING = ("type", "title", "$schema")
+
 
 def standing_blocks(mode: Mode, tools: Sequence[Tool], language: Language) -> list[Block]:
     if mode != "inline":
@@ -45,7 +47,15 @@ def current(state: State, now: datetime) -> str:
 
 
 def _tool_line(tool: Tool) -> str:
-    schema = {k: v for k, v in tool.parameters.items() if k not in ("type", "title", "$schema")}
+    schema = {k: _untitled(v) for k, v in tool.parameters.items() if k not in _SAYS_NOTHING}
     description = " ".join(tool.description.split())[: MAX_TOOL_CHARS // 3]
-    about = f"{as_json(schema) if schema else ''} {description}".strip()
-    return f"{tool.name} {defuse(about[:MAX_TOOL_CHARS])}".strip()
+    about = f"{description} {as_json(schema) if schema else ''}".strip()
+    cut = "…" if len(about) > MAX_TOOL_CHARS else ""
+    return f"{tool.name} {defuse(about[:MAX_TOOL_CHARS])}{cut}".strip()
+
+
+def _untitled(schema: object) -> object:
+    """Generated schemas repeat each name as a title. A parameter that is called so is an object."""
+    if not isinstance(schema, dict):
+        return schema
+    return {k: _untitled(v) for k, v in schema.items() if k != "title" or isinstance(v, dict)}

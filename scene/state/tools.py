@@ -11,7 +11,7 @@ from .dice import MAX_DICE, MAX_SIDES, roll
 from .model import as_json, as_text
 
 ROLL = "roll"
-DESCRIBE = "describe_tool"  # Offered by `Tools` while it has not yet seen a tool's description.
+DESCRIBE = "describe_tool"  # Offered by `Tools` beside the tools that it lists.
 
 MAX_CALLS_A_ROUND = 5
 MAX_PARAMETER_CHARS = 8_000

@@ -10,6 +10,7 @@ from maibot_scene.scene.ports import ModelError, Tool
 from maibot_scene.scene.reply import Trailer, split_reply
 from maibot_scene.scene.state import tools as limits
 from maibot_scene.scene.state.dice import roll
+from maibot_scene.scene.state.protocol import protocol
 from support import ROOT
 from support.bot import trailer
 
@@ -159,3 +160,12 @@ async def test_the_example_game_plays_with_the_cards_that_it_gives(bot, language
     assert json.dumps(answers, ensure_ascii=False, separators=(",", ":")) in bot.prompt
     assert f"3 {menu['actions'][2]['title']}" in shown
     assert "🎲 2d6+2" in await bot.say("wade")
+
+
+def test_a_long_schema_does_not_push_out_what_the_tool_is_for():
+    fields = {
+        name: {"title": "Field", "type": "string"} for name in ("title", *map(str, range(99)))
+    }
+    line = protocol([Tool("mcp_a_b", "寄信", {"properties": fields})], "zh").splitlines()[-1]
+    assert line.startswith('mcp_a_b 寄信 {"properties":{"title":{"type":"string"},')
+    assert line.endswith("…")

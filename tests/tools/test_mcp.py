@@ -64,6 +64,13 @@ async def until(condition):
             await asyncio.sleep(0.05)
 
 
+async def test_a_guessed_parameter_is_refused_before_the_tool_acts_on_a_default(tools, shop):
+    refusal = await tools.call("mcp_shop_order", {**TEA, "wrap": True})
+    assert "no parameter wrap" in refusal and '"wrapped"' in refusal
+    assert shop.events("item") == []
+    assert await tools.call("mcp_shop_order", {**TEA, "wrapped": True, "note": ""}) == RECEIPT
+
+
 async def test_a_server_starts_at_first_use_and_only_listed_tools_run(tools, shop, capfd):
     names = [tool.name for tool in await tools.available()]
     assert names == [*(f"mcp_shop_{name}" for name in shop.server["tools"]), DESCRIBE]
@@ -78,7 +85,6 @@ async def test_a_server_starts_at_first_use_and_only_listed_tools_run(tools, sho
     assert receipt == RECEIPT
     described = {tool.name: tool for tool in await tools.available()}
     assert described["mcp_shop_order"].parameters["required"] == ["item", "count"]
-    assert DESCRIBE not in described
 
     assert '"required":["item","count"]' in await tools.call("mcp_shop_order", {"item": "茶"})
     assert await tools.call("mcp_shop_whoami", {}) == f"*** has {len(KEY)} characters"
