@@ -1,5 +1,6 @@
 """An Adaptive Card, reduced to what a chat can do with it: lines to read and numbered choices."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -12,6 +13,10 @@ from .questions import Question, read_question
 
 MAX_CHOICES = 12  # Of one card.
 MAX_QUESTIONS = 10  # Of one form.
+
+_OWN_NUMBER = re.compile(r"^(?:[0-9]{1,2}(?:[、)）]|\.(?!\d))|[①-⑫]) ?(?=.)")
+# Models forget `associatedInputs`, and nobody should fill in a form in order to decline it.
+_DECLINES = re.compile(r"\W*(?:取消|返回|算了|不\w{1,2}了|cancel|(?:go )?back|never mind)\W*", re.I)
 
 Element = Mapping[str, JsonValue]
 
@@ -106,9 +111,10 @@ def _choice(action: Element, questions: list[Question], submit: str) -> Choice |
     if isinstance(inner := action.get("card"), dict):  # Action.ShowCard: a form of its own.
         questions = _questions(list(_elements(inner.get("body"))))
         data = next((each.get("data") for each in _items(inner.get("actions"))), None)
-    if str(action.get("associatedInputs", "auto")).lower() == "none":
-        questions = []
     title = " ".join(_words(action.get("title", data if isinstance(data, str) else None)).split())
+    title = _OWN_NUMBER.sub("", title)
+    if str(action.get("associatedInputs", "auto")).lower() == "none" or _DECLINES.fullmatch(title):
+        questions = []
     if not title and not questions:
         return None
     return Choice(title=title or submit, data=data, questions=questions)

@@ -4,7 +4,11 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-_NUMBERED = re.compile(r"(?:选择?|第|#)?\s*\(?([0-9]{1,3})[.)、。号个项]?\s*(.*)", re.DOTALL)
+_NUMBERED = re.compile(
+    r"(?:我?选择?|option|#)?\s*第?\(?([0-9]{1,3})[.)、。号个项]?\s*(.*)", re.DOTALL
+)
+_NUMERAL = re.compile(r"([二三四五六七八九]?)十([一二三四五六七八九]?)|[零一二两三四五六七八九]")
+_DIGITS = str.maketrans("零一二两三四五六七八九", "01223456789")
 _KEYCAP = str.maketrans("", "", "\ufe0f\u20e3")
 
 
@@ -13,14 +17,27 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).translate(_KEYCAP).casefold().strip()
 
 
+def with_digits(text: str) -> str:
+    """`folded`, with its first Chinese numeral up to 九十九 in digits."""
+
+    def digits(numeral: re.Match[str]) -> str:
+        tens = "十" in numeral[0] and (numeral[1] or "1") + (numeral[2] or "0")
+        return (tens or numeral[0]).translate(_DIGITS)
+
+    plain = folded(text)
+    return plain if re.search("[0-9]", plain) else _NUMERAL.sub(digits, plain, count=1)
+
+
 def pick(text: str, titles: Sequence[str]) -> int | None:
     """The index for `2`, for the title, or for both. A sentence that only holds one is not it."""
-    if numbered := _NUMBERED.fullmatch(folded(text)):
+    bare = [_bare(title) for title in titles]
+    titled = bare.index(_bare(text)) if _bare(text) in bare else None
+    # The title 三号 outranks the third choice, but a title in digits does not.
+    if numbered := _NUMBERED.fullmatch(with_digits(text) if titled is None else folded(text)):
         index = int(numbered[1]) - 1
-        if 0 <= index < len(titles) and _bare(numbered[2]) in ("", _bare(titles[index])):
+        if 0 <= index < len(titles) and _bare(numbered[2]) in ("", bare[index]):
             return index
-    wanted = _bare(text)
-    return next((index for index, title in enumerate(titles) if _bare(title) == wanted), None)
+    return titled
 
 
 def _bare(text: str) -> str:

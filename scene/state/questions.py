@@ -12,7 +12,7 @@ from ...errors import UserError
 from ...messages import Text
 from ..reply import without_pings
 from .model import as_text
-from .picking import folded, pick
+from .picking import folded, pick, with_digits
 
 MAX_OPTIONS = 20
 MAX_ANSWER_CHARS = 500
@@ -21,7 +21,10 @@ _YES = frozenset(
     {"1", "是", "是的", "对", "好", "要", "开", "开启", "启用", "y", "yes", "on", "true"}
 )
 _NO = frozenset({"2", "0", "否", "不", "不是", "不要", "关", "关闭", "n", "no", "off", "false"})
-_NUMBER = re.compile(r"([+-]?[0-9]{1,15}(\.[0-9]{1,15})?) ?[^\W\d万千百十kw]{0,2}")
+_NUMBER = re.compile(
+    r"([+-]?[0-9]{1,15}(\.[0-9]{1,15})?) ?[^\W\d万千百十一二两三四五六七八九kw]{0,2}"
+)
+_COUNT = re.compile(r"[零一二两三四五六七八九十]+[个份杯只件张瓶块次天位人岁]?")  # Not 一起走.
 _SEPARATORS = re.compile(r"[,，、;；]")
 
 Kind = Literal["text", "number", "toggle", "choice"]
@@ -79,7 +82,8 @@ class Question(BaseModel):
         return ",".join(dict.fromkeys(map(as_text, values))) if self.several else values[0]
 
     def _number(self, text: str) -> float:
-        typed = _NUMBER.fullmatch(folded(text).rstrip("。!"))
+        word = folded(text).rstrip("。!")
+        typed = _NUMBER.fullmatch(with_digits(word) if _COUNT.fullmatch(word) else word)
         if not typed:
             wrong = UserError if re.fullmatch(r"[\d\W]+", text) else NotAnAnswer
             raise wrong("state.answer_not_number")

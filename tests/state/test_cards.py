@@ -172,3 +172,35 @@ def test_any_card_can_be_shown_and_asked(body, actions):
             shown += form.ask().render("en")
         assert Form.model_validate(json.loads(form.model_dump_json())) == form
     assert "@全体成员" not in shown
+
+
+async def offer_titles(bot, *titles, body=()):
+    card = {"body": list(body), "actions": [{"title": title} for title in titles]}
+    bot.script("岔路。" + trailer(adaptive_card={"assist": card}))
+    return await bot.say("走")
+
+
+@pytest.mark.parametrize(
+    ("typed", "move"),
+    [("二", "向右"), ("我选第二个", "向右"), ("一号", "一号"), ("一起走", "一起走")],
+)
+async def test_a_choice_is_picked_by_a_chinese_numeral(on, typed, move):
+    assert "1 向左\n2 向右\n3 一号" in await offer_titles(on, "1. 向左", "2、向右", "一号")
+    await on.say(typed)
+    assert on.prompt.endswith(f"\n{move}")
+
+
+@pytest.mark.parametrize(("typed", "count"), [("两个", 2), ("十", 10), ("二十三份", 23)])
+async def test_a_number_is_given_in_chinese(on, typed, count):
+    await offer_titles(on, "下单", body=[{"type": "Input.Number", "id": "n"}])
+    await on.say("1")
+    for unclear in ("一起走", "三四个"):
+        assert "要填数字" in await on.say(unclear)
+    await on.say(typed)
+    assert on.prompt.endswith(f'下单 {{"n":{count}}}')
+
+
+async def test_declining_a_form_asks_nothing(on):
+    await offer_titles(on, "下单", "不买了", body=[{"type": "Input.Number", "id": "n"}])
+    await on.say("2")
+    assert on.prompt.endswith("\n不买了")
