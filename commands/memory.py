@@ -5,7 +5,6 @@ from ..db.memory import Note
 from ..errors import UserError
 from ..messages import Text
 from ..scene.memory import origin
-from ..scene.reply import defuse
 from .command import Answer, Command, Rank
 from .naming import Option, number_in
 from .request import Request, shortened
@@ -30,7 +29,7 @@ async def list_notes(request: Request) -> Answer:
 async def add(request: Request) -> Answer:
     if not request.args:
         raise UserError("memory.add_what")
-    await request.services.memory.pin(request.scene.id, defuse(request.args))
+    await request.services.memory.pin(request.scene.id, request.free_text())
     request.services.memory.catch_up(request.scene.id, request.payer)
     return Text("memory.added")
 
