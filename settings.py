@@ -29,10 +29,11 @@ def describe(key: str, language: Language) -> tuple[str, str]:
     return label, hint
 
 
-def setting(key: str, default: object, **bounds: Any) -> Any:
+def setting(key: str, default: object, *, locked: bool = False, **bounds: Any) -> Any:
     label, hint = describe(key, "zh")
     english = dict(zip(("label", "hint"), describe(key, "en"), strict=True))
     form: dict[str, Any] = {"label": label, "hint": hint, "i18n": {"en": english}}
+    form |= {"placeholder": hint, "disabled": locked}  # A field of a list item shows no hint.
     return Field(default, description=hint, json_schema_extra=form, **bounds)
 
 
@@ -74,7 +75,7 @@ class Section(PluginConfigBase):
 class Plugin(Section):
     __ui_label__ = describe("plugin", "zh")[0]
     enabled: bool = setting("enabled", True)
-    config_version: str = setting("config_version", "1.0.0")
+    config_version: str = setting("config_version", "1.0.0", locked=True)
     language: Language = setting("language", "zh")
 
 
