@@ -2,9 +2,10 @@
 
 import asyncio
 import secrets
+from collections.abc import Sequence
 from html import escape
 
-from ..db import posts, turns
+from ..db import posts, tool_uses, turns
 from ..db.posts import Post
 from ..errors import UserError
 from ..messages import Text
@@ -29,19 +30,29 @@ async def retry(request: Request) -> Answer:
     require_on(request)
     services.director.require_idle(scene)
     head = await last_turn(services, scene)
+    acted = set(await tool_uses.of_scene(services.db, scene.id))
     if unanswered := await _unanswered(request, head):
+        await _require_no_open_round(request, unanswered)
         job = job_for(scene, unanswered, hint)
     else:
         if not (head.depth or head.cue):
             raise UserError("timeline.greeting" if head.reply else "timeline.nothing_yet")
         await require_part_in(request, head)
-        question = f"retry {head.id}"
-        if head.details.outside_tools and request.recent.confirming != question:
-            request.recent.confirming = question
-            return Text("timeline.repeats_tools", tools=sorted(set(head.details.outside_tools)))
+        acted.update(head.details.outside_tools)
         job = Job(request.payer, hint=hint)
+    question = f"retry {head.id}"
+    if acted and request.recent.confirming != question:
+        request.recent.confirming = question
+        return Text("timeline.repeats_tools", tools=sorted(acted))
     services.director.start(request.chat, scene, job)
     return None
+
+
+async def _require_no_open_round(request: Request, unanswered: list[Post]) -> None:
+    """Whoever asks for a retry then means the last reply, not to cut the others off."""
+    is_new = all(post.status == "waiting" for post in unanswered)
+    if is_new and (awaited := await request.services.director.awaited(request.scene, unanswered)):
+        raise UserError("timeline.round_open", names=[player.name for player in awaited])
 
 
 async def swipe(request: Request) -> Answer:
@@ -70,11 +81,14 @@ async def undo(request: Request) -> Answer:
     if previous is None:
         raise UserError("timeline.at_start")
     turn = await step_to(services, scene, previous)
-    if not turn.shown:
-        return Text("timeline.undone_all")
-    return Text(
-        "timeline.reverted" if head.revises_id else "timeline.undone", ending=ending(turn.shown)
-    )
+    key = "timeline.reverted" if head.revises_id else "timeline.undone"
+    said = Text(key, ending=ending(turn.shown)) if turn.shown else Text("timeline.undone_all")
+    earlier = len(turn.details.outside_tools) if head.revises_id else 0
+    return [said, *_still_done(head.details.outside_tools[earlier:])]
+
+
+def _still_done(tools: Sequence[str]) -> list[Text]:
+    return [Text("timeline.tools_stay", tools=sorted(set(tools)))] if tools else []
 
 
 async def _withdraw(request: Request, head: Turn, unanswered: list[Post]) -> Answer:
@@ -87,7 +101,8 @@ async def _withdraw(request: Request, head: Turn, unanswered: list[Post]) -> Ans
     own = [post for post in unanswered if post.player_id == request.sender.id]
     await services.director.overtake(scene, only=own or unanswered)
     services.director.stir(request.chat, scene)
-    return Text("timeline.withdrawn")
+    acted = await tool_uses.of_scene(services.db, scene.id)
+    return [Text("timeline.withdrawn"), *_still_done(acted)]
 
 
 async def edit(request: Request) -> Answer:

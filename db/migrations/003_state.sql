@@ -7,3 +7,10 @@ CREATE TABLE form (
     at REAL NOT NULL,
     PRIMARY KEY (scene_id, player_id)
 );
+
+-- An outside tool that was called for a turn that is not stored: not yet, or never.
+CREATE TABLE tool_use (
+    scene_id INTEGER NOT NULL REFERENCES scene ON DELETE CASCADE,
+    tool TEXT NOT NULL,
+    PRIMARY KEY (scene_id, tool)
+);

@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from random import SystemRandom
 from typing import TYPE_CHECKING, Any
 
 from ...assembler.blocks import Message
+from ...db import tool_uses
 from ...errors import UserError
 from ...log import logger
 from ...messages import Text
@@ -44,7 +46,8 @@ async def narrate(
 ) -> Told:
     """`move` is the players' input, for the planner. Raises `UserError` if there is no story."""
     limits, language = services.settings.tools, services.language
-    tools = ToolRun(services.tools, limits.call_seconds, SystemRandom(), language)
+    note_use = partial(_note_use, services, scene)
+    tools = ToolRun(services.tools, limits.call_seconds, SystemRandom(), language, note_use)
     state = state.model_copy(update={"assist": {}})  # It belonged to the reply before.
     parts: list[str] = []
     model = ""
@@ -79,6 +82,12 @@ async def narrate(
         raise UserError("state.no_story")
     story = "\n\n".join(parts) or Text("state.only_tools").render(language)
     return Told(story, state, model, tools.rolls, tools.outside)
+
+
+async def _note_use(services: "Services", scene: "Scene", tool: str) -> None:
+    """The turn may yet be overtaken or lost, and a retry must still know what it would repeat."""
+    async with services.db.transaction() as tx:
+        await tool_uses.add(tx, scene.id, tool)
 
 
 async def _plan(

@@ -24,7 +24,8 @@ _NO = frozenset({"2", "0", "否", "不", "不是", "不要", "关", "关闭", "n
 _NUMBER = re.compile(
     r"([+-]?[0-9]{1,15}(\.[0-9]{1,15})?) ?[^\W\d万千百十一二两三四五六七八九kw]{0,2}"
 )
-_COUNT = re.compile(r"[零一二两三四五六七八九十]+[个份杯只件张瓶块次天位人岁]?")  # Not 一起走.
+# With a measure word at most: 一起走 is no number.
+_COUNT = re.compile(r"[零一二两三四五六七八九十]+[个份杯只件张瓶块次天位人岁]?")
 _SEPARATORS = re.compile(r"[,，、;；]")
 
 Kind = Literal["text", "number", "toggle", "choice"]

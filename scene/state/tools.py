@@ -1,7 +1,7 @@
 """The tools of one turn, within its limits."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from random import Random
 
 from ...messages import Language, Text
@@ -23,11 +23,17 @@ MAX_REASON_CHARS = 30
 
 class ToolRun:
     def __init__(
-        self, tools: Tools, call_seconds: float, chance: Random, language: Language
+        self,
+        tools: Tools,
+        call_seconds: float,
+        chance: Random,
+        language: Language,
+        before_acting: Callable[[str], Awaitable[None]],
     ) -> None:
         self.rolls: list[str] = []
         self.outside: list[str] = []  # The tools that may have acted on the world.
         self._tools = tools
+        self._before_acting = before_acting
         self._chance = chance
         self._language = language
         self._seconds_left = TURN_TIMEOUTS * call_seconds
@@ -54,6 +60,7 @@ class ToolRun:
         if self._seconds_left <= 0 or self._chars_left <= 0:
             return self._say("tools.spent")
         if call.action not in (DESCRIBE, *self.outside):
+            await self._before_acting(call.action)
             self.outside.append(call.action)
         result = await self._timed(call)
         room = min(MAX_RESULT_CHARS, self._chars_left)

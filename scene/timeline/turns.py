@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from ...db import turns
+from ...db import tool_uses, turns
 from ...db.database import Reader, Transaction
 from ...preset_manager.inputs import Line
 from ..reply import Panel
@@ -109,4 +109,6 @@ async def append(tx: Transaction, scene_id: int, turn: Turn) -> Turn:
     """Store a turn and make the story end with it."""
     turn = await add(tx, scene_id, turn)
     await turns.point_at(tx, scene_id, turn.id)
+    if turn.revises_id is None:
+        await tool_uses.clear(tx, scene_id)
     return turn

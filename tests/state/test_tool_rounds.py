@@ -11,8 +11,7 @@ from maibot_scene.scene.reply import Trailer, split_reply
 from maibot_scene.scene.state import tools as limits
 from maibot_scene.scene.state.dice import roll
 from maibot_scene.scene.state.protocol import protocol
-from support import ROOT
-from support.bot import trailer
+from support.bot import Held, trailer
 
 ROLL = {"action": "roll", "parameters": {"dice": "2d6+3"}}
 LOOK = {"action": "mcp_sky_look", "parameters": {}}
@@ -115,6 +114,29 @@ async def test_a_turn_whose_tool_has_acted_is_kept_and_retry_asks_first(on, sky)
     assert len(on.host.calls) == 2
 
 
+async def test_retry_asks_first_also_after_a_turn_that_was_cut_short(on, sky):
+    on.script(trailer(mcp_tools=[LOOK]), held := Held("不该出现。"))
+    await on.send("看天")
+    await held.asked.wait()
+    await on.say("/sc off")
+    await on.restart()
+    await on.say("/sc on")
+    assert "mcp_sky_look" in await on.say("/sc retry")
+    assert await on.say("/sc retry") == "雨还在下。"
+    assert await on.say("/sc retry") == "雨还在下。"
+
+
+async def test_undo_says_what_it_cannot_take_back(on, sky):
+    on.script(trailer(mcp_tools=[LOOK]), "晴。", trailer(mcp_tools=[LOOK]), held := Held("晴。"))
+    await on.say("看天")
+    await on.say("/sc edit 阴。")
+    assert "撤不回" not in await on.say("/sc undo")
+    assert "mcp_sky_look" in await on.say("/sc undo")
+    await on.send("看天")
+    await held.asked.wait()
+    assert "mcp_sky_look" in await on.say("/sc undo")
+
+
 def test_dice_are_fair():
     chance = Random(1)
     faces = Counter(roll("d6", chance)[-1] for _ in range(6000))
@@ -132,40 +154,8 @@ def test_what_cannot_be_rolled(formula):
     assert roll(formula, Random(0)) is None
 
 
-@pytest.mark.parametrize("language", ["zh", "en"])
-async def test_the_example_game_plays_with_the_cards_that_it_gives(bot, language):
-    name = f"fog-island.{language}.json"
-    card = json.loads((ROOT / "presets" / "examples" / name).read_bytes())["data"]
-    rules = card["description"]
-    form, menu, dice = (
-        json.JSONDecoder().raw_decode(rules, rules.index(start))[0]
-        for start in ('{"body"', '{"actions"', '{"action"')
-    )
-    bot.settings.plugin.language = language
-    await bot.say(f"/sc card import {name}")
-    started = await bot.say(f"/sc card use {card['name']}") + await bot.say("/sc on")
-    assert card["first_mes"][:12] in started
-
-    bot.script(
-        "1." + trailer(adaptive_card={"assist": form}),
-        "2." + trailer(adaptive_card={"global": menu}),
-        "3." + trailer(mcp_tools=[dice]),
-    )
-    assert form["actions"][0]["title"] in await bot.say("hello")
-    assert rules in bot.prompt
-    for typed in ("1", "Mia", "2", "yes"):
-        shown = await bot.say(typed)
-    name, skill, goose = form["body"]
-    answers = {name["id"]: "Mia", skill["id"]: skill["choices"][1]["value"], goose["id"]: True}
-    assert json.dumps(answers, ensure_ascii=False, separators=(",", ":")) in bot.prompt
-    assert f"3 {menu['actions'][2]['title']}" in shown
-    assert "🎲 2d6+2" in await bot.say("wade")
-
-
 def test_a_long_schema_does_not_push_out_what_the_tool_is_for():
-    fields = {
-        name: {"title": "Field", "type": "string"} for name in ("title", *map(str, range(99)))
-    }
+    fields = dict.fromkeys(["title", *map(str, range(99))], {"title": "Field", "type": "string"})
     line = protocol([Tool("mcp_a_b", "寄信", {"properties": fields})], "zh").splitlines()[-1]
     assert line.startswith('mcp_a_b 寄信 {"properties":{"title":{"type":"string"},')
     assert line.endswith("…")

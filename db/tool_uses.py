@@ -1,0 +1,16 @@
+"""The outside tools that have acted since a scene's last reply was stored."""
+
+from .database import Reader, Transaction
+
+
+async def add(tx: Transaction, scene_id: int, tool: str) -> None:
+    await tx.execute("INSERT OR IGNORE INTO tool_use VALUES (?, ?)", (scene_id, tool))
+
+
+async def of_scene(db: Reader, scene_id: int) -> list[str]:
+    rows = await db.rows("SELECT tool FROM tool_use WHERE scene_id = ?", (scene_id,))
+    return [row["tool"] for row in rows]
+
+
+async def clear(tx: Transaction, scene_id: int) -> None:
+    await tx.execute("DELETE FROM tool_use WHERE scene_id = ?", (scene_id,))
