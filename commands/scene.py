@@ -15,6 +15,8 @@ from .access import require_on
 from .command import Answer, Command, Rank
 from .request import Request, ending, shortened
 
+ABSENT_SECONDS = 12 * 3600  # A new story leaves out whoever has neither joined nor played since.
+
 
 async def turn_on(request: Request) -> Answer:
     services, scene = request.services, request.scene
@@ -55,6 +57,8 @@ async def turn_off(request: Request) -> Answer:
 async def new_story(request: Request) -> Answer:
     services, scene, wish = request.services, request.scene, request.free_text()
     await seat(services, scene, request.sender)
+    async with services.db.transaction() as tx:
+        await players.unseat_absent(tx, scene.id, services.now().timestamp() - ABSENT_SECONDS)
     takes = [] if wish or scene.choices.schedule else await greetings_of(services, scene)
     cue = Text("narrator.open_with", wish=wish) if wish else Text("narrator.open")
     root, kept = await begin(services, scene, takes or [Turn(cue=cue.render(request.language))])

@@ -80,5 +80,11 @@ async def leave(tx: Transaction, scene_id: int, player_id: str) -> None:
     await tx.execute("DELETE FROM seat WHERE scene_id = ? AND player_id = ?", (scene_id, player_id))
 
 
+async def unseat_absent(tx: Transaction, scene_id: int, since: float) -> None:
+    await tx.execute(
+        "DELETE FROM seat WHERE scene_id = ? AND NOT joined AND active_at < ?", (scene_id, since)
+    )
+
+
 async def unjoin_all(tx: Transaction, scene_id: int) -> None:
     await tx.execute("UPDATE seat SET joined = 0 WHERE scene_id = ?", (scene_id,))

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from support.bot import DEFAULT_REPLY, OPERATOR, Held
@@ -49,6 +51,22 @@ async def test_go_and_leave_end_the_wait(table):
     await table.send("我跟上", ZHOU, GROUP)
     assert DEFAULT_REPLY in await table.say("/sc leave", WU, GROUP)
     assert not await table.send("我先睡了", WU, GROUP)
+
+
+async def test_retry_does_not_cut_an_open_round_short(table):
+    await table.send("我拿起风筝", LIN, GROUP)
+    assert "还在等小周、小吴" in await table.ask("/sc retry", LIN, GROUP)
+    assert table.host.calls == []
+
+
+async def test_a_new_story_leaves_out_who_passed_by_long_ago(table):
+    table.settings.play.round_seconds = 0
+    await table.say("路过", GUEST, GROUP, "老陈", to_bot=True)
+    await table.say("/sc new", LIN, GROUP)
+    assert "玩家：小林、小周、小吴、老陈\n" in await table.say("/sc status", LIN, GROUP)
+    table.now += timedelta(days=1)
+    await table.say("/sc new", LIN, GROUP)
+    assert "玩家：小林、小周、小吴\n" in await table.say("/sc status", LIN, GROUP)
 
 
 async def test_speakers_are_known_by_id_and_cannot_be_forged(table):
