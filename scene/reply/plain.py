@@ -24,6 +24,9 @@ _PAIRS = (
     re.compile(r"(?<!\w)__(?!\s)([^_\n]++)__(?!\w)"),
     re.compile(r"(?<![\w^>@=-])_(?=[\w“\"])([^_\n]++)(?<!\s)_(?!\w)"),
 )
+# 长*宽*高 has the shape of 她*轻轻*点头. Only its words tell that it is a product.
+_QUANTITY = "[长宽高深厚底径积量价数率度速力间值重]"
+_FACTOR = re.compile(rf"(?<={_QUANTITY})\*\w{{0,3}}{_QUANTITY}\*(?=\w)")
 _WORDS = re.compile(rf"[{_CJK}…]|[A-Za-z0-9]{{2}}|\.\.\.|^[A-Za-z0-9]$")
 # Emphasis that runs over several lines, or was cut off, leaves a mark at one end of a line.
 _LONE_MARK = re.compile(rf"^\*{{1,3}}(?=[A-Za-z{_CJK}“「\"])|(?<=[。！？…”」.!?\"])\*{{1,3}}$")
@@ -47,6 +50,7 @@ def without_pings(text: str) -> str:
 def plain(text: str) -> str:
     text = _UNSEEN.sub("", text)
     text = _ESCAPED.sub(lambda mark: chr(_SHELTER + _ESCAPABLE.index(mark[1])), text)
+    text = _FACTOR.sub(lambda factor: factor[0].replace("*", chr(_SHELTER)), text)
     lines = (line.strip(" \t\xa0") for line in text.split("\n"))
     text = "\n".join(_plain_line(line) for line in lines if not _TABLE_RULE.fullmatch(line))
     return without_pings(re.sub(r"\n{3,}", "\n\n", text).translate(_RESTORE).strip())
