@@ -27,6 +27,25 @@ async def test_state_follows_retry_and_undo(bot):
     assert "10" in await bot.say("/sc state")
 
 
+async def test_macro_variables_and_lore_timers_follow_the_story(bot):
+    main = {"identifier": "main", "content": "{{incvar::n}}第{{getvar::n}}步"}
+    entry = {"uid": 0, "key": ["灯塔"], "content": "塔顶有猫", "sticky": 4, "scanDepth": 1}
+    bot.put_import("steps.json", {"prompts": [main]})
+    bot.put_import("coast.json", {"entries": {"0": entry}})
+    for line in ("import steps.json", "use steps", "import coast.json", "lore on coast", "on"):
+        await bot.say(f"/sc {line}")
+    for lines, step, is_sticky in [
+        (["出门", "去灯塔", "/sc save 塔下", "/sc retry"], 2, True),
+        (["/sc swipe", "等"], 3, True),
+        (["/sc undo", "/sc undo", "去码头"], 2, False),
+        (["/sc load 塔下", "等"], 3, True),
+        (["再等"], 4, False),
+    ]:
+        for line in lines:
+            await bot.say(line)
+        assert f"第{step}步" in bot.prompt and ("塔顶有猫" in bot.prompt) == is_sticky
+
+
 async def test_continue_adds_to_the_reply_and_undo_takes_it_off(bot):
     await bot.say("/sc on")
     bot.script("门开了。", "风吹进来。")
