@@ -74,7 +74,9 @@ class Codes:
         code = np.packbits(self._damped(query) > 0).view(np.uint64)
         for row, word in zip(words, code, strict=True):
             distance += np.bitwise_count(row ^ word)
-        near = np.argpartition(distance, min(limit, self.count) - 1)[:limit]
+        furthest = np.searchsorted(np.bincount(distance).cumsum(), limit)  # Faster than sorting.
+        near = np.flatnonzero(distance <= int(furthest))
+        near = near[np.argsort(distance[near], kind="stable")[:limit]]
         # Closer than a count of bits, since it uses how far the query lies from each plane.
         cosines = unit(self._damped(_sides(words[:, near]))) @ query
         ranked = sorted(zip(cosines.tolist(), ids[near].tolist(), strict=True), reverse=True)

@@ -10,11 +10,12 @@ from .terms import parse_query
 from .vectors import VectorIndex
 
 MAX_QUERY_CHARS = 2000
+SHORT_CHARS = 200  # Quicker to parse than to hand to a thread.
 CANDIDATES = 16  # From each search.
 NEAREST = 400  # Many may turn out to be in the context still, or off the path.
-NEAR_ENOUGH = 0.22
+NEAR_ENOUGH = 0.22  # The cosine at which a passage counts with no word in common.
 MEANING_WEIGHT = 8.0
-SHARE_OF_BEST = 0.4
+SHARE_OF_BEST = 0.4  # A passage that scores less only pads the prompt.
 
 
 async def search(
@@ -29,11 +30,18 @@ async def search(
     """Best first. Unless `strict`, even a match on common words alone is given."""
     if len(text) > MAX_QUERY_CHARS:
         text = f"{text[: MAX_QUERY_CHARS // 2]}\n{text[-MAX_QUERY_CHARS // 2 :]}"
-    query = parse_query(text) if len(text) < 200 else await asyncio.to_thread(parse_query, text)
+    query = (
+        parse_query(text) if len(text) < SHORT_CHARS else await asyncio.to_thread(parse_query, text)
+    )
     if not query.words:
         return []
-    matches = await match(db, scene_id, query)
-    near = await vectors.nearest(scene_id, text, NEAREST) if vectors else {}
+    near: dict[int, float] = {}
+    if vectors:
+        matches, near = await asyncio.gather(
+            match(db, scene_id, query), vectors.nearest(scene_id, text, NEAREST)
+        )
+    else:
+        matches = await match(db, scene_id, query)
     found: dict[int, Passage] = {}
     for ids in (matches.best(), list(near)):
         if ids:

@@ -2,12 +2,14 @@ import asyncio
 import re
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from maibot_scene.assembler.tokens import estimate
 from maibot_scene.scene.memory import memory, vectors
+from maibot_scene.scene.memory.codes import Codes, encode
 from maibot_scene.scene.memory.passages import MAX_PASSAGES, split_passages
 from maibot_scene.scene.ports import Embeddings, ModelError
 from support.bot import PLAYER, Held
@@ -336,3 +338,13 @@ def test_passages_hold_all_of_a_text_once(parts):
 
 def test_a_huge_text_is_indexed_only_so_far():
     assert len(split_passages("字" * 1_000_000)) == MAX_PASSAGES
+
+
+def test_the_nearest_of_many_codes_is_found():
+    random = np.random.default_rng(0)
+    sentences = random.standard_normal((3000, 64)).astype(np.float32)
+    encoded, known = encode(sentences), Codes()
+    for start in range(0, 3000, 500):  # Two sentences a passage.
+        known.extend([(n // 2, encoded[n] + encoded[n + 1]) for n in range(start, start + 500, 2)])
+    nearness = known.nearest(sentences[777] + 0.75 * sentences[5], limit=20)
+    assert list(nearness)[:2] == [388, 2] and len(nearness) <= 20
