@@ -8,6 +8,7 @@ from .cards import View, views
 from .model import State, as_text
 
 MAX_HEADER_VALUE_CHARS = 30
+MAX_LISTED_LABEL_CHARS = 12
 
 _HEADER = {
     "📍": ("地点", "位置", "场所", "地點", "place", "location"),
@@ -59,6 +60,12 @@ def _card(view: View, language: Language) -> str:
     rows = list(view.lines)
     for number, choice in enumerate(view.choices, start=view.first_number):
         labels = [question.label for question in choice.questions]
-        asks = Text("state.asks_for", labels=labels).render(language) if labels else ""
-        rows.append(f"{number} {choice.title}{asks}")
+        rows.append(f"{number} {choice.title}{_asks(labels).render(language) if labels else ''}")
     return "\n".join(rows)
+
+
+def _asks(labels: list[str]) -> Text:
+    """Labels that are whole questions make no readable list."""
+    if any(len(label) > MAX_LISTED_LABEL_CHARS or label.endswith(("?", "？")) for label in labels):
+        return Text("state.asks_some", count=len(labels))
+    return Text("state.asks_for", labels=labels)

@@ -18,9 +18,44 @@ MAX_OPTIONS = 20
 MAX_ANSWER_CHARS = 500
 
 _YES = frozenset(
-    {"1", "是", "是的", "对", "好", "要", "开", "开启", "启用", "y", "yes", "on", "true"}
+    {
+        "1",
+        "是",
+        "是的",
+        "对",
+        "好",
+        "好的",
+        "行",
+        "可以",
+        "要",
+        "需要",
+        "开",
+        "开启",
+        "启用",
+        "y",
+        "yes",
+        "on",
+        "true",
+    }
 )
-_NO = frozenset({"2", "0", "否", "不", "不是", "不要", "关", "关闭", "n", "no", "off", "false"})
+_NO = frozenset(
+    {
+        "2",
+        "0",
+        "否",
+        "不",
+        "不是",
+        "不要",
+        "不用",
+        "不需要",
+        "关",
+        "关闭",
+        "n",
+        "no",
+        "off",
+        "false",
+    }
+)
 _NUMBER = re.compile(
     r"([+-]?[0-9]{1,15}(\.[0-9]{1,15})?) ?[^\W\d万千百十一二两三四五六七八九kw]{0,2}"
 )
@@ -74,13 +109,19 @@ class Question(BaseModel):
         if self.kind == "number":
             return self._number(text)
         if self.kind == "toggle":
-            word = folded(text).rstrip("。.!")
-            if word not in _YES | _NO:
-                raise NotAnAnswer("state.answer_unclear")
-            return self.options[word in _NO][1]
+            return self.options[not self._is_yes(folded(text).rstrip("。.!"))][1]
         values = self._chosen(text)
         # Several values are one string with commas, as Adaptive Cards submit them.
         return ",".join(dict.fromkeys(map(as_text, values))) if self.several else values[0]
+
+    def _is_yes(self, word: str) -> bool:
+        """Chinese also answers with the question's verb: 带 or 不带 to 带上鹅吗."""
+        if word in _YES | _NO:
+            return word in _YES
+        verb = word.removeprefix("不")
+        if not verb or verb.isascii() or not self.label.removeprefix("是否").startswith(verb):
+            raise NotAnAnswer("state.answer_unclear")
+        return verb == word
 
     def _number(self, text: str) -> float:
         word = folded(text).rstrip("。!")

@@ -200,6 +200,15 @@ async def test_a_number_is_given_in_chinese(on, typed, count):
     assert on.prompt.endswith(f'下单 {{"n":{count}}}')
 
 
+@pytest.mark.parametrize(("typed", "value"), [("带", "true"), ("不带", "false"), ("不用", "false")])
+async def test_a_toggle_is_answered_with_its_own_verb(on, typed, value):
+    goose = {"type": "Input.Toggle", "id": "鹅", "title": "带上大鹅吗？"}
+    assert "1 出发（要填 1 项）" in await offer_titles(on, "出发", body=[goose])
+    await on.say("1")
+    await on.say(typed)
+    assert on.prompt.endswith(f'出发 {{"鹅":{value}}}')
+
+
 async def test_declining_a_form_asks_nothing(on):
     await offer_titles(on, "下单", "不买了", body=[{"type": "Input.Number", "id": "n"}])
     await on.say("2")

@@ -155,7 +155,8 @@ def test_what_cannot_be_rolled(formula):
 
 
 def test_a_long_schema_does_not_push_out_what_the_tool_is_for():
-    fields = dict.fromkeys(["title", *map(str, range(99))], {"title": "Field", "type": "string"})
+    names = ["title", *map(str, range(99))]
+    fields = {name: {"title": "Field", "type": "string"} for name in names}
     line = protocol([Tool("mcp_a_b", "寄信", {"properties": fields})], "zh").splitlines()[-1]
     assert line.startswith('mcp_a_b 寄信 {"properties":{"title":{"type":"string"},')
     assert line.endswith("…")
