@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .blocks import Assembly, Block, Message, Placed, Rules
+from .blocks import Assembly, Block, Message, Rules
 from .budget import Budget
 
 __all__ = ["Assembly", "Rules", "assemble", "place"]
@@ -11,14 +11,16 @@ __all__ = ["Assembly", "Rules", "assemble", "place"]
 def assemble(blocks: Sequence[Block], rules: Rules) -> Assembly:
     """Raises `UserError`, naming the largest, if the required blocks do not fit."""
     budget = Budget(place(blocks), rules)
-    messages, placed = _merge(budget, rules)
+    messages, holders = _merge(budget, rules)
     cuts = [budget.cuts[index] for index in sorted(budget.cuts)]
     return Assembly(
         messages=messages,
         tokens=sum(budget.tokens),
-        placed=placed,
         cuts=[cut for cut in cuts if cut.tokens],
         history_dropped=sum(cut.block.position == "history" for cut in cuts),
+        _blocks=budget.blocks,
+        _tokens=budget.tokens,
+        _holders=holders,
     )
 
 
@@ -40,11 +42,11 @@ def place(blocks: Sequence[Block]) -> list[Block]:
     return result + placed[done:]
 
 
-def _merge(budget: Budget, rules: Rules) -> tuple[list[Message], list[Placed]]:
+def _merge(budget: Budget, rules: Rules) -> tuple[list[Message], list[int]]:
     roles = {"none": (), "system": ("system",), "same_role": ("system", "user", "assistant")}
     merging = roles[rules.merge]
     messages: list[Message] = []
-    placed: list[Placed] = []
+    holders: list[int] = []
     runs: dict[int, list[str]] = {}
     last = -1
     open_role = None  # The role of the last message, while more may join it.
@@ -63,7 +65,7 @@ def _merge(budget: Budget, rules: Rules) -> tuple[list[Message], list[Placed]]:
             if block.name:
                 messages[last]["name"] = block.name
             open_role = role if joins else None
-        placed.append(Placed(block, tokens, last))
+        holders.append(last)
     for index, texts in runs.items():
         messages[index]["content"] = rules.separator.join(texts)
-    return messages, placed
+    return messages, holders

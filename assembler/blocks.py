@@ -1,6 +1,8 @@
 """What goes into the assembler, and what comes out. All of it can be written as JSON."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict  # Pydantic refuses the standard one before Python 3.12.
@@ -84,6 +86,14 @@ class Cut:
 class Assembly:
     messages: list[Message]
     tokens: int  # Estimated, times `Rules.token_scale`, like every count here.
-    placed: list[Placed]
     cuts: list[Cut]
     history_dropped: int  # How many of the oldest "history" blocks left.
+    _blocks: list[Block]  # All, in their places,
+    _tokens: list[int]  # with 0 for those that are not sent.
+    _holders: list[int]  # For each one that is, the index of its message.
+
+    @cached_property
+    def placed(self) -> list[Placed]:
+        """Only a trace needs these, and it can wait until the model has been asked."""
+        sent = compress(self._blocks, self._tokens)
+        return list(map(Placed, sent, filter(None, self._tokens), self._holders))

@@ -106,14 +106,14 @@ class _Candidate(NamedTuple):
 
     def keywords_hold(self) -> bool:
         entry = self.entry
-        if not self.sightings.count(entry.keywords, entry):
+        if not any(self.sightings.seen(entry.keywords, entry)):
             return False
         if not (entry.selective and entry.secondary):
             return True
-        found = self.sightings.count(entry.secondary, entry)
+        seen = self.sightings.seen(entry.secondary, entry)
         if entry.logic in (Logic.ANY, Logic.NONE):
-            return (found > 0) == (entry.logic is Logic.ANY)
-        return (found == len(entry.secondary)) == (entry.logic is Logic.ALL)
+            return any(seen) == (entry.logic is Logic.ANY)
+        return all(seen) == (entry.logic is Logic.ALL)
 
     def score(self) -> int:
         entry = self.entry
@@ -124,11 +124,11 @@ class _Candidate(NamedTuple):
             [word for word in words if not Keyword.of(word, entry).has_macro]
             for words in (entry.keywords, entry.secondary)
         )
-        found = self.sightings.count(secondary, entry)
+        found = sum(self.sightings.seen(secondary, entry))
         counts = entry.logic is Logic.ANY or (
             entry.logic is Logic.ALL and found == len(entry.secondary)
         )
-        return self.sightings.count(primary, entry) + (found if counts else 0)
+        return sum(self.sightings.seen(primary, entry)) + (found if counts else 0)
 
 
 class _Search:

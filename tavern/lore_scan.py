@@ -85,13 +85,13 @@ class Sightings:
         for keyword in self._seen_in:
             yield from index.wakes.get(keyword, ())
 
-    def count(self, words: Sequence[str], entry: LoreEntry) -> int:
-        """How many of `words` are in the texts that `entry` reads."""
-        if not entry.scan_depth:
-            return 0
+    def seen(self, words: Sequence[str], entry: LoreEntry) -> Iterator[bool]:
+        """For each of `words`, whether it is in the texts that `entry` reads."""
         reads = (_FIRST_MESSAGE << entry.scan_depth) - _FIRST_MESSAGE + _LORE
-        reads += sum(_FIELDS[name] for name in entry.also_scans)
-        return sum(self._sees(Keyword.of(word, entry), reads) for word in words)
+        for name in entry.also_scans:
+            reads += _FIELDS[name]
+        for word in words:
+            yield entry.scan_depth > 0 and self._sees(Keyword.of(word, entry), reads)
 
     def _add(self, bit: int, text: str, find: Callable[[str], Iterable[Keyword]]) -> None:
         self._texts.append((bit, text))

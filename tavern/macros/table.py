@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import TYPE_CHECKING
 
 from ..examples import example_blocks
@@ -21,7 +21,7 @@ TRIM = "{{trim}}"
 _DICE = re.compile(r"(?:([1-9][0-9]{0,8})?d)?([1-9][0-9]{0,17})([+-][0-9]{1,18})?", re.IGNORECASE)
 
 
-class Nature(Enum):
+class Nature(IntEnum):  # A plain Enum is slow to hash, and each macro that runs adds one to a set.
     FIXED = auto()  # Depends only on its arguments and the two names.
     STEADY = auto()  # As a rule the same on the next turn.
     SILENT = auto()  # Prints nothing, whatever its arguments hold.
@@ -202,6 +202,7 @@ _BY_NAMES: dict[str, Macro] = {
     **_variable_macros("globalvar", GLOBAL),
     # About SillyTavern's own interface: these print what a fresh install does.
     "input summary model charAuthorsNote defaultAuthorsNote": _fixed(""),
+    "systemPrompt defaultSystemPrompt instructSystem instructSystemPrompt": _fixed(""),
     "firstIncludedMessageId lastSwipeId currentSwipeId": _fixed(""),
     "firstDisplayedMessageId": _fixed("0"),
     "idleDuration idle_duration": Macro(
