@@ -25,7 +25,7 @@ class ScenePlugin(Pages, MaiBotPlugin):
     async def on_load(self) -> None:
         log_to(self.ctx.logger)
         self.host = MaiBotHost(self.ctx, BotConfig.read())
-        self.reader = MessageReader(self._is_operator)
+        self.reader = MessageReader(self._is_operator, self.host.sending.sent_ids)
         tools = McpTools(self.settings)
         self.desk = Desk(self.settings, self.host, tools, self.ctx.paths.data_dir)
         self._log_wrong_settings()

@@ -3,7 +3,6 @@
 import asyncio
 import secrets
 from collections.abc import Sequence
-from html import escape
 
 from ..db import posts, tool_uses, turns
 from ..db.posts import Post
@@ -14,7 +13,7 @@ from ..scene.cast import cast_of
 from ..scene.director import job_for
 from ..scene.reading import as_read
 from ..scene.reply import clean
-from ..scene.sheets import box
+from ..scene.sheets import panel_sheet
 from ..scene.timeline.steps import last_turn, revise, step_to
 from ..scene.timeline.turns import Turn
 from ..scene.writing import Job
@@ -138,12 +137,7 @@ async def more(request: Request) -> Answer:
     text = "\n\n".join(f"【{p.title}】\n{p.text}" if p.title else p.text for p in panels)
     if request.args or not any(panel.html for panel in panels):
         return text
-    drawn = (
-        p.html or box("title", [p.title], request.language) + f"<pre>{escape(p.text)}</pre>"
-        for p in panels
-    )
-    html = "".join(f'<div class="sc-panel">{panel}</div>' for panel in drawn)
-    return Picture(html + box("line", [Text("timeline.as_text")], request.language), text)
+    return Picture(panel_sheet(panels, request.language), text)
 
 
 async def _own_reply(request: Request) -> Turn:

@@ -48,7 +48,7 @@ class MaiBotHost:
         self._ctx = ctx
         self._connector = Connector(ctx)
         self._painter = Painter(ctx)
-        self._send = Sending(ctx).send
+        self.sending = Sending(ctx)
         self.uploads = Uploads(self._connector)
 
     @property
@@ -100,16 +100,16 @@ class MaiBotHost:
         return Embeddings(models.pop(), [result["embedding"] for result in results])
 
     async def send_text(self, chat: Chat, text: str) -> bool:
-        return await self._send(chat, self._ctx.send.text, text)
+        return await self.sending.send(chat, self._ctx.send.text, text)
 
     async def send_forward(self, chat: Chat, parts: Sequence[str]) -> bool:
         speaker = {"nickname": self.persona.name, "user_id": chat.address["account_id"]}
         nodes = [{**speaker, "segments": [{"type": "text", "content": part}]} for part in parts]
-        return await self._send(chat, self._ctx.send.forward, nodes)
+        return await self.sending.send(chat, self._ctx.send.forward, nodes)
 
     async def send_picture(self, chat: Chat, html: str) -> bool:
         image = await self._painter.draw(html)
-        return image is not None and await self._send(chat, self._ctx.send.image, image)
+        return image is not None and await self.sending.send(chat, self._ctx.send.image, image)
 
     async def send_file(self, chat: Chat, file: File) -> bool:
         return await self._connector.send_file(chat, file)

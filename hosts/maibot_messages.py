@@ -2,7 +2,7 @@
 
 import re
 from collections import OrderedDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,8 +32,9 @@ class _Content:
 class MessageReader:
     """One MaiBot can have several accounts, and two of them can be in one group."""
 
-    def __init__(self, is_operator: Callable[[str], bool]) -> None:
+    def __init__(self, is_operator: Callable[[str], bool], sent_ids: Container[str]) -> None:
         self._is_operator = is_operator
+        self._sent_ids = sent_ids
         self._accounts: set[str] = set()
         self._heard: OrderedDict[tuple[str, ...], tuple[str, str]] = OrderedDict()
 
@@ -48,6 +49,8 @@ class MessageReader:
         # A connector can be set to pass on the bot's own messages, which must never be obeyed.
         is_mute = message.get("is_notify") or sender_id in self._accounts
         content = _Content() if is_mute else _content(message["raw_message"], bot)
+        if content.quoted_id and content.quoted_id in self._sent_ids:
+            content.addressed.add(bot)
         chat, text = _chat(message, name), "".join(content.words).strip()
         said = (chat.id, sender_id, str(message.get("timestamp")), text)
         own_id = str(message["message_id"])

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -14,6 +15,7 @@ GAP_SECONDS = 0.002
 HEAD_START_SECONDS = 0.2  # A send that takes longer no longer holds up those of other chats.
 REFUSAL_SECONDS = 5  # A later failure may be the connector giving up on a message that arrives.
 RETRY_SECONDS = 0.5
+REMEMBERED = 5000
 
 Send = Callable[..., Awaitable[Any]]
 
@@ -23,6 +25,8 @@ class Sending:
         self._ctx = ctx
         self._opened: set[str] = set()
         self._starting = asyncio.Lock()
+        # The host does not store our messages, and not every connector says who wrote a quoted one.
+        self.sent_ids: deque[str] = deque(maxlen=REMEMBERED)
 
     async def send(self, chat: Chat, send: Send, content: object) -> bool:
         """A refusal is tried once more. A timeout is not, since the message could come twice."""
@@ -46,9 +50,14 @@ class Sending:
         # The host names a message by the millisecond it starts in, and loses one of two so named.
         async with self._starting:
             began = time.monotonic()
-            sending = asyncio.ensure_future(send(content, stream_id, storage_message=False))
+            sending = asyncio.ensure_future(
+                send(content, stream_id, storage_message=False, return_details=True)
+            )
             await asyncio.wait([sending], timeout=HEAD_START_SECONDS)
             await asyncio.sleep(GAP_SECONDS)
-        if not (sent := bool(await sending)):
+        result = await sending
+        if result["message_id"]:
+            self.sent_ids.append(result["message_id"])
+        if not result["sent"]:
             self._opened.discard(stream_id)
-        return sent, time.monotonic() - began
+        return result["sent"], time.monotonic() - began

@@ -1,11 +1,18 @@
 """Answers laid out as HTML, for a picture. Their classes are styled in `hosts/picture.html`."""
 
+import re
 from collections.abc import Sequence
 from html import escape
 
 from ..messages import Language, Text, render
+from .reply import Panel
 
 COLUMN_CHARS = 10  # Rows no longer than this go in two columns.
+
+# SillyTavern keeps the line breaks in a panel's words, but not those that only indent its tags.
+_MARKUP_OR_BREAK = re.compile(
+    r"(<style\b.*?</style>\s*|<[^<>]*>\s*|\n\s*+(?![^<]))|\n\s*", re.DOTALL
+)
 
 
 class Page(Text):
@@ -36,6 +43,16 @@ def list_sheet(lines: Sequence[Text | str], language: Language) -> str:
         + f'<div class="{layout}">{rows}</div>'
         + box("next", steps, language)
     )
+
+
+def panel_sheet(panels: Sequence[Panel], language: Language) -> str:
+    drawn = (
+        _MARKUP_OR_BREAK.sub(lambda found: found[1] or "<br>", panel.html)
+        or box("title", [panel.title], language) + box("line", [panel.text], language)
+        for panel in panels
+    )
+    html = "".join(f'<div class="sc-panel">{panel}</div>' for panel in drawn)
+    return html + box("next", [Text("timeline.as_text")], language)
 
 
 def box(kind: str, lines: Sequence[Text | str], language: Language) -> str:

@@ -210,6 +210,8 @@ def _panel(element: Element, source: str, sheet: str) -> Panel:
         text = text[: MAX_PANEL_CHARS - 1] + "…"
     designed = any("=" in inner.attributes for inner in (element, *element.elements()))
     page = _safe(sheet + source[element.start : element.end]) if designed else ""
+    if page and element.name in ("html", "body"):  # Made for a frame, with a browser's own colours.
+        page = f'<div class="sc-document">{page}</div>'
     return Panel(title if len(title) <= MAX_TITLE_CHARS else "", text, page)
 
 

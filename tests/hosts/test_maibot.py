@@ -14,6 +14,8 @@ from maibot_scene.scene.ports import Chat, ModelError
 
 IMAGE = {"image_base64": "aW1n", "height": 100}
 NO_BROWSER = {"success": False, "error": "no browser"}
+SENT = {"sent": True, "message_id": "7"}
+REFUSED = {"sent": False, "message_id": None}
 
 
 def chat(name):
@@ -37,7 +39,7 @@ async def hang(*_, **__):
 
 async def test_a_send_that_hangs_does_not_hold_up_other_chats(ctx, host):
     async def send(text, stream_id, **_):
-        return stream_id == "b" or await hang()
+        return SENT if stream_id == "b" else await hang()
 
     ctx.send.text = send
     stuck = asyncio.create_task(host.send_text(chat("a"), "一"))
@@ -49,18 +51,23 @@ async def test_a_send_that_hangs_does_not_hold_up_other_chats(ctx, host):
 
 @pytest.mark.parametrize(
     ("answers", "sent", "tries"),
-    [([False, True], True, 2), ([False] * 3, False, 2), ([OSError("E_TIMEOUT"), True], False, 1)],
+    [
+        ([REFUSED, SENT], True, 2),
+        ([REFUSED] * 3, False, 2),
+        ([OSError("E_TIMEOUT"), SENT], False, 1),
+    ],
     ids=["refused-once", "always-refused", "may-yet-arrive"],
 )
 async def test_only_a_refused_send_is_tried_again(ctx, host, answers, sent, tries):
     ctx.send.text.side_effect = answers
     assert await host.send_text(chat("a"), "一") is sent
     assert ctx.send.text.await_count == tries
+    assert ("7" in host.sending.sent_ids) is sent
 
 
 async def test_a_send_that_the_connector_gave_up_on_is_not_doubled(ctx, host, monkeypatch):
     monkeypatch.setattr(maibot_sending, "REFUSAL_SECONDS", 0)
-    ctx.send.text.side_effect = [False, True]
+    ctx.send.text.side_effect = [REFUSED, SENT]
     assert not await host.send_text(chat("a"), "一")
 
 

@@ -34,7 +34,7 @@ def message(*segments, user="20001", **more):
 
 
 def read(*segments, **more):
-    return MessageReader(lambda _: False).read(message(*segments, **more))
+    return MessageReader(lambda _: False, ()).read(message(*segments, **more))
 
 
 @pytest.mark.parametrize(
@@ -85,13 +85,17 @@ def test_whom_a_quote_addresses(segment, to_bot, to_other):
     assert (incoming.to_bot, incoming.to_other) == (to_bot, to_other)
 
 
+def test_a_quote_of_our_message_is_known_by_its_id_too():
+    assert MessageReader(lambda _: False, ["7"]).read(message(quote(None), "好")).to_bot
+
+
 @pytest.mark.parametrize("more", [{"user": BOT}, {"is_notify": True}], ids=["echo", "notice"])
 def test_an_echo_and_a_notice_say_nothing(more):
     assert read("/sc 关", **more).text == read("[文件] a.json", **more).file_name == ""
 
 
 def test_two_accounts_in_a_group_hear_one_message_and_not_each_other():
-    reader = MessageReader(lambda _: False)
+    reader = MessageReader(lambda _: False, ())
     first = reader.read(message("推门"))
     assert reader.read(message("推门", account_id="88888", message_id="2")).id == first.id
     assert reader.read(message("推门", message_id="3")).id == "3"  # Said twice in one second.
@@ -102,7 +106,7 @@ def test_two_accounts_in_a_group_hear_one_message_and_not_each_other():
 def test_maibots_terminal_is_an_operator(platform, is_operator):
     sent = message("/sc 体检", platform=platform)
     sent["message_info"]["additional_config"] = {"is_local_operator": True}
-    assert MessageReader(lambda _: False).read(sent).sender.is_operator is is_operator
+    assert MessageReader(lambda _: False, ()).read(sent).sender.is_operator is is_operator
 
 
 def test_operators_and_banned_words_are_read_as_maibot_reads_them():

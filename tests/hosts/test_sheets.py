@@ -86,6 +86,17 @@ async def test_a_drawn_panel_can_also_be_had_as_text(bot, pictures):
     assert await bot.say("/sc 更多 文字") == "【状态】\n心情：晴"
 
 
+async def test_a_panels_words_keep_their_lines_and_its_markup_gains_none(bot, pictures):
+    await bot.say("/sc on")
+    bot.script(
+        "雨停了。<style>p {\n color: gold }</style>"
+        '<details class="a">\n  <p style="top:0;\nleft:0">\n  甲\n  乙\n  </p>\n</details>'
+    )
+    await bot.say("看天")
+    await bot.say("/sc 更多")
+    assert "甲<br>乙" in pictures[0] and pictures[0].count("<br>") == 1
+
+
 async def test_the_prompts_shares_are_bars(bot, pictures):
     await bot.say("/sc on", group="1")
     await bot.say("看天", group="1", to_bot=True)

@@ -109,7 +109,8 @@ def test_side_panels_are_set_aside(marked, title, text):
 def test_a_panel_keeps_its_looks_and_nothing_that_runs():
     (panel,) = clean(f"雨停了。```{PAGE}```").panels
     assert (
-        panel.html == '<style>b{color:red}</style><div class="row"><b>体力</b><span>7</span></div>'
+        panel.html == '<div class="sc-document"><style>b{color:red}</style>'
+        '<div class="row"><b>体力</b><span>7</span></div></div>'
     )
 
 
