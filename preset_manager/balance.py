@@ -11,6 +11,9 @@ from .tags import Located, pair_up, without_tags
 
 Part = Literal["main", "guidelines", "style", "late", "skipped"]
 
+# `<user>` is an old macro and becomes a name, which leaves `</user>` with no partner.
+_OLD_MACROS = ("user", "char", "bot")
+
 
 @dataclass(frozen=True)
 class Piece:
@@ -80,7 +83,10 @@ def _unwanted(
     return [
         (index, tag)
         for index, tag in strays
-        if tag.name in spanning or index in bare or (tag.name, not tag.closes) in halves
+        if tag.name in spanning
+        or tag.name.lower() in _OLD_MACROS
+        or index in bare
+        or (tag.name, not tag.closes) in halves
     ]
 
 

@@ -14,28 +14,22 @@ STYLE_WORD = re.compile(
 )
 STYLE_TAG = re.compile(r"style|文[风風]|[风風]格|wenfeng|prose")  # Or a variable.
 PICK_ONE = re.compile(
-    r"[选選][一1]|[单單][选選]|[只必]能?[开開选選][一1]"
+    r"[选選择擇][一1]|[单單][选選]|[只必]能?[开開选選][一1]"
     r"|(pick|choose|select|enable) (only )?(one|1)\b|only one"
 )
+GUIDE = re.compile("指南|zhinan", re.IGNORECASE)
 FILL_IN = re.compile(r"自[定订訂][义義]|自填|自己定义|custom|your own")
 LOCKED = re.compile(
     r"[别別勿][关關动動]|不[要能][关關动動]|必[开開]|🔒|do(n't| not) (disable|touch)"
 )
 
-_ADULT = re.compile(
-    r"nsfw|(?<![a-z0-9])(r-?18|18\+|18禁|p18|mature|adult|erotic?a?|smut(ty)?|lewd|porn\w*|hentai"
-    r"|sex(ual|y)?|kinks?|kinky|fetish(es)?|bdsm|explicit|ntr|gooner|horny)(?![a-z])"
-    r"|成人|色情|情色|色色|[涩澀瑟]{2}|[涩瑟]情|(?<![女男个人理感])性[爱愛交癖器]|做[爱愛]|黄文|黄油"
-    r"|黄书|肉文|官能|里番|淫|调教|媚药|床戏|情欲|肉欲|限制级|(?<![a-z])h(文|场景|描写)|🔞|🥵"
-)
-_NOT_ADULT = re.compile(
-    r"(关闭|關閉|禁止|禁用|杜绝|屏蔽|不要|拒绝|[无無非防禁反去]|\b(no|non|not|anti|disable)[ -]?)"
-    r"(nsfw|色情|色色|涩涩|瑟瑟|r-?18|adult|mature|explicit|sexual|smut)|[完生形构达变当造组]成人"
-)
 _ASIDE = re.compile(r"\([^()]*\)")
-_RULE = re.compile(r"^\W*([-=—━─_~*#]{2}|[—=━]\\)|[-=—━─]{3}\W*$|[⬇⬆↓↑👇👆┑┙]|以下|下面|below")
+_RULE = re.compile(
+    r"^\W*([-=—━─_~*#]{2}|[—=]\\|[━█-▏])|[-=—━─]{3}\W*$|[⬇⬆↓↑⇓⇑👇👆┑┙╔╗╚╝]|以下|下面|below"
+)
 _EDGE = re.compile(r"(开始|開始|开启|结束|結束|封存)\W*$|(?<![a-z])(start|begin|end)(?![a-z])")
-_CLOSING = re.compile(r"结束|結束|封存|[⬆↑👆┙]|(?<![a-z])end(?![a-z])|</")
+_CLOSING = re.compile(r"结束|結束|封存|[⬆↑⇑👆┙╚╝]|(?<![a-z])end(?![a-z])|^\W*/|</")
+_NOT_THE_TOPIC = re.compile(r"开始|開始|开启|结束|結束|封存|\b(start|begin|end)\b|[\W_]")
 _COMMENT = re.compile(r"\{\{\s*//(?:[^{}]++|\{\{[^{}]*+\}\})*+\}\}")
 _SILENT = re.compile(
     r"\{\{trim\}\}|</?[^<>\n]{1,60}>|\{\{set(global)?var::[^:{}]*::\s*\}\}|\s+", re.I
@@ -78,9 +72,14 @@ class Traits:
     def is_closing(self) -> bool:
         return bool(_CLOSING.search(self.name))
 
+    @property
+    def topic(self) -> str:
+        """What a heading has in common with the entry that closes it."""
+        return _NOT_THE_TOPIC.sub("", self.title)
+
 
 def traits_of(entry: Entry) -> Traits:
-    name = _plain(entry.name)
+    name = plain_name(entry.name)
     title = _ASIDE.sub("", name).strip()
     words = re.sub(r"^\W+", "", title)
     label = re.match(r"([^:|丨《-]{1,30})[:|丨《-]", words)
@@ -105,9 +104,10 @@ def is_style_tag(tag: str) -> bool:
     return tag != "style" and bool(STYLE_TAG.search(tag.lower()))  # A bare <style> is CSS.
 
 
-def is_adult(name: str) -> bool:
-    return bool(_ADULT.search(_NOT_ADULT.sub("", _plain(name))))
+def is_guide(name: str) -> bool:
+    """A guide or a list of banned words: what is sent of a preset that has no order."""
+    return bool(GUIDE.search(name)) or "禁词" in name
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return unicodedata.normalize("NFKC", name[:MAX_NAME]).lower()

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import dropwhile
 
 from ..tavern.preset import BUILT_IN
 from .balance import Part, Piece, balance
 from .expansion_types import Prompt
 from .inputs import Setup
-from .names import STYLE_TAG
-from .selection import BANNED_WORDS, GUIDE, styles_on
+from .names import GUIDE, STYLE_TAG, is_guide
+from .selection import styles_on, switched
 
 _FLAG = re.compile(r"[\d.+-]*|true|false|on|off|yes|no", re.IGNORECASE)
 
@@ -30,10 +31,6 @@ def sort_into_parts(setup: Setup, prompts: Sequence[Prompt]) -> list[Piece]:
     ]
 
 
-def is_guide(name: str) -> bool:
-    return bool(GUIDE.search(name) or BANNED_WORDS.search(name))
-
-
 def _rank_by_name(prompt: Prompt) -> tuple[bool, bool, bool]:
     entry = prompt.entry
     return entry.identifier != "main", not GUIDE.search(entry.name), not is_guide(entry.name)
@@ -46,17 +43,18 @@ def _pieces(setup: Setup, prompts: Sequence[Prompt], styles: Collection[str]) ->
         "guidelines": setup.include_guidelines,
         "style": setup.include_style,
     }
-    after_history = False
+    order = (entry.identifier for entry in switched(setup.preset, setup.selection))
+    after_history = set(dropwhile(lambda key: key != "chatHistory", order))  # Be that on or off.
     for prompt in prompts:
         entry = prompt.entry
-        after_history |= entry.identifier == "chatHistory"
-        ends_request = after_history or (entry.injected and entry.depth == 0)
+        ends_request = entry.identifier in after_history or (entry.injected and entry.depth == 0)
+        is_prefill = entry.role == "assistant" and ends_request
         part: Part
         if entry.identifier in styles:
             part = "style"
         elif entry.identifier == "main":
             part = "main"
-        elif entry.identifier in BUILT_IN or (entry.role == "assistant" and ends_request):
+        elif entry.identifier in BUILT_IN or entry.called_marker or is_prefill:
             part = "skipped"
         elif style_prints and entry.identifier in setup.preset.style_frames:
             part = "style"
@@ -90,7 +88,8 @@ def _with_variable_styles(
 
 
 def _style_values(style: Prompt) -> Iterator[str]:
+    """The values that are the style itself: named so, or longer than what it prints."""
     for variable, value in style.sets.items():
-        is_prose = STYLE_TAG.search(variable.lower()) or not style.text.strip()
+        is_prose = STYLE_TAG.search(variable.lower()) or len(value) > len(style.text.strip())
         if is_prose and not _FLAG.fullmatch(value.strip()):
             yield value.strip()

@@ -10,7 +10,8 @@ from .balance import Part, Piece
 from .base_prompt import base_blocks, turn_blocks
 from .expansion_types import Expanded
 from .inputs import Moment, Setup
-from .parts import is_guide, sort_into_parts
+from .names import is_guide
+from .parts import sort_into_parts
 from .selection import styles_on
 
 

@@ -9,11 +9,11 @@ from pydantic import BaseModel, ConfigDict
 
 from ..tavern.preset import Entry
 from .compiled import CompiledPreset
+from .names import is_guide, is_style_tag, traits_of
 
 Layout = Literal["scene", "tavern"]
 
-GUIDE = re.compile("指南|zhinan", re.IGNORECASE)
-BANNED_WORDS = re.compile("禁词")
+_CLOSER = re.compile(r"\s*+</([^<>\n]{1,60})>")
 
 
 class Selection(BaseModel):
@@ -91,10 +91,7 @@ def _states(compiled: CompiledPreset, selection: Selection, layout: Layout) -> d
     entries = compiled.preset.entries
     states = {key: entry.enabled for key, entry in entries.items()}
     if layout == "scene" and not compiled.preset.has_order:
-        for key, entry in entries.items():
-            named = GUIDE.search(entry.name) or BANNED_WORDS.search(entry.name)
-            if named and key not in compiled.groups:
-                states[key] = True
+        states |= {key: True for key, entry in entries.items() if is_guide(entry.name)}
     if selection.style and selection.style in entries:
         states |= dict.fromkeys(_rivals(compiled, selection.style), False)
         states[selection.style] = True
@@ -109,15 +106,27 @@ def _states(compiled: CompiledPreset, selection: Selection, layout: Layout) -> d
 
 
 def _order(compiled: CompiledPreset, selection: Selection, states: dict[str, bool]) -> list[str]:
-    """An entry from outside the order stands after its last sibling, or else before the history."""
-    order = compiled.preset.order
-    places = {key: float(position) for position, key in enumerate(order)}
-    before_history = places.get("chatHistory", len(order)) - 0.5
+    """An entry from outside the order stands after its last sibling, if it has one there."""
+    places = {key: float(position) for position, key in enumerate(compiled.preset.order)}
     added = {}
     for key in compiled.preset.entries:
         if states[key] and key not in places:
             family = _rivals(compiled, key) if key == selection.style else compiled.siblings(key)
             beside = [places[other] + 0.25 for other in family if other in places]
-            added[key] = max(beside, default=before_history)
+            added[key] = max(beside) if beside else _home(compiled, key, states) - 0.5
     places |= added
     return sorted(places, key=places.__getitem__)
+
+
+def _home(compiled: CompiledPreset, key: str, states: dict[str, bool]) -> int:
+    """Before the first entry that reads its variables; a style, inside the tags kept for one."""
+    entries, order = compiled.preset.entries, compiled.preset.order
+    own = traits_of(entries[key])
+    is_style = entries[key] in compiled.styles
+    for position, other in enumerate(order):
+        if states[other]:
+            traits = traits_of(entries[other])
+            closer = _CLOSER.match(traits.text) if is_style else None
+            if traits.reads & (own.sets | own.adds) or (closer and is_style_tag(closer[1])):
+                return position
+    return order.index("chatHistory") if "chatHistory" in order else len(order)

@@ -8,11 +8,13 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 
-from .names import LOCKED, PICK_ONE, STYLE_TAG, STYLE_WORD, Traits, is_adult, is_style_tag
+from .adult import is_adult
+from .names import LOCKED, PICK_ONE, STYLE_TAG, STYLE_WORD, Traits, is_guide, is_style_tag
 from .sections import Section
 
 SURE = 2
 MAX_VARIABLES = 3  # An entry that sets more is the preset's initialiser.
+MAX_ON = 2  # Under a heading with more entries on, they are rules and not a choice.
 OPENING = 120  # Characters of text in which an entry says what it is.
 
 _PROSE_WORD = re.compile(
@@ -24,13 +26,16 @@ _GENRE = re.compile(
 )
 # What is added to a style, what makes the model follow one, and switches of other kinds.
 _NOT_A_STYLE = re.compile(
-    r"额外|附加|叠加|补丁|副|[增加][强強]|强化|优化|遵循|基调|氛围|示例|范例|说明|必读"
+    r"额外|附加|叠加|补丁|副|次要|[增加][强強]|强化|优化|遵循|示例|范例|说明|必读"
     r"|思维|思考|检查|自检|锚定|人称|字数|抢话|转述|禁词|小剧场|状态栏|摘要|总结|选项"
-    r"|(对[话白]|台词|[绘插生]?[画图]|美化|排版|战斗|吐槽)风格|(dialogue|combat|art|image) style"
+    r"|(对[话白]|台词|[绘插生]?[画图]|美化|排版|战斗|吐槽)风格|(dialogue|combat|art|image)\b.* style"
+    r"|^(?!.*文风\W*[\d.]*$).*(基调|氛围|模式|标题)"
     r"|^\W*[防抗禁]|(?<![a-z])(cot|pov|add-?on|enhance\w*|example|read-?me|length|format\w*)\b"
 )
+_OTHER_STYLE = re.compile(r"visual|format|image|font|css")  # In the name of a variable.
+_THINKING = re.compile(r"思[维維考]|(?<![a-z])(cot|think\w*|reasoning)(?![a-z])")
 _GENERAL_WORDS = re.compile(
-    r"写作|设[定置]|要求|指[导南]|控制|规[则范]|选择|核心|writing|control|guide\w*|rules?|core|\W"
+    rf"{PICK_ONE.pattern}|可?多选|写作|设[定置]|要求|指[导南]|控制|规[则范]|选择|核心|writing|control|guide\w*|rules?|core|\W"
 )
 
 
@@ -47,6 +52,7 @@ def find_styles(sections: Sequence[Section], *, has_order: bool) -> set[str]:
     styles += [member for member in strays if member.emblem in emblems]
     if not has_order:
         styles += [m for s in sections for m in s.members if re.search("文风|✔", m.name)]
+        styles = [style for style in styles if not is_guide(style.name)]
     return {style.entry.identifier for style in styles}
 
 
@@ -64,13 +70,16 @@ def _runs(section: Section) -> Iterator[list[Traits]]:
     announced = any(map(_heads_styles, (section.heading, section.closer)))
     if section.heading and is_adult(section.heading.name) and not announced:
         return
+    if any(_THINKING.search(title.title) for title in section.titles) and not announced:
+        return
     headed = announced or section.in_style_tags
     members = [member for member in section.members if not _is_ruled_out(member)]
     scores = {member: _score(member) for member in members}
     found = {member for member in members if scores[member] >= SURE}
     if headed:
         off = [member for member in members if not member.entry.enabled]
-        found |= {member for member in off if scores[member] or not found}
+        is_menu = not found and len(members) - len(off) <= MAX_ON
+        found |= {member for member in off if scores[member] or is_menu}
     for pair in pairwise(members):
         if pair[0].emblem == pair[1].emblem and all(_GENRE.search(m.title) for m in pair):
             found.update(pair)
@@ -87,14 +96,15 @@ def _heads_styles(heading: Traits | None) -> bool:
     if heading is None:
         return False
     named = STYLE_WORD.search(heading.name) or re.search("文笔|作家|prose", heading.name)
-    return bool(named and not re.search("思维|cot", heading.name)) or is_style_tag(heading.tag)
+    other = _THINKING.search(heading.name) or re.search("dialogue|对[话白]", heading.name)
+    return bool(named and not other) or is_style_tag(heading.tag)
 
 
 def _score(member: Traits) -> int:
     variables = member.sets | member.adds
     sure = (
         STYLE_WORD.search(member.title)
-        or re.search(r"\((文风|风格|style)\)", member.name)
+        or re.search(r"文风\)|\((风格|style)\)", member.name)
         or is_style_tag(member.tag)
         or (len(variables) <= MAX_VARIABLES and _names_style(variables))
     )
@@ -115,7 +125,8 @@ def _is_ruled_out(member: Traits) -> bool:
 
 
 def _names_style(variables: frozenset[str]) -> bool:
-    return any(STYLE_TAG.search(variable.lower()) for variable in variables)
+    names = map(str.lower, variables)
+    return any(STYLE_TAG.search(name) and not _OTHER_STYLE.search(name) for name in names)
 
 
 def _are_alike(style: Traits, other: Traits, *, hinted: bool) -> bool:

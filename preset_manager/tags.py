@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 
-_TAG = re.compile(r"(?<!`)<(/?)([^\W\d][^\s<>/]{0,60}+)(?:[ \t][^<>\n]{0,200}+)?(?<!/)>")
+_TAG = re.compile(
+    r"(?<!`)<(/?)((?![!?|%{])[^\s<>/]{0,3}?[^\W\d][^\s<>/]{0,60}+)(?:[ \t][^<>\n]{0,200}+)?(?<!/)>"
+)
 
 
 class Standing(IntEnum):

@@ -13,6 +13,7 @@ __all__ = ["Entry", "Formats", "Params", "Preset", "parse_preset", "without_secr
 
 MAX_ENTRIES = 5000
 ORDER_ID = 100001
+STOCK_ORDER_ID = 100000
 
 FACTORY_ORDER = (
     "main",
@@ -34,7 +35,8 @@ MARKERS = BUILT_IN - {"main", "nsfw", "jailbreak", "enhanceDefinitions"}
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "model": "assistant"}
 _OLD_FIELDS = {"main_prompt": "main", "nsfw_prompt": "nsfw", "jailbreak_prompt": "jailbreak"}
 _TEXT_COMPLETION_FIELDS = frozenset(
-    {"temp", "rep_pen", "sampler_order", "samplers", "input_sequence", "story_string", "instruct"}
+    {"temp", "rep_pen", "sampler_order", "samplers", "tail_free_sampling"}
+    | {"input_sequence", "story_string", "instruct"}
 )
 
 
@@ -48,6 +50,7 @@ class Entry:
     role: Role = "system"
     enabled: bool = False  # As the order has it; the prompt's own flag means nothing.
     marker: bool = False  # It stands for the card, the lore or the history.
+    called_marker: bool = False  # The file says so, although it may be an entry of its own.
     injected: bool = False  # It goes into the history, at `depth`.
     depth: int = 4
     order: int = 100
@@ -188,6 +191,7 @@ def _entry(identifier: str, prompt: Mapping[str, Any]) -> Entry:
         content=as_text(prompt.get("content")),
         role=_ROLES.get(as_text(prompt.get("role")).lower(), "system"),
         marker=identifier in MARKERS,
+        called_marker=as_flag(prompt.get("marker")),
         injected=injected,
         depth=4 if depth is None else max(depth, 0),
         order=as_int(prompt.get("injection_order"), 100),
@@ -198,13 +202,14 @@ def _entry(identifier: str, prompt: Mapping[str, Any]) -> Entry:
 
 
 def _switches(orders: Any, known: Mapping[str, Entry]) -> dict[str, bool]:
-    """The first order that names a known prompt: list 100001, another list, then bare items."""
+    """The first order that names a known prompt: 100001, another list, 100000, bare items."""
     if isinstance(orders, dict):
         orders = [orders]
     if not isinstance(orders, list):
         return {}
     lists = [item for item in orders if isinstance(_dig(item, "order"), list)]
-    lists.sort(key=lambda item: _integer(item.get("character_id")) != ORDER_ID)
+    ranks: dict[int | None, int] = {ORDER_ID: -1, STOCK_ORDER_ID: 1}
+    lists.sort(key=lambda item: ranks.get(_integer(item.get("character_id")), 0))
     for items in [*(item["order"] for item in lists), orders]:
         switches: dict[str, bool] = {}
         for item in items:

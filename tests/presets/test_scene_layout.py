@@ -135,6 +135,12 @@ def texts(*contents):
             "BASE Use <think> here.",
             id="mentions-are-not-pairs",
         ),
+        pytest.param(
+            [*texts("<1st_part>", "<【设定】>"), HISTORY, *texts("</【设定】>", "A\n</1st_part>")],
+            "BASE <1st_part> A </1st_part>",
+            id="a-name-may-start-with-a-digit-or-a-sign",
+        ),
+        pytest.param(texts("<user>\nA\n</user>"), "BASE 小林 A", id="an-old-macro-as-a-tag"),
     ],
 )
 def test_tags_across_entries(entries, expected):
@@ -186,6 +192,53 @@ def test_a_style_that_only_sets_a_variable(reader, choices, expected):
         entry("last", "LAST"),
     )
     assert outline(raw, selection=Selection(style="b"), **choices) == expected
+
+
+def test_a_style_with_a_heading_keeps_the_text_that_only_a_skipped_entry_reads():
+    style = entry("a", "HEAD{{setvar::wf::TERSE WORDS}}", name="文风-甲")
+    assert outline(preset(style, entry("jailbreak", "{{getvar::wf}}"))) == "BASE HEAD TERSE WORDS"
+
+
+@pytest.mark.parametrize(
+    ("style", "order", "expected"),
+    [
+        ("{{setvar::wf::TERSE}}", ["{{setvar::wf::}}", "[{{getvar::wf}}]"], "BASE [TERSE] LAST"),
+        ("TERSE", ["<my_style>", "</my_style>"], "BASE LAST <my_style> TERSE </my_style>"),
+    ],
+)
+def test_a_style_from_outside_the_order_finds_the_place_kept_for_it(style, order, expected):
+    styles = [entry(key, style, name=f"文风-{key}", on=None) for key in "ab"]
+    raw = preset(*texts(*order, "LAST"), HISTORY, *styles)
+    assert outline(raw, selection=Selection(style="b")) == expected
+
+
+def test_a_marker_of_the_presets_own_is_skipped():
+    assert outline(preset(entry("own", "MARKER", marker=True), *texts("A"))) == "BASE A"
+
+
+def test_a_prefill_is_skipped_although_the_history_is_off():
+    raw = preset(
+        entry("early", "EARLY", role="assistant"),
+        entry("chatHistory", on=False),
+        entry("prefill", "PREFILL", role="assistant"),
+    )
+    assert outline(raw) == "BASE EARLY"
+
+
+def test_with_no_order_a_guide_is_sent_whatever_else_it_looks_like():
+    guide = entry("guide", "<rule>GUIDE</rule>", name="文风指南")
+    banned = entry("banned", "<rule>BANNED</rule>", name="✔️禁词表")
+    raw = preset(banned, guide, COZY, prompt_order=None)
+    expected = "BASE <rule>GUIDE</rule> <rule>BANNED</rule> COZY"
+    assert outline(raw, selection=Selection(style="cozy")) == expected
+
+
+def test_the_stock_order_comes_after_any_other():
+    raw = preset(entry("main", "MAIN"), *texts("A"))
+    stock = {"character_id": 100000, "order": [{"identifier": "main", "enabled": True}]}
+    own = raw["prompt_order"][0] | {"character_id": 7}
+    assert outline(raw | {"prompt_order": [stock, own]}) == "MAIN BASE A"
+    assert outline(raw | {"prompt_order": [stock]}) == "MAIN BASE"
 
 
 def test_a_skipped_entry_still_sets_its_variables():
