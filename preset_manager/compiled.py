@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..tavern.preset import Entry, Preset, parse_preset
+from .adult import find_adult
 from .groups import Group, find_groups
-from .names import FILL_IN, is_adult
+from .names import FILL_IN
 from .sections import sections_of
 from .styles import find_frames, find_styles
 from .tags import Standing, pair_up
@@ -53,9 +54,5 @@ def compile_preset(raw: Any, name: str) -> CompiledPreset:
         spanning_tags=frozenset(
             tag.name for (_, tag), _ in pairs if tag.standing is Standing.ALONE
         ),
-        adult=frozenset(
-            entry.identifier
-            for entry in preset.entries.values()
-            if entry.content.strip() and not entry.marker and is_adult(entry.name)
-        ),
+        adult=find_adult(preset, sections),
     )

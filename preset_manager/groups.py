@@ -11,10 +11,12 @@ from .sections import Section
 
 Kind = Literal["style", "pov", "length", "other"]
 
-_POV = re.compile(r"人[称稱]|[视視]角|\bpov\b|person\b|perspective")
+_POV = re.compile(r"人[称稱]|[视視]角|\bpov\b|point.of.view|person\b|perspective")
 _LENGTH = re.compile(r"字[数數]|篇幅|[长短](回复|输出)|length")
 _OPPOSITES = re.compile(r"抢话|[转复]述|\btense\b")
-_COUNT = re.compile(r"([2-9二三四五六七八九])[选選][一1]")
+_COUNT = re.compile(r"([2-9二三四五六七八九])[选選择擇][一1]")
+_COMBINES = re.compile(r"可(与.*(一起|同时)|叠加|多[开选])|add-?on")
+_SUPPORTS = re.compile(r"[增加][强強]|强化|补充|计算|检查|^\W*[防抗反]")
 
 
 @dataclass(frozen=True)
@@ -41,14 +43,17 @@ def find_groups(sections: Sequence[Section], styles: Collection[str]) -> list[Gr
 
 def _runs(section: Section) -> Iterator[list[Traits]]:
     """Neighbours that may be a choice, by the surest signal first."""
-    members, heading = section.members, section.heading
-    yield from _alike(members, lambda m: m.sets if len(m.sets) == 1 else None)
+    members = [member for member in section.members if not _COMBINES.search(member.name)]
+    heading = section.heading
+    yield from _alike(members, lambda m: m.sets)
     for run in _alike(members, lambda m: (n := _COUNT.search(m.name)) and n[1]):
         size = _count(run[0].name)
         yield from (run[start : start + size] for start in range(0, len(run), size))
     yield from _alike(members, lambda m: PICK_ONE.search(m.name) and (m.emblem, m.label))
     if heading and PICK_ONE.search(heading.name + heading.entry.content[:100].lower()):
         yield members
+    if heading in section.titles and heading and _topic(heading) in ("pov", "length"):
+        yield [member for member in members if _topic(member) in (None, _topic(heading))]
     yield from _alike(members, _topic)
     yield from _alike(members, lambda m: (topic := _topic(m)) and (topic, m.label, m.emblem))
     for run in _alike(members, lambda m: m.tag and (m.tag, m.emblem)):
@@ -66,12 +71,13 @@ def _count(name: str) -> int:
 
 
 def _topic(member: Traits) -> str | None:
+    if opposite := _OPPOSITES.search(member.title):
+        return opposite[0][-1]
+    if _SUPPORTS.search(member.title):
+        return member.entry.identifier  # It backs up another entry, and so is nobody's rival.
     if _POV.search(member.title):
         return "pov"
-    if _LENGTH.search(member.title):
-        return "length"
-    opposite = _OPPOSITES.search(member.title)
-    return opposite[0][-1] if opposite else None
+    return "length" if _LENGTH.search(member.title) else None
 
 
 def _kind(run: Sequence[Traits], heading: Traits | None) -> Kind:
@@ -79,4 +85,6 @@ def _kind(run: Sequence[Traits], heading: Traits | None) -> Kind:
     for kind, word in kinds:
         if 2 * sum(bool(word.search(member.title)) for member in run) > len(run):
             return kind
-    return next((kind for kind, word in kinds if heading and word.search(heading.name)), "other")
+    if heading is None or any(_OPPOSITES.search(member.title) for member in run):
+        return "other"
+    return next((kind for kind, word in kinds if word.search(heading.name)), "other")

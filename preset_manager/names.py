@@ -25,10 +25,10 @@ LOCKED = re.compile(
 
 _ASIDE = re.compile(r"\([^()]*\)")
 _RULE = re.compile(
-    r"^\W*([-=—━─_~*#]{2}|[—=]\\|[━█-▏])|[-=—━─]{3}\W*$|[⬇⬆↓↑⇓⇑👇👆┑┙╔╗╚╝]|以下|下面|below"
+    r"^\W*([-=—━─_~*#]{2}|[—=]\\|[━█-▏])|[-=—━─]{3}\W*$|[⬇⬆↓↑⇓⇑⤵🔽👇👆┑┙╔╗╚╝]|以下|下面|below"
 )
 _EDGE = re.compile(r"(开始|開始|开启|结束|結束|封存)\W*$|(?<![a-z])(start|begin|end)(?![a-z])")
-_CLOSING = re.compile(r"结束|結束|封存|[⬆↑⇑👆┙╚╝]|(?<![a-z])end(?![a-z])|^\W*/|</")
+_CLOSING = re.compile(r"结束|結束|封存|[⬆↑⇑👆┙╚╝]|(?<![a-z])end(?![a-z])|^\W*/[^/]*$|</")
 _NOT_THE_TOPIC = re.compile(r"开始|開始|开启|结束|結束|封存|\b(start|begin|end)\b|[\W_]")
 _COMMENT = re.compile(r"\{\{\s*//(?:[^{}]++|\{\{[^{}]*+\}\})*+\}\}")
 _SILENT = re.compile(

@@ -1,5 +1,6 @@
 """A preset's list of entries, cut at its headings."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,6 +8,10 @@ from dataclasses import dataclass, field
 from ..tavern.preset import Preset
 from .names import Traits, is_style_tag, traits_of
 from .tags import Located, Standing
+
+MAX_SPAN = 20  # Sections between a heading and the entry that closes it.
+
+_BARE = re.compile(r"[\w ()]*")
 
 
 @dataclass
@@ -18,6 +23,8 @@ class Section:
     closer: Traits | None = None  # The entry after it, if that says that it ends something.
     in_style_tags: bool = False  # Other entries open and close a tag such as <writing_style>.
     listed: bool = True  # False for the entries that the order leaves out.
+    # The headings that surely speak for all of it: its own, if another follows, and those around.
+    titles: list[Traits] = field(default_factory=list)
 
 
 def sections_of(preset: Preset, pairs: Sequence[tuple[Located, Located]]) -> list[Section]:
@@ -35,8 +42,8 @@ def sections_of(preset: Preset, pairs: Sequence[tuple[Located, Located]]) -> lis
         traits = traits_of(entry)
         listed = sections[-1].listed
         if entry.marker or traits.is_heading:
-            if listed and traits.is_closing:
-                sections[-1].closer = traits
+            if listed and not entry.marker:
+                _end(sections, traits)
             # The file's own sequence is that of writing, so a heading there heads nothing.
             opens = listed and not entry.marker and not traits.is_closing
             sections.append(Section(traits if opens else None, listed=listed))
@@ -44,3 +51,22 @@ def sections_of(preset: Preset, pairs: Sequence[tuple[Located, Located]]) -> lis
             sections[-1].members.append(traits)
             sections[-1].in_style_tags = depth > 0
     return [section for section in sections if section.members]
+
+
+def _end(sections: Sequence[Section], edge: Traits) -> None:
+    """The heading `edge` ends the last section, and a closing one all since its opener."""
+    last = sections[-1]
+    # An empty entry with a bare name, such as the stock "NSFW Prompt", is an unused slot.
+    if last.heading and not _BARE.fullmatch(last.heading.name):
+        last.titles.append(last.heading)
+    if edge.is_closing:
+        last.closer = edge
+        recent = sections[-MAX_SPAN:]
+        topics = [section.heading and section.heading.topic for section in recent]
+        opened = (n for n in reversed(range(len(recent))) if edge.topic and topics[n] == edge.topic)
+        start = next(opened, None)
+        if start is not None:
+            for section in recent[start:]:
+                section.titles.append(edge)
+        elif last.heading is None and last.members and last.members[0].topic.startswith(edge.topic):
+            last.titles.append(edge)

@@ -29,7 +29,7 @@ _NOT_A_STYLE = re.compile(
     r"额外|附加|叠加|补丁|副|次要|[增加][强強]|强化|优化|遵循|示例|范例|说明|必读"
     r"|思维|思考|检查|自检|锚定|人称|字数|抢话|转述|禁词|小剧场|状态栏|摘要|总结|选项"
     r"|(对[话白]|台词|[绘插生]?[画图]|美化|排版|战斗|吐槽)风格|(dialogue|combat|art|image)\b.* style"
-    r"|^(?!.*文风\W*[\d.]*$).*(基调|氛围|模式|标题)"
+    r"|^(?!.*文风\W*[\d.]*$).*(基调|氛围|模式|标题|技巧)"
     r"|^\W*[防抗禁]|(?<![a-z])(cot|pov|add-?on|enhance\w*|example|read-?me|length|format\w*)\b"
 )
 _OTHER_STYLE = re.compile(r"visual|format|image|font|css")  # In the name of a variable.
@@ -95,7 +95,9 @@ def _runs(section: Section) -> Iterator[list[Traits]]:
 def _heads_styles(heading: Traits | None) -> bool:
     if heading is None:
         return False
-    named = STYLE_WORD.search(heading.name) or re.search("文笔|作家|prose", heading.name)
+    named = STYLE_WORD.search(heading.name) or re.search(
+        "文笔|作家|prose(?! guide| rule)", heading.name
+    )
     other = _THINKING.search(heading.name) or re.search("dialogue|对[话白]", heading.name)
     return bool(named and not other) or is_style_tag(heading.tag)
 
@@ -105,7 +107,7 @@ def _score(member: Traits) -> int:
     sure = (
         STYLE_WORD.search(member.title)
         or re.search(r"文风\)|\((风格|style)\)", member.name)
-        or is_style_tag(member.tag)
+        or (is_style_tag(member.tag) and not is_adult(member.tag))
         or (len(variables) <= MAX_VARIABLES and _names_style(variables))
     )
     hints = (_GENRE.search(member.title), _PROSE_WORD.search(member.text[:OPENING].lower()))

@@ -2,9 +2,9 @@
 
 import pytest
 
+from maibot_scene.preset_manager.adult import is_adult
 from maibot_scene.preset_manager.compiled import compile_preset
 from maibot_scene.preset_manager.labels import brief
-from maibot_scene.preset_manager.names import is_adult
 from maibot_scene.preset_manager.selection import Selection, sequence
 from support.preset_kit import HISTORY, entry, preset
 
