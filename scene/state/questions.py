@@ -17,47 +17,11 @@ from .picking import folded, pick, with_digits
 MAX_OPTIONS = 20
 MAX_ANSWER_CHARS = 500
 
-_YES = frozenset(
-    {
-        "1",
-        "是",
-        "是的",
-        "对",
-        "好",
-        "好的",
-        "行",
-        "可以",
-        "要",
-        "需要",
-        "开",
-        "开启",
-        "启用",
-        "y",
-        "yes",
-        "on",
-        "true",
-    }
-)
-_NO = frozenset(
-    {
-        "2",
-        "0",
-        "否",
-        "不",
-        "不是",
-        "不要",
-        "不用",
-        "不需要",
-        "关",
-        "关闭",
-        "n",
-        "no",
-        "off",
-        "false",
-    }
-)
+_YES = re.compile("1|是的?|对|好的?|行|可以|需?要|开启?|启用|y|yes|on|true")
+_NO = re.compile("[20]|否|不(?:是|需?要|用)?|关闭?|n|no|off|false")
 _NUMBER = re.compile(
-    r"([+-]?[0-9]{1,15}(\.[0-9]{1,15})?) ?[^\W\d万千百十一二两三四五六七八九kw]{0,2}"
+    r"([+-]?[0-9]{1,15}(\.[0-9]{1,15})?) ?"
+    r"[^\W\d万千百十一二两三四五六七八九kw]{0,2}"
 )
 # With a measure word at most: 一起走 is no number.
 _COUNT = re.compile(r"[零一二两三四五六七八九十]+[个份杯只件张瓶块次天位人岁]?")
@@ -116,8 +80,8 @@ class Question(BaseModel):
 
     def _is_yes(self, word: str) -> bool:
         """Chinese also answers with the question's verb: 带 or 不带 to 带上鹅吗."""
-        if word in _YES | _NO:
-            return word in _YES
+        if _YES.fullmatch(word) or _NO.fullmatch(word):
+            return not _NO.fullmatch(word)
         verb = word.removeprefix("不")
         if not verb or verb.isascii() or not self.label.removeprefix("是否").startswith(verb):
             raise NotAnAnswer("state.answer_unclear")
