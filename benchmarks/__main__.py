@@ -39,10 +39,10 @@ def main():
 
 def _rows(name):
     try:
-        return import_module(f".{name}", __package__).measure()
+        yield from import_module(f".{name}", __package__).measure()
     except Exception as error:  # The other benchmarks still run.
         traceback.print_exc()
-        return [row(name, f"failed: {type(error).__name__}", met=False)]
+        yield row(name, f"failed: {type(error).__name__}", met=False)
 
 
 if __name__ == "__main__":

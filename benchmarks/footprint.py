@@ -16,7 +16,7 @@ def measure():
     if not CORPUS:
         return [not_run(WHAT, NO_CORPUS)]
     author, players = Author(), [str(30000 + number) for number in range(SCENES)]
-    with side_by_side(largest_preset()) as (ours, probe):
+    with side_by_side(largest_preset(), players) as (ours, probe):
         for player in players:
             command(ours, "/sc preset use preset", player)
             command(ours, "/sc on", player)

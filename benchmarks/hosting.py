@@ -5,19 +5,20 @@ import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
-from maibot_scene.settings import Limits
 from support import ROOT
 from support.maibot_rig import Rig
 
 PROBE = Path(__file__).with_name("probe")
-# Still checked on each turn, but never reached.
-HIGH_LIMITS = {"limits": {name: 10**12 for name in Limits.model_fields if "_per_" in name}}
+WAIT_SECONDS = 60
 
 
 @contextmanager
-def side_by_side(preset):
-    """Our host, with the preset imported as `preset`, and the probe's."""
-    with Rig(ROOT, HIGH_LIMITS) as ours, Rig(PROBE) as probe:
+def side_by_side(preset, players):
+    """Our host, with the preset imported as `preset`, and the probe's.
+
+    The players are operators: others may not send as fast as a benchmark does.
+    """
+    with Rig(ROOT, {"access": {"operators": players}}) as ours, Rig(PROBE) as probe:
         (data_folder(ours) / "imports").mkdir(exist_ok=True)
         shutil.copyfile(preset, data_folder(ours) / "imports" / "preset.json")
         ours.say("/sc preset import preset.json")
@@ -30,15 +31,18 @@ def data_folder(rig):
 
 
 def command(rig, text, player):
-    return rig.say(text, player, settle=0)
+    rig.say(text, player, settle=0, timeout=WAIT_SECONDS)
 
 
 def play(rig, player, words, reply):
     """One turn. Returns the story's request, and the milliseconds from the message to that."""
     rig.script(reply)
     rig.llm_requests.clear()
-    answered = len(rig.sent)
     left = rig.send(words, player)
-    rig._wait(lambda: len(rig.sent) > answered, 60)
-    (request,) = (request for request in rig.llm_requests if request["model"] == "mock-replyer")
-    return request, (request.timestamp - left) * 1000
+
+    def asked():
+        return next((r for r in rig.llm_requests if r["model"] == "mock-replyer"), None)
+
+    if not rig._wait(lambda: asked() and rig.sent[-1].timestamp > asked().timestamp, WAIT_SECONDS):
+        raise RuntimeError(f"the move was not played; the bot last said: {rig.sent[-1].text}")
+    return asked(), (asked().timestamp - left) * 1000

@@ -10,6 +10,7 @@ from .table import not_run, ratio_row
 
 WHAT = "message to model request"
 TURNS = 30
+PLAYERS = {"20001": "scene", "20002": "tavern"}
 UNTIMED_TURNS = {"first turns": 3, "full context": 120}  # 120 overflow the default context.
 REST_SECONDS = 0.1  # For what either host does after a reply.
 TARGET = 1.5
@@ -17,10 +18,11 @@ TARGET = 1.5
 
 def measure():
     if not CORPUS:
-        return [not_run(WHAT, NO_CORPUS)]
-    rows, author = [], Author()
-    with side_by_side(largest_preset()) as (ours, probe):
-        for player, layout in (("20001", "scene"), ("20002", "tavern")):
+        yield not_run(WHAT, NO_CORPUS)
+        return
+    author = Author()
+    with side_by_side(largest_preset(), list(PLAYERS)) as (ours, probe):
+        for player, layout in PLAYERS.items():
             for words in ("preset use preset", f"preset layout {layout}", "on"):
                 command(ours, f"/sc {words}", player)
             command(probe, "/probe on", player)
@@ -30,8 +32,7 @@ def measure():
                 pairs = [_pair(ours, probe, player, author) for _ in range(TURNS)]
                 mine, theirs = map(median, zip(*pairs, strict=True))
                 what = f"{WHAT}, largest preset, `{layout}`, {length}"
-                rows.append(ratio_row(what, mine, "the probe", theirs, TARGET))
-    return rows
+                yield ratio_row(what, mine, "the probe", theirs, TARGET)
 
 
 def _pair(ours, probe, player, author):

@@ -3,29 +3,21 @@
 import asyncio
 from statistics import median
 from time import perf_counter
-from zlib import crc32
 
-import numpy as np
-
-from maibot_scene.scene.ports import Embeddings
-
-from .material import Author
+from .material import Author, instant_embedder
 from .playing import play, race, started, store
 from .table import ratio_row
 
 SHORT, LONG = 100, 10_000
 CONTEXT_TOKENS = 32_000  # The short story overflows it too, so both send as much and both recall.
 TURNS = 100
-DIMENSIONS = 1024
 TARGET = 1.2
 RECALL_TARGET = 2
 
 
 def measure():
-    return [
-        *asyncio.run(_rows("keywords", None)),
-        *asyncio.run(_rows("keywords and vectors", _instant_embedder)),
-    ]
+    yield from asyncio.run(_rows("keywords", None))
+    yield from asyncio.run(_rows("keywords and vectors", instant_embedder))
 
 
 async def _rows(how, embedder):
@@ -66,9 +58,3 @@ def _time_recalls(memory):
 
     memory.recall = timed
     return times
-
-
-def _instant_embedder(texts):
-    """Random vectors of a usual size: they cost recall what real ones would."""
-    seeded = (np.random.default_rng(crc32(text.encode())) for text in texts)
-    return Embeddings("random", [random.standard_normal(DIMENSIONS) for random in seeded])

@@ -4,7 +4,11 @@ from functools import cache
 from importlib.metadata import distribution
 from itertools import accumulate
 from random import Random
+from zlib import crc32
 
+import numpy as np
+
+from maibot_scene.scene.ports import Embeddings
 from support import SHARED
 from support.bot import trailer
 
@@ -12,6 +16,7 @@ CORPUS = sorted((SHARED / "corpus" / "presets").glob("*.json"))
 NO_CORPUS = "the corpus is not in ../shared"
 MOVE_CHARACTERS = (10, 60)
 REPLY_CHARACTERS = (300, 700)
+DIMENSIONS = 1024
 
 
 def largest_preset():
@@ -20,6 +25,12 @@ def largest_preset():
 
 def most_variables_preset():
     return max(CORPUS, key=lambda path: path.read_bytes().count(b"{{setvar"))
+
+
+def instant_embedder(texts):
+    """Random vectors of a usual size: they cost recall what real ones would."""
+    seeded = (np.random.default_rng(crc32(text.encode())) for text in texts)
+    return Embeddings("random", [random.standard_normal(DIMENSIONS) for random in seeded])
 
 
 @cache
