@@ -45,7 +45,11 @@ def parse(line: str) -> tuple[Command, str]:
     if not line:
         return HELP, " ".join(words)
     typed = " ".join((*words, folded(line.split()[0])))
-    close = get_close_matches(typed[:40], [" ".join(known) for known in _BY_WORDS], n=1)
+    known = [" ".join(spelling) for spelling in _BY_WORDS]
+    # A name typed straight after a Chinese command, as in 用治愈.
+    glued = max((k for k in known if not k.isascii() and typed.startswith(k)), key=len, default="")
+    spaced = [shortened(f"{glued} {typed.removeprefix(glued)}")]
+    close = spaced if glued else get_close_matches(typed[:40], known, n=1)
     key = "command.misspelt" if close else "command.unknown"
     raise UserError(key, word=shortened(typed), close=close)
 

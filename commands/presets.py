@@ -42,7 +42,6 @@ _LAYOUTS: dict[str, Layout] = {
 async def status(request: Request) -> Answer:
     presets = await all_presets(request)
     focus = await focus_on(request, active_preset(request, presets), presets)
-    request.recent.preset = None  # The commands that the answer names are about this preset.
     selection = focus.selection
     found = await asyncio.to_thread(survey, focus.compiled, selection, focus.layout)
     styles = [brief(style.name) for style in focus.styles_on] or Text("presets.no_style")
@@ -61,6 +60,8 @@ async def status(request: Request) -> Answer:
     if found.changing and focus.layout == "scene":
         key = "presets.status_moved" if selection.move_changing else "presets.status_changing"
         lines.append(Text(key, names=some_of([entry.name for entry in found.changing])))
+    if not (browsed := await current_focus(request)).is_active:
+        return [*lines, Text("presets.status_idle", name=browsed.name)]
     return [*lines, Text("presets.status_hint")]
 
 

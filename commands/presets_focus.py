@@ -50,6 +50,10 @@ def active_preset(request: Request, presets: list[Item]) -> Item:
     return next((item for item in presets if item.id == request.scene.choices.preset), presets[0])
 
 
+def newest(presets: list[Item]) -> Item:
+    return max(presets[1:], key=lambda item: (item.imported_at, item.id), default=presets[0])
+
+
 async def focus_on(request: Request, item: Item, presets: list[Item]) -> Focus:
     chosen = request.scene.choices.of(item.id)
     return Focus(

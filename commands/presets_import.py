@@ -12,7 +12,7 @@ from ..preset_manager.report import report, some_of
 from ..preset_manager.updates import carried_over, kinship, vanished
 from ..scene.scenes import all_scenes, scene_by_id
 from .command import Answer
-from .presets_focus import Focus, current_focus, pick_preset
+from .presets_focus import Focus, all_presets, current_focus, newest, pick_preset
 from .request import Request
 
 STYLES_SHOWN = 4
@@ -50,9 +50,9 @@ def _next_step(focus: Focus) -> list[Text]:
 
 
 async def accept_update(request: Request) -> Answer:
-    new = await pick_preset(request, request.args) if request.args else await _newest(request)
-    old = await _predecessor(request, new) if new else None
-    if not (new and old):
+    word = request.args
+    new = await pick_preset(request, word) if word else newest(await all_presets(request))
+    if not (old := await _predecessor(request, new)):
         raise UserError("presets.no_update")
     moved = await _carry_over(request, old, new)
     request.recent.kind, request.recent.preset = "", new.id
@@ -61,11 +61,6 @@ async def accept_update(request: Request) -> Answer:
         *await _losses(request, old, new),
         Text("presets.updated_hint", old=old.name),
     ]
-
-
-async def _newest(request: Request) -> Item | None:
-    items = await request.services.shelf.items("preset")
-    return max(items, key=lambda item: (item.imported_at, item.id), default=None)
 
 
 async def _predecessor(request: Request, new: Item) -> Item | None:

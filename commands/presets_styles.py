@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..errors import UserError
-from ..library.shelf import Item
+from ..library.shelf import BUNDLED, Item
 from ..messages import Text
 from ..preset_manager.labels import brief
 from ..preset_manager.report import some_of
@@ -18,6 +18,7 @@ from .presets_focus import (
     all_presets,
     current_focus,
     focus_on,
+    newest,
     pick_preset,
     preset_option,
 )
@@ -34,7 +35,8 @@ class Choice:
 
 async def list_styles(request: Request) -> Answer:
     presets = await all_presets(request)
-    is_name = any(folded(item.name) == folded(request.args) for item in presets)
+    turns_page = number_in(request.args) and request.recent.kind == CHOICES
+    is_name = not turns_page and any(folded(i.name) == folded(request.args) for i in presets)
     word, page = (request.args, 1) if is_name else request.words_and_page()
     if not word and request.args and numbers_presets(request):
         word, page = request.args, 1
@@ -42,6 +44,7 @@ async def list_styles(request: Request) -> Answer:
         return _list_presets(request, presets, page, offer=min(2, len(presets)))
     if word:
         request.recent.preset = (await pick_preset(request, word)).id
+    _offer_newest(request, presets)
     focus = await current_focus(request)
     if not focus.styles:
         heading = Text("presets.no_styles", name=focus.name)
@@ -65,6 +68,14 @@ async def list_styles(request: Request) -> Answer:
     return [Text("presets.styles_of", name=focus.name), *lines, pick]
 
 
+def _offer_newest(request: Request, presets: list[Item]) -> None:
+    """A chat that has yet to choose is shown the newest import, whoever made it and when."""
+    scene = request.scene
+    has_chosen = scene.is_on or scene.choices.preset != BUNDLED or scene.choices.presets
+    if request.recent.preset is None and not has_chosen:
+        request.recent.preset = newest(presets).id
+
+
 def numbers_presets(request: Request) -> bool:
     recent = request.recent
     return recent.kind == CHOICES and all(key.startswith("preset:") for key in recent.keys)
@@ -83,7 +94,11 @@ def _list_presets(request: Request, presets: list[Item], page: int, offer: int) 
 async def use(request: Request) -> Answer:
     if not request.args:
         return await list_styles(request)
-    choice = await _find(request, request.args)
+    presets = await all_presets(request)
+    if number_in(request.args):
+        _offer_newest(request, presets)
+    first = await current_focus(request)
+    choice = await _find(request, request.args, first, presets)
     focus, choices = choice.focus, request.scene.choices.but(preset=choice.focus.item.id)
     if choice.style:
         selection = choices.of(focus.item.id).selection
@@ -93,7 +108,8 @@ async def use(request: Request) -> Answer:
     request.recent.preset = None
     step = Text("presets.then_play" if request.scene.is_on else "presets.then_start")
     if choice.style:
-        return Text("presets.used", name=brief(choice.style.name), step=step)
+        key = "presets.used" if focus.item == first.item else "presets.used_elsewhere"
+        return Text(key, name=brief(choice.style.name), preset=focus.name, step=step)
     if not focus.styles:
         return Text("presets.used_preset", name=focus.name, step=step)
     request.recent.kind = ""
@@ -102,10 +118,8 @@ async def use(request: Request) -> Answer:
     return Text("presets.used_preset_with", name=focus.name, style=style, step=step)
 
 
-async def _find(request: Request, word: str) -> Choice:
+async def _find(request: Request, word: str, first: Focus, presets: list[Item]) -> Choice:
     """In the preset last imported or listed, then in the chat's, then in all."""
-    presets = await all_presets(request)
-    first = await current_focus(request)
     if choice := await _numbered(request, word, first, presets):
         return choice
     named = [item for item in presets if folded(item.name) == folded(word)]

@@ -37,6 +37,7 @@ async def test_other_plugins_commands_pass(bot, typed):
 
 async def test_a_misspelt_command_is_offered_its_neighbour(bot):
     assert "/sc retry" in await bot.say("/sc retyr")
+    assert "/sc 用 治愈" in await bot.say("/sc 用治愈")
 
 
 async def test_asides_and_stickers_cost_nothing_and_a_picture_gets_one_note(bot):

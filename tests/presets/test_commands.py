@@ -74,6 +74,32 @@ async def test_use_right_after_an_import_is_about_that_preset(bot, word):
     assert "COZY" in await sent(bot)
 
 
+async def test_a_look_at_the_status_does_not_lose_the_import(evening):
+    await load(evening, "晨", MORNING)
+    status = await evening.say("/sc 预设 状态")
+    assert "预设：晚风V3" in status
+    assert "「晨」还没用上" in status
+    await evening.say("/sc 用 2")
+    assert "MIST" in await sent(evening)
+
+
+async def test_a_chat_that_has_yet_to_choose_is_offered_the_newest_import(bot):
+    await load(bot, "晚风V3", EVENING)
+    await bot.restart()
+    assert "2 日系治愈" in await bot.say("/sc 列表", user=PLAYER)
+    await bot.say("/sc 用 2")
+    assert "COZY" in await sent(bot)
+
+
+async def test_the_next_page_is_not_taken_for_a_preset_named_2(bot):
+    await load(bot, "2", MORNING)
+    await load(
+        bot, "多", preset(*(entry(f"s{n}", "S", name=f"文风-{n}", on=False) for n in range(14)))
+    )
+    assert "/sc 列表 2" in await bot.say("/sc 列表")
+    assert "14 文风-13" in await bot.say("/sc 列表 2")
+
+
 async def test_an_import_alone_changes_no_chat(evening):
     await load(evening, "晨", MORNING)
     assert "LIGHT" in await sent(evening)
@@ -83,7 +109,7 @@ async def test_an_import_alone_changes_no_chat(evening):
 async def test_a_style_of_another_preset_brings_that_preset(bot, word):
     await load(bot, "晨", MORNING)
     await load(bot, "晚风V3", EVENING)
-    await bot.say(f"/sc use {word}")
+    assert "预设「晨」的「文风-薄雾」" in await bot.say(f"/sc use {word}")
     assert "MIST" in await sent(bot)
     assert "预设：晨" in await bot.say("/sc 文风 状态")
 
