@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 BITS = 768
 WORDS = BITS // 64
 SAMPLE = 512  # Sentences, from which a scene's habits are learnt.
-HABITS = 48
+HABITS = 96
 PLAIN_VARIANCE = BITS / SAMPLE  # Along a direction that only one sentence of the sample takes.
 
 Vectors = NDArray[np.float32]
@@ -93,11 +93,12 @@ def _habits(words: NDArray[np.uint64]) -> Vectors:
     """The directions that many of a scene's sentences take: its names, its stock phrases.
 
     Like common words they say little, so they are damped (whitening). Each is returned with the
-    length that leaves it a plain direction's variance.
+    length that leaves it as strong as the strongest of the rest.
     """
     sample = _sides(words[:, :: -(-words.shape[1] // SAMPLE)])
     variances, mixes = np.linalg.eigh(sample @ sample.T / SAMPLE)
-    kept = np.sqrt(PLAIN_VARIANCE / np.maximum(variances[-HABITS:], PLAIN_VARIANCE))
+    plain = variances[:-HABITS].max(initial=PLAIN_VARIANCE)
+    kept = np.sqrt(plain / np.maximum(variances[-HABITS:], plain))
     directions = unit(mixes[:, -HABITS:].T @ sample)
     return np.asarray(directions * np.sqrt(1 - kept)[:, None], np.float32)
 

@@ -15,8 +15,8 @@ from ...db.passages import Passage
 from .terms import Query, fold
 
 MAX_WORDS = 128  # Of a longer query, the first and the last count.
-MAX_WITH_CHARACTERS = 24  # Single characters are looked up only while the terms are this few.
-MATCHES_A_TERM = 96
+MAX_WITH_CHARACTERS = 16  # Single characters are looked up only while the terms are this few.
+MATCHES_A_TERM = 64
 CHARACTER_WEIGHT = 0.6
 SMALLEST_STORY = 200  # Passages. In fewer, every word would look common.
 RARE_ENOUGH = log(20)  # A match counts if its words are as rare as one passage in 20.
