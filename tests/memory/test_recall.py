@@ -108,6 +108,18 @@ async def test_nothing_crosses_scenes(story):
     assert "没有找到" in await story.say("/sc memory search 磨坊 外婆", user=PLAYER)
 
 
+async def test_a_recalled_move_stays_with_its_speaker_after_a_change_of_nickname(story):
+    group = {"group": "30001", "to_bot": True}
+    story.settings.play.round_seconds = 0
+    await story.say("/sc on", **group)
+    await story.play("我拿起风筝", user="1001", name="小林", **group)
+    await story.play("我拿起水壶", user="1002", name="小周", **group)
+    await story.drift(**group)
+    await story.play("水壶在谁手里", user="1002", name="小林", **group)
+    (line,) = [line for line in recalled(story).splitlines() if "我拿起水壶" in line]
+    assert "小周" in line and "小林" not in line
+
+
 async def test_recall_keeps_to_its_budget(story):
     for number in range(6):
         await story.play("你好", f"第{number}只风筝" + "飞得又高又远，" * 8)
