@@ -1,6 +1,7 @@
 """One SQLite file: a connection that writes, under a lock, and one that reads."""
 
 import asyncio
+import logging
 import os
 import sqlite3
 import time
@@ -21,6 +22,10 @@ LOCK_TRY_SECONDS = 0.05  # SQLite's own wait cannot be cancelled, so a writer re
 
 Row = sqlite3.Row
 Parameters = Sequence[Any] | Mapping[str, Any]
+
+# MaiBot keeps a DEBUG log file. aiosqlite would write each query to it twice, with the story's
+# text, and that takes longer than all the rest of a turn.
+logging.getLogger("aiosqlite").setLevel(logging.INFO)
 
 
 class Reader:
@@ -85,7 +90,7 @@ class Database(Reader):
 
     @property
     def was_replaced(self) -> bool:
-        """Whether the file was moved, deleted or emptied, so that nothing written now would last."""
+        """Whether the file was moved, deleted or emptied, so that no more writes would last."""
         try:
             now = self.path.stat()
         except OSError:

@@ -26,3 +26,12 @@ def test_a_traceback_shows_no_local_values(caplog):
         logger.exception("failed")
     assert "ZeroDivisionError" in caplog.text
     assert password not in caplog.text
+
+
+async def test_no_query_reaches_a_host_that_logs_at_debug_level(bot, caplog):
+    with caplog.at_level(logging.DEBUG):
+        await bot.say("/sc on")
+        await bot.say("我把钥匙藏在花盆底下")
+    assert "花盆" in bot.prompt
+    assert "花盆" not in caplog.text
+    assert "SELECT" not in caplog.text
