@@ -6,7 +6,7 @@ from random import Random
 
 from ...messages import Language, Text
 from ..ports import Tools
-from ..reply import ToolCall, clean, defuse
+from ..reply import ToolCall, clean, defuse, storable
 from .dice import MAX_DICE, MAX_SIDES, roll
 from .model import as_json, as_text
 
@@ -62,7 +62,7 @@ class ToolRun:
         if call.action not in (DESCRIBE, *self.outside):
             await self._before_acting(call.action)
             self.outside.append(call.action)
-        result = await self._timed(call)
+        result = storable(await self._timed(call))
         room = min(MAX_RESULT_CHARS, self._chars_left)
         self._chars_left -= min(room, len(result))
         return result if len(result) <= room else result[:room] + self._say("tools.cut")
