@@ -63,7 +63,7 @@ async def write(services: "Services", chat: Chat, scene: Scene, job: Job) -> Non
     told = await narrate(
         services,
         scene,
-        prepared.prompt.messages,
+        prepared.prompt,
         prepared.params,
         job.payer,
         before.state,

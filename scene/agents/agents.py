@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...assembler.blocks import Block, Message, Rules
+from ...assembler.budget import cost
 from ...assembler.contracts import Contract
 from ...assembler.hooks import AfterHook, BeforeHook
 from ...assembler.sources import Adapter, Origin, as_blocks
@@ -87,6 +88,13 @@ class Agents:
             language=self._settings().plugin.language,
             now=self._clock(),
         )
+
+    async def followed_by(self, prompt: Prompt, more: Sequence[Message]) -> list[Message]:
+        """A prompt's messages and then `more`, within its budget. A prefill stays the last."""
+        tokens = sum(cost(message["content"], "", prompt.rules) for message in more)
+        messages = await asyncio.to_thread(self._prompter.making_room, prompt, tokens)
+        end = len(messages) - (messages[-1]["role"] == "assistant")
+        return [*messages[:end], *more, *messages[end:]]
 
     async def call(
         self,

@@ -1,7 +1,7 @@
 """From a contract and the caller's blocks to the messages to send."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -26,6 +26,12 @@ class Prompt:
     assembly: Assembly
     messages: list[Message]  # To send: the assembly's, after the hooks.
     failed_hooks: list[str]
+
+    @property
+    def spare_tokens(self) -> int:
+        """How much more would fit if all that is optional made way."""
+        required = sum(placed.tokens for placed in self.assembly.placed if placed.block.required)
+        return self.rules.context_tokens - self.rules.reply_tokens - required
 
 
 class Prompter:
@@ -62,7 +68,7 @@ class Prompter:
                 return []
 
         def failed(name: str, error: Exception) -> None:
-            logger.opt(exception=error).warning("The hook {} failed and was skipped", name)
+            _log_failed_hook(name, error)
             failed_hooks.append(name)
 
         blocks = gather(contract, given, fetched, origins, now.isoformat(timespec="seconds"))
@@ -71,6 +77,15 @@ class Prompter:
         assembly = assemble(blocks, rules)
         messages = self.hooks.run_after(contract.agent, assembly.messages, failed)
         return Prompt(contract, blocks, rules, assembly, messages, failed_hooks)
+
+    def making_room(self, prompt: Prompt, tokens: int) -> list[Message]:
+        """Its messages, cut so that `tokens` more fit. Raises `UserError` if they cannot be."""
+        rules = prompt.rules
+        if prompt.assembly.tokens + tokens + rules.reply_tokens <= rules.context_tokens:
+            return prompt.messages
+        rules = replace(rules, context_tokens=rules.context_tokens - tokens, history_step=0)
+        messages = assemble(prompt.blocks, rules).messages
+        return self.hooks.run_after(prompt.contract.agent, messages, _log_failed_hook)
 
     def problems(self, language: Language) -> list[Text]:
         """Refused overrides, and files that a contract in force names but cannot read."""
@@ -83,3 +98,7 @@ class Prompter:
                     except UserError as error:
                         problems.append(error.text)
         return problems
+
+
+def _log_failed_hook(name: str, error: Exception) -> None:
+    logger.opt(exception=error).warning("The hook {} failed and was skipped", name)

@@ -8,6 +8,7 @@ from random import SystemRandom
 from typing import TYPE_CHECKING, Any
 
 from ...assembler.blocks import Message
+from ...assembler.budget import cost
 from ...db import tool_uses
 from ...errors import UserError
 from ...log import logger
@@ -19,9 +20,11 @@ from .protocol import current, protocol
 from .tools import ToolRun
 
 if TYPE_CHECKING:
-    from ..agents import Payer
+    from ..agents import Payer, Prompt
     from ..scenes import Scene
     from ..services import Services
+
+RESULTS_FRAME_TOKENS = 300  # The JSON and the instruction around a round's results.
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Told:
 async def narrate(
     services: "Services",
     scene: "Scene",
-    messages: Sequence[Message],
+    prompt: "Prompt",
     params: Mapping[str, Any],
     payer: "Payer",
     state: State,
@@ -50,9 +53,11 @@ async def narrate(
     tools = ToolRun(services.tools, limits.call_seconds, SystemRandom(), language, note_use)
     state = state.model_copy(update={"assist": {}})  # It belonged to the reply before.
     parts: list[str] = []
+    exchange: list[Message] = []  # What the model asked of the tools, and their results.
     model = ""
     for rounds_left in range(limits.rounds, -1, -1):
         try:
+            messages = await services.agents.followed_by(prompt, exchange)
             reply = await services.agents.call(
                 "narrator", messages, payer, params=params, model=scene.choices.model
             )
@@ -74,10 +79,11 @@ async def narrate(
         state = await asyncio.to_thread(applied, state, trailer)
         if not (trailer.tools and rounds_left):
             break
-        move = await tools.results(trailer.tools)
-        sequel = Text("protocol.go_on" if rounds_left > 1 else "protocol.finish", results=move)
         said = split.story + (_written(trailer) if mode == "inline" else "")
-        messages = _followed_by(messages, said or "…", sequel.render(language))
+        exchange.append(Message(role="assistant", content=said or "…"))
+        move = await tools.results(trailer.tools, _room_for_results(prompt, exchange))
+        sequel = Text("protocol.go_on" if rounds_left > 1 else "protocol.finish", results=move)
+        exchange.append(Message(role="user", content=sequel.render(language)))
     if not parts and not tools.outside:
         raise UserError("state.no_story")
     story = "\n\n".join(parts) or Text("state.only_tools").render(language)
@@ -114,8 +120,7 @@ def _written(trailer: Trailer) -> str:
     return f"\n{MARKER}{as_json({'new_variables': trailer.variables, 'mcp_tools': calls})}{MARKER}"
 
 
-def _followed_by(messages: Sequence[Message], said: str, sequel: str) -> list[Message]:
-    """A prefill stays the last message."""
-    end = len(messages) - (messages[-1]["role"] == "assistant")
-    exchange = [Message(role="assistant", content=said), Message(role="user", content=sequel)]
-    return [*messages[:end], *exchange, *messages[end:]]
+def _room_for_results(prompt: "Prompt", exchange: Sequence[Message]) -> int:
+    """In characters, each of which is at most a token."""
+    used = sum(cost(message["content"], "", prompt.rules) for message in exchange)
+    return int((prompt.spare_tokens - used) / prompt.rules.token_scale) - RESULTS_FRAME_TOKENS

@@ -39,8 +39,9 @@ class ToolRun:
         self._seconds_left = TURN_TIMEOUTS * call_seconds
         self._chars_left = MAX_TURN_RESULT_CHARS
 
-    async def results(self, calls: Sequence[ToolCall]) -> str:
+    async def results(self, calls: Sequence[ToolCall], max_chars: int) -> str:
         """Run them in order. The answer is JSON, in which nothing can pass for a trailer."""
+        self._chars_left = min(self._chars_left, max_chars)
         results = [
             {"action": call.action[:100], "result": await self._result(call)}
             for call in calls[:MAX_CALLS_A_ROUND]

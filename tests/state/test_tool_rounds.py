@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from maibot_scene.assembler.tokens import estimate
 from maibot_scene.scene.ports import ModelError, Tool
 from maibot_scene.scene.reply import Trailer, split_reply
 from maibot_scene.scene.state import tools as limits
@@ -80,6 +81,19 @@ async def test_calls_and_results_are_bounded(on, sky):
     assert [result.count("云") for result in results(on)] == [4000, 4000, 2000, 0, 0, 0]
     assert "最多调用 5 个" in results(on)[-1]
     assert sky.calls == 3
+
+
+@pytest.mark.parametrize("context", [6_000, 16_000])
+async def test_results_never_push_a_request_past_the_context(on, sky, context):
+    on.settings.prompt.context_tokens, on.settings.prompt.reply_cap = context, 1024
+    sky.result = "云" * limits.MAX_RESULT_CHARS
+    for _ in range(4):
+        on.script("雨" * (context // 6))
+        await on.say("等")
+    on.script(*["再看看。" + trailer(mcp_tools=[LOOK])] * 2, "是晴天。")
+    assert (await on.say("看天")).endswith("是晴天。")
+    assert "看天" in on.prompt and "云" * 1000 in on.prompt
+    assert all(estimate(c.text) + c.params["max_tokens"] <= context for c in on.story_calls)
 
 
 async def test_time_is_bounded(on, sky):
