@@ -56,9 +56,7 @@ async def _file_size(bot):
 
 
 async def _parts(bot):
-    sizes = Counter()
-    for table, size in await bot.services.db.rows(
-        "SELECT name, sum(pgsize) FROM dbstat GROUP BY 1"
-    ):
+    sizes, db = Counter(), bot.services.db
+    for table, size in await db.rows("SELECT name, sum(pgsize) FROM dbstat GROUP BY 1"):
         sizes[PARTS.get(table.partition("_")[0])] += size
     return sizes

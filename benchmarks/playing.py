@@ -65,8 +65,12 @@ async def store(bot, turns):
                 details=head.details,
             )
             head = await append(tx, scene.id, turn)
-    bot.services.memory.catch_up(scene.id, Payer(scene.chat_id))
-    await bot.desk.settle()
+    while True:  # Each round writes only a few summaries.
+        bot.host.calls.clear()
+        bot.services.memory.catch_up(scene.id, Payer(scene.chat_id))
+        await bot.desk.settle()
+        if not bot.host.calls:
+            return
 
 
 async def play(bot, words, reply):
