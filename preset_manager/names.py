@@ -12,7 +12,8 @@ MAX_HEADING_TEXT = 300
 STYLE_WORD = re.compile(
     r"文[风風体體]|[笔筆][风風]|[风風]格|wenfeng|(?<![a-z])(styles?|authors)(?![a-z])"
 )
-STYLE_TAG = re.compile(r"style|文[风風]|[风風]格|wenfeng|prose")  # Or a variable.
+PROSE = r"prose(?![ _-]?(guide|rule))"  # Rules for all prose are not a choice of it.
+STYLE_TAG = re.compile(rf"style|文[风風]|[风風]格|wenfeng|{PROSE}")  # Or a variable.
 PICK_ONE = re.compile(
     r"[选選择擇][一1]|[单單][选選]|[只必]能?[开開选選][一1]"
     r"|(pick|choose|select|enable) (only )?(one|1)\b|only one"
@@ -25,7 +26,8 @@ LOCKED = re.compile(
 
 _ASIDE = re.compile(r"\([^()]*\)")
 _RULE = re.compile(
-    r"^\W*([-=—━─_~*#]{2}|[—=]\\|[━█-▏])|[-=—━─]{3}\W*$|[⬇⬆↓↑⇓⇑⤵🔽👇👆┑┙╔╗╚╝]|以下|下面|below"
+    r"^\W*([-=—━─_~*#]{2}|[—=]\\|[━█-▏])|[-=—━─]{3}\W*$|[⬇⬆↓↑⇓⇑⤵🔽👇👆┑┙╔╗╚╝]"
+    r"|以下|下面|below|文风(选择|列表)"
 )
 _EDGE = re.compile(r"(开始|開始|开启|结束|結束|封存)\W*$|(?<![a-z])(start|begin|end)(?![a-z])")
 _CLOSING = re.compile(r"结束|結束|封存|[⬆↑⇑👆┙╚╝]|(?<![a-z])end(?![a-z])|^\W*/[^/]*$|</")

@@ -8,8 +8,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 
-from .adult import is_adult
-from .names import LOCKED, PICK_ONE, STYLE_TAG, STYLE_WORD, Traits, is_guide, is_style_tag
+from .adult import is_adult, is_adult_part
+from .names import LOCKED, PICK_ONE, PROSE, STYLE_TAG, STYLE_WORD, Traits, is_guide, is_style_tag
 from .sections import Section
 
 SURE = 2
@@ -28,9 +28,13 @@ _GENRE = re.compile(
 _NOT_A_STYLE = re.compile(
     r"额外|附加|叠加|补丁|副|次要|[增加][强強]|强化|优化|遵循|示例|范例|说明|必读"
     r"|思维|思考|检查|自检|锚定|人称|字数|抢话|转述|禁词|小剧场|状态栏|摘要|总结|选项"
-    r"|(对[话白]|台词|[绘插生]?[画图]|美化|排版|战斗|吐槽)风格|(dialogue|combat|art|image)\b.* style"
-    r"|^(?!.*文风\W*[\d.]*$).*(基调|氛围|模式|标题|技巧)"
-    r"|^\W*[防抗禁]|(?<![a-z])(cot|pov|add-?on|enhance\w*|example|read-?me|length|format\w*)\b"
+    r"|(对[话白]|台词|[绘插生]?[画图]|美化|排版|战斗|吐槽)风格"
+    r"|(dialogue|combat|art|image)\b.* style"
+    r"|(?<![a-z])(cot|pov|add-?on|enhance\w*|example|read-?me|length|format\w*)\b"
+)
+# These say so too, unless the name ends by calling itself a style.
+_HARDLY_A_STYLE = re.compile(
+    r"^(?!.*文风\W*[\d.]*$)(\W*(防|抗|禁(?!忌))|.*(基调|氛围|模式|标题|技巧))"
 )
 _OTHER_STYLE = re.compile(r"visual|format|image|font|css")  # In the name of a variable.
 _THINKING = re.compile(r"思[维維考]|(?<![a-z])(cot|think\w*|reasoning)(?![a-z])")
@@ -68,17 +72,17 @@ def find_frames(sections: Sequence[Section], styles: Collection[str]) -> Iterato
 def _runs(section: Section) -> Iterator[list[Traits]]:
     """Stretches of neighbours that may be styles."""
     announced = any(map(_heads_styles, (section.heading, section.closer)))
-    if section.heading and is_adult(section.heading.name) and not announced:
+    is_thinking = any(_THINKING.search(title.title) for title in section.titles)
+    if not announced and (is_thinking or is_adult_part(section)):
         return
-    if any(_THINKING.search(title.title) for title in section.titles) and not announced:
-        return
-    headed = announced or section.in_style_tags
     members = [member for member in section.members if not _is_ruled_out(member)]
     scores = {member: _score(member) for member in members}
     found = {member for member in members if scores[member] >= SURE}
+    off = [member for member in members if not member.entry.enabled]
+    few_on = len(members) - len(off) <= MAX_ON
+    headed = announced or (section.in_style_tags and few_on)
     if headed:
-        off = [member for member in members if not member.entry.enabled]
-        is_menu = not found and len(members) - len(off) <= MAX_ON
+        is_menu = few_on and not found
         found |= {member for member in off if scores[member] or is_menu}
     for pair in pairwise(members):
         if pair[0].emblem == pair[1].emblem and all(_GENRE.search(m.title) for m in pair):
@@ -95,9 +99,7 @@ def _runs(section: Section) -> Iterator[list[Traits]]:
 def _heads_styles(heading: Traits | None) -> bool:
     if heading is None:
         return False
-    named = STYLE_WORD.search(heading.name) or re.search(
-        "文笔|作家|prose(?! guide| rule)", heading.name
-    )
+    named = STYLE_WORD.search(heading.name) or re.search(f"文笔|作家|{PROSE}", heading.name)
     other = _THINKING.search(heading.name) or re.search("dialogue|对[话白]", heading.name)
     return bool(named and not other) or is_style_tag(heading.tag)
 
@@ -117,12 +119,14 @@ def _score(member: Traits) -> int:
 def _is_ruled_out(member: Traits) -> bool:
     only_reads = _names_style(member.reads) and not _names_style(member.sets | member.adds)
     nameless = not _GENERAL_WORDS.sub("", STYLE_WORD.sub("", member.name))
+    claim = member.label if member.is_labelled_style else member.title
     return bool(
         only_reads
         or member.entry.identifier == "main"
         or (nameless and member.entry.enabled)
         or (LOCKED.search(member.name) and not PICK_ONE.search(member.name))
-        or _NOT_A_STYLE.search(member.label if member.is_labelled_style else member.title)
+        or _NOT_A_STYLE.search(claim)
+        or _HARDLY_A_STYLE.search(claim)
     )
 
 

@@ -40,6 +40,13 @@ def compiled_from(sketch):
         ("+文风：甲, +文风：乙, +文风：丙", "文风：甲|文风：乙|文风：丙"),
         ("+文风：甲（以下必开一个）, -文风：乙", "文风：甲（以下必开一个）|文风：乙"),
         ("+冷硬（文风）, -温柔（文风）, +对话风格：多, -对话风格：少", "冷硬（文风）|温柔（文风）"),
+        ("+━ Styles, -Terse, +Lush, +━ Prose Guidelines, +No clichés, -Honorifics", "Terse|Lush"),
+        ("+文风选择（可多选）, +松风, -海潮, +▍功能, -骰子", "松风|海潮"),
+        ("+氛围美学文风, -防空洞文风, -文风基调：暖", "氛围美学文风|防空洞文风"),
+        ("-建议(乡土文风), +建议(诗意文风), +建议(少用省略号)", "建议(乡土文风)|建议(诗意文风)"),
+        ("+思维链开始, +==可选== = , +文风回顾甲, -文风回顾乙, +思维链结束", ""),
+        ("+📖小说模式甲, -📖小说模式乙", ""),
+        ("+甲 = {{setvar::VisualStyle::彩色}}, -乙 = {{setvar::VisualStyle::素}}", ""),
         ("+Writing Style, +Formatting", ""),
         ("+Narrative Style, +Dialogue Style, +Combat Style", ""),
         ("+第一人称（选一）, -第三人称（选一）", ""),
@@ -64,6 +71,14 @@ def test_styles(sketch, styles):
         ),
         ("+--节奏（单选）-- = , +快, -慢, +--其他-- = ", ["other 快 慢"]),
         ("+甲 = {{setvar::tense::past}}, -乙 = {{setvar::tense::now}}", ["other 甲 乙"]),
+        (
+            "+甲 = {{setvar::a::1}}{{setvar::b::1}}, -乙 = {{setvar::b::2}}{{setvar::a::2}}",
+            ["other 甲 乙"],
+        ),
+        ("+━ Response Length, -Short, +Epic, +━ Extras, -Dice", ["length Short Epic"]),
+        ("+==字数== = , +抢话, -防抢话", ["other 抢话 防抢话"]),
+        ("+第三人称, -第一人称, -第二人称（可与前几个一起开）", ["pov 第三人称 第一人称"]),
+        ("+字数要求, -字数加强", []),
         ("+char第三人称, +user第二人称", []),
     ],
 )
@@ -73,17 +88,76 @@ def test_groups(sketch, groups):
 
 
 @pytest.mark.parametrize(
-    "name", ["NSFW指导", "ｎｓｆｗ", "🔞特化", "R-18", "成人向", "Mature Core"]
+    "name",
+    [
+        "NSFW指导",
+        "ｎｓｆｗ",
+        "🔞特化",
+        "R-18",
+        "R18G",
+        "成人向",
+        "Mature Core",
+        "性场景",
+        "必须发情",
+        "xp：甲",
+        "調教",
+    ],
 )
 def test_adult_names(name):
     assert is_adult(name)
 
 
 @pytest.mark.parametrize(
-    "name", ["关闭NSFW", "SFW模式", "No NSFW", "生成人物", "Intro", "Premature endings", "女性爱好"]
+    "name",
+    [
+        *[
+            "关闭NSFW",
+            "禁止 NSFW",
+            "防止色色",
+            "NSFW抑制",
+            "防发情",
+            "SFW模式（不与NSFW同开）",
+            "No NSFW",
+        ],
+        *[
+            "生成人物",
+            "性格",
+            "女性爱好",
+            "角色情绪",
+            "角色情感",
+            "角色色彩",
+            "激发情绪",
+            "理性描写",
+            "整体位置",
+        ],
+        *[
+            "剧情高潮",
+            "黄油啤酒",
+            "Intro",
+            "Premature endings",
+            "Young Adult",
+            "Explicit formatting",
+        ],
+    ],
 )
 def test_names_that_only_look_adult(name):
     assert not is_adult(name)
+
+
+@pytest.mark.parametrize(
+    ("sketch", "adult"),
+    [
+        ("+==NSFW== = , +甲, -乙, +==其他== = , +丙", "甲|乙"),
+        ("+NSFW开始 = , +甲, +--补充-- = , +乙, +NSFW结束 = , +丙", "甲|乙"),
+        ("+==NSFW== = , +甲, +防发情, +第三人称, +==其他== = ", "甲"),
+        ("+==NSFW== = , +甲", ""),
+        ("+NSFW Prompt = , +甲, +==其他== = ", ""),
+        ("+==对话和NSFW== = , +甲, +==其他== = ", ""),
+    ],
+)
+def test_an_adult_heading_marks_what_it_surely_heads(sketch, adult):
+    compiled = compiled_from(sketch)
+    assert compiled.adult == set(filter(None, adult.split("|")))
 
 
 def test_in_a_group_another_style_stands_in_for_an_adult_one():
