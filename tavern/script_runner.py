@@ -5,7 +5,7 @@ import time
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 
@@ -22,6 +22,8 @@ from .scripts import Placement, Script
 
 SCRIPT_SECONDS = 0.5  # One script on one text.
 TURN_SECONDS = 2.0  # All scripts on one prompt, and again on its reply.
+MAX_FAILURES = 3  # Texts that a script may fail on, before it rests.
+REST_SECONDS = 600
 MAX_GROWTH = 1_000_000  # Characters that scripts may add to one text.
 RESULT_CHARACTERS = 12_000_000  # Texts and their results that are kept, for all scenes.
 
@@ -47,7 +49,20 @@ class _Step:
     count: int
     pieces: list[str | None]  # Text, then a group's number and a group's name, in turn.
     has_macros: bool
-    failed: bool = False
+    reported: bool = False
+    failed_on: set[int] = field(default_factory=set)  # Hashes of texts, since its last rest.
+    rests_until: float = 0
+
+    @property
+    def is_resting(self) -> bool:
+        return bool(self.rests_until) and time.monotonic() < self.rests_until
+
+    def fail(self, text: str) -> None:
+        """One odd message must not cost every chat its script, nor a bad script every turn."""
+        self.failed_on.add(hash(text))
+        if self.pattern is None or len(self.failed_on) >= MAX_FAILURES:
+            self.failed_on.clear()
+            self.rests_until = time.monotonic() + REST_SECONDS
 
 
 @lru_cache(maxsize=4096)
@@ -102,11 +117,13 @@ class ScriptRunner:
             repeatable |= set() if engine.chance is chance else {Nature.CHANCE}
         engine.natures.clear()
         for step in chain:
-            if result and not step.failed and self._seconds_left > 0:
+            skipped = step.is_resting or (step.failed_on and hash(result) in step.failed_on)
+            if result and not skipped and self._seconds_left > 0:
                 with self._spending():
                     result = self._attempt(step, result, len(text) + MAX_GROWTH, outside)
         engine.chance, engine.variables.meter = chance, meter
-        if self._seconds_left > 0 and engine.natures <= repeatable:
+        is_whole = self._seconds_left > 0 and not any(step.is_resting for step in chain)
+        if is_whole and engine.natures <= repeatable:
             _results.put(key, result, len(text) + (0 if result is text else len(result)))
         return result
 
@@ -119,7 +136,7 @@ class ScriptRunner:
                 if applies and _reaches(script, depth) and self._seconds_left > 0:
                     with self._spending():
                         steps.append(_step(script, self._pattern_text(script)))
-            self._chains[key] = tuple(step for step in steps if not step.failed)
+            self._chains[key] = tuple(step for step in steps if not step.is_resting)
         return self._chains[key]
 
     def _pattern_text(self, script: Script) -> str:
@@ -143,16 +160,18 @@ class ScriptRunner:
         try:
             if step.pattern is not None:
                 return self._replace(step, step.pattern, text, limit, outside)
-            self._fail(step, "macros.script_broken")
+            self._fail(step, text, "macros.script_broken")
         except (TimeoutError, MemoryError):
-            self._fail(step, "macros.script_hangs")
+            self._fail(step, text, "macros.script_hangs")
         except (_TooLongError, MacroLimitError):
-            self._fail(step, "macros.script_too_long")
+            self._fail(step, text, "macros.script_too_long")
         return text
 
-    def _fail(self, step: _Step, key: str) -> None:
-        step.failed = True
-        self._problems.append(Text(key, name=step.script.name, seconds=SCRIPT_SECONDS))
+    def _fail(self, step: _Step, text: str, key: str) -> None:
+        step.fail(text)
+        if not step.reported:
+            step.reported = True
+            self._problems.append(Text(key, name=step.script.name, seconds=SCRIPT_SECONDS))
 
     def _replace(
         self, step: _Step, pattern: "regex.Pattern[str]", text: str, limit: int, outside: bool

@@ -27,6 +27,23 @@ def test_a_script_that_hangs_is_skipped_and_named_once():
     assert not second.problems
 
 
+def test_a_script_rests_only_after_several_texts_and_then_comes_back(monkeypatch):
+    monkeypatch.setattr(script_runner, "SCRIPT_SECONDS", 0.05)
+    setup = setup_of(scripts=[script("/(呵|呵呵)+。/g", "笑。")])
+
+    def stored(text):
+        return store_reply(setup, text, NOW, Chance.first())[0]
+
+    for failures in range(script_runner.MAX_FAILURES):
+        assert stored(f"{failures}呵呵。") == f"{failures}笑。"
+        odd = "呵" * (60 + failures) + "！"
+        assert stored(odd) == stored(odd) == odd
+    assert stored("呵呵。") == "呵呵。"
+    later = script_runner.time.monotonic() + script_runner.REST_SECONDS
+    monkeypatch.setattr(script_runner.time, "monotonic", lambda: later)
+    assert stored("呵呵。") == "笑。"
+
+
 def test_a_pattern_that_only_looks_risky_runs():
     setup = setup_of(scripts=[script("/(嘿|嘿嘿)+。/g", "笑。")])
     assert store_reply(setup, "嘿嘿嘿。", NOW, Chance.first())[0] == "笑。"
