@@ -8,8 +8,8 @@ from .parser import Parser
 
 def clues(source: str, flags: str) -> set[str]:
     """Wherever the pattern matches, one of these is in the text, case aside. Empty if unknown."""
-    # Under both flags `s` also matches the long s, which lower-casing leaves as it is.
-    unsure = "sS" if "i" in flags and "u" in flags else ""
+    # Under `u`, ignoring case, `s` also matches the long s, which lower-casing leaves as it is.
+    unsure = "sS" if "u" in flags else ""
     return _clues(Parser(source, flags).parse(), unsure)
 
 

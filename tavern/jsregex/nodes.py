@@ -30,6 +30,7 @@ class Reference:
 @dataclass(frozen=True)
 class Group:
     branches: list[list["Node"]]
+    flags: str  # In force inside it, which `(?i:…)` and the like change.
     number: int = 0  # Above 0 if it captures.
     look: str = ""  # One of = ! <= <! if it only looks around.
 

@@ -19,7 +19,7 @@ class Parser(AtomReader):
         if len(source) > MAX_PATTERN:
             raise JsRegexError(f"the pattern is longer than {MAX_PATTERN} characters")
         super().__init__(source, flags)
-        self._dot = () if "s" in flags else charsets.NEWLINE
+        self._flags = flags
         # What `\2` and `\k` mean depends on groups that may come later.
         openings = [match.lastindex for match in _OPENINGS.finditer(self.source) if match.lastindex]
         self.group_count = len(openings)
@@ -29,7 +29,7 @@ class Parser(AtomReader):
         self._wanted: set[str] = set()
 
     def parse(self) -> Group:
-        pattern = Group(self._branches(0))
+        pattern = Group(self._branches(0), self._flags)
         if self.at < len(self.source):
             raise JsRegexError("unmatched )")
         if not self._wanted <= self.names.keys():
@@ -85,7 +85,7 @@ class Parser(AtomReader):
             case "^" | "$" as sign:
                 return Anchor(sign)
             case ".":
-                return Characters(self._dot, negated=True)
+                return Characters(() if "s" in self._flags else charsets.NEWLINE, negated=True)
             case "[":
                 return self.character_class()
             case "(":
@@ -98,9 +98,14 @@ class Parser(AtomReader):
                 return as_characters(ord(character))
 
     def _group(self, depth: int) -> Group:
-        number, look = 0, ""
-        if opening := self.take(r"\?(?::|(<?[=!]))"):
-            look = opening[1] or ""
+        number, look, outer = 0, "", self._flags
+        if opening := self.take(r"\?(<?[=!])"):
+            look = opening[1]
+        elif modifiers := self.take(r"\?(?!-:)([ims]{0,3})-?([ims]{0,3}):"):
+            on, off = modifiers.groups()
+            if len({*on, *off}) < len(on + off):
+                raise JsRegexError("a modifier given twice")
+            self._flags = "".join(flag for flag in outer + on if flag not in off)
         else:
             number = self._opened = self._opened + 1
             if self.take(r"\?"):
@@ -109,7 +114,8 @@ class Parser(AtomReader):
                     raise JsRegexError(f"two groups named {name}")
         branches = self._branches(depth + 1)
         self.next("unclosed group")
-        return Group(branches, number, look)
+        inner, self._flags = self._flags, outer
+        return Group(branches, inner, number, look)
 
     def _name(self) -> str:
         name = self.take("<([^>]+)>")

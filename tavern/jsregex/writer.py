@@ -71,10 +71,12 @@ class Writer:
     def _group(self, group: Group, backward: bool) -> str:
         backward = group.look.startswith("<") if group.look else backward
         self._open.append(group.number)
+        outer, self._flags = self._flags, group.flags
         body = "|".join(
             "".join([self._node(node, backward) for node in branch]) for branch in group.branches
         )
         self._open.pop()
+        self._flags = outer
         opening = f"P<{self._names[group.number]}>" if group.number else group.look or ":"
         return f"(?{opening}{body})"
 

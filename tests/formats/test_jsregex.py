@@ -136,3 +136,16 @@ def test_any_text_matches_itself_once_escaped(text):
     source = "".join("\\" + c if c in "^$\\.*+?()[]{}|/" else c for c in text)
     assert compile_js(source).fullmatch(text)
     assert compile_js(source, "iu").fullmatch(text)
+
+
+@pytest.mark.parametrize(
+    ("source", "flags", "text", "found"),
+    [
+        ("<(?i:think)>x", "", "<THINK>X <Think>x", "<Think>x"),
+        ("a(?-i:b)c", "i", "ABC AbC", "AbC"),
+        ("(?s:a.)b.", "", "a\nb\n a\nbc", "a\nbc"),
+        ("(?m-s:^b.*)", "s", "ab\nbc\nd", "bc"),
+    ],
+)
+def test_modifiers_which_browsers_know_and_node_20_does_not(source, flags, text, found):
+    assert compile_js(source, flags).search(text)[0] == found
