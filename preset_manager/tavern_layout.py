@@ -30,12 +30,15 @@ def arrange(setup: Setup, moment: Moment, expanded: Expanded) -> tuple[list[Bloc
         if entry.identifier == "chatHistory":
             chat_at = len(blocks)
         elif entry.identifier == "dialogueExamples":
-            blocks += _examples(expanded)
+            blocks += _examples(setup, expanded)
         elif entry.lost:
             continue
         elif entry.injected:
-            slot = {"role": entry.role, "depth": entry.depth, "order": entry.order}
-            injected += [replace(text, **slot) for text in texts if text.content]
+            injected += [
+                replace(text, role=entry.role, depth=entry.depth, order=entry.order)
+                for text in texts
+                if text.content
+            ]
         else:
             blocks += texts
     if chat_at is None:
@@ -96,7 +99,9 @@ def _with_note(main: Block, expanded: Expanded) -> list[Block]:
     return [main, block] if note.position == NOTE_AFTER_MAIN else [block, main]
 
 
-def _examples(expanded: Expanded) -> Iterator[Block]:
+def _examples(setup: Setup, expanded: Expanded) -> Iterator[Block]:
+    """In play the speaker is in the text too, since MaiBot drops a message's name."""
+    speakers = {"example_user": setup.user, "example_assistant": setup.card.name}
     for number, turns in enumerate(expanded.examples, 1):
         group = f"example-{number}"
         parts = [("", expanded.example_heading), *((turn.name, turn.text) for turn in turns)]
@@ -106,7 +111,7 @@ def _examples(expanded: Expanded) -> Iterator[Block]:
                     f"{group}-{index}",
                     "card",
                     "system",
-                    text,
+                    f"{speakers[name]}: {text}" if name and setup.in_play else text,
                     name,
                     priority=EXAMPLE_PRIORITY,
                     group=group,

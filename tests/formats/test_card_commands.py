@@ -1,3 +1,5 @@
+import pytest
+
 from maibot_scene.scene.ports import File
 from support.bot import PLAYER
 from support.cardfiles import as_json, card, world_info
@@ -123,3 +125,11 @@ async def test_the_report_says_what_cannot_work(bot):
     said = await bring(bot, "a.json", raw)
     for thing in ("1 个酒馆助手脚本", "EJS", "weather", "1 条写错的正则", "1 条没有关键词"):
         assert thing in said
+
+
+@pytest.mark.parametrize("layout", ["scene", "tavern"])
+async def test_example_turns_keep_their_speakers(bot, layout):
+    await bring(bot, "a.json", card(mes_example="<START>\n{{user}}: 早。\n{{char}}: 早呀。"))
+    for line in ("/sc 角色 用 阿栗", f"/sc preset layout {layout}", "/sc 开", "你好"):
+        await bot.say(line, name="小林")
+    assert "小林: 早。\n阿栗: 早呀。" in bot.prompt
