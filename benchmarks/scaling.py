@@ -2,11 +2,13 @@
 
 import asyncio
 import selectors
+import sqlite3
 import time
 import tracemalloc
+from contextlib import closing
 from statistics import median
 
-from support.bot import trailer
+from support.bot import Held, trailer
 from support.cardfiles import as_json, card, card_chunk, png, world_info
 from support.edges import HANGING, LAUGHTER, chat_log, playing
 from support.presets import entry
@@ -17,6 +19,7 @@ from .table import not_run, row
 
 MAX_RATIO = 13  # "About ten times."
 MAX_STALL_MS = 100
+UNLOAD_MS = 1500
 
 
 def _preset(author, size):
@@ -60,7 +63,11 @@ SIZES = {
 
 
 def measure():
-    return [*(_ten_times(what, *made) for what, made in SIZES.items()), *_stalls()]
+    return [
+        *(_ten_times(what, *made) for what, made in SIZES.items()),
+        *_stalls(),
+        asyncio.run(_unload()),
+    ]
 
 
 def _ten_times(what, make, size):
@@ -94,6 +101,23 @@ async def _cost(made):
         answers = [await bot.say(line) for line in lines]
         assert bot.story_calls, answers
         return time.process_time() - start
+
+
+async def _unload():
+    async with started() as bot:
+        bot.script(*(Held("") for _ in range(50)))
+        for player in map(str, range(50)):
+            await bot.send("/sc on", player)
+            await bot.send("推开门", player)
+        with closing(sqlite3.connect(bot.services.db.path, isolation_level=None, timeout=60)) as db:
+            await asyncio.sleep(3)
+            db.execute("BEGIN IMMEDIATE")
+            await bot.send("/sc on")
+            start = time.perf_counter()
+            await bot.desk.close()
+            ms = (time.perf_counter() - start) * 1000
+    what = "an unload with 50 turns being written and the database locked"
+    return row(what, f"{ms:.0f} ms", "", f"{UNLOAD_MS} ms", ms <= UNLOAD_MS)
 
 
 class _Watch(selectors.DefaultSelector):

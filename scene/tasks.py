@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 from ..log import logger
 
+TIDY_SECONDS = 0.2  # For a cancelled task to record what it spent. Then it is cancelled again.
+
 T = TypeVar("T")
 
 
@@ -30,7 +32,7 @@ class Tasks:
         while self._running:
             for task in self._running:
                 task.cancel()
-            await asyncio.wait(self._running)
+            await asyncio.wait(self._running, timeout=TIDY_SECONDS)
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._running.discard(task)

@@ -139,7 +139,7 @@ async def _scale(db: Reader, route: Route) -> Scale:
 def _notice(call: Call, route: Route, failures: Sequence[Failure]) -> UserError:
     """The host hides the provider's own words, so this names the likely settings."""
     suspects = [Text("calls.suspect_context"), Text("calls.suspect_reply")]
-    if call.prefill:
+    if call.messages[-1]["role"] != "user":  # With prefill off, a request always ends so.
         suspects.insert(0, Text("calls.suspect_prefill"))
     if (call.params.get("temperature") or 0) > 1:
         suspects.append(Text("calls.suspect_temperature"))

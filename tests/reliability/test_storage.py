@@ -87,6 +87,18 @@ async def test_a_short_lock_is_waited_out(bot, path, monkeypatch):
     assert await answer == DEFAULT_REPLY
 
 
+async def test_an_unload_does_not_wait_for_a_lock(bot, path, monkeypatch):
+    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 3600)
+    bot.script(held := Held(DEFAULT_REPLY))
+    await bot.send("打开地图")
+    await held.asked.wait()
+    with locked(path):
+        await bot.send("/sc save", group=GROUP)
+        await asyncio.wait_for(bot.desk.close(), 60)
+    await bot.start()
+    assert await bot.say("/sc retry") == DEFAULT_REPLY and bot.prompt.endswith("打开地图")
+
+
 def make_foreign(path):
     path.unlink()
     run_sql(path, "CREATE TABLE recipes (name)")

@@ -104,6 +104,14 @@ async def one_post_more(bot):
     return answer
 
 
+async def no_room(bot):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, before[1]))
+    answer = await bot.say("推开门")
+    resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    return answer
+
+
 MEGABYTES = files.MAX_FILE_BYTES // 2**20
 DEEPER = macros.MAX_DEPTH + 1
 HANGING = [script(f"hang{n}", f"/(哈|哈哈)+。{n}?/g") for n in range(100)]
@@ -164,6 +172,7 @@ CASES = {
         f"{changes.MAX_VALUE_CHARS} 字",
     ),
     "variables": (one_variable_more, f"{changes.MAX_VARIABLES} 个"),
+    "disk": (no_room, "磁盘空间"),
     "queue": (one_post_more, f"{Limits().waiting_posts} 条"),
 }
 

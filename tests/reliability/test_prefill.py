@@ -1,0 +1,31 @@
+import pytest
+
+from maibot_scene.scene.ports import ModelError, Persona
+from support.bot import DEFAULT_REPLY
+from support.presets import entry, evening_breeze
+
+
+@pytest.mark.parametrize("layout", ["scene", "tavern"])
+@pytest.mark.parametrize("role", ["assistant", "system"])
+async def test_a_provider_that_wants_a_user_message_last_needs_no_edit(bot, layout, role):
+    bot.host.persona = Persona("麦麦", "")  # The preset has no marker for it, so it would go last.
+    generate = bot.host.generate
+
+    async def strict(messages, **options):
+        if messages[-1]["role"] != "user":
+            raise ModelError("refused")
+        return await generate(messages, **options)
+
+    bot.host.generate, bot.settings.prompt.layout = strict, layout
+    preset = evening_breeze()
+    preset["prompts"].append(entry("prefill", "预填", "好的，故事继续：", role=role))
+    preset["prompt_order"][0]["order"].append({"identifier": "prefill", "enabled": True})
+    bot.put_import("晚风.json", preset)
+    for command in ("import 晚风.json", "use 晚风", "on"):
+        await bot.say(f"/sc {command}")
+    answer = await bot.say("推开门")
+    if layout == "tavern":
+        assert "prefill" in answer and "第 0 轮" in await bot.say("/sc status")
+        bot.settings.prompt.prefill = False
+        answer = await bot.say("/sc retry")
+    assert answer == DEFAULT_REPLY and bot.prompt.count("推开门") == 1
