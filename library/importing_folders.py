@@ -15,7 +15,8 @@ _NOT_FOR_IMPORT = ("contracts/", "templates/", "default.")  # The plugin's own, 
 def importable(data_dir: Path) -> dict[str, Path]:
     """By name within their folder: those in `imports/`, then `presets/`, each newest first."""
     files: dict[str, Path] = {}
-    for folder in (data_dir / "imports", PRESETS):
+    (imports := data_dir / "imports").mkdir(exist_ok=True)  # The answers send the owner there.
+    for folder in (imports, PRESETS):
         root = folder.resolve()
         inside = [p for p in root.rglob("*") if p.is_file() and p.resolve().is_relative_to(root)]
         for path in sorted(inside, key=lambda path: (-path.stat().st_mtime, path)):

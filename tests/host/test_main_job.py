@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import re
 import time
 
 from PIL import Image, PngImagePlugin
@@ -15,6 +16,12 @@ def story_requests(rig):
 
 def last_prompt(rig):
     return "\n".join(message["content"] for message in story_requests(rig)[-1]["messages"])
+
+
+def test_the_folder_that_an_owner_is_sent_to_is_there(rig):
+    folder = re.search(r"data/[\w./-]+", rig.say("/sc import")[0])[0]
+    (rig.directory / folder / "晨雾.json").write_text(json.dumps(evening_breeze()), "utf-8")
+    assert "晨雾.json" in rig.say("/sc import")[0]
 
 
 def test_import_list_use_on_play_restart_off(rig, imports):
