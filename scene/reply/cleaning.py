@@ -1,6 +1,7 @@
 """From a reply as SillyTavern would show it to plain text for a phone, and its side panels."""
 
 import html
+import json
 import re
 from dataclasses import dataclass
 
@@ -20,7 +21,8 @@ MAX_ORNAMENT_CHARS = 60  # What a box may show around a folded block and still b
 _CODE = re.compile(
     r"<(?P<tag>style|script)(?=[\s>])[^<>]*+>.*?(?:</(?P=tag)\s*>|\Z)"
     r"|<!--(?:(?:(?!<!--).)*?-->|.*?(?=\n\n|\Z))"
-    r"|<(?:!doctype|\?xml)[^<>]*+>|<[|｜][\w▁-]+[|｜]>",
+    r"|<(?:!doctype|\?xml)[^<>]*+>|<[|｜][\w▁-]+[|｜]>"
+    r"|<%(?:(?!<%).)*?%>|image###[^#]*+###",  # For the template and drawing extensions.
     re.DOTALL | re.IGNORECASE,
 )
 _FENCE = re.compile(
@@ -95,12 +97,13 @@ class _Writer:
     def __init__(self, root: Element) -> None:
         self.aside: list[Element] = []
         self.hidden: list[Element] = []  # Those that a person could read, if there is nothing else.
-        # Where the story has one wrapper of its own, any other block beside it is a panel.
-        names = [child.name for child in root.children if isinstance(child, Element)]
-        wrapped = sum(bool(STORY.search(name)) for name in names) == 1
-        self.story = _finished(self._write(root, beside_story=wrapped))
+        self.story = _finished(self._write(root))
 
-    def _write(self, element: Element, *, beside_story: bool) -> str:
+    def _write(self, element: Element) -> str:
+        # Where the story has one wrapper of its own, any other block beside it is a panel.
+        names = [child.name for child in element.children if isinstance(child, Element)]
+        wrappers = sum(bool(STORY.search(name)) for name in names)
+        beside_story = wrappers == 1 and element.name not in HTML
         parts = []
         for child in element.children:
             if isinstance(child, str):
@@ -113,7 +116,7 @@ class _Writer:
                     self.aside.append(child)
                 parts.append("\n")
             else:
-                parts.append(_laid_out(child, self._write(child, beside_story=False)))
+                parts.append(_laid_out(child, self._write(child)))
         return "".join(parts)
 
 
@@ -206,6 +209,7 @@ def _panel(element: Element, source: str, sheet: str) -> Panel:
     for heading in _headings(content):
         if len(title) <= MAX_TITLE_CHARS:
             text = text.removeprefix(_panel_text(heading)).strip() or text
+    text = _as_lines(text)
     if len(text) > MAX_PANEL_CHARS:
         text = text[: MAX_PANEL_CHARS - 1] + "…"
     designed = any("=" in inner.attributes for inner in (element, *element.elements()))
@@ -213,6 +217,27 @@ def _panel(element: Element, source: str, sheet: str) -> Panel:
     if page and element.name in ("html", "body"):  # Made for a frame, with a browser's own colours.
         page = f'<div class="sc-document">{page}</div>'
     return Panel(title if len(title) <= MAX_TITLE_CHARS else "", text, page)
+
+
+def _as_lines(text: str) -> str:
+    """A status bar that was written as JSON, for a script to draw."""
+    try:
+        lines = _lines(json.loads(text)) if text.startswith(("{", "[")) else []
+    except (ValueError, RecursionError):
+        return text
+    return plain("\n".join(lines)) or text
+
+
+def _lines(value: object) -> list[str]:
+    if isinstance(value, list):
+        return [line for item in value for line in _lines(item)]
+    if not isinstance(value, dict):
+        return [] if value is None else [str(value)]
+    lines = []
+    for key, item in value.items():
+        inner = _lines(item)
+        lines += [f"{key}:", *inner] if len(inner) > 1 else [f"{key}: {line}" for line in inner]
+    return lines
 
 
 def _safe(page: str) -> str:

@@ -12,26 +12,27 @@ def _words(text: str) -> frozenset[str]:
 
 
 THINKING = _names(
-    r"think|reasoning|scratch_?pad|metacognition|(?:^|[_:-])(?:cot|draft|analysis)(?:$|[_-])"
-    r"|^(?:chain[_-]of[_-])?thoughts?(?:[_-]?process)?$|^(?:plan|planning|reflection)$"
-    r"|思考|思维|思維|草稿|推理过程"
+    r"think|reasoning|scratch_?pad|metacognition|(?:^|[_:-])(?:e?cot|draft|analysis|planning)(?:$|[_~-])"
+    r"|^(?:chain[_-]of[_-])?thoughts?(?:[_-]?process)?$|^(?:plan|reflection)$"
+    r"|思考|思维|思維|草稿|推理过程|^推理$"
 )
 STORY = _names(
     r"^(?:(?:main|story|final)[_-]?)?"
-    r"(?:content|story|text|narrative|game|response|answer|output)(?:[_-]?(?:text|body))?$"
+    r"(?:content|story|text|narrative|game|response|reply|answer|output)"
+    r"(?:[_-]?(?:te?xt|body|plot))?$"
     r"|^(?:正文|故事|剧情)(?:内容)?$"
 )
 PROSE = _names(r"^(?:narration|narrator|dialog(?:ue)?|speech|say|action|旁白|对话|对白|动作)$")
 PANEL = _names(
     r"summary|recap|synopsis|abstract|digest|status|tracker|choice|option|branches|selection"
     r"|suggestion|theat(?:er|re)|parallel|inventory|danmu|thoughts|_thought|panel"
-    r"|(?:^|[_-])(?:state|stats|fm|snow|info)(?:$|[_-])"
-    r"|摘要|总结|回顾|状态|狀態|面板|选项|選項|分支|剧场|番外|彩蛋|弹幕|心声"
+    r"|(?:^|[_-])(?:state|stats|fm|snow|info|ooc|ledger)(?:$|[_-])"
+    r"|摘要|总结|回顾|状态|狀態|面板|选项|選項|分支|剧场|番外|彩蛋|弹幕|心声|吐槽"
 )
-NOTICE = _names(r"disclaimer|免责|水印")
+NOTICE = _names(r"disclaimer|^safe$|免责|水印")
 MACHINERY = _names(
     rf"{NOTICE.pattern}|variable|^table_?edit$|^json_?patch$|placeholder|[_-]check$|变量"
-    r"|^(?:head|title|svg|template|iframe|noscript|audio|video|canvas|object|rp)$"
+    r"|^(?:head|title|image|svg|template|iframe|noscript|audio|video|canvas|object|rp)$"
 )
 
 VOID = _words("area base br col embed hr img input link meta source track wbr")

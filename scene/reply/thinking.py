@@ -17,9 +17,16 @@ _TAG = re.compile(
 )
 _FENCED = re.compile(r"```(?:think|thinking|thoughts?|reasoning)\n.*?(?:```|\Z)", re.DOTALL)
 _STORY_START = re.compile(rf"^[ \t]*(?:<(?P<name>{_NAME})>|#+ ?正文)", re.MULTILINE)
+# A reply that opens with a line such as "思考过程：", up to the line that announces the story.
+_LABELLED = re.compile(
+    r"\A[\s#*【]*+(?:思考(?:过程)?|思维链|thinking|reasoning)[*】 ]*+[:：\n]"
+    r".*?^[#*【 ]*+(?:正文|story|response)[*】:： ]*+$",
+    re.DOTALL | re.MULTILINE | re.IGNORECASE,
+)
 _STRING_START = re.compile(r'": ?"[^"\n]*\Z')
 _STRING_END = re.compile(r'[^"\n]{0,200}"(?:, ?"|\})')
 _NO_MORE_STORY = re.compile(rf"\s*(?:{ANY_MARKER}|\Z)")
+_LEADING = 2  # Line breaks before a reply's first tag.
 # These open thinking wherever they stand. Another name, left unclosed, may be a title in brackets.
 _CERTAIN = frozenset({"think", "thinking", "thought", "reasoning", "思考", "思考过程", "思维链"})
 
@@ -35,7 +42,7 @@ class _Tag:
 
 def without_thinking(text: str, prefill: str = "") -> str:
     """The reply less its thinking. `prefill` is the assistant text that the reply continues."""
-    text = _FENCED.sub("", _after_prefill(text, prefill))
+    text = _LABELLED.sub("", _FENCED.sub("", _after_prefill(text, prefill)))
     tags = [tag for tag in _tags(text) if THINKING.search(tag.name)]
     closers: dict[str | None, list[_Tag]] = defaultdict(list)
     for tag in tags:
@@ -89,7 +96,9 @@ def _end_of(opener: _Tag, text: str, closers: dict[str | None, list[_Tag]]) -> i
     if end := next_closer(opener.name):
         return end
     starts_line = opener.start == 0 or text[opener.start - 1] == "\n"
-    if opener.square or not (opener.name in _CERTAIN or (starts_line and opener.name.isascii())):
+    if opener.square:  # Unclosed, it may be the story's own words, unless it opens the reply.
+        return _story_start(text, opener.end) if opener.start <= _LEADING else None
+    if not (opener.name in _CERTAIN or (starts_line and opener.name.isascii())):
         return None
     return next_closer(None) or _story_start(text, opener.end) or len(text)
 

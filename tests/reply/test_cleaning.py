@@ -216,3 +216,41 @@ def test_splitting_loses_nothing(text, limit):
     messages = split_message(text, limit)
     assert all(message.strip() and len(message) <= limit for message in messages)
     assert "".join("".join(messages).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "<cat_planning~>想一想</cat_planning~>雨停了。",
+        "<ECoT>想一想</ECoT>雨停了。",
+        "[metacognition]\n想一想\n<content>雨停了。</content>",
+        "**思考过程：**\n想一想\n\n正文：\n雨停了。",
+        "雨停了。<safe>纯属虚构</safe>",
+        "雨停了。\n<image>1girl, rain</image>\nimage###1girl, rain###",
+        '雨停了。\n![](https://example.com/a.png "雨")',
+        "雨停了。<% setvar('a', 1 > 0) %>",
+    ],
+)
+def test_only_the_story_is_left(reply):
+    cleaned = clean(reply)
+    assert (cleaned.text, cleaned.panels) == ("雨停了。", [])
+
+
+@pytest.mark.parametrize(
+    "text", ["f**k that s**t", "【思考】这个词让他发笑。", "思考：要走吗？\n不。"]
+)
+def test_text_that_only_looks_marked_survives(text):
+    assert clean(text).text == text
+
+
+@pytest.mark.parametrize(
+    ("reply", "panel"),
+    [
+        ("<turn><content>雨停了。</content><天色>夜</天色></turn>", "夜"),
+        ("<gametxt>雨停了。</gametxt><历程>出门</历程>", "出门"),
+        ('雨停了。<status>{"时间": "夜", "米娅": {"好感": 3}}</status>', "时间: 夜\n米娅: 好感: 3"),
+    ],
+)
+def test_what_stands_beside_the_story_is_a_readable_panel(reply, panel):
+    cleaned = clean(reply)
+    assert (cleaned.text, [found.text for found in cleaned.panels]) == ("雨停了。", [panel])
