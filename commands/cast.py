@@ -6,6 +6,7 @@ from ..errors import UserError
 from ..messages import Text
 from ..scene.cast import cast_of
 from ..scene.players import MAX_NAME, MAX_PERSONA, plain_name, unlabelled
+from ..scene.timeline.stories import greet_again
 from .command import Answer, Command, Rank
 from .request import Request, shortened
 
@@ -29,6 +30,8 @@ async def me(request: Request) -> Answer:
         raise UserError("cast.name_taken", name=name)
     async with db.transaction() as tx:
         await players.put(tx, chat_id, Player(player_id, name, persona))
+    if known is None or known.name != name:
+        await greet_again(request.services, request.scene)
     return Text("cast.renamed", name=name)
 
 

@@ -58,6 +58,17 @@ async def begin(
     return added[chosen], kept
 
 
+async def greet_again(services: "Services", scene: Scene) -> None:
+    """A greeting that still waits for `on` follows a change of the player's name."""
+    head = await head_of(services.db, scene.id)
+    if scene.is_on or head is None or not head.reply or _has_progress(head):
+        return
+    takes = await greetings_of(services, scene)
+    offered = await turns.takes(services.db, head.move_id)
+    if head.details.card == scene.choices.card and len(takes) == len(offered):
+        await begin(services, scene, takes, offered.index(head.id))
+
+
 async def go_to(services: "Services", scene: Scene, turn_id: int) -> str:
     """Returns the name of the save that keeps the place that is left, if it needs one."""
     await services.director.overtake(scene)
@@ -69,7 +80,7 @@ async def go_to(services: "Services", scene: Scene, turn_id: int) -> str:
 
 async def _keep_place(services: "Services", tx: Transaction, scene: Scene) -> str:
     head = await head_of(tx, scene.id)
-    if head is None or not (head.depth or head.details.model or head.revises_id):
+    if head is None or not _has_progress(head):
         return ""
     known = await saves.newest_first(tx, scene.id)
     if same := [save.name for save in known if save.turn_id == head.id]:
@@ -79,3 +90,7 @@ async def _keep_place(services: "Services", tx: Transaction, scene: Scene) -> st
     name = next(name for name in names if name not in taken)
     await saves.put(tx, scene.id, name, head.id, services.now().timestamp())
     return name
+
+
+def _has_progress(head: Turn) -> bool:
+    return bool(head.depth or head.details.model or head.revises_id)

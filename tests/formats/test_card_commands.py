@@ -133,3 +133,14 @@ async def test_example_turns_keep_their_speakers(bot, layout):
     for line in ("/sc 角色 用 阿栗", f"/sc preset layout {layout}", "/sc 开", "你好"):
         await bot.say(line, name="小林")
     assert "小林: 早。\n阿栗: 早呀。" in bot.prompt
+
+
+async def test_a_greeting_that_waits_takes_the_players_new_name(bot):
+    await bring(bot, "a.json", card(first_mes="早。", alternate_greetings=["你好，{{user}}。"]))
+    for line in ("/sc 角色 用 阿栗", "/sc 角色 开场白 2", "/sc 我是 小林"):
+        await bot.say(line)
+    assert "你好，小林。" in await bot.say("/sc 开")
+    for line in ("买面包", "/sc 我是 小周", "再买一个"):
+        await bot.say(line)
+    assert "你好，小林。" in bot.prompt
+    assert "买面包" in bot.prompt
