@@ -169,6 +169,9 @@ def _is_choice(run: Sequence[Traits]) -> bool:
 
 def _scattered(loose: Sequence[Traits]) -> list[Traits]:
     """In a preset with no such run: the entries that plainly call themselves a style."""
+    genres = [m for m in loose if STYLE_WORD.search(m.title) and _GENRE.search(m.title)]
+    if _is_choice(genres):
+        return genres
     return [
         member
         for member in loose
