@@ -115,10 +115,8 @@ class Desk:
         try:
             task = self._enqueue(message, line)
         except TooFast as refusal:
-            is_ours = line is not None or self._is_addressed(message)
-            if is_ours:
-                self._explain(chat, refusal, once=True)
-            return is_ours
+            self._explain(chat, refusal, once=True)
+            return line is not None or self._is_addressed(message)
         if line is None:
             await asyncio.wait([task], timeout=DECIDE_SECONDS)
         return task.result() if task.done() and not task.cancelled() else True

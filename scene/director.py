@@ -166,7 +166,7 @@ class Director:
                 since = [p for p in await posts.waiting(tx, scene.id) if p.message_id not in tried]
                 if any(post.player_id in speakers for post in since):
                     await posts.mark(tx, scene.id, job.posts, "waiting")
-                    logger.warning("A turn failed, and joins the next: {}", notice_of(error))
+                    logger.warning("A turn joins the next: {}", notice_of(error).render("en"))
                     return
                 await close_posts(tx, scene.id, job.posts, "failed")
             self._explain(chat, error)
