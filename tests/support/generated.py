@@ -6,7 +6,9 @@ from maibot_scene.commands.help import described
 from maibot_scene.commands.table import GROUPS, TOPICS
 from maibot_scene.settings import Settings, describe
 
-CONFIG_HEAD = "# 场景模式的设置。保存后立即生效。\n# Scene mode's settings. They apply as soon as they are saved.\n"
+CONFIG_HEAD = """# 场景模式的设置。保存后立即生效。
+# Scene mode's settings. They apply as soon as they are saved.
+"""
 SETTINGS_HEAD = """# Settings
 
 Change them on the plugin's page in MaiBot's WebUI, or in `config.toml` in the plugin's folder. They
