@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable
-from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import cast
@@ -12,14 +11,16 @@ from ..errors import UserError
 from ..library.importing import FileKind, Found, recognise
 from ..library.importing_folders import find_file, importable, is_offered, read_file
 from ..library.importing_report import report_on
+from ..library.templates import Templates
 from ..messages import Text
 from ..scene.ports import File
+from ..scene.preprocess import MACROS
 from ..scene.scenes import scene_for
 from ..scene.timeline.logs import save_log
 from ..tavern.chatlog import LogLine
+from ..tavern.macros import unknown_macros
 from .command import Answer, Command, Rank
 from .naming import Option, folded
-from .pre import keep_template
 from .presets_import import after_import
 from .request import Request, shortened
 from .shelves import asked_page, delete_item, list_items, pick
@@ -63,7 +64,7 @@ async def keep_found(request: Request, found: Found) -> Answer:
     if request.recent.kind != "file":
         request.recent.kind = ""  # Any other list may be out of date now.
     if found.kind == "template":
-        return await keep_template(request, found.raw, found.name)
+        return await _keep_template(request, found)
     if found.kind == "chatlog":
         return await _keep_log(request, found)
     shelf = request.services.shelf
@@ -108,6 +109,16 @@ async def _list_files(request: Request) -> Answer:
     return [Text("importing.title"), *lines, Text("importing.pick"), how]
 
 
+async def _keep_template(request: Request, found: Found) -> Answer:
+    templates = Templates(request.services.data_dir)
+    template = await asyncio.to_thread(templates.put, found.raw, found.name)
+    lines = [Text("pre.imported", name=template.name[request.language])]
+    prompts = "\n".join((*template.system.values(), *template.user.values()))
+    if unknown := await asyncio.to_thread(unknown_macros, prompts, MACROS):
+        lines.append(Text("pre.unknown_macros", names=unknown[:5]))
+    return lines
+
+
 async def _keep_log(request: Request, found: Found) -> Answer:
     services, scene = request.services, request.scene
     taken = {save.name for save in await saves.newest_first(services.db, scene.id)}
@@ -128,11 +139,4 @@ async def regex_sets(request: Request) -> Answer:
 COMMANDS = (
     Command("import", ("导入",), Rank.OPERATOR, import_file, "importing.about"),
     Command("regex", ("正则",), Rank.OPERATOR, regex_sets, "regex.about"),
-    Command(
-        "pre import",
-        ("导入",),
-        Rank.OPERATOR,
-        partial(import_file, only="template"),
-        "pre.about_import",
-    ),
 )

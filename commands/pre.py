@@ -1,16 +1,16 @@
 """/scene pre: choose the template that reads a move before the story call does."""
 
 import asyncio
+from functools import partial
 
 from ..errors import UserError
 from ..library.templates import Template, Templates
 from ..messages import Text
 from ..scene.ports import File
 from ..scene.posting import post
-from ..scene.preprocess import MACROS
-from ..tavern.macros import unknown_macros
 from .access import require_on
 from .command import Answer, Command, Rank
+from .importing import import_file
 from .naming import Option
 from .request import Request, shortened
 
@@ -69,16 +69,6 @@ async def export(request: Request) -> Answer:
     return await request.hand_over(File(path.name, await asyncio.to_thread(path.read_bytes)))
 
 
-async def keep_template(request: Request, raw: object, name: str) -> list[Text]:
-    """Import a file's JSON. `name` serves if the template has none."""
-    template = await asyncio.to_thread(_templates(request).put, raw, name)
-    lines = [Text("pre.imported", name=template.name[request.language])]
-    prompts = "\n".join((*template.system.values(), *template.user.values()))
-    if unknown := await asyncio.to_thread(unknown_macros, prompts, MACROS):
-        lines.append(Text("pre.unknown_macros", names=unknown[:5]))
-    return lines
-
-
 def _templates(request: Request) -> Templates:
     return Templates(request.services.data_dir)
 
@@ -112,5 +102,12 @@ COMMANDS = (
     Command("pre off", ("关", "关闭"), Rank.KEEPER, off, "pre.about_off"),
     Command("pre auto", ("自动",), Rank.PLAYER, auto, "pre.about_auto"),
     Command("pre run", ("运行", "执行"), Rank.PLAYER, run, "pre.about_run"),
+    Command(
+        "pre import",
+        ("导入",),
+        Rank.OPERATOR,
+        partial(import_file, only="template"),
+        "pre.about_import",
+    ),
     Command("pre export", ("导出",), Rank.OPERATOR, export, "pre.about_export"),
 )

@@ -11,7 +11,8 @@ Language = Literal["zh", "en"]
 class Text:
     """A sentence whose language is chosen later. `"preset.gone"` is `gone` in `preset.toml`.
 
-    A value may be another `Text`, or a list, which is written out as "a, b, c".
+    A value may be another `Text`, or a list, which is written out as "a, b, c". In a
+    sentence, `{n:entry/entries}` gives "1 entry" or "2 entries".
     """
 
     def __init__(self, key: str, /, **values: object) -> None:
@@ -20,11 +21,17 @@ class Text:
 
     def render(self, language: Language) -> str:
         subject, _, name = self.key.partition(".")
-        values = {key: render(value, language) for key, value in self.values.items()}
+        values = {key: _Value(render(value, language)) for key, value in self.values.items()}
         return catalog(subject)[name][language].format_map(values)
 
     def __repr__(self) -> str:
         return f"Text({self.key!r}, {self.values!r})"
+
+
+class _Value(str):
+    def __format__(self, nouns: str) -> str:
+        one, _, many = nouns.partition("/")
+        return " ".join((self, one if self == "1" else many)) if nouns else str(self)
 
 
 def render(value: object, language: Language) -> str:

@@ -3,7 +3,7 @@ from string import Formatter
 
 import pytest
 
-from maibot_scene.messages import catalog
+from maibot_scene.messages import Text, catalog
 from support import ROOT
 from support.checkout import runtime_files
 
@@ -26,3 +26,8 @@ def test_every_key_in_the_code_is_in_a_catalog():
     used = re.findall(r'\b(?:Text|UserError)\(\s*"(\w+)\.(\w+)"', "\n".join(sources))
     assert used
     assert [key for key in used if key[1] not in catalog(key[0])] == []
+
+
+@pytest.mark.parametrize(("n", "said"), [(1, "1 lore entry"), (11, "11 lore entries")])
+def test_an_english_noun_agrees_with_its_number(n, said):
+    assert Text("cards.entries", n=n).render("en") == said
