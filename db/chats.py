@@ -1,5 +1,6 @@
 """Chats and their scenes."""
 
+from . import passages
 from .database import Reader, Row, Transaction
 
 _SCENES = (
@@ -64,6 +65,7 @@ async def set_admins_only(tx: Transaction, chat_id: str, admins_only: bool) -> N
 
 async def erase_scene(tx: Transaction, scene_id: int) -> None:
     """All that hangs on it goes too."""
+    await passages.erase(tx, scene_id)
     await tx.execute("DELETE FROM scene WHERE id = ?", (scene_id,))
 
 

@@ -1,4 +1,9 @@
-"""Memory's index: passages, their search terms and their embeddings' codes."""
+"""Memory's index: passages, their search terms and their embeddings' codes.
+
+Each scene has an FTS5 table of its own, made with its first passage. A search then reads nothing
+of another scene, and erasing a story drops a table: out of a shared one, its terms would have to
+be deleted one by one, and all the rest merged, while every other writer waits.
+"""
 
 import json
 from collections.abc import Collection, Iterable, Sequence
@@ -9,7 +14,7 @@ from .database import Reader, Transaction
 
 Kind = Literal["input", "reply", "pin", "summary"]
 
-_NUMBER_BITS = 24  # As in the migration.
+_NUMBER_BITS = 24
 
 _JOINS = """
     LEFT JOIN turn ON passage.kind IN ('input', 'reply') AND turn.id = owner_id
@@ -57,26 +62,42 @@ async def count(db: Reader, scene_id: int) -> int:
 
 
 async def add(tx: Transaction, scene_id: int, new: Sequence[NewPassage]) -> None:
-    numbered = list(enumerate(new, id_range(scene_id)[0] + await count(tx, scene_id) + 1))
+    earlier, index = await count(tx, scene_id), _index(scene_id)
+    if not earlier:
+        await tx.execute(
+            f"""CREATE VIRTUAL TABLE IF NOT EXISTS {index}
+                USING fts5(terms, content = '', columnsize = 0, detail = none, tokenize = ascii)"""
+        )
+    numbered = list(enumerate(new, id_range(scene_id)[0] + earlier + 1))
     await tx.execute_many(
         "INSERT INTO passage VALUES (?, ?, ?, ?, ?)",
         ((id_, p.kind, p.owner_id, p.start, p.stop) for id_, p in numbered),
     )
     await tx.execute_many(
-        "INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)",
-        ((id_, _document(scene_id, p.terms)) for id_, p in numbered),
+        f"INSERT INTO {index} (rowid, terms) VALUES (?, ?)",
+        ((id_, " ".join(p.terms)) for id_, p in numbered),
+    )
+
+
+async def erase(tx: Transaction, scene_id: int) -> None:
+    await tx.execute(f"DROP TABLE IF EXISTS {_index(scene_id)}")
+    await tx.execute("DELETE FROM passage WHERE id BETWEEN ? AND ?", id_range(scene_id))
+    await tx.execute(
+        """DELETE FROM passage_code
+           WHERE embedder_id IN (SELECT id FROM embedder) AND passage_id BETWEEN ? AND ?""",
+        id_range(scene_id),
     )
 
 
 async def unindex(tx: Transaction, scene_id: int, old: Sequence[NewPassage]) -> None:
     """Take passages out of both searches. Their rows stay, so that no id is used twice."""
     found = "FROM passage WHERE kind = ? AND owner_id = ? AND start = ?"
+    index = _index(scene_id)
     for passage in old:
         key = (passage.kind, passage.owner_id, passage.start)
         await tx.execute(
-            f"""INSERT INTO passage_terms (passage_terms, terms, rowid)
-                SELECT 'delete', ?, id {found}""",
-            (_document(scene_id, passage.terms), *key),
+            f"INSERT INTO {index} ({index}, terms, rowid) SELECT 'delete', ?, id {found}",
+            (" ".join(passage.terms), *key),
         )
         await tx.execute(
             f"""DELETE FROM passage_code WHERE embedder_id IN (SELECT id FROM embedder)
@@ -99,11 +120,11 @@ async def indexed_depth(db: Reader, scene_id: int) -> int:
 async def postings(
     db: Reader, scene_id: int, searches: Sequence[Sequence[str]], limit: int
 ) -> list[list[int]]:
-    """For each search, the newest passages that have all of its terms."""
-    quoted = [" ".join(_quoted(scene_id, term) for term in terms) for terms in searches]
+    """For each search, the newest passages that have all of its terms. The scene must have some."""
+    quoted = [" ".join(map(_quoted, terms)) for terms in searches]
     rows = await db.rows(
-        """SELECT (SELECT json_group_array(rowid) FROM (
-               SELECT rowid FROM passage_terms WHERE passage_terms MATCH search.value
+        f"""SELECT (SELECT json_group_array(rowid) FROM (
+               SELECT rowid FROM {_index(scene_id)} WHERE {_index(scene_id)} MATCH search.value
                ORDER BY rowid DESC LIMIT ?
            )) FROM json_each(?) AS search""",
         (limit, json.dumps(quoted, ensure_ascii=False)),
@@ -172,9 +193,9 @@ async def codes(
     return [(row[0], row[1]) for row in rows]
 
 
-def _document(scene_id: int, terms: Iterable[str]) -> str:
-    return " ".join(f"{scene_id}x{term}" for term in terms)
+def _index(scene_id: int) -> str:
+    return f"terms_{scene_id:d}"
 
 
-def _quoted(scene_id: int, term: str) -> str:
-    return '"' + _document(scene_id, [term]).replace('"', '""') + '"'
+def _quoted(term: str) -> str:
+    return '"' + term.replace('"', '""') + '"'

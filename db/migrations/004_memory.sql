@@ -29,11 +29,7 @@ CREATE TABLE passage (
 );
 CREATE INDEX passage_owner ON passage (owner_id);
 
--- Each term starts with its scene's id and an x, so a search reads nothing of another scene.
-CREATE VIRTUAL TABLE passage_terms USING fts5(
-    terms, content = '', columnsize = 0, detail = none, tokenize = ascii
-);
-CREATE VIRTUAL TABLE passage_term USING fts5vocab(passage_terms, instance);
+-- The passages' search terms are in a table for each scene, `terms_<id>`: see passages.py.
 
 CREATE TABLE embedder (id INTEGER PRIMARY KEY, name TEXT NOT NULL, centre BLOB NOT NULL);
 
@@ -43,18 +39,3 @@ CREATE TABLE passage_code (
     code BLOB NOT NULL,  -- Those of its sentences, end to end.
     PRIMARY KEY (embedder_id, passage_id)
 ) WITHOUT ROWID;
-
-CREATE TRIGGER scene_passages AFTER DELETE ON scene
-WHEN EXISTS (SELECT 1 FROM passage WHERE id BETWEEN old.id << 24 AND ((old.id + 1) << 24) - 1)
-BEGIN
-    DELETE FROM passage WHERE id BETWEEN old.id << 24 AND ((old.id + 1) << 24) - 1;
-    DELETE FROM passage_code
-    WHERE embedder_id IN (SELECT id FROM embedder)
-      AND passage_id BETWEEN old.id << 24 AND ((old.id + 1) << 24) - 1;
-    -- An index without content must be told a row's terms, and only a merge really drops them.
-    INSERT INTO passage_terms (passage_terms, rowid, terms)
-    SELECT 'delete', doc, group_concat(term, ' ') FROM passage_term
-    WHERE term >= old.id || 'x' AND term < old.id || 'y'
-    GROUP BY doc;
-    INSERT INTO passage_terms (passage_terms) VALUES ('optimize');
-END;

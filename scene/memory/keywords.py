@@ -69,6 +69,8 @@ async def match(db: Reader, scene_id: int, query: Query) -> Matches:
         words = words[: MAX_WORDS // 2] + words[-MAX_WORDS // 2 :]
     terms = words + query.characters[: max(0, MAX_WITH_CHARACTERS - len(words))]
     count = await passages.count(db, scene_id)
+    if not count:
+        return Matches()
     newest = passages.id_range(scene_id)[0] + count
     found = await passages.postings(db, scene_id, [[term] for term in terms], MATCHES_A_TERM)
     matches = Matches(unique=log(max(count, SMALLEST_STORY)))
