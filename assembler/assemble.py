@@ -17,7 +17,7 @@ def assemble(blocks: Sequence[Block], rules: Rules) -> Assembly:
         messages=messages,
         tokens=sum(budget.tokens),
         cuts=[cut for cut in cuts if cut.tokens],
-        history_dropped=sum(cut.block.position == "history" for cut in cuts),
+        history_dropped=_unsent_history(budget),
         _blocks=budget.blocks,
         _tokens=budget.tokens,
         _holders=holders,
@@ -40,6 +40,16 @@ def place(blocks: Sequence[Block]) -> list[Block]:
         result.append(block)
         done = slot
     return result + placed[done:]
+
+
+def _unsent_history(budget: Budget) -> int:
+    count = 0
+    for block, tokens in zip(budget.blocks, budget.tokens, strict=True):
+        if block.position == "history":
+            if tokens:
+                break
+            count += 1
+    return count
 
 
 def _merge(budget: Budget, rules: Rules) -> tuple[list[Message], list[int]]:

@@ -87,7 +87,7 @@ class Assembly:
     messages: list[Message]
     tokens: int  # Estimated, times `Rules.token_scale`, like every count here.
     cuts: list[Cut]
-    history_dropped: int  # How many of the oldest "history" blocks left.
+    history_dropped: int  # How many of the oldest "history" blocks are not sent: cut, or empty.
     _blocks: list[Block]  # All, in their places,
     _tokens: list[int]  # with 0 for those that are not sent.
     _holders: list[int]  # For each one that is, the index of its message.

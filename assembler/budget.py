@@ -135,9 +135,11 @@ class Budget:
             step = self._step()
             start = bisect_left(before, ceil(excess / step) * step)
             start = self._exchange_near(units, start, fits)
+        self._room -= before[-1] - before[start]
+        if units and start == len(units) and self._take(units[-1]):
+            start -= 1  # Not even the newest fits whole, but a shorter form of it does.
         for number, unit in enumerate(units[:start]):
             self._drop(unit, "budget" if number < fits else "step")
-        self._room -= before[-1] - before[start]
 
     def _step(self) -> int:
         """Steps count from the oldest message, so a longer history is cut at the same place.

@@ -65,7 +65,8 @@ def _conversation(setup: Setup, moment: Moment, expanded: Expanded) -> list[Bloc
             # Some clients would move a system message to the top, out of its place in the story.
             role = "user"
             content = Text("base_prompt.narration", text=content).render(setup.language)
-        blocks.append(Block(f"history:{number}", "history", role, content, position="history"))
+        key = f"history:{number}"
+        blocks.append(Block(key, "history", role, content, position="history", trim="start"))
     sent = expanded.history[-1].content if moment.input else ""
     nudge = Text("base_prompt.go_on" if lines else "base_prompt.begin").render(setup.language)
     words = next(text for text in (sent, expanded.input, moment.input, nudge) if text.strip())

@@ -3,8 +3,10 @@
 import asyncio
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..assembler.blocks import Block
@@ -14,19 +16,21 @@ from ..library.shelf import Item
 from ..log import logger
 from ..messages import Text
 from ..preset_manager.draft import Draft, draft_prompt
-from ..preset_manager.inputs import Line, Moment
+from ..preset_manager.inputs import Moment
 from ..tavern.chance import Chance
 from .agents import Prompt
 from .cast import Cast
+from .memory.block import Recalled
 from .scenes import Scene
 from .state import Mode, passing_blocks, standing_blocks
-from .timeline.turns import Details, Turn, history_of
+from .timeline.turns import Details, Turn
+from .window import Window, widened, window_after
 
 if TYPE_CHECKING:
     from .services import Services
 
-MAX_WINDOW_TURNS = 2000  # For presets whose scripts empty old messages, which then always fit.
-TAVERN_REACH_BACK = 8  # Turns. SillyTavern takes old messages back in when room comes free.
+MIN_STORY_TOKENS = 1500  # What a preset's own context must leave for lore, history and the input.
+RECALL_LAG = 2  # Turns. A window that slides is not worth a second build each turn.
 
 
 @dataclass(frozen=True)
@@ -52,11 +56,12 @@ class Prepared:
 async def prepare(
     services: "Services", scene: Scene, cast: Cast, before: Turn, ask: Ask
 ) -> Prepared:
-    start = _window_start(cast, before)
-    history = await history_of(services.db, scene.id, start, before.depth)
-    recalled = await services.memory.recall(scene, ask.query or ask.words, before.window_start)
+    same_preset = before.details.digest == cast.digest
+    window = await window_after(services.db, scene.id, before, same_preset=same_preset)
+    recall = partial(services.memory.recall, scene, ask.query or ask.words)
+    recalled = await recall(before.window_start)
     mode, seed, now = state_mode(services, cast), secrets.randbits(32), services.now()
-    kept = before.details if before.details.digest == cast.digest else Details()
+    kept = before.details if same_preset else Details()
     standing = [
         *_notes("telling", _telling(services, scene), services),
         *standing_blocks(
@@ -64,21 +69,19 @@ async def prepare(
         ),
     ]
     passing = [
-        *recalled.blocks,
         *passing_blocks(before.state, mode, now, services.language),
         *_notes("this-turn", ask.notes, services),
     ]
-    *smaller, (context, reply) = _sizes(services, cast)
 
-    async def build(context: int, reply: int) -> Prepared:
+    async def build(context: int, reply: int, window: Window, recalled: Recalled) -> Prepared:
         moment = Moment(
             input=ask.words,
             now=now,
             chance=Chance.seeded(seed),
             context_tokens=context,
             reply_tokens=reply,
-            history=[line for _, line in history],
-            earlier=before.lines - len(history),
+            history=[line for _, line in window.lines],
+            earlier=before.lines - len(window.lines),
             input_is_stored=ask.are_stored,
             variables=kept.variables,
             global_variables=kept.global_variables,
@@ -86,7 +89,7 @@ async def prepare(
             macros={"engramSummaries": recalled.text},
             timers=before.details.timers,
             standing=standing,
-            passing=passing,
+            passing=[*recalled.blocks, *passing],
         )
         draft = await asyncio.to_thread(draft_prompt, cast.setup, moment)
         prompt = await services.agents.prepare(
@@ -98,14 +101,28 @@ async def prepare(
             origins=_origins(cast),
         )
         params = _capped(services, draft.params, prompt.rules.reply_tokens)
-        return Prepared(draft, prompt, params, mode, seed, _first_kept(history, prompt, start))
+        return Prepared(draft, prompt, params, mode, seed, window.first_sent(prompt))
 
-    for sizes in smaller:
-        try:
-            return await build(*sizes)
-        except UserError:
-            logger.debug("The preset's entries do not fit its own context; using the owner's")
-    return await build(context, reply)
+    async def sized(window: Window, recalled: Recalled) -> Prepared:
+        *smaller, owners = _sizes(services, cast)
+        for sizes in smaller:
+            with suppress(UserError):
+                prepared = await build(*sizes, window, recalled)
+                if _story_tokens(prepared.prompt) >= MIN_STORY_TOKENS:
+                    return prepared
+            logger.debug("The preset's own context leaves too little room; using the owner's")
+        return await build(*owners, window, recalled)
+
+    prepared = await sized(window, recalled)
+    wider = await widened(services.db, scene.id, before, window, prepared.prompt)
+    if wider.start < window.start:
+        return await sized(wider, await recall(wider.start))
+    if abs(prepared.window_start - before.window_start) > RECALL_LAG:
+        # Recall ends where the history starts, and that has just moved.
+        again = await sized(window, await recall(prepared.window_start))
+        if again.window_start >= prepared.window_start:
+            return again
+    return prepared
 
 
 def state_mode(services: "Services", cast: Cast) -> Mode:
@@ -121,22 +138,10 @@ def reply_length(services: "Services", scene: Scene) -> int:
     return default if scene.choices.length is None else scene.choices.length
 
 
-def _window_start(cast: Cast, before: Turn) -> int:
-    start = before.window_start
-    if before.details.digest != cast.digest:
-        start = min(
-            start, before.depth - MAX_WINDOW_TURNS // 4
-        )  # Another preset leaves other room.
-    elif cast.setup.layout == "tavern":
-        start -= TAVERN_REACH_BACK
-    if before.depth - start > MAX_WINDOW_TURNS:
-        start = before.depth - MAX_WINDOW_TURNS // 2
-    return max(start, 0)
-
-
-def _first_kept(history: Sequence[tuple[int, Line]], prompt: Prompt, start: int) -> int:
-    dropped = prompt.assembly.history_dropped
-    return history[min(dropped, len(history)) - 1][0] + 1 if dropped and history else start
+def _story_tokens(prompt: Prompt) -> int:
+    """The input is not counted against it, or the context would change with its length."""
+    placed = prompt.assembly.placed
+    return prompt.spare_tokens + sum(p.tokens for p in placed if p.block.source == "input")
 
 
 def _sizes(services: "Services", cast: Cast) -> list[tuple[int, int]]:
