@@ -1,19 +1,20 @@
-"""One SQLite file: a connection that writes, under a lock, and one that reads."""
+"""One SQLite file: a connection that writes, under a lock, and two that read."""
 
 import asyncio
 import logging
 import os
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import aiosqlite
 
 from .faults import FILE_NAME, StorageError, explained, fault_of, unwritable
 from .migrate import migrate
+from .quick import Parameters, QuickReader
 
 __all__ = ["FILE_NAME", "Database", "Reader", "Row", "StorageError", "Transaction"]
 
@@ -21,7 +22,6 @@ LOCK_WAIT_SECONDS = 3
 LOCK_TRY_SECONDS = 0.05  # SQLite's own wait cannot be cancelled, so a writer repeats a short one.
 
 Row = sqlite3.Row
-Parameters = Sequence[Any] | Mapping[str, Any]
 
 # MaiBot keeps a DEBUG log file. aiosqlite would write each query to it twice, with the story's
 # text, and that takes longer than all the rest of a turn.
@@ -68,6 +68,7 @@ class Database(Reader):
         self._lock = asyncio.Lock()
         self._opened = path.stat()
         self._must_shred = False
+        self._quick = QuickReader(path)
 
     @classmethod
     async def open(cls, folder: Path) -> Self:
@@ -84,7 +85,14 @@ class Database(Reader):
             undo.pop_all()
         return database
 
+    async def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+        if (rows := self._quick.rows(sql, parameters)) is not None:
+            return rows
+        await asyncio.to_thread(self._quick.load_schema)
+        return await super().rows(sql, parameters)
+
     async def close(self) -> None:
+        self._quick.close()
         await self._connection.close()
         await self._writer.close()
 
