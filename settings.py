@@ -2,6 +2,7 @@
 
 import tomllib
 from datetime import datetime, tzinfo
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -37,6 +38,7 @@ def setting(key: str, default: object, *, locked: bool = False, **bounds: Any) -
     return Field(default, description=hint, json_schema_extra=form, **bounds)
 
 
+@lru_cache(maxsize=8)
 def _zone(offset: str) -> tzinfo | None:
     return datetime.strptime(offset, "%z").tzinfo if offset else None
 

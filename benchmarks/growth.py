@@ -12,7 +12,8 @@ WHAT = "database growth a turn beyond its text"
 FILLING_TURNS = 120  # More than the context holds.
 TURNS = 400
 TARGET_KB = 10
-PARTS = {"trace": "traces", "passage": "memory's index"}  # By the start of a table's name.
+INDEX = "memory's index"
+PARTS = {"trace": "traces", "passage": INDEX, "terms": INDEX}  # By the start of a table's name.
 
 
 def measure():
@@ -44,7 +45,7 @@ async def _row(kind, preset, embedder):
         grown = await _parts(bot) - before
     # The file grows in leaps, as the index merges its segments and then fills what that freed.
     growth = linear_regression(range(TURNS), sizes).slope / 1000
-    parts = ", ".join(f"{name} {grown[name] / TURNS / 1000:.1f}" for name in PARTS.values())
+    parts = ", ".join(f"{name} {grown[name] / TURNS / 1000:.1f}" for name in ("traces", INDEX))
     peer = f"the text: {text / TURNS / 1000:.1f} KB"
     figure = f"{growth:.1f} KB ({parts})"
     return row(f"{WHAT}, {kind}", figure, peer, f"{TARGET_KB} KB", growth < TARGET_KB)

@@ -15,14 +15,14 @@ Part = Literal["main", "guidelines", "style", "late", "skipped"]
 _OLD_MACROS = ("user", "char", "bot")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # Not frozen, like `Block`: a turn makes hundreds.
 class Piece:
     entry: Entry
     text: str
     part: Part
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class _Shard:
     """One spanning tag, or the text between two."""
 

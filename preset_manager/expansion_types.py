@@ -13,7 +13,7 @@ from ..tavern.preset import Entry
 from .inputs import Line, Note
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # Not frozen, like `Block`: a turn makes hundreds.
 class Prompt:
     """An enabled entry and its text.
 

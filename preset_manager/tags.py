@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
+from typing import NamedTuple
 
 _TAG = re.compile(
     r"(?<!`)<(/?)((?![!?|%{])[^\s<>/]{0,3}?[^\W\d][^\s<>/]{0,60}+)(?:[ \t][^<>\n]{0,200}+)?(?<!/)>"
@@ -20,8 +20,7 @@ class Standing(IntEnum):
     IN_TEXT = 2
 
 
-@dataclass(frozen=True, order=True)
-class Tag:
+class Tag(NamedTuple):  # Tags are hashed and sorted on every turn.
     start: int
     end: int
     name: str

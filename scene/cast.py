@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..db import library, players
@@ -30,7 +31,7 @@ class Cast:
     def versions(self) -> list[str]:
         return [item.version for item in (self.preset, self.card, *self.lorebooks) if item]
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Changes with the preset, style or a switch: macro variables then start afresh."""
         chosen = self.preset.version + self.setup.selection.model_dump_json(exclude_defaults=True)

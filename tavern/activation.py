@@ -155,7 +155,7 @@ class _Search:
         found = []
         for number, (book, sightings) in enumerate(zip(self._books, self._sightings, strict=True)):
             named = (book.places[key] for key in self._named if key in book.places)
-            for place in sorted({*book.constants, *named, *sightings.woken()}):
+            for place in sorted(sightings.woken().union(book.constants, named)):
                 entry = book.entries[place]
                 if (number, place) in self.settled or not self._allowed(entry):
                     continue
@@ -190,6 +190,8 @@ class _Search:
 def _one_per_group(
     candidates: list[_Candidate], active: Sequence[ActiveLore], chance: Chance
 ) -> list[_Candidate]:
+    if not any(candidate.entry.group for candidate in candidates):
+        return candidates
     groups = defaultdict(list)
     for candidate in candidates:
         for name in candidate.entry.group.split(","):

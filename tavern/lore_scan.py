@@ -78,12 +78,10 @@ class Sightings:
         self._add(_LORE, text, self._book.index.find_in_lore)
         self._special.clear()
 
-    def woken(self) -> Iterator[int]:
+    def woken(self) -> set[int]:
         """The places of the entries that may have a primary keyword in sight."""
         index = self._book.index
-        yield from index.restless
-        for keyword in self._seen_in:
-            yield from index.wakes.get(keyword, ())
+        return set(index.restless).union(*filter(None, map(index.wakes.get, self._seen_in)))
 
     def seen(self, words: Sequence[str], entry: LoreEntry) -> Iterator[bool]:
         """For each of `words`, whether it is in the texts that `entry` reads."""

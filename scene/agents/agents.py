@@ -91,6 +91,8 @@ class Agents:
 
     async def followed_by(self, prompt: Prompt, more: Sequence[Message]) -> list[Message]:
         """A prompt's messages and then `more`, within its budget. A prefill stays the last."""
+        if not more:
+            return prompt.messages
         tokens = sum(cost(message["content"], "", prompt.rules) for message in more)
         messages = await asyncio.to_thread(self._prompter.making_room, prompt, tokens)
         end = len(messages) - (messages[-1]["role"] == "assistant")

@@ -106,6 +106,8 @@ class Engine:
         return _finish(self._run(compiled(text, tidy=world.tidy, keeps_code=world.keeps_code)))
 
     def _run(self, nodes: Nodes) -> str:
+        if len(nodes) == 1 and isinstance(nodes[0], str):  # As most arguments are.
+            return nodes[0]
         return "".join([node if isinstance(node, str) else self._node(node) for node in nodes])
 
     def _node(self, node: Call | Shorthand) -> str:
@@ -131,7 +133,7 @@ class Engine:
             if len(call.arguments) + (call.body is not None) == 2:
                 return self._choose(call)
             return "" if tidy else call.source
-        values = [self._run(argument) for argument in call.arguments]
+        values = list(map(self._run, call.arguments))
         if call.body is not None:
             body = self._run(call.body)
             if macro is None and tidy:

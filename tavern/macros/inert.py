@@ -26,7 +26,7 @@ def guard_like(source: str, part: str) -> str:
 
 
 def reveal(text: str) -> str:
-    return text.replace(GUARD, "")
+    return text.replace(GUARD, "") if GUARD in text else text  # `in` is many times faster.
 
 
 def _guard_start(text: str) -> str:
