@@ -1,7 +1,7 @@
 """A warm build of a 500-message chat in the tavern layout, beside SillyTavern and fast-tavern.
 
-The case and the peers' timing scripts are in `../shared/tavern`. SillyTavern needs `ST_DIR`,
-playwright and Chromium; the other peer needs `pip install fast-tavern==0.1.8`.
+The case and the peers' timing scripts are in `../shared/tavern`, whose README says how to install
+SillyTavern and name it in `ST_DIR`.
 """
 
 import json
@@ -9,53 +9,47 @@ import re
 import subprocess
 import sys
 from datetime import UTC, datetime
-from pathlib import Path
 from statistics import median
 
 from maibot_scene.cli.build import build, time_turns
 from maibot_scene.cli.cases import load_case
 from maibot_scene.tavern.chance import Chance
+from support import SHARED
 
-TAVERN = Path(__file__).resolve().parents[2] / "shared" / "tavern"
+from .table import not_run, row
+
+WHAT = "warm build of 500 messages, `tavern`"
+TAVERN = SHARED / "tavern"
 CASE = TAVERN / "timing" / "history-500.json"
 RECORDED_AT = datetime(2025, 1, 15, 15, 4, 5, tzinfo=UTC)
 TURNS = 200
 
-# The name, how many times faster we mean to be, the script, and where it prints its median.
+# The name, how many times faster we mean to be, the rounds, the script, and its printed median.
 PEERS = (
-    ("SillyTavern", 30, ("st_oracle.py", "check", "--time"), r"median ([\d.]+) ms"),
-    ("fast-tavern", 10, ("time_fast_tavern.py",), r"([\d.]+)\s*\Z"),
+    ("SillyTavern", 30, 1, ("st_oracle.py", "check", "--time"), r"median ([\d.]+) ms"),
+    ("fast-tavern", 10, 7, ("time_fast_tavern.py",), r"([\d.]+)\s*\Z"),
 )
 
 
-def measure() -> list[dict]:
-    """One row a peer. `met` is None for a peer that could not be run."""
+def measure():
+    if not CASE.exists():
+        return [not_run(WHAT, "the case is not in ../shared")]
     case = load_case(CASE, "tavern", RECORDED_AT, Chance.first())
     if build(case)["messages"] != json.loads(CASE.read_bytes())["expected"]["messages"]:
         raise RuntimeError("the prompt is not the one that SillyTavern sent")
-    rows = []
-    for name, factor, (script, *arguments), pattern in PEERS:
-        command = [sys.executable, TAVERN / script, *arguments, CASE]
+    return [_row(case, *peer) for peer in PEERS]
+
+
+def _row(case, name, factor, rounds, script, pattern):
+    command = [sys.executable, TAVERN / script[0], *script[1:], CASE]
+    target, pairs = f"{factor}× faster", []
+    for _ in range(rounds):
         done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
-        ours = median(time_turns(case, TURNS))  # Right after the peer, under a like load.
-        row = {
-            "what": f"warm build of 500 messages, beside {name}",
-            "figure": f"{ours:.2f} ms",
-            "target": f"{factor}× faster",
-        }
-        if done.returncode == 0 and (found := re.search(pattern, done.stdout)):
-            theirs = float(found[1])
-            row |= {
-                "peer": f"{theirs:.1f} ms ({theirs / ours:.1f}×)",
-                "met": theirs >= ours * factor,
-            }
-        else:
+        ours = median(time_turns(case, TURNS))
+        if done.returncode or not (found := re.search(pattern, done.stdout)):
             cause = (done.stderr or done.stdout).strip().rpartition("\n")[2]
-            row |= {"peer": f"not run: {cause}", "met": None}
-        rows.append(row)
-    return rows
-
-
-if __name__ == "__main__":
-    for row in measure():
-        print(json.dumps(row, ensure_ascii=False))
+            return row(WHAT, f"{ours:.1f} ms", f"{name} not run: {cause}", target)
+        pairs.append((ours, float(found[1])))
+    ours, theirs = map(median, zip(*pairs, strict=True))
+    figure = f"{ours:.1f} ms, {theirs / ours:.1f}× faster"
+    return row(WHAT, figure, f"{name}: {theirs:.1f} ms", target, theirs >= ours * factor)

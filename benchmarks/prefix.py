@@ -6,6 +6,7 @@ from datetime import timedelta
 from statistics import median
 
 from maibot_scene.assembler.tokens import estimate
+from maibot_scene.messages import catalog
 
 from .material import CORPUS, NO_CORPUS, Author
 from .playing import Unplayed, play, started, store, use_preset
@@ -15,6 +16,7 @@ WHAT = "repeated start of a request"
 CONTEXT_TOKENS = 32_000
 FILLING_TURNS = 100  # More than the context holds.
 TURNS = 200
+TOO_BIG = catalog("assembler")["too_big"]["zh"].partition("{")[0]
 PEER_TURNS = 30  # Its requests have no long cycle to average over.
 
 
@@ -49,7 +51,7 @@ async def _share(preset, layout, turns):
         try:
             await play(bot, author.move(), author.reply())
         except Unplayed as refusal:
-            if "放不下" in str(refusal):
+            if TOO_BIG in str(refusal):
                 return None
             raise
         await store(bot, author.past(FILLING_TURNS))
