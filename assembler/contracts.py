@@ -51,7 +51,11 @@ class Sizes(_Section):
         changes = self.model_dump(exclude_none=True)
         for size in {"context_tokens", "reply_tokens"} & changes.keys():
             changes[size] = min(changes[size], getattr(rules, size))
-        return replace(rules, **changes)
+        capped = replace(rules, **changes)
+        if self.reply_tokens is None and capped.context_tokens < rules.context_tokens:
+            # The reply was sized for the larger context, and could fill this one.
+            return replace(capped, reply_tokens=min(rules.reply_tokens, capped.context_tokens // 2))
+        return capped
 
 
 class Source(_Section):
@@ -101,13 +105,21 @@ def parse_contract(data: bytes, *, is_json: bool = False) -> Contract:
     return contract
 
 
-def check_override(override: Contract, bundled: Contract) -> None:
-    """An override may not lose what the agent cannot work without."""
+def overriding(override: Contract, bundled: Contract) -> Contract:
+    """The override as it is to apply. It may not lose what the agent cannot work without."""
     if REST in bundled.order and REST not in override.order:
         raise wrong_key("order", "needs", name=REST)
-    for name, source in bundled.sources.items():
-        if source.adapter == "given" and source.required and name not in override.sources:
+    given = [name for name, source in bundled.sources.items() if source.adapter == "given"]
+    for name, source in override.sources.items():
+        if source.adapter == "given" and name not in given:
+            raise wrong_key(f"sources.{name}", "not_given", names=given)
+    for name in given:
+        if bundled.sources[name].required and name not in override.sources:
             raise wrong_key("sources", "needs", name=name)
+    if "task" in override.model.model_fields_set:
+        return override
+    model = override.model.model_copy(update={"task": bundled.model.task})
+    return override.model_copy(update={"model": model})
 
 
 def wrong_key(key: str, reason: str, **values: object) -> UserError:

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
-from .blocks import Block, Message
+from .blocks import Block, Message, Rules
+from .budget import cost
 from .sources import copy
 
 BeforeHook = Callable[[str, list[Block]], Sequence[Block]]  # Each gets the agent's name first.
@@ -36,11 +37,16 @@ class Hooks:
 
         return _chain(self.before, run, blocks, failed)
 
-    def run_after(self, agent: str, messages: list[Message], failed: OnFailure) -> list[Message]:
+    def run_after(
+        self, agent: str, messages: list[Message], rules: Rules, failed: OnFailure
+    ) -> list[Message]:
         def run(hook: AfterHook, messages: list[Message]) -> list[Message]:
             changed = _MESSAGES.validate_python(hook(agent, [each.copy() for each in messages]))
             if not all(message["content"] for message in changed):
                 raise ValueError("a message is empty, which providers refuse")
+            tokens = sum(cost(each["content"], each.get("name", ""), rules) for each in changed)
+            if tokens > rules.context_tokens - rules.reply_tokens:
+                raise ValueError(f"its {tokens} tokens pass the budget; add blocks before assembly")
             return changed
 
         return _chain(self.after, run, messages, failed)

@@ -93,7 +93,7 @@ async def _embedding(services: Services) -> Findings:
 
 async def _owners_files(services: Services) -> Findings:
     _, templates = await asyncio.to_thread(Templates(services.data_dir).all)
-    problems = [*await services.agents.problems(), *templates]
+    problems = [*services.extension_problems, *await services.agents.problems(), *templates]
     return [(False, problem) for problem in problems]
 
 

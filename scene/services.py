@@ -11,7 +11,7 @@ from ..db.database import Database
 from ..library.shelf import Shelf
 from ..messages import Language
 from ..settings import Settings
-from .agents import Agents
+from .agents import Agents, load_extensions
 from .director import Director
 from .memory import Memory
 from .outbox import Outbox
@@ -40,6 +40,7 @@ class Services:
         self.outbox = outbox
         self.shelf = Shelf(db, self.now)
         self.agents = Agents(settings, db, host, self.data_dir, self.now)
+        self.extension_problems = load_extensions(self.data_dir, self.agents)
         self.memory = Memory(self)
         self.director = Director(self)
 

@@ -13,6 +13,7 @@ model:
 # blocks of that source, as in `lore: {priority: 90, truncation: [trim_end]}`.
 sources:
   preset: {}
+  static: {}  # The plugin's own words.
   card: {}
   lore: {}
   note: {}

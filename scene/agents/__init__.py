@@ -1,8 +1,9 @@
 """Contracts on disk, model calls, spending and traces."""
 
 from .agents import Agents
+from .extensions import load_extensions
 from .prompts import Prompt
 from .spending import LimitReached, Payer
 from .traces import pack, store
 
-__all__ = ["Agents", "LimitReached", "Payer", "Prompt", "pack", "store"]
+__all__ = ["Agents", "LimitReached", "Payer", "Prompt", "load_extensions", "pack", "store"]

@@ -7,7 +7,7 @@ from threading import Lock
 from ...assembler.contracts import (
     MAX_CONTRACT_BYTES,
     Contract,
-    check_override,
+    overriding,
     parse_contract,
     wrong_key,
 )
@@ -102,7 +102,7 @@ class Contracts:
         contract = read_contract(files[0])
         if contract.agent != agent:
             raise wrong_key("agent", "other_agent", agent=agent)
-        check_override(contract, self._bundled[agent])
+        contract = overriding(contract, self._bundled[agent])
         self._check(contract)
         logger.info("Using the owner's contract {}, version {}", files[0].name, contract.version)
         return contract

@@ -75,7 +75,7 @@ class Prompter:
         blocks = self.hooks.run_before(contract.agent, blocks, failed)
         rules = contract.budget.applied_to(rules)
         assembly = assemble(blocks, rules)
-        messages = self.hooks.run_after(contract.agent, assembly.messages, failed)
+        messages = self.hooks.run_after(contract.agent, assembly.messages, rules, failed)
         return Prompt(contract, blocks, rules, assembly, messages, failed_hooks)
 
     def making_room(self, prompt: Prompt, tokens: int) -> list[Message]:
@@ -85,7 +85,7 @@ class Prompter:
             return prompt.messages
         rules = replace(rules, context_tokens=rules.context_tokens - tokens, history_step=0)
         messages = assemble(prompt.blocks, rules).messages
-        return self.hooks.run_after(prompt.contract.agent, messages, _log_failed_hook)
+        return self.hooks.run_after(prompt.contract.agent, messages, rules, _log_failed_hook)
 
     def problems(self, language: Language) -> list[Text]:
         """Refused overrides, and files that a contract in force names but cannot read."""

@@ -1,5 +1,5 @@
 import logging
-import re
+import sys
 from dataclasses import replace
 
 import pytest
@@ -10,9 +10,8 @@ from maibot_scene.log import log_to
 from maibot_scene.scene.agents import Payer
 from maibot_scene.scene.agents.adapters import MAX_SOURCE_BYTES
 from maibot_scene.scene.ports import ModelError
-from support import ROOT
+from support.listings import listing
 
-LISTINGS = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs/assembler.md").read_text("utf-8"), re.S)
 RULES = Rules(context_tokens=400, reply_tokens=100)
 BLOCKS = [
     Block("main", "preset", "system", "main", required=True),
@@ -26,11 +25,6 @@ BLOCKS = [
 def log(caplog):
     log_to(logging.getLogger("agents"))
     return caplog
-
-
-def listing(containing):
-    (found,) = [text for text in LISTINGS if containing in text]
-    return found
 
 
 def write(bot, name, text):
@@ -55,15 +49,17 @@ async def problems(bot):
 
 
 async def test_the_gardener_in_the_docs_runs(bot):
-    example = {}
-    exec(listing("def sensors"), example)
+    write(bot, "extensions/gardener.py", listing("def sensors"))
+    write(bot, "extensions/gardener.yaml", listing("agent: gardener"))
     write(bot, "beds.txt", "Bed 1: beans")
     bot.script(ModelError("server"), "Water the beans.", task="planner")
     diary = "Long ago it rained. " + "Dry again. " * 500 + "The beans wilt."
+    write(bot, "extensions/diary.txt", diary)
 
-    contract = listing("agent: gardener").encode()
-    assert await example["advise"](bot.services.agents, contract, diary) == "Water the beans."
+    await bot.restart()
+    await sys.modules["maibot_scene.extension_gardener"].advising
 
+    assert (bot.data_dir / "extensions/advice.txt").read_text() == "Water the beans."
     assert [call.model for call in bot.host.calls] == ["large", "small"]
     call = bot.host.calls[-1]
     assert call.params == {"max_tokens": 300, "temperature": 0.2}
@@ -77,7 +73,7 @@ async def test_the_gardener_in_the_docs_runs(bot):
 async def test_the_narrator_in_the_docs_applies_without_a_restart(bot):
     await bot.say("/sc on")
     await bot.say("推开门")
-    write(bot, "contracts/narrator.yaml", listing("agent: narrator"))
+    write(bot, "contracts/narrator.yaml", listing("house_rules"))
     write(bot, "house-rules.txt", "\ufeff猫不会说话。{{user}}\n")
     await bot.say("看看猫")
     assert bot.story_calls[-1].messages[-1]["content"].endswith("猫不会说话。{{user}}\n\n看看猫")
@@ -141,6 +137,7 @@ async def test_a_contract_lowers_sizes_and_never_raises_them(bot):
     ("keys", "named"),
     [
         ({"sources": "{lore: {priorty: 1}}"}, "sources.lore.priorty"),
+        ({"sources": "{lroe: {priority: 1}}"}, "sources.lroe"),
         ({"sources": "{x: {adapter: web, depth: 0}}"}, "sources.x.adapter"),
         ({"sources": "{lore: {}}", "order": "[lore]"}, "order: it must include rest"),
         *(
@@ -241,6 +238,7 @@ def broken(agent, items):
         pytest.param(lambda agent, items: [], id="returns-no-items"),
         pytest.param(lambda agent, items: [Block("x", "x", "tool", None)], id="wrong-block"),
         pytest.param(lambda agent, items: [{"role": "user", "content": ""}], id="empty-message"),
+        pytest.param(lambda agent, items: [{"role": "user", "content": "长" * 301}], id="too-long"),
     ],
 )
 async def test_a_hook_that_fails_is_logged_and_skipped(bot, log, bad):
@@ -252,3 +250,33 @@ async def test_a_hook_that_fails_is_logged_and_skipped(bot, log, bad):
     assert await texts(bot) == ["塔塔塔塔", "旧旧旧旧", "hell", "narr"]
     assert "bad before" in log.text
     assert "bad after" in log.text
+
+
+async def test_an_override_that_names_no_task_keeps_the_bundled_one(bot):
+    override(bot, model="{temperature: 0.1}", budget="{context_tokens: 8000}")
+    bot.settings.prompt.reply_floor = 8192
+    await bot.say("/sc on")
+    await bot.say("你好")
+    (call,) = bot.story_calls
+    assert (call.params["temperature"], call.params["max_tokens"]) == (0.1, 4000)
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("def register(agents:", "SyntaxError"),
+        ("import no_such_library", "no_such_library"),
+        ("raise SystemExit(1)", "SystemExit"),
+        ("def setup(agents): ...", "register"),
+    ],
+)
+async def test_a_broken_extension_is_named_and_the_others_load(bot, code, cause):
+    write(bot, "extensions/broken.py", code)
+    write(bot, "extensions/weather.py", "\ufeff" + listing("def weather"))
+    write(bot, "contracts/narrator.yaml", listing("Leith"))
+    await bot.restart()
+    (line,) = [line for line in (await bot.say("/sc doctor")).splitlines() if "broken.py" in line]
+    assert cause in line
+    await bot.say("/sc on")
+    await bot.say("What color?")
+    assert bot.prompt.endswith("It is raining in Leith.\n\nWhat colour?")
