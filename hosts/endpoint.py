@@ -17,6 +17,7 @@ from ..scene.ports import Completion, Embeddings, Failure, ModelError
 EMBED_SECONDS = 120
 
 _BY_STATUS: dict[int, Failure] = {401: "key", 402: "key", 403: "key", 408: "network", 429: "rate"}
+_BY_STATUS |= {504: "timeout", 524: "timeout"}  # A relay gave up; the model may still be writing.
 _RENAMED = {"max_tokens": "max_completion_tokens"}
 
 

@@ -30,13 +30,14 @@ EMBED_SECONDS = 120
 
 # The host replaces the provider's error with a sentence of its own, which differs by status.
 _FAILURES: dict[Failure, tuple[str, ...]] = {
+    # Whoever stopped waiting, the host or a relay, the model may still be writing.
+    "timeout": ("超时", "timeout", "time-out", "timed out", "code: 504", "code: 524"),
     "task": ("未找到名为", "没有可用的模型"),
     "key": ("API-Key", "余额不足", "拒绝访问"),
     "rate": ("过于频繁",),
     "refused": ("参数不正确", "Not Found", "请求体过大", "帧大小", "Error code: 4"),
     "empty": ("为空", "空回复"),
-    "timeout": ("硬超时", "E_TIMEOUT"),
-    "network": ("连接异常", "Connection", "timed out"),
+    "network": ("连接异常", "Connection"),
 }
 
 
@@ -133,7 +134,8 @@ class MaiBotHost:
 
 
 def _failure(cause: str) -> Failure:
-    kinds = (kind for kind, signs in _FAILURES.items() if any(sign in cause for sign in signs))
+    said = cause.lower()
+    kinds = (kind for kind, signs in _FAILURES.items() if any(s.lower() in said for s in signs))
     return next(kinds, "server")
 
 

@@ -103,6 +103,8 @@ async def test_only_the_story_is_taken(server, endpoint, answer, text):
         (error(429), "rate"),
         (error(429, "insufficient_quota"), "key"),
         ((502, b"<html>Bad gateway</html>"), "server"),
+        (error(504), "timeout"),
+        ((524, b"<html>A timeout occurred</html>"), "timeout"),
         (error(200), "server"),
         ((200, b"<html>Log in</html>"), "server"),
         ((200, {"choices": [{"message": None}]}), "server"),
