@@ -33,6 +33,8 @@ def help_line(command: Command, groups: Groups, language: Language) -> str:
 
 
 def spelling(command: Command, groups: Groups, language: Language) -> str:
+    if short := [word for word in command.short if word.isascii() == (language == "en")]:
+        return short[0]
     if language == "en":
         return command.path
     group = command.path.rpartition(" ")[0]

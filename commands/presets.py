@@ -44,7 +44,7 @@ async def status(request: Request) -> Answer:
     focus = await focus_on(request, active_preset(request, presets), presets)
     selection = focus.selection
     found = await asyncio.to_thread(survey, focus.compiled, selection, focus.layout)
-    styles = [brief(style.name) for style in focus.styles_on] or Text("presets.no_style")
+    styles = [brief(name) for name in focus.names_on] or Text("presets.no_style")
     lines = [
         Text("presets.status", name=focus.name, styles=styles),
         Text("presets.status_layout", layout=focus.layout, tokens=amount(found.tokens)),

@@ -36,6 +36,10 @@ class Focus:
         return styles_on(self.compiled, self.selection, self.layout)
 
     @property
+    def names_on(self) -> list[str]:
+        return [self.compiled.name_of(style) for style in self.styles_on]
+
+    @property
     def suggestion(self) -> int:
         """The number to show in an example: that of the first style that is not on."""
         on = {style.identifier for style in self.styles_on}

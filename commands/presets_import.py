@@ -42,7 +42,7 @@ def _next_step(focus: Focus) -> list[Text]:
     if not focus.styles:
         return [Text("presets.then_use", name=focus.item.name)]
     shown = enumerate(focus.styles[:STYLES_SHOWN], 1)
-    names = [f"{number} {brief(style.name, STYLE_COLUMNS)}" for number, style in shown]
+    names = [f"{n} {brief(focus.compiled.name_of(style), STYLE_COLUMNS)}" for n, style in shown]
     return [
         Text("presets.first_styles", names=names),
         Text("presets.then_pick", n=focus.suggestion),

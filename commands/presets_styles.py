@@ -32,6 +32,10 @@ class Choice:
     focus: Focus
     style: Entry | None = None
 
+    @property
+    def name(self) -> str:
+        return self.focus.compiled.name_of(self.style) if self.style else self.focus.item.name
+
 
 async def list_styles(request: Request) -> Answer:
     presets = await all_presets(request)
@@ -109,12 +113,11 @@ async def use(request: Request) -> Answer:
     step = Text("presets.then_play" if request.scene.is_on else "presets.then_start")
     if choice.style:
         key = "presets.used" if focus.item == first.item else "presets.used_elsewhere"
-        return Text(key, name=brief(choice.style.name), preset=focus.name, step=step)
+        return Text(key, name=brief(choice.name), preset=focus.name, step=step)
     if not focus.styles:
         return Text("presets.used_preset", name=focus.name, step=step)
     request.recent.kind = ""
-    on = [style.name for style in focus.styles_on]
-    style = some_of(on) if on else Text("presets.no_style")
+    style = some_of(focus.names_on) if focus.names_on else Text("presets.no_style")
     return Text("presets.used_preset_with", name=focus.name, style=style, step=step)
 
 
@@ -131,7 +134,10 @@ async def _find(request: Request, word: str, first: Focus, presets: list[Item]) 
     for focus in (first, await focus_on(request, active_preset(request, presets), presets)):
         if choice := _with_identifier([focus], word, styles_only=True):
             return choice
-        if matches(options := [_option(Choice(focus, style)) for style in focus.styles], word):
+        options = [_option(Choice(focus, style)) for style in focus.styles]
+        if len(shown_so := [o for o in options if folded(o.value.name) == folded(word)]) == 1:
+            return shown_so[0].value
+        if matches(options, word):
             return request.pick(CHOICES, options, word, missing)
     everywhere = [first, *[await focus_on(request, i, presets) for i in presets if i != first.item]]
     options = [
@@ -176,7 +182,7 @@ def _with_identifier(presets: Sequence[Focus], word: str, *, styles_only: bool) 
 
 def _option(choice: Choice, mark: str = "") -> Option[Choice]:
     name = (choice.style or choice.focus.item).name
-    return Option(_key(choice), name, choice, brief(name) + mark)
+    return Option(_key(choice), name, choice, brief(choice.name) + mark)
 
 
 def _key(choice: Choice) -> str:

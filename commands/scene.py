@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ..db import chats, players, posts
 from ..messages import Text
+from ..preset_manager.labels import brief
 from ..preset_manager.selection import styles_on
 from ..scene.cast import cast_of
 from ..scene.posting import seat
@@ -74,7 +75,8 @@ async def status(request: Request) -> Answer:
     services, scene = request.services, request.scene
     cast = await cast_of(services, scene)
     setup, head = cast.setup, await head_of(services.db, scene.id) or Turn()
-    styles = [shortened(s.name) for s in styles_on(setup.preset, setup.selection, setup.layout)]
+    on = styles_on(setup.preset, setup.selection, setup.layout)
+    styles = [brief(setup.preset.name_of(style)) for style in on]
     lines = [
         Text("scene.status_on" if scene.is_on else "scene.status_off", turns=head.depth),
         Text("scene.status_preset", name=shortened(cast.preset.name), layout=setup.layout),

@@ -7,6 +7,7 @@ from typing import Any
 from ..tavern.preset import Entry, Preset, parse_preset
 from .adult import find_adult
 from .groups import Group, find_groups
+from .labels import style_names
 from .names import FILL_IN
 from .sections import sections_of
 from .styles import find_frames, find_styles
@@ -18,11 +19,15 @@ class CompiledPreset:
     name: str
     preset: Preset
     styles: tuple[Entry, ...]
+    style_names: Mapping[str, str]  # By identifier, those that are shown shorter.
     groups: Mapping[str, Group]  # By the identifier of each member. The styles are one group.
     adult: frozenset[str]  # Identifiers of the entries that are marked adult by name.
     dividers: frozenset[str]  # Identifiers of the empty entries that are not slots to fill in.
     style_frames: frozenset[str]  # Identifiers of the entries that open and close the styles.
     spanning_tags: frozenset[str]  # Names of the tags that pair across entries.
+
+    def name_of(self, style: Entry) -> str:
+        return self.style_names.get(style.identifier, style.name)
 
     def siblings(self, identifier: str) -> tuple[str, ...]:
         """The entries that go off when this one goes on."""
@@ -42,6 +47,7 @@ def compile_preset(raw: Any, name: str) -> CompiledPreset:
         name=name,
         preset=preset,
         styles=styles,
+        style_names=style_names(styles),
         groups={member: group for group in groups for member in group.members},
         dividers=frozenset(
             key

@@ -1,8 +1,11 @@
 """Entries' names, made short enough for one line of a phone."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from unicodedata import combining, east_asian_width
 
+from ..tavern.preset import Entry
 from .names import MAX_NAME
 
 LINE_COLUMNS = 30  # A Chinese character takes two.
@@ -15,6 +18,22 @@ _SPARE = (
     re.compile(r"\s*[(（][^()（）]*[)）]$"),
     re.compile(r"^[^:：|丨+]+[:：|丨+]\s*|^文风\s*[-·]\s*"),
 )
+# As in "✒️文风：轻小说" or "Style: Noir". The hyphen in "Sci-Fi" ends no label.
+_LABELLED = re.compile(
+    r"\W*+(?P<label>.+?)(?:[:：|｜丨︱·+]|(?<![A-Za-z])-|(?=《))\s*(?P<rest>.*[^\W\d].*)"
+)
+
+
+def style_names(styles: Sequence[Entry]) -> dict[str, str]:
+    """By identifier, less a label that several share, unless only that tells two apart."""
+    found = {s.identifier: m for s in styles if (m := _LABELLED.match(s.name[:MAX_NAME]))}
+    labels = Counter(match["label"] for match in found.values())
+    rests = Counter(match["rest"] for match in found.values())
+    return {
+        identifier: match["rest"]
+        for identifier, match in found.items()
+        if labels[match["label"]] > 1 and rests[match["rest"]] == 1
+    }
 
 
 def brief(name: str, columns: int = LINE_COLUMNS) -> str:

@@ -66,6 +66,23 @@ async def test_from_import_to_a_style(bot):
     assert "LIGHT" not in prompt
 
 
+@pytest.mark.parametrize(
+    ("names", "listed"),
+    [
+        (["✒️文风：轻小说", "💡文风：轻小说2"], ["轻小说", "轻小说2"]),
+        (["Style: Noir", "Style: Sci-Fi"], ["Noir", "Sci-Fi"]),
+        (["文风甲：晴", "文风甲：雨", "文风乙：晴"], ["文风甲：晴", "雨"]),
+        (["现代文风：都市", "古代文风：武侠"], ["现代文风：都市", "古代文风：武侠"]),
+    ],
+)
+async def test_a_label_that_the_styles_share_is_not_repeated(bot, names, listed):
+    await load(bot, "晚风", preset(*(entry(n, "S", name=n, on=False) for n in names)))
+    lines = (await bot.say("/sc 列表")).splitlines()
+    assert lines[1:3] == [f"{number} {name}" for number, name in enumerate(listed, 1)]
+    assert f"已换成「{listed[0]}」" in await bot.say(f"/sc 用 {listed[0]}")
+    assert f"文风：{listed[0]}\n" in await bot.say("/sc 状态")
+
+
 @pytest.mark.parametrize("word", ["2", "２", "cozy", "日系治愈", "「治愈」"])
 async def test_use_right_after_an_import_is_about_that_preset(bot, word):
     await bot.say("/sc 列表")
@@ -109,7 +126,7 @@ async def test_an_import_alone_changes_no_chat(evening):
 async def test_a_style_of_another_preset_brings_that_preset(bot, word):
     await load(bot, "晨", MORNING)
     await load(bot, "晚风V3", EVENING)
-    assert "预设「晨」的「文风-薄雾」" in await bot.say(f"/sc use {word}")
+    assert "预设「晨」的「薄雾」" in await bot.say(f"/sc use {word}")
     assert "MIST" in await sent(bot)
     assert "预设：晨" in await bot.say("/sc 文风 状态")
 
