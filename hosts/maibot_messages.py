@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..scene.ports import Chat, Incoming, Sender
+from .qq_faces import FACES
 
 REMEMBERED = 500
 
@@ -17,7 +18,6 @@ _PLACEHOLDER = re.compile(
     r"\[(?:emoji|voice|forward|unsupported|xml|share|json|文件|视频|(?:QQ)?表情(?:[:：][^\]]*)?)\]"
     r"|\[视频\] (?:文件|大小): .*"
 )
-_FACE = re.compile(r"\[[^\[\]]{1,8}\]")
 
 
 @dataclass
@@ -77,8 +77,6 @@ class MessageReader:
 def _content(segments: Sequence[Mapping[str, Any]], bot: str) -> _Content:
     """Only the text segments count: the flattened text would run a quoted command again."""
     content = _Content()
-    # A face reads "[微笑]". On its own, that cannot be told from a move typed in brackets.
-    has_faces = sum(segment["type"] == "text" for segment in segments) > 1
     for segment in segments:
         kind, data = segment["type"], segment["data"]
         if kind == "image" or data == "[image]":
@@ -88,7 +86,7 @@ def _content(segments: Sequence[Mapping[str, Any]], bot: str) -> _Content:
         elif kind == "text" and _FILE.fullmatch(data):
             content.file_name = _FILE_DETAILS.sub("", data.removeprefix("[文件] "))
         elif kind == "text":
-            if not (_PLACEHOLDER.fullmatch(data) or (has_faces and _FACE.fullmatch(data))):
+            if not (_PLACEHOLDER.fullmatch(data) or data in FACES):
                 content.words.append(data)
         elif kind == "at":
             content.addressed.add(target := str(data["target_user_id"]))
