@@ -23,7 +23,7 @@ class _Kept:
 
 
 class Uploads:
-    """It holds operators' messages only, and never a file's content."""
+    """It holds messages, and never a file's content."""
 
     def __init__(self, connector: Connector, clock: Callable[[], float] = time.monotonic) -> None:
         self._connector = connector
@@ -33,7 +33,8 @@ class Uploads:
 
     def notice(self, message: Incoming) -> Incoming:
         """Remember a file. If an import was waiting for one, the message becomes that command."""
-        if not message.sender.is_operator:
+        # A new owner sends a file first, and only then learns to make themselves an operator.
+        if not message.sender.is_operator and (message.chat.is_group or not message.file_name):
             return message
         # A card sent as a photo has lost its data, and its sender needs to be told.
         is_photo = message.has_picture and not message.text and not message.chat.is_group
