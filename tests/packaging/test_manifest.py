@@ -91,11 +91,10 @@ def test_what_is_imported_is_what_is_declared():
     assert imported == {d.name for d in DEPENDENCIES}
 
 
-def test_every_host_call_is_declared():
+def test_the_host_calls_are_the_declared_ones():
     names = (ast.unparse(node) for node in source_nodes() if isinstance(node, ast.Attribute))
     used = {m[1] for name in names if (m := re.search(r"ctx\.((?!paths|logger)\w+\.\w+)$", name))}
-    assert "send.text" in used
-    assert used <= set(MANIFEST["capabilities"])
+    assert used == set(MANIFEST["capabilities"])
 
 
 def test_every_dependency_has_a_wheel_for_windows(tmp_path):
