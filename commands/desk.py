@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..db import chats, players
+from ..db import players
 from ..db.database import Database, StorageError
 from ..log import logger
 from ..messages import Text
@@ -71,7 +71,7 @@ class Desk:
             if self._services is None:
                 services = self._build(await Database.open(self._data_dir))
                 self._services = services
-                self._roster.update(await chats.playing(services.db))
+                await self._roster.refresh(services.db)
                 await services.memory.resume()
             return self._services
 
@@ -186,7 +186,7 @@ class Desk:
         finally:
             if recent.confirming == asked:
                 recent.confirming = ""  # A question stands for one command only.
-            self._roster.update(await chats.playing(services.db))
+            await self._roster.refresh(services.db)
 
     async def _talk(self, services: Services, scene: Scene, message: Incoming) -> None:
         is_aside = message.text.startswith(ASIDES)

@@ -28,6 +28,16 @@ def test_this_format_has_its_file():
     assert f"format-{VERSION}.db" in [path.name for path in FILES]
 
 
+async def test_it_ends_up_with_the_tables_of_a_new_one(old, bot):
+    """This fails if a released migration is edited in place."""
+    columns = (
+        "SELECT s.type, s.name, c.name FROM sqlite_schema AS s"
+        " LEFT JOIN pragma_table_info(s.name) AS c"
+    )
+    ours, new = [set(map(tuple, await each.services.db.rows(columns))) for each in (old, bot)]
+    assert new <= ours
+
+
 async def test_the_story_goes_on_with_all_its_choices(old):
     old.script("小猫醒了。")
     assert "橘猫醒了。" in await old.say("往前走")
