@@ -43,6 +43,7 @@ async def _row(kind, preset, embedder):
             text += len((words + reply.partition("\n")[0]).encode())
             sizes.append(await _file_size(bot) - text)
         grown = await _parts(bot) - before
+    assert grown["traces"] and grown[INDEX]  # Their faults are only logged.
     # The file grows in leaps, as the index merges its segments and then fills what that freed.
     growth = linear_regression(range(TURNS), sizes).slope / 1000
     parts = ", ".join(f"{name} {grown[name] / TURNS / 1000:.1f}" for name in ("traces", INDEX))

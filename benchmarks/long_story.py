@@ -34,6 +34,7 @@ async def _rows(how, embedder):
             await store(bot, past[-length:])
         recalls = _time_recalls(long.services.memory)
         few, many = await race([short, long], author.turns(TURNS))
+        assert "<memory>" in long.prompt  # A fault in recall is only logged.
     recall = median(recalls)
     return [
         ratio_row(f"a turn with {LONG:,} turns stored, {how}", many, f"{SHORT} turns", few, TARGET),

@@ -22,9 +22,9 @@ PEER_TURNS = 30  # Its requests have no long cycle to average over.
 
 def measure():
     """The peer is the `tavern` layout, which sends what SillyTavern would."""
-    rows = [_row("bundled preset", [None], 0.9)]
+    yield _row("bundled preset", [None], 0.9)
     what = "median corpus preset, changing entries moved"
-    return [*rows, _row(what, CORPUS, 0.8) if CORPUS else not_run(f"{WHAT}, {what}", NO_CORPUS)]
+    yield _row(what, CORPUS, 0.8) if CORPUS else not_run(f"{WHAT}, {what}", NO_CORPUS)
 
 
 def _row(what, presets, target):
