@@ -28,7 +28,7 @@ def style_names(styles: Sequence[Entry]) -> dict[str, str]:
     """By identifier, less a label that several share, unless only that tells two apart."""
     found = {s.identifier: m for s in styles if (m := _LABELLED.match(s.name[:MAX_NAME]))}
     labels = Counter(match["label"] for match in found.values())
-    rests = Counter(match["rest"] for match in found.values())
+    rests = Counter(rest for _, rest in {match.groups() for match in found.values()})
     return {
         identifier: match["rest"]
         for identifier, match in found.items()

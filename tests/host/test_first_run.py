@@ -41,7 +41,8 @@ def test_each_answer_names_the_next_step_up_to_the_first_turn(rig):
     assert USER_ID in refusal and WHERE in refusal
 
     _merge_toml(rig.plugin_dir / "config.toml", {"access": {"operators": [USER_ID]}})
-    assert any(WHERE not in (answer := answer_to(rig, "/sc 导入")) for _ in range(40))
+    attempts = (answer_to(rig, "/sc 导入") for _ in range(40))  # MaiBot takes a moment to reload.
+    answer = next(answer for answer in attempts if WHERE not in answer)
     assert "已导入「晚风」" in answer
 
     for next_step in (r"/sc 用 \d+", "/sc 开"):
