@@ -41,6 +41,13 @@ def test_a_pages_commands_exist_and_its_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_link_to_a_heading_finds_it(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", prose(page)):
+        headings = re.findall(r"(?m)^#+ (.*)", prose(page.parent / (name or page.name)))
+        assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
 def test_both_readmes_list_every_page():
     for name, _, _ in READMES.values():
         linked = set(re.findall(r"docs/([\w-]+\.md)", prose(ROOT / name)))
