@@ -15,6 +15,10 @@ WORDS = BITS // 64
 SAMPLE = 512  # Sentences, from which a scene's habits are learnt.
 HABITS = 96
 PLAIN_VARIANCE = BITS / SAMPLE  # Along a direction that only one sentence of the sample takes.
+CROWD = 10  # Neighbours, by which a sentence is judged to be a stock phrase.
+CROWD_WEIGHT = 0.4
+USUAL_CROWDING = 0.2  # A mean cosine with them that costs nothing yet.
+SAME_SENTENCE = 0.95
 
 Vectors = NDArray[np.float32]
 
@@ -63,7 +67,7 @@ class Codes:
         self.count, self.last_id = end, ids[-1]
 
     def nearest(self, vector: Vectors, limit: int) -> dict[int, float]:
-        """Passages, best first, each with the cosine of its best sentence."""
+        """Passages, best first, each with the nearness of its best sentence: about its cosine."""
         if not self.count:
             return {}
         ids, words = self._table[0], self._table[1:, : self.count]
@@ -78,7 +82,8 @@ class Codes:
         near = np.flatnonzero(distance <= int(furthest))
         near = near[np.argsort(distance[near], kind="stable")[:limit]]
         # Closer than a count of bits, since it uses how far the query lies from each plane.
-        cosines = unit(self._damped(_sides(words[:, near]))) @ query
+        sentences = unit(self._damped(_sides(words[:, near])))
+        cosines = sentences @ query - CROWD_WEIGHT * _crowding(sentences)
         ranked = sorted(zip(cosines.tolist(), ids[near].tolist(), strict=True), reverse=True)
         nearness: dict[int, float] = {}
         for cosine, passage_id in ranked:
@@ -101,6 +106,19 @@ def _habits(words: NDArray[np.uint64]) -> Vectors:
     kept = np.sqrt(plain / np.maximum(variances[-HABITS:], plain))
     directions = unit(mixes[:, -HABITS:].T @ sample)
     return np.asarray(directions * np.sqrt(1 - kept)[:, None], np.float32)
+
+
+def _crowding(sentences: Vectors) -> Vectors:
+    """How far each is one of many like it, which would else fill all the places of a recall.
+
+    Copies do not count: edits and retries make them, and so does a fact that is often repeated.
+    """
+    if len(sentences) <= CROWD:
+        return np.zeros(len(sentences), np.float32)
+    cosines = sentences @ sentences.T
+    cosines[cosines > SAME_SENTENCE] = 0
+    crowding = np.partition(cosines, -CROWD)[:, -CROWD:].mean(axis=1)
+    return np.asarray(np.maximum(crowding - USUAL_CROWDING, 0), np.float32)
 
 
 def _sides(words: NDArray[np.uint64]) -> Vectors:
