@@ -15,6 +15,8 @@ FOUND_LINES = 5
 
 
 async def list_notes(request: Request) -> Answer:
+    if request.words_and_page()[0]:  # A list would look as if the words had been pinned.
+        return Text("memory.add_or_search")
     options = await _notes(request)
     if not options:
         return Text("memory.empty")
@@ -50,7 +52,7 @@ async def forget(request: Request) -> Answer:
 async def search(request: Request) -> Answer:
     if not request.args:
         raise UserError("memory.search_what")
-    hits = await request.services.memory.search(request.scene.id, request.args, strict=False)
+    hits = await request.services.memory.search(request.scene, request.args, strict=False)
     options = [
         Option(
             _key(hit.owner_id) if hit.kind in ("pin", "summary") else "",

@@ -98,7 +98,7 @@ def _option(request: Request, key: str, template: Template) -> Option[str]:
 
 COMMANDS = (
     Command("pre list", ("列表",), Rank.PLAYER, list_templates, "pre.about_list", default=True),
-    Command("pre use", ("用", "使用", "开"), Rank.KEEPER, use, "pre.about_use"),
+    Command("pre use", ("用", "使用", "开", "on"), Rank.KEEPER, use, "pre.about_use"),
     Command("pre off", ("关", "关闭"), Rank.KEEPER, off, "pre.about_off"),
     Command("pre auto", ("自动",), Rank.PLAYER, auto, "pre.about_auto"),
     Command("pre run", ("运行", "执行"), Rank.PLAYER, run, "pre.about_run"),

@@ -48,6 +48,11 @@ def words_of(posts: Sequence[Post], *, named: bool) -> str:
     return "\n".join(f"【{post.name}】{unlabelled(post.text)}" for post in posts)
 
 
+def split_labels(words: str) -> tuple[list[str], str]:
+    """The speakers in a shared scene's move, and what they said."""
+    return _LABEL.findall(words), _LABEL.sub("", words)
+
+
 def unlabelled(text: str) -> str:
     """One line with no speaker's label in it, so that it cannot forge another speaker."""
     return " ".join(text.translate(_LOOK_ALIKES).split())

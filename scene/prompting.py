@@ -59,7 +59,9 @@ async def prepare(
     same_preset = before.details.digest == cast.digest
     window = await window_after(services.db, scene.id, before, same_preset=same_preset)
     recall = partial(services.memory.recall, scene, ask.query or ask.words)
-    recalled = await recall(before.window_start)
+    # A window that has begun to slide may leave its oldest turns in this very turn.
+    reach = before.window_start and before.window_start + RECALL_LAG
+    recalled = await recall(reach)
     mode, seed, now = state_mode(services, cast), secrets.randbits(32), services.now()
     kept = before.details if same_preset else Details()
     standing = [
@@ -94,7 +96,7 @@ async def prepare(
         draft = await asyncio.to_thread(draft_prompt, cast.setup, moment)
         prompt = await services.agents.prepare(
             "narrator",
-            draft.blocks,
+            recalled.once_in(draft.blocks),
             draft.rules,
             model=scene.choices.model,
             chat_id=scene.chat_id,
@@ -117,7 +119,7 @@ async def prepare(
     wider = await widened(services.db, scene.id, before, window, prepared.prompt)
     if wider.start < window.start:
         return await sized(wider, await recall(wider.start))
-    if abs(prepared.window_start - before.window_start) > RECALL_LAG:
+    if not before.window_start - RECALL_LAG <= prepared.window_start <= reach:
         # Recall ends where the history starts, and that has just moved.
         again = await sized(window, await recall(prepared.window_start))
         if again.window_start >= prepared.window_start:

@@ -21,6 +21,12 @@ class Recalled:
     blocks: Sequence[Block] = ()
     text: str = ""  # For `{{engramSummaries}}`.
 
+    def once_in(self, blocks: Sequence[Block]) -> list[Block]:
+        """The blocks, less the recall's own if the preset has printed its text already."""
+        text = self.text.partition("{{")[0]  # A name may have taken the place of a macro.
+        is_printed = text and any(b.source == "preset" and text in b.content for b in blocks)
+        return [b for b in blocks if not (is_printed and b.source == "memory")]
+
 
 def fitting(pins: Sequence[Note], tokens: int) -> list[Note]:
     kept = []
@@ -43,7 +49,7 @@ def recalled(
             break
         if any(hit.text in text for text in said):
             continue
-        forms = [_widened(hit), hit.text] if len(chosen) < WIDENED_HITS else [hit.text]
+        forms = [_widened(hit), _bare(hit)] if len(chosen) < WIDENED_HITS else [_bare(hit)]
         if text := next((form for form in forms if _cost(form) <= room), ""):
             chosen.append((hit, text))
             said.append(text)
@@ -60,7 +66,7 @@ def recalled(
     def framed(text: str) -> str:
         return Text("memory.block", lines=text).render(language)
 
-    bare = [(hit, hit.text) for hit, _ in chosen]
+    bare = [(hit, _bare(hit)) for hit, _ in chosen]
     text = lines(pins, chosen)
     block = Block(
         "memory",
@@ -83,7 +89,18 @@ def _widened(hit: Passage) -> str:
     spans = split_passages(hit.source)
     before = [start for start, _ in spans if start < hit.start]
     after = [stop for _, stop in spans if stop > hit.stop]
-    return hit.source[before[-1] if before else hit.start : after[0] if after else hit.stop]
+    return _quoted(hit, before[-1] if before else hit.start, after[0] if after else hit.stop)
+
+
+def _bare(hit: Passage) -> str:
+    return _quoted(hit, hit.start, hit.stop)
+
+
+def _quoted(hit: Passage, start: int, stop: int) -> str:
+    """A piece from the middle of a group's move keeps its speaker's label."""
+    before = hit.source[:start].rpartition("\n")[2]
+    is_labelled = hit.kind == "input" and before.startswith("【") and "】" in before
+    return (before[: before.index("】") + 1] if is_labelled else "") + hit.source[start:stop]
 
 
 def _cost(text: str) -> int:

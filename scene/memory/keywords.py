@@ -14,10 +14,10 @@ from ...db.database import Reader
 from ...db.passages import Passage
 from .terms import Query, fold
 
-MAX_WORDS = 128  # Of a longer query, the first and the last count.
-MAX_WITH_CHARACTERS = 16  # Single characters are looked up only while the terms are this few.
+MAX_WORDS = 256  # Of a longer query, the first and the last count.
+MAX_WITH_HINTS = 16  # Hints are looked up only while the terms are this few.
 MATCHES_A_TERM = 64
-CHARACTER_WEIGHT = 0.6
+HINT_WEIGHT = 0.6
 SMALLEST_STORY = 200  # Passages. In fewer, every word would look common.
 RARE_ENOUGH = log(20)  # A match counts if its words are as rare as one passage in 20.
 
@@ -29,7 +29,7 @@ class Matches:
     unique: float = 1.0  # The weight of a word that only one passage has.
     likely: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
     _words: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
-    _characters: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
+    _hints: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
     _common: list[tuple[str, float, bool]] = field(default_factory=list)
 
     def add(self, term: str, ids: list[int], weight: float, *, is_word: bool) -> None:
@@ -37,7 +37,7 @@ class Matches:
         if is_common:
             self._common.append((term, weight, is_word))
         else:
-            exact = self._words if is_word else self._characters
+            exact = self._words if is_word else self._hints
             for passage_id in ids:
                 exact[passage_id] += weight
         if is_word or not is_common:
@@ -54,20 +54,20 @@ class Matches:
     def weigh(self, passage: Passage) -> tuple[float, bool]:
         """Its score, where 1 is a word found nowhere else, and whether that is enough alone."""
         words = self._words.get(passage.id, 0.0)
-        characters = self._characters.get(passage.id, 0.0)
+        hints = self._hints.get(passage.id, 0.0)
         text = fold(passage.text) if self._common else ""
         for term, weight, is_word in self._common:
             if (term.removesuffix("i") or term) in text:  # The stem of "story" is "stori".
                 words += weight * is_word
-                characters += weight * (not is_word)
-        return (words + characters) / self.unique, words >= RARE_ENOUGH
+                hints += weight * (not is_word)
+        return (words + hints) / self.unique, words >= RARE_ENOUGH
 
 
 async def match(db: Reader, scene_id: int, query: Query) -> Matches:
     words = query.words
     if len(words) > MAX_WORDS:
         words = words[: MAX_WORDS // 2] + words[-MAX_WORDS // 2 :]
-    terms = words + query.characters[: max(0, MAX_WITH_CHARACTERS - len(words))]
+    terms = words + query.hints[: max(0, MAX_WITH_HINTS - len(words))]
     count = await passages.count(db, scene_id)
     if not count:
         return Matches()
@@ -80,7 +80,7 @@ async def match(db: Reader, scene_id: int, query: Query) -> Matches:
             among = newest - ids[-1] + 2 if len(ids) == MATCHES_A_TERM else count
             weight = log(max(among, SMALLEST_STORY) / len(ids))
             is_word = place < len(words)
-            matches.add(term, ids, weight * (1 if is_word else CHARACTER_WEIGHT), is_word=is_word)
+            matches.add(term, ids, weight * (1 if is_word else HINT_WEIGHT), is_word=is_word)
     await _add_combinations(db, scene_id, matches)
     return matches
 

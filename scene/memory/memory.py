@@ -9,6 +9,7 @@ from ...db.passages import Passage
 from ...errors import UserError
 from ...log import logger
 from ..agents import Payer
+from ..players import split_labels
 from ..scenes import Scene
 from .block import Recalled, fitting, recalled
 from .indexing import forget_note, index_note, index_turns
@@ -43,18 +44,22 @@ class Memory:
             pins = await memory.notes(self._services.db, scene.id, "pin")
             shown = fitting(pins, tokens // 2)
             is_all_shown = before_depth <= 0 and len(shown) == len(pins)
-            hits = [] if is_all_shown else await self.search(scene.id, query, before_depth)
+            hits = [] if is_all_shown else await self.search(scene, query, before_depth)
         except Exception:
             logger.exception("Recall failed in scene {}", scene.id)
             return Recalled()
         return recalled(shown, hits, tokens, self._services.language)
 
     async def search(
-        self, scene_id: int, query: str, before_depth: int = ANY_DEPTH, *, strict: bool = True
+        self, scene: Scene, query: str, before_depth: int = ANY_DEPTH, *, strict: bool = True
     ) -> list[Passage]:
         vectors = self._vectors if self._services.settings.memory.vectors else None
         db = self._services.db
-        return await search(db, vectors, scene_id, query, before_depth, strict=strict)
+        # As a search word, a speaker's label would match everything that the player ever said.
+        speakers, text = split_labels(query) if scene.is_shared and strict else ([], query)
+        return await search(
+            db, vectors, scene.id, text, before_depth, speakers=speakers, strict=strict
+        )
 
     async def pin(self, scene_id: int, text: str) -> None:
         if len(text) > MAX_PIN_CHARS:

@@ -1,21 +1,24 @@
 """Join keyword and vector search into one ranking of what the current story holds."""
 
 import asyncio
+from collections.abc import Sequence
+from functools import partial
 
 from ...db import passages
 from ...db.database import Reader
 from ...db.passages import Passage
 from .keywords import match
-from .terms import parse_query
+from .terms import parse_query, what_is_asked
 from .vectors import VectorIndex
 
 MAX_QUERY_CHARS = 2000
 SHORT_CHARS = 200  # Quicker to parse than to hand to a thread.
 CANDIDATES = 16  # From each search.
 NEAREST = 400  # Many may turn out to be in the context still, or off the path.
-NEAR_ENOUGH = 0.22  # The cosine at which a passage counts with no word in common.
+NEAR_ENOUGH = 0.17  # The nearness at which a passage counts with no word in common.
 MEANING_WEIGHT = 8.0
 SHARE_OF_BEST = 0.4  # A passage that scores less only pads the prompt.
+PLACES_FOR_ANSWERS = 2
 
 
 async def search(
@@ -25,14 +28,31 @@ async def search(
     text: str,
     before_depth: int,
     *,
+    speakers: Sequence[str] = (),
     strict: bool = True,
 ) -> list[Passage]:
     """Best first. Unless `strict`, even a match on common words alone is given."""
     if len(text) > MAX_QUERY_CHARS:
         text = f"{text[: MAX_QUERY_CHARS // 2]}\n{text[-MAX_QUERY_CHARS // 2 :]}"
-    query = (
-        parse_query(text) if len(text) < SHORT_CHARS else await asyncio.to_thread(parse_query, text)
-    )
+    hits = await _ranked(db, vectors, scene_id, text, before_depth, speakers, strict)
+    # In a chatty move the talk around a question matches more than the question does.
+    if not 0 < len(asked := what_is_asked(text)) < len(text) / 2:
+        return hits
+    answers = await _ranked(db, None, scene_id, asked, before_depth, speakers, strict)
+    return list(dict.fromkeys([*answers[:PLACES_FOR_ANSWERS], *hits]))
+
+
+async def _ranked(
+    db: Reader,
+    vectors: VectorIndex | None,
+    scene_id: int,
+    text: str,
+    before_depth: int,
+    speakers: Sequence[str],
+    strict: bool,
+) -> list[Passage]:
+    parse = partial(parse_query, text, speakers)
+    query = parse() if len(text) < SHORT_CHARS else await asyncio.to_thread(parse)
     if not query.words:
         return []
     near: dict[int, float] = {}

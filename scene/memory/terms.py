@@ -6,6 +6,7 @@ characters and its single characters. Words of spaced scripts are indexed by the
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -32,6 +33,12 @@ _TALK = re.compile(
     "如果|谢谢|你好|晚安|早安|再见|不错|太好|点点头|点头|摇头|说话|"
     r"\b(?:good (?:morning|evening|night)|(?:ha|he){2,}h?|lol|brb|hmm+)\b"
 )
+_CLAUSE = re.compile(r"[^。！？，；…~～,.!?;\n]+[?？]?")
+_POINTS_BACK = re.compile(
+    "记得|记不|忘了|想起|之前|以前|从前|当初|当时|上次|上回|那[个件次只把位条本封张块]|"
+    r"\b(?:remember|recall|forg[eo]t|earlier|last time|ago)\b",
+    re.IGNORECASE,
+)
 _STOP_WORDS = frozenset(
     """a about after again ago all also am an and any anything are around as at be because been
     before being but by can cannot could d did didn do does doesn doing don down each earlier ever
@@ -47,7 +54,7 @@ _STOP_WORDS = frozenset(
 @dataclass(frozen=True)
 class Query:
     words: list[str]  # Pairs, stems and characters that stand alone: enough for a match.
-    characters: list[str]  # The characters of longer runs: they only help to rank.
+    hints: list[str]  # Who is asking, and the characters of longer runs: they only help to rank.
 
 
 def index_terms(text: str) -> set[str]:
@@ -60,18 +67,25 @@ def index_terms(text: str) -> set[str]:
     return terms
 
 
-def parse_query(text: str) -> Query:
+def parse_query(text: str, speakers: Sequence[str] = ()) -> Query:
     words: list[str] = []
-    characters: list[str] = []
+    hints = [word for name in speakers for word in parse_query(name).words]
     for run, word in _RUN.findall(_PARTICLES.sub(" ", _TALK.sub(" ", fold(text)))):
         if run:
             telling = _characters(run)
             words += _pairs(run)
-            (words if len(telling) == 1 else characters).extend(telling)
+            (words if len(telling) == 1 else hints).extend(telling)
         elif word not in _STOP_WORDS:
             words.append(_stem(word))
     unique = dict.fromkeys(words)
-    return Query(list(unique), [one for one in dict.fromkeys(characters) if one not in unique])
+    return Query(list(unique), [one for one in dict.fromkeys(hints) if one not in unique])
+
+
+def what_is_asked(text: str) -> str:
+    """The clauses that point back to the past; without any, the questions."""
+    clauses = _CLAUSE.findall(text)
+    pointing = [clause for clause in clauses if _POINTS_BACK.search(clause)]
+    return "\n".join(pointing or [clause for clause in clauses if clause.endswith(("?", "？"))])
 
 
 def fold(text: str) -> str:

@@ -45,6 +45,35 @@ async def test_a_mention_brings_back_what_left_the_context(story, fact, mention)
     assert fact in recalled(story)
 
 
+@pytest.mark.parametrize("question", ["对了你还记得风筝吧，", "风筝在哪？"])
+async def test_a_question_is_not_drowned_by_the_talk_around_it(story, question):
+    talk = [
+        "地铁上特别拥挤",
+        "晚饭吃了麻辣烫",
+        "老板推迟发奖金",
+        "手机忘记充电",
+        "周末打算爬山",
+        "回家淋了大雨",
+    ]
+    await story.play("你好", KITE)
+    for line in talk:
+        await story.play("嗯", f"{line}。")
+    await story.drift()
+    await story.play("，".join(talk[:3]) + f"。{question}" + "，".join(talk[3:]))
+    assert KITE in recalled(story) and any(line in recalled(story) for line in talk)
+
+
+@pytest.mark.parametrize("layout", ["scene", "tavern"])
+async def test_no_turn_falls_between_the_history_and_recall(story, layout):
+    story.settings.prompt.layout = layout
+    for number in range(16):
+        await story.play("go", f"The item{number}x lies here.\n" + "雨" * 300)
+        for old in range(max(0, number - 8), number - 1):
+            await story.play(f"item{old}x")
+            assert f"item{old}x lies" in story.prompt
+            await story.say("/sc undo")
+
+
 async def test_what_a_player_said_is_recalled_too(story):
     await story.play("我把戒指埋在槐树下")
     await story.drift()
@@ -120,6 +149,33 @@ async def test_a_recalled_move_stays_with_its_speaker_after_a_change_of_nickname
     assert "小周" in line and "小林" not in line
 
 
+async def test_a_speakers_name_ranks_a_recall_but_causes_none(story):
+    lin = {"group": "30001", "to_bot": True, "user": "1001", "name": "林间小鹿"}
+    story.settings.play.round_seconds = story.settings.limits.player_turns_per_minute = 0
+    await story.say("/sc on", **lin)
+    await story.play("嗒" * 70 + "。" + "咚" * 70 + "。我把戒指埋在槐树下。", **lin)
+    await story.drift(**lin | {"user": "1002", "name": "小周"})
+    await story.play("好的", **lin)
+    assert not recalled(story)
+    await story.play("戒指呢", **lin)
+    assert re.search("【林间小鹿】咚+。我把戒指埋在槐树下", recalled(story))
+
+
+async def test_recall_follows_edit_swipe_and_continue(story):
+    await story.play("你好", "风筝是红色的。")
+    await story.say("/sc edit 风筝是绿色的。")
+    await story.play("再看看", "灯笼是圆的。")
+    await story.play("/sc retry", "灯笼是方的。")
+    await story.say("/sc swipe 1")
+    await story.play("/sc continue", "灯笼上画着鱼。")
+    await story.drift()
+    await story.play("风筝和灯笼呢")
+    assert recalled(story).splitlines()[2:-1] == [
+        "[第 1 轮] 风筝是绿色的。",
+        "[第 2 轮] 灯笼是圆的。 灯笼上画着鱼。",
+    ]
+
+
 async def test_recall_keeps_to_its_budget(story):
     for number in range(6):
         await story.play("你好", f"第{number}只风筝" + "飞得又高又远，" * 8)
@@ -133,7 +189,9 @@ async def test_recall_keeps_to_its_budget(story):
     assert not recalled(story)
 
 
-async def test_a_preset_reads_the_recall_as_a_macro_whose_text_is_inert(story):
+@pytest.mark.parametrize("layout", ["scene", "tavern"])
+async def test_a_preset_reads_the_recall_once_as_a_macro_whose_text_is_inert(story, layout):
+    story.settings.prompt.layout = layout
     main = {"identifier": "main", "name": "main", "content": "往事：{{engramSummaries}}。"}
     order = [{"character_id": 100001, "order": [{"identifier": "main", "enabled": True}]}]
     story.put_import("p.json", {"prompts": [main], "prompt_order": order})
@@ -142,6 +200,7 @@ async def test_a_preset_reads_the_recall_as_a_macro_whose_text_is_inert(story):
     await story.say("/sc memory add 暗号是{{roll:1d1}}")
     await story.play("你好")
     assert "往事：[记下的事] 暗号是{{roll:1d1}}。" in story.prompt
+    assert story.prompt.count("暗号是") == 1
 
 
 async def test_a_pin_outlasts_a_retry_but_not_an_undo(story):
@@ -169,6 +228,7 @@ async def test_pins_are_listed_found_and_forgotten(story):
     await story.say("/sc memory add 阿岚怕打雷")
     await story.say("/sc memory add 欠了 30 个铜板")
     assert "2 [记下的事] 欠了 30 个铜板" in await story.say("/sc memory")
+    assert "/sc 记忆 添加" in await story.say("/sc 记忆 阿岚怕狗")
     assert "没有这条" in await story.say("/sc memory forget 3")
     found = await story.say("/sc memory search 阿岚打雷")
     assert found.splitlines()[0] == "1 [记下的事] 阿岚怕打雷"
@@ -360,3 +420,13 @@ def test_the_nearest_of_many_codes_is_found():
         known.extend([(n // 2, encoded[n] + encoded[n + 1]) for n in range(start, start + 500, 2)])
     nearness = known.nearest(sentences[777] + 0.75 * sentences[5], limit=20)
     assert list(nearness)[:2] == [388, 2] and len(nearness) <= 20
+
+
+def test_variants_of_a_stock_phrase_do_not_crowd_out_a_sentence_that_stands_alone():
+    random = np.random.default_rng(0)
+    sentences = random.standard_normal((6000, 256)).astype(np.float32)
+    stock, alone = sentences[0].copy(), sentences[1]
+    sentences[2:400:20] = stock + 0.4 * sentences[2:400:20]
+    known = Codes()
+    known.extend(list(enumerate(encode(sentences))))
+    assert next(iter(known.nearest(stock + 0.62 * alone, limit=400))) == 1
