@@ -7,6 +7,8 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict  # Pydantic refuses the standard one before Python 3.12.
 
+from ..messages import Text, catalog
+
 Role = Literal["system", "user", "assistant"]
 Position = Literal["relative", "history", "depth"]
 Trim = Literal["never", "end", "start"]
@@ -49,6 +51,11 @@ class Block:
     time: str = ""  # When the source last changed, in ISO form.
     version: str = ""
     label: str = ""  # A name for people; `id` serves if there is none.
+
+
+def name_for(block_id: str) -> Text | None:
+    """What people call a block that has no label, if the catalog knows its id."""
+    return Text(f"trace.block_{block_id}") if f"block_{block_id}" in catalog("trace") else None
 
 
 @dataclass(frozen=True)

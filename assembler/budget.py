@@ -7,7 +7,7 @@ from itertools import accumulate
 from math import ceil
 
 from ..errors import UserError
-from .blocks import Block, Cut, Form, Reason, Rules
+from .blocks import Block, Cut, Form, Reason, Rules, name_for
 from .tokens import estimate
 
 BLOCK_TOKENS = 4  # A message's framing, or the separator that takes its place.
@@ -64,7 +64,7 @@ class Budget:
         block = self.blocks[index]
         return UserError(
             "assembler.input_too_big" if block.position == "history" else "assembler.too_big",
-            block=block.label or block.id,
+            block=block.label or name_for(block.id) or block.id,
             tokens=self.tokens[index],
             needed=self._size(required),
             **sizes,

@@ -12,7 +12,7 @@ from ..db.database import FILE_NAME, Database
 from ..errors import UserError
 from ..messages import Language, Text
 from ..scene.agents.traces import Trace, load
-from .folders import add_data_option
+from .folders import add_data_option, settings_for
 
 
 def add_parser(subparsers: Any) -> None:
@@ -24,6 +24,7 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    settings_for(args)  # For its language.
     if not (args.data / FILE_NAME).is_file():
         raise UserError("trace.no_database", folder=args.data, file=FILE_NAME)
     asyncio.run(_run(args))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import cast
 
+from ..assembler.blocks import name_for
 from ..db import traces
 from ..errors import UserError
 from ..messages import Language, Text, catalog
@@ -35,6 +36,7 @@ async def prompt(request: Request) -> Answer:
     trace = await load(db, turn_id)
     start = (await turn_by_id(db, turn_id)).window_start
     private = not request.chat.is_group  # Even a block's name may give away a preset or a plot.
+    folder = request.services.data_dir.absolute() if private else Text("trace.data_folder")
     lines = [
         *_heading(trace, depth),
         *_sources(trace),
@@ -44,7 +46,7 @@ async def prompt(request: Request) -> Answer:
         *_preprocessing(trace, private),
         *([Text("trace.hooks_changed")] if trace.unhooked else ()),
         *([Text("trace.hooks_failed", names=trace.failed_hooks)] if trace.failed_hooks else ()),
-        Text("trace.replay", id=turn_id),
+        Text("trace.replay", id=turn_id, folder=folder),
     ]
     total = sum(block.tokens for block in trace.sent)
     return Picture(_chart(lines, total, request.language), lines)
@@ -140,9 +142,7 @@ def block_name(trace: Trace, part: Sent | Lost, limit: int = LABEL_CHARS) -> Tex
     """A block that has only an id goes by our name for that id, else by its source."""
     if any(block.label == part.label for block in trace.blocks):
         return shortened(part.label, limit)
-    if f"block_{part.label}" in catalog("trace"):
-        return Text(f"trace.block_{part.label}")
-    return source_name(part.source)
+    return name_for(part.label) or source_name(part.source)
 
 
 def source_name(name: str) -> Text | str:

@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from ...assembler.assemble import assemble
 from ...assembler.blocks import Block, Message, Rules
 from ...assembler.budget import cost
 from ...assembler.contracts import Contract
@@ -122,9 +123,7 @@ class Agents:
         background: bool = False,
     ) -> Completion:
         """Prepare and call in one. `inputs` holds the contract's given sources, by name."""
-        sizes = self._settings().prompt
-        reply = min(sizes.reply_cap, sizes.context_tokens // 2)
-        rules = Rules(sizes.context_tokens, reply, merge="same_role")
+        rules = self._side_rules()
         prompt = await self.prepare(agent, as_blocks(inputs), rules, chat_id=payer.chat_id)
         params = {"max_tokens": prompt.rules.reply_tokens}
         return await self.call(agent, prompt.messages, payer, params=params, background=background)
@@ -132,9 +131,15 @@ class Agents:
     async def probe(self, route: Route, payer: Payer) -> Completion:
         """A tiny call to see whether a model answers, counted like any. Raises `ModelError`."""
         contract = Contract.model_construct(agent="doctor", version=1, sources={}, order=())
+        prompt = assemble([Block("probe", "static", "user", "Reply with OK.")], self._side_rules())
         params = {"max_tokens": self._settings().prompt.reply_floor}
-        call = Call(contract, [{"role": "user", "content": "Reply with OK."}], params, payer, False)
+        call = Call(contract, prompt.messages, params, payer, False)
         return await self._caller.attempt(call, route)
+
+    def _side_rules(self) -> Rules:
+        sizes = self._settings().prompt
+        reply = min(sizes.reply_cap, sizes.context_tokens // 2)
+        return Rules(sizes.context_tokens, reply, merge="same_role")
 
     async def _read(self, agent: str) -> Contract:
         self._last_read[agent] = await asyncio.to_thread(self._prompter.contracts.get, agent)

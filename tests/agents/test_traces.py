@@ -159,7 +159,7 @@ async def test_prompt_explains_a_turn_in_a_screenful(bot, language):
     assert "mock-replyer" in explained
     assert ("历史从第" if language == "zh" else "starts at turn") in explained
     assert ("放不下" if language == "zh" else "no room") in explained
-    assert explained.endswith(f"replay {(await traced_ids(bot))[-1]}")
+    assert explained.endswith(f'replay {(await traced_ids(bot))[-1]} --data "{bot.data_dir}"')
     assert len(explained.splitlines()) <= 25
     assert "/sc" in await bot.say("/sc prompt 99")
     assert "token" not in await bot.say("/sc prompt", user=PLAYER)
@@ -174,3 +174,10 @@ async def test_prompt_shows_preprocessing_but_no_text_in_a_group(bot, group, sho
     assert "用时" in explained
     assert ("灯塔" in explained) == shows_text
     assert ("最大" in explained) == shows_text
+    assert (str(bot.data_dir) in explained) == shows_text
+
+
+async def test_replay_speaks_the_language_set_in_its_data_folder(bot, capsys):
+    (bot.data_dir / "config.toml").write_text('[plugin]\nlanguage = "en"')
+    await asyncio.to_thread(main, ["replay", "--data", str(bot.data_dir)])
+    assert "no traces yet" in capsys.readouterr().out

@@ -163,3 +163,12 @@ async def test_the_history_is_always_an_unbroken_end_of_the_story(bot, layout, g
             assert sent == story[-1 - len(sent) : -1]
             assert estimate(bot.prompt) <= context - 1024
             assert len(sent) == len(story) - 1 or estimate(bot.prompt) > context / 4
+
+
+async def test_a_card_too_big_for_the_context_is_named_in_plain_words(bot):
+    bot.put_import("船长.json", {"name": "船长", "description": "海" * 6000, "first_mes": "上船。"})
+    for line in ("/sc card import 船长.json", "/sc card use 船长", "/sc on"):
+        await bot.say(line)
+    refusal = await bot.say("走")
+    assert "「角色设定」" in refusal
+    assert "context_tokens" in refusal
