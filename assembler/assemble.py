@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from .blocks import Assembly, Block, Message, Rules
 from .budget import Budget
 
-__all__ = ["Assembly", "Rules", "assemble", "place"]
+_MERGED_ROLES = {"none": (), "system": ("system",), "same_role": ("system", "user", "assistant")}
 
 
 def assemble(blocks: Sequence[Block], rules: Rules) -> Assembly:
@@ -42,6 +42,11 @@ def place(blocks: Sequence[Block]) -> list[Block]:
     return result + placed[done:]
 
 
+def last_with_text(blocks: Sequence[Block]) -> Block | None:
+    """The block that ends the prompt once all are in their places."""
+    return next((block for block in reversed(place(blocks)) if block.content), None)
+
+
 def _unsent_history(budget: Budget) -> int:
     count = 0
     for block, tokens in zip(budget.blocks, budget.tokens, strict=True):
@@ -53,8 +58,7 @@ def _unsent_history(budget: Budget) -> int:
 
 
 def _merge(budget: Budget, rules: Rules) -> tuple[list[Message], list[int]]:
-    roles = {"none": (), "system": ("system",), "same_role": ("system", "user", "assistant")}
-    merging = roles[rules.merge]
+    merging = _MERGED_ROLES[rules.merge]
     messages: list[Message] = []
     holders: list[int] = []
     runs: dict[int, list[str]] = {}

@@ -14,8 +14,8 @@ from ..assembler.blocks import Role
 from ..errors import UserError
 from ..library.importing_folders import read_file
 from ..preset_manager.compiled import CompiledPreset, compile_preset
-from ..preset_manager.inputs import Layout, Line, Moment, Note, Setup
-from ..preset_manager.selection import Selection
+from ..preset_manager.inputs import Line, Moment, Note, Setup
+from ..preset_manager.selection import Layout, Selection
 from ..scene.state import Mode, State, passing_blocks, standing_blocks
 from ..tavern.cards import Card, card_json, parse_card
 from ..tavern.chance import Chance

@@ -9,7 +9,7 @@ from ..library.shelf import BUNDLED
 from ..messages import Text
 from ..preset_manager.export import export_preset
 from ..preset_manager.labels import brief
-from ..preset_manager.report import amount, some_of
+from ..preset_manager.phrases import amount, some_of
 from ..preset_manager.selection import Layout, Selection
 from ..preset_manager.survey import survey
 from ..scene.ports import File

@@ -4,7 +4,7 @@ from ..assembler.tokens import estimate
 from ..errors import UserError
 from ..messages import Text
 from ..preset_manager.labels import brief
-from ..preset_manager.report import some_of
+from ..preset_manager.phrases import some_of
 from ..preset_manager.selection import switched
 from ..tavern.preset import BUILT_IN, Entry
 from ..tavern.secrets import embedded_json

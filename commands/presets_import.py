@@ -8,7 +8,8 @@ from ..errors import UserError
 from ..library.shelf import Item
 from ..messages import Text
 from ..preset_manager.labels import brief
-from ..preset_manager.report import report, some_of
+from ..preset_manager.phrases import some_of
+from ..preset_manager.report import report
 from ..preset_manager.updates import carried_over, kinship, vanished
 from ..scene.scenes import all_scenes, scene_by_id
 from .command import Answer

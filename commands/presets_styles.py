@@ -7,7 +7,7 @@ from ..errors import UserError
 from ..library.shelf import BUNDLED, Item
 from ..messages import Text
 from ..preset_manager.labels import brief
-from ..preset_manager.report import some_of
+from ..preset_manager.phrases import some_of
 from ..tavern.preset import BUILT_IN, Entry
 from .command import Answer
 from .naming import Option, folded, matches, number_in

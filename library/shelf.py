@@ -66,7 +66,7 @@ class Shelf:
         return await self._parse(item, lambda raw: parse_lorebook(raw, item.name))
 
     async def scripts(self, item: Item) -> list[Script]:
-        return await self._parse(item, lambda raw: list(read_scripts(raw)))
+        return await self._parse(item, read_scripts)
 
     async def _parse(self, item: Item, parse: Callable[[Any], T]) -> T:
         key = (item.kind, item.name, item.version)

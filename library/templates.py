@@ -12,12 +12,13 @@ from zlib import crc32
 from ..errors import UserError
 from ..messages import Language, Text
 from ..tavern.files import check_size, read_json
+from .shelf import PRESETS
 
 MAX_TEXT_CHARS = 20_000
 MAX_NAME_CHARS = 60
 KEYS = {"name", "description", "system_prompt", "user_prompt"}
 FIRST = ("query", "director", "description")  # The bundled ones, the default first.
-BUNDLED = Path(__file__).parents[1] / "presets" / "templates"
+BUNDLED = PRESETS / "templates"
 
 Wording = Mapping[Language, str]
 

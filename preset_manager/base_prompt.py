@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from ..assembler.blocks import Block
 from ..messages import Text
 from .expansion_types import Expanded, Lore
-from .inputs import Setup
+from .inputs import NOTE_IN_CHAT, Setup
 
-IN_CHAT = 1  # The position of an author's note that stands near the newest message.
 LORE_PRIORITY = 70
 
 
@@ -31,7 +30,7 @@ def base_blocks(setup: Setup, expanded: Expanded) -> Iterator[Block]:
     yield from _lore(setup, "constant", [lore for lore in expanded.lore if lore.constant])
     # Served before the history: on its leavings they would come and go, and spoil the cache.
     yield from _framed(setup, "examples", "card", fields.examples, required=False)
-    if expanded.note and expanded.note.position != IN_CHAT:
+    if expanded.note and expanded.note.position != NOTE_IN_CHAT:
         yield from _framed(setup, "note", "note", expanded.note.content)
 
 
@@ -41,7 +40,7 @@ def turn_blocks(setup: Setup, expanded: Expanded) -> Iterator[Block]:
     card_notes = [injection.text for injection in expanded.injections]
     card_notes.append(expanded.fields.post_history_instructions)
     yield from _framed(setup, "card_note", "card", "\n".join(card_notes))
-    if expanded.note and expanded.note.position == IN_CHAT:
+    if expanded.note and expanded.note.position == NOTE_IN_CHAT:
         yield from _framed(setup, "note", "note", expanded.note.content)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from ..assembler.assemble import place
+from ..assembler.assemble import last_with_text
 from ..assembler.blocks import Block, Rules
 from ..log import logger
 from ..messages import Text
@@ -93,7 +93,7 @@ def _reply_forms(chat: Chat, story: str) -> tuple[str, str]:
 
 
 def _prefill(blocks: Sequence[Block]) -> str:
-    last = next((block for block in reversed(place(blocks)) if block.content), None)
+    last = last_with_text(blocks)
     return last.content if last and last.role == "assistant" and last.position != "history" else ""
 
 

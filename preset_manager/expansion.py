@@ -15,16 +15,16 @@ from ..tavern.lorebook import Position
 from ..tavern.macros.engine import Engine
 from ..tavern.macros.inert import reveal
 from ..tavern.macros.limits import MacroLimitError
-from ..tavern.macros.values import trim
 from ..tavern.macros.variables import GLOBAL, LOCAL
-from ..tavern.preset import Entry, Formats
+from ..tavern.preset import Entry
+from ..tavern.request import Formats
+from ..tavern.spaces import trim
 from .expansion_chat import Chat
 from .expansion_lore import find_lore, texts_at
 from .expansion_types import Expanded, Fields, Injection, Lore, Prompt
-from .inputs import Line, Moment, Note, Setup
+from .inputs import NOTE_IN_CHAT, Line, Moment, Note, Setup
 from .selection import switched
 
-_NOTE_IN_CHAT = 1
 _OVERRIDES = {"main": "system_prompt", "jailbreak": "post_history_instructions"}
 
 
@@ -49,7 +49,7 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
     note = _note(chat, lines, placed)
     # SillyTavern also expands the note to count its tokens, which a counter in it shows.
     counted = note.content if note and setup.layout == "tavern" else ""
-    if note and note.position != _NOTE_IN_CHAT:
+    if note and note.position != NOTE_IN_CHAT:
         engine.expand(counted)
     markers = _marker_sources(engine, formats, fields, placed)
     prompts = [_prompt(engine, entry) for entry in _entries(setup)]
@@ -58,7 +58,7 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
     relative_note = engine.expand(note.content) if note else ""
     markers["personaDescription"] = engine.expand(engine.world.card["persona"])
     prompts = [_placed(engine, prompt, markers, fields) for prompt in prompts]
-    if note and note.position == _NOTE_IN_CHAT and setup.layout == "tavern":
+    if note and note.position == NOTE_IN_CHAT and setup.layout == "tavern":
         note = replace(note, content=_injected(engine, note.content))
     elif note:
         note = replace(note, content=reveal(relative_note))

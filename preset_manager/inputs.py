@@ -14,7 +14,7 @@ from ..tavern.scripts import Script
 from .compiled import CompiledPreset
 from .selection import Layout, Selection
 
-__all__ = ["Layout", "Line", "Moment", "Note", "Setup"]
+NOTE_AFTER_MAIN, NOTE_IN_CHAT, NOTE_BEFORE_MAIN = 0, 1, 2  # As SillyTavern numbers the positions.
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Note:
     content: str
     depth: int = 4
     role: Role = "system"
-    position: int = 1
+    position: int = NOTE_IN_CHAT
     interval: int = 1
 
 

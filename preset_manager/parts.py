@@ -24,11 +24,20 @@ def sort_into_parts(setup: Setup, prompts: Sequence[Prompt]) -> list[Piece]:
     pieces = _with_variable_styles(setup, prompts, pieces, styles)
     first = next((piece for piece in pieces if piece.text.strip()), None)
     main_leads = first is not None and first.part == "main" and setup.include_guidelines
-    included = {"guidelines": setup.include_guidelines, "style": setup.include_style}
+    left_out = _left_out(setup)
     return [
-        piece if included.get(piece.part, True) else replace(piece, part="skipped")
+        replace(piece, part="skipped") if piece.part in left_out else piece
         for piece in balance(pieces, styles, setup.preset.spanning_tags, main_leads=main_leads)
     ]
+
+
+def _left_out(setup: Setup) -> set[Part]:
+    included: dict[Part, bool] = {
+        "main": setup.include_main,
+        "guidelines": setup.include_guidelines,
+        "style": setup.include_style,
+    }
+    return {part for part, is_on in included.items() if not is_on}
 
 
 def _rank_by_name(prompt: Prompt) -> tuple[bool, bool, bool]:
@@ -38,11 +47,7 @@ def _rank_by_name(prompt: Prompt) -> tuple[bool, bool, bool]:
 
 def _pieces(setup: Setup, prompts: Sequence[Prompt], styles: Collection[str]) -> Iterator[Piece]:
     style_prints = any(p.text.strip() for p in prompts if p.entry.identifier in styles)
-    included = {
-        "main": setup.include_main,
-        "guidelines": setup.include_guidelines,
-        "style": setup.include_style,
-    }
+    left_out = _left_out(setup)
     order = (entry.identifier for entry in switched(setup.preset, setup.selection))
     after_history = set(dropwhile(lambda key: key != "chatHistory", order))  # Be that on or off.
     for prompt in prompts:
@@ -60,7 +65,7 @@ def _pieces(setup: Setup, prompts: Sequence[Prompt], styles: Collection[str]) ->
             part = "style"
         else:
             part = "guidelines"
-        if not included.get(part):
+        if part == "skipped" or part in left_out:
             part = "skipped"
         elif prompt.changing and setup.selection.move_changing:
             part = "late"

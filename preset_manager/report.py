@@ -1,25 +1,20 @@
 """What an import says of a preset: what was found, and what cannot work here."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from ..assembler.tokens import estimate
 from ..errors import UserError
 from ..messages import Text
-from ..tavern.jsregex import JsRegexError, compile_js, split_literal
-from ..tavern.lenient import as_flag, as_mapping, as_number
-from ..tavern.macros import has_template_code, unknown_macros
-from ..tavern.preset import Entry, Preset
+from ..tavern.lenient import as_number
+from ..tavern.preset import Preset
 from ..tavern.scripts import Script
 from .compiled import CompiledPreset
-from .labels import brief
+from .phrases import amount, some_of
 from .selection import Selection, listed_styles, sequence
 from .survey import Survey, survey
+from .unsupported import unsupported
 
-OWN_MACROS = ("engramSummaries",)  # Those that a scene supplies in play.
-NAMES_SHOWN = 2
-NAME_COLUMNS = 16
 MUCH_LEFT_OUT = 0.05  # As a share of what is sent.
 
 # MaiBot passes on only the temperature and the reply limit. Each with the value that does nothing.
@@ -56,26 +51,10 @@ def report(compiled: CompiledPreset, *, in_group: bool, context_tokens: int = 0)
     key = "preset.summary" if styles else "preset.summary_no_styles"
     if 0 < context_tokens <= tokens:
         warnings.insert(0, Text("preset.too_big", context=amount(context_tokens)))
-    if unsupported := list(_unsupported(compiled.preset, entries)):
-        warnings.append(Text("preset.unsupported", things=unsupported))
+    preset, texts = compiled.preset, [entry.content for entry in entries]
+    warnings += unsupported(texts, _scripts(preset), preset.raw, _ignored_samplers(preset))
     summary = Text(key, styles=styles, tokens=amount(tokens))
     return Report(summary, list(_notes(compiled, in_group)), warnings)
-
-
-def amount(tokens: int) -> Text:
-    """A count of tokens, no more exact than the estimate is."""
-    if tokens < 950:
-        return Text("preset.hundreds", n=max(round(tokens, -2), 100))
-    thousands = round(tokens / 1000)
-    if thousands < 10:
-        return Text("preset.thousands", n=thousands)
-    return Text("preset.myriads", n=thousands, myriads=f"{thousands / 10:g}")
-
-
-def some_of(names: Sequence[str], shown: int = NAMES_SHOWN) -> Text:
-    quoted = [Text("preset.quoted", name=brief(name, NAME_COLUMNS)) for name in names[:shown]]
-    key = "preset.names_and_more" if len(names) > shown else "preset.names"
-    return Text(key, names=quoted, count=len(names), rest=len(names) - shown)
 
 
 def _notes(compiled: CompiledPreset, in_group: bool) -> Iterator[Text]:
@@ -99,37 +78,10 @@ def _layout_warnings(compiled: CompiledPreset, found: Survey) -> Iterator[Text]:
         yield Text("preset.tavern_exact")
 
 
-def _unsupported(preset: Preset, entries: Sequence[Entry]) -> Iterator[Text]:
-    counts = {
-        "helper_scripts": count_helper_scripts(preset.raw),
-        "templates": sum(has_template_code(entry.content) for entry in entries),
-        "broken_scripts": sum(not compiles(script) for script in _scripts(preset)),
-    }
-    yield from (Text(f"preset.{key}", n=n) for key, n in counts.items() if n)
-    macros = {name: None for e in entries for name in unknown_macros(e.content, OWN_MACROS)}
-    if macros:
-        yield Text("preset.unknown_macros", names=some_of(list(macros)))
-    samplers = [k for k, idle in _SAMPLERS.items() if as_number(preset.raw.get(k), idle) != idle]
-    if samplers:
-        yield Text("preset.samplers", names="/".join(samplers))
+def _ignored_samplers(preset: Preset) -> list[Text]:
+    names = [k for k, idle in _SAMPLERS.items() if as_number(preset.raw.get(k), idle) != idle]
+    return [Text("preset.samplers", names="/".join(names))] if names else []
 
 
 def _scripts(preset: Preset) -> list[Script]:
     return [s for s in (*preset.scripts, *preset.extension_scripts) if not s.disabled]
-
-
-def compiles(script: Script) -> bool:
-    try:
-        compile_js(*(split_literal(script.find) or (script.find, "")))
-    except JsRegexError:
-        return bool(script.substitute)  # Its macros may yet make a pattern of it.
-    return True
-
-
-def count_helper_scripts(raw: Mapping[str, Any]) -> int:
-    """JavaScript for the Tavern Helper extension, under its present key and its older one."""
-    extensions = as_mapping(raw.get("extensions"))
-    helper = as_mapping(extensions.get("tavern_helper"))
-    places = (helper.get("scripts"), extensions.get("TavernHelper_scripts"))
-    scripts = [script for place in places if isinstance(place, list) for script in place]
-    return sum(as_flag(as_mapping(script).get("enabled"), True) for script in scripts)

@@ -4,20 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..assembler.assemble import place
+from ..assembler.assemble import last_with_text, place
 from ..assembler.blocks import Block, Role, Rules
 from ..messages import Language, Text
-from ..tavern.macros.values import trim
 from ..tavern.preset import Entry
+from ..tavern.spaces import trim
 from .expansion_types import Expanded
-from .inputs import Moment, Setup
+from .inputs import NOTE_AFTER_MAIN, NOTE_BEFORE_MAIN, NOTE_IN_CHAT, Moment, Setup
 from .selection import switched
 
 MAX_DEPTH = 10_000  # SillyTavern looks no deeper for injections.
 SHARED_ORDER = 100  # The order at which the note, the card and lore are injected.
 ROLES_AT_A_DEPTH: tuple[Role, ...] = ("assistant", "user", "system")
 EXAMPLE_PRIORITY = 10  # Examples take what the history leaves.
-NOTE_AFTER_MAIN, NOTE_IN_CHAT, NOTE_BEFORE_MAIN = 0, 1, 2
 NAMES_AS_FIELD, NAMES_IN_TEXT = 1, 2
 MAX_NAME_LENGTH = 64
 
@@ -216,7 +215,7 @@ def _before_prefill(blocks: Sequence[Block]) -> int:
 
 def _ending_with_user(blocks: list[Block], language: Language) -> list[Block]:
     """For providers that refuse any other ending. A prefill becomes a request to begin so."""
-    last = next((block for block in reversed(place(blocks)) if block.content), None)
+    last = last_with_text(blocks)
     if last is None:
         return blocks
     if last.position == "history" and last.role != "user":

@@ -5,8 +5,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict
 
 from ..library.shelf import BUNDLED
-from ..preset_manager.inputs import Layout
-from ..preset_manager.selection import Selection
+from ..preset_manager.selection import Layout, Selection
 
 PointOfView = Literal["first", "second", "third"]
 

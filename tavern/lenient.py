@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
 
 T = TypeVar("T")
+# The assembler has the same alias, because neither package may import the other.
 Role = Literal["system", "user", "assistant"]
-ROLES: tuple[Role, ...] = ("system", "user", "assistant")
+_ROLES: tuple[Role, ...] = ("system", "user", "assistant")
 
 
 def as_text(value: object) -> str:
@@ -28,8 +29,9 @@ def as_number(value: Any, default: T) -> float | T:
     return number if math.isfinite(number) else default
 
 
-def as_int(value: object, default: int) -> int:
-    return int(as_number(value, default))
+def as_int(value: object, default: T) -> int | T:
+    number = as_number(value, None)
+    return default if number is None else int(number)
 
 
 def as_flag(value: object, default: bool = False) -> bool:
@@ -41,7 +43,7 @@ def as_flag(value: object, default: bool = False) -> bool:
 
 def as_role(value: object) -> Role:
     """A role, given by its name or its number."""
-    named = (role for n, role in enumerate(ROLES) if value in (role, n, str(n)))
+    named = (role for n, role in enumerate(_ROLES) if value in (role, n, str(n)))
     return next(named, "system")
 
 

@@ -25,6 +25,8 @@ SCANNABLE = {
     "creator_notes": "matchCreatorNotes",
 }
 
+_CARD_ONLY = {"keys", "insertion_order", "enabled"}  # Fields that tell a card's entry.
+
 
 class Position(IntEnum):
     BEFORE = 0
@@ -154,9 +156,6 @@ def _listed(entries: object) -> list[tuple[str, Mapping[str, Any]]]:
         for uid, raw in pairs
         if isinstance(raw, Mapping)
     ]
-
-
-_CARD_ONLY = {"keys", "insertion_order", "enabled"}
 
 
 def _from_card_entry(raw: Mapping[str, Any]) -> Mapping[str, Any]:

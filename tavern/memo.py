@@ -1,4 +1,8 @@
-"""A cache bounded by the size of what it holds, which `lru_cache` cannot be."""
+"""A cache bounded by the size of what it holds.
+
+`lru_cache` counts only entries. `cachetools` needs a lock between threads and then takes nearly
+three times as long for a look-up, of which a build makes one for each entry and each message.
+"""
 
 from collections.abc import Hashable
 from typing import Generic, TypeVar

@@ -1,19 +1,18 @@
 """Chat-completion presets and prompt-manager exports, read as leniently as they are written."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import UserError
-from .lenient import Role, as_flag, as_int, as_mapping, as_number, as_text
+from .lenient import Role, as_flag, as_int, as_mapping, as_text
+from .request import Formats, Params, read_formats, read_params
 from .scripts import Script, read_scripts
 from .secrets import embedded_json, without_secrets
 
-__all__ = ["Entry", "Formats", "Params", "Preset", "parse_preset", "without_secrets"]
-
 MAX_ENTRIES = 5000
-ORDER_ID = 100001
-STOCK_ORDER_ID = 100000
+ORDER_ID = 100001  # The `character_id` of the order that SillyTavern uses,
+STOCK_ORDER_ID = 100000  # and of the one that it leaves in every file.
 
 FACTORY_ORDER = (
     "main",
@@ -59,35 +58,6 @@ class Entry:
     lost: bool = False  # SillyTavern runs its macros and then never sends it.
 
 
-@dataclass(frozen=True)
-class Formats:
-    new_chat: str = ""
-    new_example_chat: str = ""
-    lore: str = ""
-    scenario: str = ""
-    personality: str = ""
-    send_if_empty: str = ""
-    squash_system_messages: bool = False
-    names_behavior: int = 0
-
-
-@dataclass(frozen=True)
-class Params:
-    """None stands for a value that the preset does not give."""
-
-    temperature: float | None = None
-    top_p: float | None = None
-    frequency_penalty: float | None = None
-    presence_penalty: float | None = None
-    max_tokens: int | None = None
-    max_context: int | None = None
-    seed: int | None = None
-
-    def request(self) -> dict[str, float]:
-        """The fields that go into a request."""
-        return {k: v for k, v in vars(self).items() if v is not None and k != "max_context"}
-
-
 @dataclass(frozen=True, eq=False)
 class Preset:
     name: str
@@ -131,10 +101,10 @@ def parse_preset(raw: Any, name: str) -> Preset:
         entries=entries,
         order=tuple(switches),
         has_order=bool(listed),
-        formats=_formats(raw),
-        params=_params(raw),
+        formats=read_formats(raw),
+        params=read_params(raw),
         scripts=scripts,
-        extension_scripts=tuple(_extension_scripts(raw, entries)),
+        extension_scripts=tuple(_extension_scripts(raw, entries, scripts)),
         raw=raw,
     )
 
@@ -162,9 +132,8 @@ def _modernised(raw: dict[str, Any]) -> dict[str, Any]:
         old = next((prompt for prompt in prompts if prompt.get("identifier") == key), blank)
         prompts = [prompt for prompt in prompts if prompt is not old]
         prompts.insert(0, {**old, "content": text})
-    return {key: value for key, value in raw.items() if key not in _OLD_FIELDS} | {
-        "prompts": prompts
-    }
+    kept = {key: value for key, value in raw.items() if key not in _OLD_FIELDS}
+    return kept | {"prompts": prompts}
 
 
 def _check_prompts(raw: Mapping[str, Any]) -> None:
@@ -178,8 +147,8 @@ def _check_prompts(raw: Mapping[str, Any]) -> None:
 
 
 def _entry(identifier: str, prompt: Mapping[str, Any]) -> Entry:
-    injected = _integer(prompt.get("injection_position")) == 1
-    depth = _integer(prompt.get("injection_depth"))
+    injected = as_int(prompt.get("injection_position"), 0) == 1
+    depth = as_int(prompt.get("injection_depth"), None)
     triggers = prompt.get("injection_trigger")
     if injected:
         lost = depth is None or not (prompt.get("role") or identifier in MARKERS)
@@ -208,8 +177,8 @@ def _switches(orders: Any, known: Mapping[str, Entry]) -> dict[str, bool]:
     if not isinstance(orders, list):
         return {}
     lists = [item for item in orders if isinstance(_dig(item, "order"), list)]
-    ranks: dict[int | None, int] = {ORDER_ID: -1, STOCK_ORDER_ID: 1}
-    lists.sort(key=lambda item: ranks.get(_integer(item.get("character_id")), 0))
+    ranks = {ORDER_ID: -1, STOCK_ORDER_ID: 1}
+    lists.sort(key=lambda item: ranks.get(as_int(item.get("character_id"), 0), 0))
     for items in [*(item["order"] for item in lists), orders]:
         switches: dict[str, bool] = {}
         for item in items:
@@ -220,44 +189,12 @@ def _switches(orders: Any, known: Mapping[str, Entry]) -> dict[str, bool]:
     return {}
 
 
-def _formats(raw: Mapping[str, Any]) -> Formats:
-    return Formats(
-        new_chat=as_text(raw.get("new_chat_prompt")),
-        new_example_chat=as_text(raw.get("new_example_chat_prompt")),
-        lore=as_text(raw.get("wi_format")),
-        scenario=as_text(raw.get("scenario_format")),
-        personality=as_text(raw.get("personality_format")),
-        send_if_empty=as_text(raw.get("send_if_empty")),
-        squash_system_messages=as_flag(raw.get("squash_system_messages")),
-        names_behavior=as_int(raw.get("names_in_completion") or raw.get("names_behavior"), 0),
-    )
-
-
-def _params(raw: Mapping[str, Any]) -> Params:
-    def at_least(least: int, field: str) -> int | None:
-        value = _integer(raw.get(field))
-        return value if value is not None and value >= least else None
-
-    def sampler(field: str) -> float | None:
-        value = as_number(raw.get(field), None)
-        return int(value) if value is not None and value.is_integer() else value
-
-    return Params(
-        temperature=sampler("temperature"),
-        top_p=sampler("top_p"),
-        frequency_penalty=sampler("frequency_penalty"),
-        presence_penalty=sampler("presence_penalty"),
-        max_tokens=at_least(1, "openai_max_tokens"),
-        max_context=at_least(1, "openai_max_context"),
-        seed=at_least(0, "seed"),
-    )
-
-
-def _extension_scripts(raw: Mapping[str, Any], entries: Mapping[str, Entry]) -> list[Script]:
+def _extension_scripts(
+    raw: Mapping[str, Any], entries: Mapping[str, Entry], own: Sequence[Script]
+) -> list[Script]:
     """An extension keeps its scripts in several places, and the copies need not agree."""
     places = [_dig(raw, "extensions", "SPreset")]
     places += [embedded_json(entry.content) for entry in entries.values() if not entry.enabled]
-    own = read_scripts(_dig(raw, "extensions", "regex_scripts"))
     known, names = set(own), {script.name for script in own}
     found = []
     for place in places:
@@ -274,8 +211,3 @@ def _dig(value: Any, *path: str) -> Any:
     for key in path:
         value = as_mapping(value).get(key)
     return value
-
-
-def _integer(value: Any) -> int | None:
-    number = as_number(value, None)
-    return None if number is None else int(number)

@@ -12,13 +12,12 @@ from typing import Literal
 import regex
 
 from ..messages import Text
-from .jsregex import JsRegexError, compile_js, split_literal
 from .macros.engine import Engine, holds_macros
 from .macros.inert import reveal
 from .macros.limits import MacroLimitError, Meter
 from .macros.table import Nature
 from .memo import Memo
-from .scripts import Placement, Script
+from .scripts import Placement, Script, compile_find
 
 SCRIPT_SECONDS = 0.5  # One script on one text.
 TURN_SECONDS = 2.0  # All scripts on one prompt, and again on its reply.
@@ -31,7 +30,10 @@ Stage = Literal["store", "prompt", "display"]
 
 _REFERENCE = re.compile(r"\$([0-9]++)|\$<([^>$]++)>")
 _MATCH_MACRO = re.compile(re.escape("{{match}}"), re.IGNORECASE)
-_ESCAPES = {ord(sign): f"\\{sign}" for sign in ".^$*+?{}[]\\/|()"} | {10: r"\n", 13: r"\r"}
+_ESCAPES = {ord(sign): f"\\{sign}" for sign in ".^$*+?{}[]\\/|()"} | {
+    ord("\n"): r"\n",
+    ord("\r"): r"\r",
+}
 
 _results: Memo[str] = Memo(RESULT_CHARACTERS)
 
@@ -67,11 +69,7 @@ class _Step:
 
 @lru_cache(maxsize=4096)
 def _step(script: Script, find: str) -> _Step:
-    source, flags = split_literal(find) or (re.split("[\r\n]", find.lstrip("\r\n"))[0], "")
-    try:
-        pattern = compile_js(source, flags) if source else None
-    except JsRegexError:
-        pattern = None
+    pattern, flags = compile_find(find)
     template = _MATCH_MACRO.sub("$0", script.replace)
     count = 0 if "g" in flags else 1
     return _Step(script, pattern, count, _REFERENCE.split(template), holds_macros(template))

@@ -1,10 +1,14 @@
 """Regex scripts as presets and cards keep them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
+import regex
+
+from .jsregex import JsRegexError, compile_js, split_literal
 from .lenient import as_flag, as_int, as_number, as_text, as_texts
 
 
@@ -40,6 +44,15 @@ def read_scripts(raw: object) -> list[Script]:
         if isinstance(item, Mapping) and isinstance(item.get("findRegex"), str)
         if item["findRegex"]
     ]
+
+
+def compile_find(find: str) -> "tuple[regex.Pattern[str] | None, str]":
+    """The pattern, or None if it is broken, and its flags. Of bare source, one line counts."""
+    source, flags = split_literal(find) or (re.split("[\r\n]", find.lstrip("\r\n"))[0], "")
+    try:
+        return compile_js(source, flags) if source else None, flags
+    except JsRegexError:
+        return None, flags
 
 
 def _script(raw: Mapping[str, Any]) -> Script:

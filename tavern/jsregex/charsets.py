@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 
 import regex
 
+from .. import spaces
 from .nodes import JsRegexError, Ranges
 
 MAX_PAIR_RANGES = 2048
@@ -44,7 +45,7 @@ def within(ranges: Ranges, bounds: tuple[int, int]) -> Ranges:
 DIGIT: Ranges = ((0x30, 0x39),)
 WORD = merged([*DIGIT, (0x41, 0x5A), (0x5F, 0x5F), (0x61, 0x7A)])
 NEWLINE = of("\n\r\u2028\u2029")
-SPACE = merged([*NEWLINE, (0x2000, 0x200A), *of("\t\v\f \xa0\u1680\u202f\u205f\u3000\ufeff")])
+SPACE = of(spaces.SPACE)
 
 
 def joined(high: int, low: int) -> int:

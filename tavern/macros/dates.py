@@ -1,4 +1,7 @@
-"""Dates in the tokens of Moment.js, in English whatever the machine's locale."""
+"""Dates in the tokens of Moment.js, in English whatever the machine's locale.
+
+Arrow and Pendulum know only some of them: both print `ww`, `kk`, `gggg` and `llll` as they stand.
+"""
 
 import re
 from collections.abc import Callable

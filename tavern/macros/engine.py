@@ -9,17 +9,19 @@ from itertools import zip_longest
 
 from ..chance import Chance
 from ..memo import Memo
+from ..spaces import SPACE, dedent, trim
 from .inert import guard, reveal
 from .limits import check_depth
-from .mending import balance, without_template_code
+from .mending import pair_braces, without_template_code
 from .syntax import OLD_NAME, VARIABLE, Call, Nodes, Shorthand, modernise, parse
 from .table import MACROS, TRIM, BadArgumentError, Macro, Nature
-from .values import SPACE, dedent, is_true, print_number, to_number, trim
+from .values import is_true, print_number, to_number
 from .variables import Variables
 from .world import World
 
 PARSED_CHARACTERS = 8_000_000  # The text of all parsed entries that are kept, for all scenes.
 
+_NODE_COST = 50  # What a parsed macro weighs, in characters.
 _parsed: Memo[Nodes] = Memo(PARSED_CHARACTERS)
 _TRIM = re.compile(re.escape(TRIM), re.IGNORECASE)
 _BRACES = re.compile(r"\{\{|\\[{}]")
@@ -29,13 +31,13 @@ _PLAIN_NAME = re.compile(r"(?=\w)([a-zA-Z0-9_-]*+)[\w .、,'·-]*")
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-def compiled(text: str, *, tidy: bool, keeps_code: bool) -> Nodes:
+def parse_cached(text: str, *, tidy: bool, keeps_code: bool) -> Nodes:
     key = (text, tidy, keeps_code)
     nodes = _parsed.get(key)
     if nodes is None:
         source = modernise(text if keeps_code else without_template_code(text))
-        nodes = parse(balance(source) if tidy else source)
-        _parsed.put(key, nodes, len(text) + 50 * source.count("{{"))
+        nodes = parse(pair_braces(source) if tidy else source)
+        _parsed.put(key, nodes, len(text) + _NODE_COST * source.count("{{"))
     return nodes
 
 
@@ -103,7 +105,7 @@ class Engine:
         if "{" not in text and "<" not in text and "\\" not in text:
             return text
         world = self.world
-        return _finish(self._run(compiled(text, tidy=world.tidy, keeps_code=world.keeps_code)))
+        return _finish(self._run(parse_cached(text, tidy=world.tidy, keeps_code=world.keeps_code)))
 
     def _run(self, nodes: Nodes) -> str:
         if len(nodes) == 1 and isinstance(nodes[0], str):  # As most arguments are.

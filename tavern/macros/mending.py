@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from ..spaces import SPACE
 from .inert import GUARD, guard_sign
 from .syntax import HEAD
 from .table import MACROS
-from .values import SPACE
 
 _TEMPLATE_CODE = re.compile(r"<%.*?(?:%>|\Z)", re.DOTALL)
 _ESCAPED = re.compile(r"\\([{}])")
@@ -37,7 +37,7 @@ class _Opening:
     line_end: int | None = None
 
 
-def balance(text: str) -> str:
+def pair_braces(text: str) -> str:
     """Pair the braces as their author meant them.
 
     Braces that belong to no macro are guarded, so that they close none. A known macro that lacks a

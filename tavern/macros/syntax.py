@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
+from ..spaces import SPACE, trim
 from .limits import check_depth
 from .table import MACROS
-from .values import SPACE, trim
 
 VARIABLE = r"[a-zA-Z](?:[a-zA-Z0-9_-]*[a-zA-Z0-9_])?"
 

@@ -7,10 +7,10 @@ from enum import IntEnum, auto
 from typing import TYPE_CHECKING
 
 from ..examples import example_blocks
+from ..spaces import trim
 from .dates import clock_time, format_date, time_between
 from .inert import guard_like, reveal
 from .limits import MAX_OUTPUT
-from .values import trim
 from .variables import GLOBAL, LOCAL
 
 if TYPE_CHECKING:
@@ -47,14 +47,14 @@ class Macro:
         return self.most is not None and self.takes(count + 1)
 
 
-def _whole(text: str) -> int:
+def _whole_number(text: str) -> int:
     if not re.fullmatch(r"[0-9]{1,18}", digits := trim(reveal(text))):
         raise BadArgumentError
     return int(digits)
 
 
 def _repeat(text: str, count: str) -> str:
-    return text * min(_whole(count), MAX_OUTPUT + 1)  # Enough to be refused.
+    return text * min(_whole_number(count), MAX_OUTPUT + 1)  # Enough to be refused.
 
 
 def _options(arguments: Sequence[str]) -> Sequence[str]:
@@ -83,7 +83,7 @@ def _roll(engine: "Engine", formula: str) -> str:
 
 
 def _greeting(engine: "Engine", index: str = "0") -> str:
-    return engine.card_field(f"greeting {_whole(index)}")
+    return engine.card_field(f"greeting {_whole_number(index)}")
 
 
 def _examples(engine: "Engine") -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from ..chance import Chance
-from .engine import Engine, compiled
+from .engine import Engine, parse_cached
 from .inert import reveal
 from .limits import MacroLimitError
 from .syntax import Call, Shorthand, walk
@@ -43,6 +43,6 @@ def unknown_macros(text: str, known: Iterable[str] = ()) -> list[str]:
 
 def _macros(text: str) -> list[Call | Shorthand]:
     try:
-        return list(walk(compiled(text, tidy=True, keeps_code=False)))
+        return list(walk(parse_cached(text, tidy=True, keeps_code=False)))
     except MacroLimitError:
         return []  # Such an entry is refused by name when it is used.
