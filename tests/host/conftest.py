@@ -1,5 +1,6 @@
 """Tests here run the plugin inside the real MaiBot. A host takes a while to start, so the tests of
-one module share one, each in chats of its own. A module sets `PLUGIN_CONFIG` for its settings.
+one module share one, each in chats of its own. A module sets `PLUGIN_CONFIG` for its settings,
+and `EMBEDDER` for an embedding model.
 """
 
 import json
@@ -14,7 +15,8 @@ PLUGIN_ID = json.loads((ROOT / "_manifest.json").read_text("utf-8"))["id"]
 
 @pytest.fixture(scope="module")
 def rig(request):
-    with Rig(ROOT, getattr(request.module, "PLUGIN_CONFIG", None)) as rig:
+    config = getattr(request.module, "PLUGIN_CONFIG", None)
+    with Rig(ROOT, config, getattr(request.module, "EMBEDDER", None)) as rig:
         yield rig
 
 
