@@ -17,6 +17,7 @@ from .table import not_run, row
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 TARGETS = {"plain": 0.95, "reworded": 0.8}
 TURNS = 2000
+HELD_OUT = FACTS[1::2]  # Tune on the other half only.
 
 
 def measure():
@@ -46,6 +47,8 @@ async def _rows(how, embedder):
             found = [fact for fact in FACTS if fact.fact in await recalled(getattr(fact, kind))]
             share = len(found) / len(FACTS)
             each = ", ".join(f"{x} {sum(f.language == x for f in found)}" for x in LANGUAGES)
+            unseen = sum(fact in found for fact in HELD_OUT)
+            each += f"; {unseen} of the {len(HELD_OUT)} held out"
             what = f"facts in the top 5, {kind} questions, {how}"
             rows.append(
                 row(what, f"{share:.0%} ({each})", baseline, f"{target:.0%}", share >= target)
