@@ -12,7 +12,7 @@ from maibot_scene.scene.ports import File
 from support.bot import Held, trailer
 from support.cardfiles import as_json, card, card_chunk, png, world_info
 from support.edges import HANGING, LAUGHTER, chat_log, playing
-from support.presets import entry
+from support.presets import entry, preset
 
 from .material import CORPUS, NO_CORPUS, Author, largest_preset
 from .playing import started
@@ -25,13 +25,15 @@ UNLOAD_MS = 1500
 
 def _preset(author, size):
     macros = "{{{{setvar::v{0}::{1}}}}}{{{{getvar::v{0}}}}}{{{{user}}}}"
-    prompts = [
-        entry(f"e{n}", author.prose(8), author.prose(100) + macros.format(n, author.prose(10)))
+    entries = [
+        entry(
+            f"e{n}",
+            name=author.prose(8),
+            content=author.prose(100) + macros.format(n, author.prose(10)),
+        )
         for n in range(size)
     ]
-    order = [{"identifier": prompt["identifier"], "enabled": True} for prompt in prompts]
-    raw = {"prompts": prompts, "prompt_order": [{"character_id": 100001, "order": order}]}
-    return as_json(raw), ["/sc use file", "/sc on", "推开门"], []
+    return as_json(preset(*entries)), ["/sc use file", "/sc on", "推开门"], []
 
 
 def _card(author, size):

@@ -18,7 +18,7 @@ _SPARE = (
     re.compile(r"\s*[(（][^()（）]*[)）]$"),
     re.compile(r"^[^:：|丨+]+[:：|丨+]\s*|^文风\s*[-·]\s*"),
 )
-# As in "✒️文风：轻小说" or "Style: Noir". The hyphen in "Sci-Fi" ends no label.
+# As in "🍵文风：游记" or "Style: Noir". The hyphen in "Sci-Fi" ends no label.
 _LABELLED = re.compile(
     r"\W*+(?P<label>.+?)(?:[:：|｜丨︱·+]|(?<![A-Za-z])-|(?=《))\s*(?P<rest>.*[^\W\d].*)"
 )

@@ -4,21 +4,17 @@ import pytest
 
 from maibot_scene.cli.main import main
 from maibot_scene.tavern.files import MAX_FILE_BYTES
-from support import SHARED, needs_shared
+from support import needs_shared
+from support.presets import CORPUS, HISTORY, entry, preset
 
 SCRIPT = {"findRegex": "/猫/", "replaceString": "狗", "placement": [1], "promptOnly": True}
-PROMPTS = [
-    {"identifier": "main", "content": "今天是{{isodate}}，{{random::晴::雨}}。{{incvar::n}}"},
-    {"identifier": "light", "name": "文风：轻快", "content": "句子短。"},
-    {"identifier": "calm", "name": "文风：沉静", "content": "多写景。"},
-    {"identifier": "chatHistory"},
-]
-ORDER = [{"identifier": p["identifier"], "enabled": p["identifier"] != "calm"} for p in PROMPTS]
-PRESET = {
-    "prompts": PROMPTS,
-    "prompt_order": [{"character_id": 100001, "order": ORDER}],
-    "extensions": {"SPreset": {"RegexBinding": {"regexes": [SCRIPT]}}},
-}
+PRESET = preset(
+    entry("main", "今天是{{isodate}}，{{random::晴::雨}}。{{incvar::n}}"),
+    entry("light", "句子短。", name="文风：轻快"),
+    entry("calm", "多写景。", name="文风：沉静", on=False),
+    HISTORY,
+    extensions={"SPreset": {"RegexBinding": {"regexes": [SCRIPT]}}},
+)
 
 
 @pytest.fixture
@@ -136,9 +132,8 @@ def test_a_file_past_the_limit_is_refused(build, tmp_path):
 @needs_shared
 @pytest.mark.parametrize("layout", ["scene", "tavern"])
 def test_every_community_preset_builds_bare(layout, capsys):
-    presets = sorted((SHARED / "corpus/presets").glob("*.json"))
     options = ["--json", "--layout", layout, "--language", "zh"]
-    assert main(["build", *map(str, presets), *options]) == 0
+    assert main(["build", *map(str, CORPUS), *options]) == 0
     results = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-    assert len(results) == len(presets)
+    assert len(results) == len(CORPUS)
     assert all(result["messages"] and all(contents(result)) for result in results)

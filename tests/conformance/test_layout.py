@@ -1,30 +1,20 @@
 """What the tavern layout does in play, where no recording can say."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
 
 import pytest
 
-from maibot_scene.assembler.assemble import assemble
 from maibot_scene.assembler.blocks import Block
 from maibot_scene.preset_manager.compiled import compile_preset
 from maibot_scene.preset_manager.draft import draft_prompt
-from maibot_scene.preset_manager.inputs import Line, Moment, Setup
+from maibot_scene.preset_manager.inputs import Setup
 from maibot_scene.preset_manager.selection import Selection
 from maibot_scene.tavern.cards import Card
-from maibot_scene.tavern.chance import Chance
+from support.drafting import messages_of, moment_of
+from support.presets import HISTORY, entry, preset
 
-MOMENT = Moment(
-    "推开门",
-    datetime(2030, 5, 1, tzinfo=UTC),
-    Chance.first(),
-    context_tokens=1000,
-    reply_tokens=100,
-    history=[Line("assistant", "雨停了。")],
-)
-MAIN = {"identifier": "main", "content": "讲故事。"}
-CHAT = {"identifier": "chatHistory"}
-PREFILL = {"identifier": "prefill", "role": "assistant", "content": "好的，故事继续："}
+MOMENT = moment_of("推开门", ["雨停了。"], context_tokens=1000, reply_tokens=100)
+MAIN = entry("main", "讲故事。")
 OURS = replace(
     MOMENT,
     standing=[Block("protocol", "state", "system", "协议", required=True)],
@@ -35,22 +25,25 @@ OURS = replace(
 )
 
 
-def drafted(*prompts, moment=MOMENT, **choices):
-    order = [{"identifier": p["identifier"], "enabled": p.get("on", True)} for p in prompts]
-    raw = {"prompts": list(prompts), "prompt_order": [{"character_id": 100001, "order": order}]}
-    setup = Setup(compile_preset(raw, "test"), Card(name="阿栗"), layout="tavern", **choices)
+def prefill_entry(**place):
+    return entry("prefill", "好的，故事继续：", role="assistant", **place)
+
+
+def drafted(*entries, moment=MOMENT, **choices):
+    setup = Setup(
+        compile_preset(preset(*entries), "test"), Card(name="阿栗"), layout="tavern", **choices
+    )
     draft = draft_prompt(setup, moment)
-    messages = assemble(draft.blocks, draft.rules).messages
-    return [(message["role"], message["content"]) for message in messages], draft.prefill
+    return [(message["role"], message["content"]) for message in messages_of(draft)], draft.prefill
 
 
 @pytest.mark.parametrize(
-    "prefill", [PREFILL, PREFILL | {"injection_position": 1, "injection_depth": 0}]
+    "prefill", [prefill_entry(), prefill_entry(injection_position=1, injection_depth=0)]
 )
 def test_a_prefill_is_sent_or_else_asked_for(prefill):
-    (*start, last), text = drafted(MAIN, CHAT, prefill)
+    (*start, last), text = drafted(MAIN, HISTORY, prefill)
     assert (last, text) == (("assistant", "好的，故事继续："), "好的，故事继续：")
-    (*reshaped, (role, request)), text = drafted(MAIN, CHAT, prefill, prefill=False)
+    (*reshaped, (role, request)), text = drafted(MAIN, HISTORY, prefill, prefill=False)
     assert (reshaped, role, text) == (start, "user", "")
     assert request.endswith("\n好的，故事继续：")
 
@@ -58,9 +51,9 @@ def test_a_prefill_is_sent_or_else_asked_for(prefill):
 @pytest.mark.parametrize(
     ("prompts", "words", "ending"),
     [
-        ((MAIN, CHAT), "推开门", [("assistant", "雨停了。"), ("user", "推开门")]),
-        ((CHAT, MAIN), "推开门", [("user", "推开门"), ("user", "讲故事。")]),
-        ((MAIN, CHAT), "", [("assistant", "雨停了。"), ("user", "（请继续。）")]),
+        ((MAIN, HISTORY), "推开门", [("assistant", "雨停了。"), ("user", "推开门")]),
+        ((HISTORY, MAIN), "推开门", [("user", "推开门"), ("user", "讲故事。")]),
+        ((MAIN, HISTORY), "", [("assistant", "雨停了。"), ("user", "（请继续。）")]),
     ],
 )
 def test_without_prefill_every_request_ends_with_the_user(prompts, words, ending):
@@ -69,7 +62,7 @@ def test_without_prefill_every_request_ends_with_the_user(prompts, words, ending
 
 
 def test_our_blocks_stand_around_the_history_and_do_not_crowd_it_out():
-    messages, _ = drafted(MAIN, CHAT, moment=OURS)
+    messages, _ = drafted(MAIN, HISTORY, moment=OURS)
     assert messages == [
         *(("system", "讲故事。"), ("system", "协议"), ("assistant", "雨停了。")),
         *(("user", "状态"), ("user", "往事"), ("user", "推开门")),
@@ -77,7 +70,7 @@ def test_our_blocks_stand_around_the_history_and_do_not_crowd_it_out():
 
 
 def test_our_blocks_precede_the_prefill_when_the_history_is_off():
-    messages, _ = drafted(MAIN, CHAT | {"on": False}, PREFILL, moment=OURS)
+    messages, _ = drafted(MAIN, entry("chatHistory", on=False), prefill_entry(), moment=OURS)
     assert [text for _, text in messages] == [
         "讲故事。",
         "协议",
@@ -88,7 +81,7 @@ def test_our_blocks_precede_the_prefill_when_the_history_is_off():
 
 
 def test_a_chosen_style_replaces_its_sibling_in_place():
-    light = {"identifier": "light", "name": "文风：轻快", "content": "句子短，节奏快。"}
-    calm = {"identifier": "calm", "name": "文风：沉静", "content": "多写景，少说话。", "on": False}
-    messages, _ = drafted(MAIN, CHAT, light, calm, selection=Selection(style="calm"))
+    light = entry("light", "句子短，节奏快。", name="文风：轻快")
+    calm = entry("calm", "多写景，少说话。", name="文风：沉静", on=False)
+    messages, _ = drafted(MAIN, HISTORY, light, calm, selection=Selection(style="calm"))
     assert messages[-2:] == [("user", "推开门"), ("system", "多写景，少说话。")]

@@ -13,8 +13,9 @@ from maibot_scene.tavern.cards import Card
 from maibot_scene.tavern.files import read_json
 from maibot_scene.tavern.lorebook import Lorebook, LoreEntry
 from maibot_scene.tavern.macros.table import MACROS
-from support import SHARED, needs_shared
+from support import needs_shared
 from support.drafting import moment_of, sent, setup_of
+from support.presets import CORPUS
 
 
 def test_an_entry_tells_what_it_set_and_read():
@@ -66,7 +67,7 @@ def test_a_cards_overrides_reach_the_scene_layout_without_their_macro():
 
 
 @needs_shared
-@pytest.mark.parametrize("path", sorted(SHARED.glob("corpus/presets/*")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("path", CORPUS, ids=lambda p: p.stem)
 def test_no_macro_of_a_real_preset_reaches_the_model(path):
     preset = compile_preset(read_json(path.read_bytes()), path.stem)
     everything = Selection(switches=tuple((key, True) for key in preset.preset.entries))

@@ -3,13 +3,11 @@ import json
 
 from maibot_scene.cli.main import main
 from support.cardfiles import as_json, card, card_chunk, png, world_info
+from support.presets import entry, preset
 
-STYLES = [
-    {"identifier": key, "name": f"文风-{name}", "content": name, "system_prompt": False}
-    for key, name in (("a", "轻快"), ("b", "沉静"))
-]
-ORDER = [{"identifier": "a", "enabled": True}, {"identifier": "b", "enabled": False}]
-PRESET = {"prompts": STYLES, "prompt_order": [{"character_id": 100001, "order": ORDER}]}
+PRESET = preset(
+    entry("a", "轻快", name="文风-轻快"), entry("b", "沉静", name="文风-沉静", on=False)
+)
 
 
 def write(folder, files):

@@ -12,6 +12,7 @@ from maibot_scene.tavern.jsregex.parser import MAX_NESTING, MAX_PATTERN
 from maibot_scene.tavern.preset import parse_preset
 from support import SHARED, needs_shared
 from support.javascript import disagreements, made_up, needs_node, run_node, subjects_for
+from support.presets import CORPUS
 
 
 @needs_node
@@ -71,7 +72,7 @@ def test_emoji_patterns_without_u_remove_what_node_removes(source):
 @needs_shared
 def test_agrees_with_node_on_every_pattern_of_the_corpus():
     scripts = []
-    for path in sorted((SHARED / "corpus/presets").iterdir()):
+    for path in CORPUS:
         preset = parse_preset(json.loads(path.read_bytes()), path.stem)
         scripts += preset.scripts + preset.extension_scripts
     for path in sorted((SHARED / "corpus/cards").iterdir()):

@@ -8,7 +8,7 @@ from maibot_scene.commands.presets_entries import MAX_EDIT_CHARS
 from maibot_scene.preset_manager.labels import width
 from support import needs_shared
 from support.bot import PLAYER
-from support.preset_kit import CORPUS, HISTORY, entry, preset
+from support.presets import CORPUS, HISTORY, entry, preset
 
 ENTRIES = (
     entry("main", "MAIN"),
@@ -69,11 +69,11 @@ async def test_from_import_to_a_style(bot):
 @pytest.mark.parametrize(
     ("names", "listed"),
     [
-        (["✒️文风：轻小说", "💡文风：轻小说2"], ["轻小说", "轻小说2"]),
+        (["🍵文风：游记", "🌿文风：游记2"], ["游记", "游记2"]),
         (["Style: Noir", "Style: Sci-Fi"], ["Noir", "Sci-Fi"]),
         (["文风甲：晴", "文风甲：雨", "文风乙：晴"], ["文风甲：晴", "雨"]),
-        (["文风：晴", "文风：雨", "💡文风：雨"], ["晴", "雨"]),
-        (["现代文风：都市", "古代文风：武侠"], ["现代文风：都市", "古代文风：武侠"]),
+        (["文风：晴", "文风：雨", "🌿文风：雨"], ["晴", "雨"]),
+        (["海边文风：渔歌", "山里文风：樵歌"], ["海边文风：渔歌", "山里文风：樵歌"]),
     ],
 )
 async def test_a_label_that_the_styles_share_is_not_repeated(bot, names, listed):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from functools import cache
 
 import pytest
 
@@ -11,10 +12,16 @@ from maibot_scene.preset_manager.export import export_preset
 from maibot_scene.preset_manager.selection import Selection, sequence
 from maibot_scene.tavern.macros.table import MACROS
 from support import SHARED, needs_shared
-from support.preset_kit import CORPUS, build, from_corpus
+from support.drafting import build
+from support.presets import CORPUS
 
 pytestmark = needs_shared
 each_preset = pytest.mark.parametrize("path", CORPUS, ids=lambda path: path.stem)
+
+
+@cache
+def from_corpus(path):
+    return compile_preset(json.loads(path.read_bytes()), path.stem)
 
 
 def text_of(compiled, **choices):

@@ -12,7 +12,7 @@ from maibot_scene.preset_manager.export import export_preset
 from maibot_scene.preset_manager.report import report
 from maibot_scene.preset_manager.selection import Selection
 from maibot_scene.tavern.preset import MAX_ENTRIES, parse_preset
-from support.preset_kit import entry, preset
+from support.presets import entry, preset
 
 PROMPTS = [{"identifier": key, "content": key.upper()} for key in ("a", "b")]
 A, B = ({"identifier": key, "enabled": True} for key in ("a", "b"))

@@ -13,7 +13,8 @@ from maibot_scene.preset_manager.inputs import Line, Note
 from maibot_scene.preset_manager.selection import Selection
 from maibot_scene.tavern.cards import parse_card
 from maibot_scene.tavern.lorebook import parse_lorebook
-from support.preset_kit import HISTORY, build, entry, preset
+from support.drafting import build
+from support.presets import HISTORY, entry, preset
 
 LIGHT = entry("light", "LIGHT", name="文风-轻小说")
 COZY = entry("cozy", "COZY", name="文风-治愈", on=False)

@@ -6,7 +6,7 @@ from maibot_scene.preset_manager.adult import is_adult
 from maibot_scene.preset_manager.compiled import compile_preset
 from maibot_scene.preset_manager.labels import brief
 from maibot_scene.preset_manager.selection import Selection, sequence
-from support.preset_kit import HISTORY, entry, preset
+from support.presets import HISTORY, entry, preset
 
 TEXT = "写得具体一些，少用形容词。"
 
@@ -80,7 +80,7 @@ def test_styles(sketch, styles):
         ("+==字数== = , +抢话, -防抢话", ["other 抢话 防抢话"]),
         ("+第三人称, -第一人称, -第二人称（可与前几个一起开）", ["pov 第三人称 第一人称"]),
         ("+字数要求, -字数加强", []),
-        ("+char第三人称, +user第二人称", []),
+        ("+旁白用第三人称, +玩家用第二人称", []),
     ],
 )
 def test_groups(sketch, groups):
@@ -111,34 +111,28 @@ def test_adult_names(name):
 @pytest.mark.parametrize(
     "name",
     [
-        *[
-            "关闭NSFW",
-            "禁止 NSFW",
-            "防止色色",
-            "NSFW抑制",
-            "防发情",
-            "SFW模式（不与NSFW同开）",
-            "No NSFW",
-        ],
-        *[
-            "生成人物",
-            "性格",
-            "女性爱好",
-            "角色情绪",
-            "角色情感",
-            "角色色彩",
-            "激发情绪",
-            "理性描写",
-            "整体位置",
-        ],
-        *[
-            "剧情高潮",
-            "黄油啤酒",
-            "Intro",
-            "Premature endings",
-            "Young Adult",
-            "Explicit formatting",
-        ],
+        "关闭NSFW",
+        "禁止 NSFW",
+        "防止色色",
+        "NSFW抑制",
+        "防发情",
+        "SFW模式（不与NSFW同开）",
+        "No NSFW",
+        "生成人物",
+        "性格",
+        "女性爱好",
+        "角色情绪",
+        "角色情感",
+        "角色色彩",
+        "激发情绪",
+        "理性描写",
+        "整体位置",
+        "剧情高潮",
+        "黄油啤酒",
+        "Intro",
+        "Premature endings",
+        "Young Adult",
+        "Explicit formatting",
     ],
 )
 def test_names_that_only_look_adult(name):
@@ -171,9 +165,9 @@ def test_in_a_group_another_style_stands_in_for_an_adult_one():
 @pytest.mark.parametrize(
     ("name", "short"),
     [
-        ("📝文风（选一）丨五感全开", "五感全开"),
-        ("🔡白描风格（实验性功能，借鉴自别处）", "🔡白描风格"),
-        ("✨OPTIONAL STYLE: Jane Austen", "Jane Austen"),
+        ("🍵笔风（单选）丨雨夜慢读", "雨夜慢读"),
+        ("🍵游记风格（还在试写，欢迎来信指正）", "🍵游记风格"),
+        ("🍵HOUSE VOICE: Harbour Log", "Harbour Log"),
         ("一二三四五六七八九十", "一二三四五六七…"),
     ],
 )

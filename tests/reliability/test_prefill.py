@@ -2,7 +2,7 @@ import pytest
 
 from maibot_scene.scene.ports import ModelError, Persona
 from support.bot import DEFAULT_REPLY
-from support.presets import entry, evening_breeze
+from support.presets import evening_breeze, prompt
 
 
 @pytest.mark.parametrize("layout", ["scene", "tavern"])
@@ -18,7 +18,7 @@ async def test_a_provider_that_wants_a_user_message_last_needs_no_edit(bot, layo
 
     bot.host.generate, bot.settings.prompt.layout = strict, layout
     preset = evening_breeze()
-    preset["prompts"].append(entry("prefill", "预填", "好的，故事继续：", role=role))
+    preset["prompts"].append(prompt("prefill", "好的，故事继续：", name="预填", role=role))
     preset["prompt_order"][0]["order"].append({"identifier": "prefill", "enabled": True})
     bot.put_import("晚风.json", preset)
     for command in ("import 晚风.json", "use 晚风", "on"):

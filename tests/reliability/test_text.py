@@ -14,7 +14,7 @@ from maibot_scene.scene.ports import Tool
 from maibot_scene.scene.reply import split_reply
 from support.bot import DEFAULT_REPLY, OPERATOR, PLAYER, trailer
 from support.cardfiles import card, world_info
-from support.presets import entry, evening_breeze
+from support.presets import evening_breeze, prompt
 
 GROUP, LIN = "30001", "20002"
 LOOK = {"action": "mcp_sky_look", "parameters": {}}
@@ -57,7 +57,7 @@ async def table(bot, request):
         "{{lastMessage}}|{{lastUserMessage}}|{{persona}}|{{authorsNote}}|{{getvar::物}}|{{user}}"
     )
     preset["prompts"][0]["content"] = "{{setvar::暗号::ran}}" + f"{reach}门[{{{{getvar::门}}}}]"
-    preset["prompts"].append(entry("own", "规矩", f"{HIDDEN}-entry"))
+    preset["prompts"].append(prompt("own", f"{HIDDEN}-entry", name="规矩"))
     preset["prompt_order"][0]["order"].insert(1, {"identifier": "own", "enabled": True})
     preset |= {"proxy_password": "hunter2-secret", "reverse_proxy": "https://relay.invalid/secret"}
     bot.put_import("晚风.json", preset)

@@ -1,13 +1,17 @@
-"""Small presets and turns, for tests of the expansion stage."""
+"""Setups and moments for tests, and the prompts that they build."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from maibot_scene.assembler.assemble import assemble
 from maibot_scene.preset_manager.compiled import compile_preset
+from maibot_scene.preset_manager.draft import draft_prompt
 from maibot_scene.preset_manager.inputs import Line, Moment, Setup
 from maibot_scene.tavern.cards import Card
 from maibot_scene.tavern.chance import Chance
 from maibot_scene.tavern.scripts import read_scripts
+
+from .presets import HISTORY, entry, preset
 
 NOW = datetime(2025, 1, 15, 15, 4, 5, tzinfo=UTC)
 
@@ -15,13 +19,8 @@ NOW = datetime(2025, 1, 15, 15, 4, 5, tzinfo=UTC)
 def setup_of(*texts, injected=False, **choices):
     """A preset whose entries are `texts`, named "0", "1" and so on, followed by the history."""
     place = {"injection_position": 1, "injection_depth": 0} if injected else {}
-    prompts = [
-        {"identifier": str(number), "role": "system", "content": text, **place}
-        for number, text in enumerate(texts or [""])
-    ]
-    keys = [*(prompt["identifier"] for prompt in prompts), "chatHistory"]
-    order = [{"identifier": key, "enabled": True} for key in keys]
-    raw = {"prompts": prompts, "prompt_order": [{"character_id": 100001, "order": order}]}
+    entries = [entry(str(number), text, **place) for number, text in enumerate(texts or [""])]
+    raw = preset(*entries, HISTORY)
     return Setup(compile_preset(raw, "test"), **{"card": Card("Mira"), "user": "Tom", **choices})
 
 
@@ -37,5 +36,16 @@ def script(find, replacement, *, on=(1, 2), **fields):
     return read_scripts(raw)[0]
 
 
+def messages_of(draft):
+    return assemble(draft.blocks, draft.rules).messages
+
+
 def sent(draft):
-    return "\n".join(message["content"] for message in assemble(draft.blocks, draft.rules).messages)
+    return "\n".join(message["content"] for message in messages_of(draft))
+
+
+def build(source, moment=None, **choices):
+    """The messages for a preset, raw or compiled. `moment` holds fields of `Moment`."""
+    compiled = compile_preset(source, "test") if isinstance(source, dict) else source
+    setup = Setup(compiled, **{"card": Card(name="阿栗"), "user": "小林", **choices})
+    return messages_of(draft_prompt(setup, replace(moment_of("推开门"), **moment or {})))

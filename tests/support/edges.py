@@ -19,7 +19,7 @@ from maibot_scene.tavern.macros import limits as macros
 
 from .bot import DEFAULT_REPLY, Bot, Held, trailer
 from .cardfiles import archive, as_json, card, chunk, png, world_info
-from .presets import entry, evening_breeze
+from .presets import evening_breeze, prompt
 
 MEMORY_CAP = 400 * 2**20  # Beyond what the process holds as it starts.
 CPU_CAP_SECONDS = 20
@@ -125,9 +125,7 @@ CASES = {
     "nesting": (importing(lambda: nested(files.MAX_NESTING + 1)), f"{files.MAX_NESTING} 层"),
     "nesting, far": (importing(lambda: nested(10**6)), f"{files.MAX_NESTING} 层"),
     "preset entries": (
-        importing(
-            lambda: {"prompts": [entry(f"{n}", "", "") for n in range(preset.MAX_ENTRIES + 1)]}
-        ),
+        importing(lambda: {"prompts": [prompt(f"{n}") for n in range(preset.MAX_ENTRIES + 1)]}),
         f"{preset.MAX_ENTRIES} 条",
     ),
     "lore entries": (
