@@ -8,9 +8,9 @@ from .names import plain_name
 from .sections import Section
 
 _ADULT = re.compile(
-    r"nsfw|(?<![a-z0-9])(r-?18|18\+|18禁|p18|mature|adult|erotic?a?|smut(ty)?|lewd|porn\w*|hentai"
+    r"nsfw|(?<![a-z0-9])(r-?18g?|po?18|18[+禁]|mature|adult|erotic?a?|smut(ty)?|lewd|porn\w*|hentai"
     r"|sex(ual|y)?|kinks?|kinky|fetish(es)?|bdsm|explicit|ntr|gooner|horny"
-    r"|r-?18g|po18|erp|ecchi|dead dove|dirty ?talk|orgasms?)(?![a-z])"
+    r"|erp|ecchi|dead dove|dirty ?talk|orgasms?)(?![a-z])"
     r"|成人|色情|情色|色色|[涩澀瑟]{2}|[涩瑟]情|(?<![女男个人理感])性[爱愛交癖器]|做[爱愛]|黄文|黄油(?![啤面饼])"
     r"|黄书|肉文|官能|里番|淫|调教|調教|媚药|床戏|[情肉纵][欲慾]|限制级|(?<![a-z])h(文|场景|描写)"
     r"|(?<!\w)性(场景|描写|行为|风格)|性[欲慾]|性幻想|发情|發情|体位(?!置)|高潮(描写|控制)"

@@ -19,19 +19,22 @@ PICK_ONE = re.compile(
     r"|(pick|choose|select|enable) (only )?(one|1)\b|only one"
 )
 GUIDE = re.compile("指南|zhinan", re.IGNORECASE)
-FILL_IN = re.compile(r"自[定订訂][义義]|自填|自己定义|custom|your own")
+FILL_IN = re.compile(r"自己?[定订訂][义義]|自填|custom|your own")
 LOCKED = re.compile(
     r"[别別勿][关關动動]|不[要能][关關动動]|必[开開]|🔒|do(n't| not) (disable|touch)"
 )
 
 _ASIDE = re.compile(r"\([^()]*\)")
+_START_WORDS, _END_WORDS = "开始|開始|开启", "结束|結束|封存"
+# Arrows, and the corners of a box that is drawn around a part of the list.
+_START_SIGNS, _END_SIGNS = "⬇↓⇓⤵🔽👇┐-┓╔╗", "⬆↑⇑👆┘-┛╚╝"
 _RULE = re.compile(
-    r"^\W*([-=—━─_~*#]{2}|[—=]\\|[━█-▏])|[-=—━─]{3}\W*$|[⬇⬆↓↑⇓⇑⤵🔽👇👆┑┙╔╗╚╝]"
-    r"|以下|下面|below|文风(选择|列表)"
+    r"^\W*([-=—━─_~*#]{2}|[━█-▏])|[-=—━─]{3}\W*$"
+    rf"|[{_START_SIGNS}{_END_SIGNS}]|以下|下面|below|文风(选择|列表)"
 )
-_EDGE = re.compile(r"(开始|開始|开启|结束|結束|封存)\W*$|(?<![a-z])(start|begin|end)(?![a-z])")
-_CLOSING = re.compile(r"结束|結束|封存|[⬆↑⇑👆┙╚╝]|(?<![a-z])end(?![a-z])|^\W*/[^/]*$|</")
-_NOT_THE_TOPIC = re.compile(r"开始|開始|开启|结束|結束|封存|\b(start|begin|end)\b|[\W_]")
+_EDGE = re.compile(rf"({_START_WORDS}|{_END_WORDS})\W*$|(?<![a-z])(start|begin|end)(?![a-z])")
+_CLOSING = re.compile(rf"{_END_WORDS}|[{_END_SIGNS}]|(?<![a-z])end(?![a-z])|^\W*/[^/]*$|</")
+_NOT_THE_TOPIC = re.compile(rf"{_START_WORDS}|{_END_WORDS}|\b(start|begin|end)\b|[\W_]")
 _COMMENT = re.compile(r"\{\{\s*//(?:[^{}]++|\{\{[^{}]*+\}\})*+\}\}")
 _SILENT = re.compile(
     r"\{\{trim\}\}|</?[^<>\n]{1,60}>|\{\{set(global)?var::[^:{}]*::\s*\}\}|\s+", re.I
