@@ -42,7 +42,7 @@ def _row(what, presets, target):
 async def _share(preset, layout, turns):
     """The mean over the turns, in tokens. None if the preset is too big for the context."""
     author = Author()
-    async with started(context_tokens=CONTEXT_TOKENS, layout=layout) as bot:
+    async with started(context_tokens=CONTEXT_TOKENS, layout=layout, trace_turns=0) as bot:
         if preset:
             await use_preset(bot, preset)
         if preset and layout == "scene":
