@@ -6,11 +6,11 @@ from maibot_sdk import HookHandler, MaiBotPlugin
 
 from .commands.desk import Desk
 from .errors import UserError
-from .hosts.maibot import MaiBotHost
-from .hosts.maibot_config import BotConfig
-from .hosts.maibot_messages import MessageReader
-from .hosts.mcp import McpTools
-from .hosts.webui import Pages
+from .hosts.maibot.config import BotConfig
+from .hosts.maibot.host import MaiBotHost
+from .hosts.maibot.incoming import MessageReader
+from .hosts.mcp.tools import McpTools
+from .hosts.webui.pages import Pages
 from .log import log_to, logger
 from .settings import CONFIG_FILE, Settings, is_listed, read_settings
 

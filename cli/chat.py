@@ -11,7 +11,7 @@ from typing import Any
 
 from ..commands.desk import Desk
 from ..hosts.console import ConsoleHost
-from ..hosts.mcp import McpTools
+from ..hosts.mcp.tools import McpTools
 from ..messages import Text
 from ..scene.ports import Chat, Incoming, Sender
 from ..settings import Settings

@@ -21,7 +21,7 @@ from ..tavern.chatlog import LogLine
 from ..tavern.macros import unknown_macros
 from .command import Answer, Command, Rank
 from .naming import Option, folded
-from .presets_import import after_import
+from .presets.updates import after_import
 from .request import Request, shortened
 from .shelves import asked_page, delete_item, list_items, pick
 

@@ -11,7 +11,6 @@ from . import (
     memory,
     model,
     pre,
-    presets,
     prompt,
     saves,
     scene,
@@ -22,6 +21,7 @@ from . import (
 )
 from .command import Command, Rank
 from .help import show_help
+from .presets import rows as presets
 from .request import Request
 
 # The aliases of a word that has subcommands. The first is the Chinese one.

@@ -1,4 +1,4 @@
-"""Answers laid out as HTML, for a picture. Their classes are styled in `hosts/picture.html`."""
+"""Answers laid out as HTML, for a picture. `hosts/maibot/picture.html` has their styles."""
 
 import re
 from collections.abc import Sequence

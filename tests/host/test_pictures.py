@@ -7,7 +7,7 @@ import shutil
 import pytest
 from PIL import Image
 
-from maibot_scene.hosts.pictures import SCALE, WIDTH
+from maibot_scene.hosts.maibot.pictures import SCALE, WIDTH
 from support import ROOT
 from support.maibot_rig import Reply, Rig, _merge_toml
 from support.qq import QqClient

@@ -6,10 +6,16 @@ from unittest.mock import AsyncMock
 
 import pytest
 
-from maibot_scene.hosts import maibot_sending, pictures
-from maibot_scene.hosts.maibot import MaiBotHost
-from maibot_scene.hosts.maibot_config import BotConfig
-from maibot_scene.hosts.pictures import MAX_HEIGHT, MAX_HTML_CHARS, REST_SECONDS, SCALE, Painter
+from maibot_scene.hosts.maibot import pictures, sending
+from maibot_scene.hosts.maibot.config import BotConfig
+from maibot_scene.hosts.maibot.host import MaiBotHost
+from maibot_scene.hosts.maibot.pictures import (
+    MAX_HEIGHT,
+    MAX_HTML_CHARS,
+    REST_SECONDS,
+    SCALE,
+    Painter,
+)
 from maibot_scene.scene.ports import Chat, ModelError
 
 IMAGE = {"image_base64": "aW1n", "height": 100}
@@ -24,7 +30,7 @@ def chat(name):
 
 @pytest.fixture
 def ctx(monkeypatch):
-    monkeypatch.setattr(maibot_sending, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(sending, "RETRY_SECONDS", 0)
     return AsyncMock()
 
 
@@ -66,7 +72,7 @@ async def test_only_a_refused_send_is_tried_again(ctx, host, answers, sent, trie
 
 
 async def test_a_send_that_the_connector_gave_up_on_is_not_doubled(ctx, host, monkeypatch):
-    monkeypatch.setattr(maibot_sending, "REFUSAL_SECONDS", 0)
+    monkeypatch.setattr(sending, "REFUSAL_SECONDS", 0)
     ctx.send.text.side_effect = [REFUSED, SENT]
     assert not await host.send_text(chat("a"), "一")
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from maibot_scene.hosts.maibot_config import BotConfig
-from maibot_scene.hosts.maibot_messages import MessageReader
+from maibot_scene.hosts.maibot.config import BotConfig
+from maibot_scene.hosts.maibot.incoming import MessageReader
 
 BOT = "99999"
 

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from maibot_scene.errors import UserError
-from maibot_scene.hosts import qq
-from maibot_scene.hosts.qq import MAX_SENT_BYTES, Connector
-from maibot_scene.hosts.qq_uploads import AWAITED_SECONDS, KEPT_SECONDS, Uploads
+from maibot_scene.hosts.qq import connector as qq
+from maibot_scene.hosts.qq.connector import MAX_SENT_BYTES, Connector
+from maibot_scene.hosts.qq.uploads import AWAITED_SECONDS, KEPT_SECONDS, Uploads
 from maibot_scene.scene.ports import Chat, File, Incoming, Sender
 from maibot_scene.tavern.files import MAX_FILE_BYTES
 from support.qq import QqClient

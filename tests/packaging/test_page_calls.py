@@ -5,7 +5,7 @@ from base64 import b64encode
 
 import pytest
 
-from maibot_scene.hosts.webui import Pages
+from maibot_scene.hosts.webui.pages import Pages
 from maibot_scene.tavern.files import MAX_FILE_BYTES
 from support import SHARED, needs_shared
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
 from maibot_scene.commands.desk import Desk
-from maibot_scene.hosts.mcp import McpTools
+from maibot_scene.hosts.mcp.tools import McpTools
 from maibot_scene.scene.ports import Chat, Completion, Incoming, Persona, Sender
 from maibot_scene.settings import Settings
 

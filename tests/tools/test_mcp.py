@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from maibot_scene.hosts.mcp import McpTools
+from maibot_scene.hosts.mcp.tools import McpTools
 from maibot_scene.log import logger
 from maibot_scene.scene.state import DESCRIBE
 from maibot_scene.settings import Server, Settings

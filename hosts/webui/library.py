@@ -3,18 +3,18 @@
 import asyncio
 from typing import Any
 
-from ..assembler.tokens import estimate
-from ..commands.command import Rank
-from ..commands.presets_entries import is_offered, switched_on
-from ..commands.presets_focus import Focus, active_preset, all_presets, focus_on, keep
-from ..commands.request import Recent, Request, shortened
-from ..errors import UserError
-from ..messages import Text
-from ..scene.choices import Choices
-from ..scene.ports import Chat, Incoming, Sender
-from ..scene.scenes import Scene, all_scenes, scene_by_id
-from ..scene.services import Services
-from ..tavern.preset import Entry
+from ...assembler.tokens import estimate
+from ...commands.command import Rank
+from ...commands.presets.entries import is_offered, switched_on
+from ...commands.presets.focus import Focus, active_preset, all_presets, focus_on, keep
+from ...commands.request import Recent, Request, shortened
+from ...errors import UserError
+from ...messages import Text
+from ...scene.choices import Choices
+from ...scene.ports import Chat, Incoming, Sender
+from ...scene.scenes import Scene, all_scenes, scene_by_id
+from ...scene.services import Services
+from ...tavern.preset import Entry
 
 # The host passes on at most 512 KiB and 20,000 values in one answer.
 MAX_ROWS = 800

@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..log import logger
-from ..messages import Text
-from ..scene.ports import Tool
-from ..scene.state import DESCRIBE, as_json
-from ..settings import Server, Settings
+from ...log import logger
+from ...messages import Text
+from ...scene.ports import Tool
+from ...scene.state import DESCRIBE, as_json
+from ...settings import Server, Settings
 
 if TYPE_CHECKING:
-    from .mcp_connection import Connection
+    from .connection import Connection
 
 MIN_SECRET_CHARS = 6  # Shorter values, such as the 1 of DEBUG=1, are not worth hiding.
 
@@ -133,7 +133,7 @@ class McpTools:
 
 
 def _connection_type() -> "type[Connection]":
-    from .mcp_connection import Connection
+    from .connection import Connection
 
     return Connection
 

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..errors import UserError
-from ..library.shelf import BUNDLED, Item
-from ..messages import Text
-from ..preset_manager.labels import brief
-from ..preset_manager.phrases import some_of
-from ..tavern.preset import BUILT_IN, Entry
-from .command import Answer
-from .naming import Option, folded, matches, number_in
-from .presets_focus import (
+from ...errors import UserError
+from ...library.shelf import BUNDLED, Item
+from ...messages import Text
+from ...preset_manager.labels import brief
+from ...preset_manager.phrases import some_of
+from ...tavern.preset import BUILT_IN, Entry
+from ..command import Answer
+from ..naming import Option, folded, matches, number_in
+from ..request import Request
+from .focus import (
     CHOICES,
     Focus,
     active_preset,
@@ -22,7 +23,6 @@ from .presets_focus import (
     pick_preset,
     preset_option,
 )
-from .request import Request
 
 EVERYTHING = ("all", "全部", "presets", "预设")
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from maibot_sdk.context import PluginContext
 
-from ..assembler.blocks import Message
-from ..log import logger
-from ..messages import Text
-from ..scene.ports import (
+from ...assembler.blocks import Message
+from ...log import logger
+from ...messages import Text
+from ...scene.ports import (
     Chat,
     Completion,
     Embeddings,
@@ -20,11 +20,11 @@ from ..scene.ports import (
     Persona,
     Sender,
 )
-from .maibot_config import BotConfig
-from .maibot_sending import Sending
+from ..qq.connector import Connector
+from ..qq.uploads import Uploads
+from .config import BotConfig
 from .pictures import Painter
-from .qq import Connector
-from .qq_uploads import Uploads
+from .sending import Sending
 
 EMBED_SECONDS = 120
 

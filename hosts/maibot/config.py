@@ -9,8 +9,8 @@ from typing import Any, Self
 
 import regex
 
-from ..log import logger
-from ..scene.ports import Persona
+from ...log import logger
+from ...scene.ports import Persona
 
 BOT_CONFIG = Path("config/bot_config.toml")  # A plugin runs in the instance's root.
 BAN_PATTERN_SECONDS = 1

@@ -9,10 +9,10 @@ from typing import Any
 import httpx
 from maibot_sdk.context import PluginContext
 
-from ..errors import UserError
-from ..log import logger
-from ..scene.ports import Chat, File, Sender
-from ..tavern.files import check_size
+from ...errors import UserError
+from ...log import logger
+from ...scene.ports import Chat, File, Sender
+from ...tavern.files import check_size
 
 FETCH_SECONDS = 120
 MAX_SENT_BYTES = 11 * 2**20  # In base64, it must fit one of the host's 16 MiB frames.

@@ -4,14 +4,14 @@ import asyncio
 from base64 import b64decode
 from typing import Any
 
-from ..commands.importing import keep_found
-from ..errors import UserError
-from ..library.importing import recognise
-from ..library.importing_report import report_on
-from ..messages import Text
-from ..scene.services import Services
-from ..tavern.files import check_size
-from .webui_library import NO_SCENE, as_owner
+from ...commands.importing import keep_found
+from ...errors import UserError
+from ...library.importing import recognise
+from ...library.importing_report import report_on
+from ...messages import Text
+from ...scene.services import Services
+from ...tavern.files import check_size
+from .library import NO_SCENE, as_owner
 
 
 class Upload:

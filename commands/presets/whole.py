@@ -1,35 +1,23 @@
-"""`/scene preset`: its rows of the command table, and the commands about a preset as a whole."""
+"""The commands about a preset as a whole."""
 
 import asyncio
 import json
-from functools import partial
 
-from ..errors import UserError
-from ..library.shelf import BUNDLED
-from ..messages import Text
-from ..preset_manager.export import export_preset
-from ..preset_manager.labels import brief
-from ..preset_manager.phrases import amount, some_of
-from ..preset_manager.selection import Layout, Selection
-from ..preset_manager.survey import survey
-from ..scene.ports import File
-from ..scene.scenes import all_scenes
-from .command import Answer, Command, Rank
-from .importing import import_file
-from .naming import folded, number_in
-from .presets_entries import edit_entry, list_entries, show_entry, toggle_entry
-from .presets_focus import (
-    active_preset,
-    all_presets,
-    current_focus,
-    focus_on,
-    if_idle,
-    keep,
-    pick_preset,
-)
-from .presets_import import accept_update
-from .presets_styles import EVERYTHING, list_styles, numbers_presets, use
-from .request import Request
+from ...errors import UserError
+from ...library.shelf import BUNDLED
+from ...messages import Text
+from ...preset_manager.export import export_preset
+from ...preset_manager.labels import brief
+from ...preset_manager.phrases import amount, some_of
+from ...preset_manager.selection import Layout, Selection
+from ...preset_manager.survey import survey
+from ...scene.ports import File
+from ...scene.scenes import all_scenes
+from ..command import Answer
+from ..naming import folded, number_in
+from ..request import Request
+from .focus import active_preset, all_presets, current_focus, focus_on, if_idle, keep, pick_preset
+from .styles import EVERYTHING, numbers_presets
 
 _LAYOUTS: dict[str, Layout] = {
     "scene": "scene",
@@ -147,44 +135,3 @@ async def allow_adult(request: Request) -> Answer:
         await request.choose(request.scene.choices.but(adult=on))
         request.recent.kind = ""
     return Text("presets.adult_on" if request.scene.choices.adult else "presets.adult_off")
-
-
-COMMANDS = (
-    Command(
-        "preset import",
-        ("导入",),
-        Rank.OPERATOR,
-        partial(import_file, only="preset"),
-        "presets.about_import",
-    ),
-    Command(
-        "preset list",
-        ("列表",),
-        Rank.PLAYER,
-        list_styles,
-        "presets.about_list",
-        short=("列表", "list"),
-        default=True,
-    ),
-    Command(
-        "preset use",
-        ("用", "使用", "选择"),
-        Rank.KEEPER,
-        use,
-        "presets.about_use",
-        short=("用", "use"),
-    ),
-    Command("preset status", ("状态",), Rank.PLAYER, status, "presets.about_status"),
-    Command("preset clear", ("清除",), Rank.KEEPER, clear, "presets.about_clear"),
-    Command("preset delete", ("删除",), Rank.OPERATOR, delete, "presets.about_delete"),
-    Command("preset layout", ("布局",), Rank.KEEPER, layout, "presets.about_layout"),
-    Command("preset entries", ("条目",), Rank.KEEPER, list_entries, "presets.about_entries"),
-    Command("preset show", ("查看",), Rank.OPERATOR, show_entry, "presets.about_show"),
-    Command("preset toggle", ("开关",), Rank.KEEPER, toggle_entry, "presets.about_toggle"),
-    # An edit runs as the preset's own text, macros and all, which a player's words never may.
-    Command("preset edit", ("修改", "编辑"), Rank.OPERATOR, edit_entry, "presets.about_edit"),
-    Command("preset export", ("导出",), Rank.OPERATOR, export, "presets.about_export"),
-    Command("preset cache", ("缓存",), Rank.KEEPER, move_changing, "presets.about_cache"),
-    Command("preset adult", ("成人",), Rank.OPERATOR, allow_adult, "presets.about_adult"),
-    Command("preset update", ("更新",), Rank.OPERATOR, accept_update, "presets.about_update"),
-)

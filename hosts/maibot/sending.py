@@ -8,8 +8,8 @@ from typing import Any
 
 from maibot_sdk.context import PluginContext
 
-from ..log import logger
-from ..scene.ports import Chat
+from ...log import logger
+from ...scene.ports import Chat
 
 GAP_SECONDS = 0.002
 HEAD_START_SECONDS = 0.2  # A send that takes longer no longer holds up those of other chats.

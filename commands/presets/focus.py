@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from ..library.shelf import Item, bundled_preset
-from ..messages import Text
-from ..preset_manager.compiled import CompiledPreset
-from ..preset_manager.labels import brief
-from ..preset_manager.selection import Layout, Selection, listed_styles, styles_on
-from ..tavern.preset import Entry
-from .naming import Option
-from .request import Request
+from ...library.shelf import Item, bundled_preset
+from ...messages import Text
+from ...preset_manager.compiled import CompiledPreset
+from ...preset_manager.labels import brief
+from ...preset_manager.selection import Layout, Selection, listed_styles, styles_on
+from ...tavern.preset import Entry
+from ..naming import Option
+from ..request import Request
 
 # One kind of numbered list holds both presets and styles, since `use` takes either.
 CHOICES = "presets and styles"

@@ -9,12 +9,12 @@ from typing import Any
 
 from maibot_sdk import API
 
-from ..commands.desk import Desk
-from ..messages import Language, Text, catalog
-from ..scene.outbox import notice_of
-from ..settings import Settings
-from . import webui_library, webui_usage
-from .webui_upload import Upload
+from ...commands.desk import Desk
+from ...messages import Language, Text, catalog
+from ...scene.outbox import notice_of
+from ...settings import Settings
+from . import library, usage
+from .upload import Upload
 
 
 class Pages:
@@ -32,15 +32,15 @@ class Pages:
 
     @API("page_library")
     async def page_library(self, **args: Any) -> Any:
-        return await self._answer(webui_library.library, args)
+        return await self._answer(library.library, args)
 
     @API("page_entry")
     async def page_entry(self, **args: Any) -> Any:
-        return await self._answer(webui_library.entry, args)
+        return await self._answer(library.entry, args)
 
     @API("page_choose")
     async def page_choose(self, **args: Any) -> Any:
-        return await self._answer(webui_library.choose, args)
+        return await self._answer(library.choose, args)
 
     @API("page_import")
     async def page_import(self, **args: Any) -> Any:
@@ -48,15 +48,15 @@ class Pages:
 
     @API("page_usage")
     async def page_usage(self, **args: Any) -> Any:
-        return await self._answer(webui_usage.usage, args)
+        return await self._answer(usage.usage, args)
 
     @API("page_prompt")
     async def page_prompt(self, **args: Any) -> Any:
-        return await self._answer(webui_usage.prompt, args)
+        return await self._answer(usage.prompt, args)
 
     @API("page_message")
     async def page_message(self, **args: Any) -> Any:
-        return await self._answer(webui_usage.message, args)
+        return await self._answer(usage.message, args)
 
     @cached_property
     def _upload(self) -> Upload:

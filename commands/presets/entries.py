@@ -1,17 +1,17 @@
 """A preset's single entries: `preset entries`, `show`, `toggle` and `edit`."""
 
-from ..assembler.tokens import estimate
-from ..errors import UserError
-from ..messages import Text
-from ..preset_manager.labels import brief
-from ..preset_manager.phrases import some_of
-from ..preset_manager.selection import switched
-from ..tavern.preset import BUILT_IN, Entry
-from ..tavern.secrets import embedded_json
-from .command import Answer
-from .naming import Option, folded, matches
-from .presets_focus import Focus, current_focus, if_idle, keep
-from .request import Request
+from ...assembler.tokens import estimate
+from ...errors import UserError
+from ...messages import Text
+from ...preset_manager.labels import brief
+from ...preset_manager.phrases import some_of
+from ...preset_manager.selection import switched
+from ...tavern.preset import BUILT_IN, Entry
+from ...tavern.secrets import embedded_json
+from ..command import Answer
+from ..naming import Option, folded, matches
+from ..request import Request
+from .focus import Focus, current_focus, if_idle, keep
 
 MAX_EDIT_CHARS = 10_000
 SHOWN_CHARS = 500

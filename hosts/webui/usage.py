@@ -5,18 +5,18 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from typing import Any
 
-from ..commands.prompt import block_name, source_name
-from ..commands.request import shortened
-from ..commands.usage import figure_name
-from ..db import traces
-from ..db.usage import Grouping
-from ..errors import UserError
-from ..messages import Text
-from ..scene.agents.figures import Figure, figures
-from ..scene.agents.traces import Lost, Sent, Trace, load
-from ..scene.scenes import all_scenes
-from ..scene.services import Services
-from .webui_library import MAX_ROWS, NAME_CHARS, clipped, scene_name
+from ...commands.prompt import block_name, source_name
+from ...commands.request import shortened
+from ...commands.usage import figure_name
+from ...db import traces
+from ...db.usage import Grouping
+from ...errors import UserError
+from ...messages import Text
+from ...scene.agents.figures import Figure, figures
+from ...scene.agents.traces import Lost, Sent, Trace, load
+from ...scene.scenes import all_scenes
+from ...scene.services import Services
+from .library import MAX_ROWS, NAME_CHARS, clipped, scene_name
 
 PERIODS = (1, 7, 30, 365)
 TABLES: tuple[Grouping, ...] = ("day", "chat", "player", "agent", "model")

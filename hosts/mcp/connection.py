@@ -13,9 +13,9 @@ from mcp import ClientSession, McpError, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from ..scene.ports import Tool
-from ..scene.state import as_json
-from ..settings import Server
+from ...scene.ports import Tool
+from ...scene.state import as_json
+from ...settings import Server
 
 START_SECONDS = 120  # `npx` and `uvx` download a server before they run it.
 STOP_SECONDS = 0.6  # Then it is killed. The client would wait 4 s; MaiBot allows an unload 1.5 s.

@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from ..commands.naming import folded
-from ..errors import UserError
-from ..library.importing import name_of
-from ..scene.ports import File, Incoming
-from .qq import Connector
+from ...commands.naming import folded
+from ...errors import UserError
+from ...library.importing import name_of
+from ...scene.ports import File, Incoming
+from .connector import Connector
 
 KEPT_SECONDS = 600  # From a file to the command.
 AWAITED_SECONDS = 180  # From the command to a file.

@@ -8,8 +8,8 @@ from string import Template
 
 from maibot_sdk.context import PluginContext
 
-from ..log import logger
-from ..messages import Text
+from ...log import logger
+from ...messages import Text
 
 WIDTH = 420
 MAX_HEIGHT = 7000

@@ -3,18 +3,18 @@
 import asyncio
 from collections.abc import Sequence
 
-from ..db import chats
-from ..errors import UserError
-from ..library.shelf import Item
-from ..messages import Text
-from ..preset_manager.labels import brief
-from ..preset_manager.phrases import some_of
-from ..preset_manager.report import report
-from ..preset_manager.updates import carried_over, kinship, vanished
-from ..scene.scenes import all_scenes, scene_by_id
-from .command import Answer
-from .presets_focus import Focus, all_presets, current_focus, newest, pick_preset
-from .request import Request
+from ...db import chats
+from ...errors import UserError
+from ...library.shelf import Item
+from ...messages import Text
+from ...preset_manager.labels import brief
+from ...preset_manager.phrases import some_of
+from ...preset_manager.report import report
+from ...preset_manager.updates import carried_over, kinship, vanished
+from ...scene.scenes import all_scenes, scene_by_id
+from ..command import Answer
+from ..request import Request
+from .focus import Focus, all_presets, current_focus, newest, pick_preset
 
 STYLES_SHOWN = 4
 STYLE_COLUMNS = 16

@@ -6,8 +6,8 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..scene.ports import Chat, Incoming, Sender
-from .qq_faces import FACES
+from ...scene.ports import Chat, Incoming, Sender
+from ..qq.faces import FACES
 
 REMEMBERED = 500
 

@@ -1,0 +1,1 @@
+"""`/scene preset`: styles, single entries, updates, and a preset as a whole."""

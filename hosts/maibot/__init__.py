@@ -1,0 +1,1 @@
+"""MaiBot, through its SDK."""

@@ -1,0 +1,1 @@
+"""QQ, through MaiBot's connector."""
