@@ -7,8 +7,7 @@ from ..scene.scenes import Scene
 from ..scene.services import Services
 from ..scene.timeline.turns import Turn
 from ..settings import Settings, is_listed
-from .command import Rank
-from .request import Request
+from .request import Rank, Request
 
 
 def is_allowed(settings: Settings, message: Incoming) -> bool:

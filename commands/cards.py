@@ -1,18 +1,19 @@
-"""/scene card: choose who the bot plays, and how the story opens."""
-
-from functools import partial
+"""`/scene card`: choose who the bot plays, and how the story opens."""
 
 from ..errors import UserError
 from ..messages import Text
+from ..scene.outbox import Answer
 from ..scene.posting import seat
 from ..scene.reading import as_read
 from ..scene.timeline.stories import begin, greetings_of
 from ..scene.timeline.turns import Turn
-from .command import Answer, Command, Rank
-from .importing import import_file
+from .command import Command
+from .importing import import_command
+from .lists import asked_page, listing
 from .naming import Option, number_in
-from .request import Request, shortened
-from .shelves import asked_page, delete_item, list_items, pick_item
+from .request import Rank, Request
+from .shelves import delete_item, list_items, pick_item
+from .shortening import shortened
 
 GREETINGS_OFFERED = 4  # After `card use`; `card greeting` lists them all.
 
@@ -34,7 +35,7 @@ async def use(request: Request) -> Answer:
         if book.name == card.world and not card.book and book.id not in books_on:
             lines.append(Text("cards.has_world", name=book.name))
     if len(takes) > 1:
-        offered = request.listing("greeting", _options(takes[:GREETINGS_OFFERED]))
+        offered = listing(request, "greeting", _options(takes[:GREETINGS_OFFERED]))
         key = "cards.more_greetings" if len(takes) > GREETINGS_OFFERED else "cards.other_greeting"
         lines += [*offered, Text(key, n=len(takes))]
     return [*lines, *await _begin(request, takes)]
@@ -45,7 +46,7 @@ async def greeting(request: Request) -> Answer:
     if not takes:
         raise UserError("cards.no_greetings")
     if page := asked_page(request):
-        lines = request.listing("greeting", _options(takes), page, Text("cards.greeting_list"))
+        lines = listing(request, "greeting", _options(takes), page, Text("cards.greeting_list"))
         return [*lines, Text("cards.pick_greeting")]
     number = number_in(request.args)
     if number is None or not 1 <= number <= len(takes):
@@ -87,13 +88,7 @@ async def _begin(request: Request, takes: list[Turn], chosen: int = 0) -> list[T
 
 
 COMMANDS = (
-    Command(
-        "card import",
-        ("导入",),
-        Rank.OPERATOR,
-        partial(import_file, only="card"),
-        "cards.about_import",
-    ),
+    import_command("card import", "card", "cards.about_import"),
     Command("card list", ("列表",), Rank.PLAYER, list_cards, "cards.about_list", default=True),
     Command("card use", ("用", "使用", "选择"), Rank.KEEPER, use, "cards.about_use"),
     Command(

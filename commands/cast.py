@@ -5,10 +5,12 @@ from ..db.players import Player
 from ..errors import UserError
 from ..messages import Text
 from ..scene.cast import cast_of
+from ..scene.outbox import Answer
 from ..scene.players import MAX_NAME, MAX_PERSONA, plain_name, unlabelled
 from ..scene.timeline.stories import greet_again
-from .command import Answer, Command, Rank
-from .request import Request, shortened
+from .command import Command
+from .request import Rank, Request
+from .shortening import shortened
 
 
 async def me(request: Request) -> Answer:

@@ -2,23 +2,9 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from enum import IntEnum
-from typing import TYPE_CHECKING
 
-from ..scene.outbox import Answer, Picture
-
-if TYPE_CHECKING:
-    from .request import Request
-
-__all__ = ["Answer", "Command", "Picture", "Rank"]
-
-
-class Rank(IntEnum):
-    """Each holds those below it."""
-
-    PLAYER = 1
-    KEEPER = 2
-    OPERATOR = 3
+from ..scene.outbox import Answer
+from .request import Rank, Request
 
 
 @dataclass(frozen=True)
@@ -26,7 +12,7 @@ class Command:
     path: str  # "undo" or "preset use". The aliases of "preset" and its like are in `table.py`.
     aliases: tuple[str, ...]  # For the last word of the path. The first is the Chinese one.
     rank: Rank
-    run: Callable[["Request"], Awaitable[Answer]]
+    run: Callable[[Request], Awaitable[Answer]]
     # A catalog key whose text is "arguments|summary", as "<文风>|换文风" or "|撤回上一步".
     about: str
     short: tuple[str, ...] = ()  # Words that stand for the whole path; the Chinese one first.

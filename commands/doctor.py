@@ -9,12 +9,12 @@ from ..library.templates import Templates
 from ..messages import Text
 from ..scene.agents import Payer
 from ..scene.agents.calls import Route
-from ..scene.outbox import notice_of
+from ..scene.outbox import Answer, notice_of
 from ..scene.ports import ModelError
 from ..scene.services import Services
 from ..settings import CONFIG_FILE, read_settings
-from .command import Answer, Command, Rank
-from .request import Request
+from .command import Command
+from .request import Rank, Request
 
 MIN_FREE_MB = 100
 SILENT_SECONDS = 15

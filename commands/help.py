@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from ..messages import Language, Text
-from .command import Answer, Command
+from ..scene.outbox import Answer
+from .command import Command
 from .naming import folded
 from .request import Request
 

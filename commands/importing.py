@@ -1,7 +1,8 @@
-"""/scene import, which every other import command is too, and /scene regex."""
+"""`/scene import`. Every other import command is this one, held to one kind of file."""
 
 import asyncio
 from collections.abc import Awaitable
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import cast
@@ -13,23 +14,25 @@ from ..library.importing_folders import find_file, importable, is_offered, read_
 from ..library.importing_report import report_on
 from ..library.templates import Templates
 from ..messages import Text
+from ..scene.outbox import Answer
 from ..scene.ports import File
 from ..scene.preprocess import MACROS
 from ..scene.scenes import scene_for
 from ..scene.timeline.logs import save_log
 from ..tavern.chatlog import LogLine
 from ..tavern.macros import unknown_macros
-from .command import Answer, Command, Rank
-from .naming import Option, folded
+from .command import Command
+from .lists import asked_page, listing, numbered, pick_strictly
+from .naming import Option
 from .presets.updates import after_import
-from .request import Request, shortened
-from .shelves import asked_page, delete_item, list_items, pick
+from .request import Rank, Request
+from .shortening import shortened
 
 SAVE_NAME_CHARS = 24
 PATIENCE_SECONDS = 3  # A longer download goes on aside, and lets the chat's next messages by.
 
 
-async def import_file(request: Request, only: FileKind | None = None) -> Answer:
+async def import_file(request: Request, only: FileKind | None) -> Answer:
     """Import the file that is sent, quoted or named. With none of those, list what could be."""
     fetching = asyncio.create_task(request.services.host.fetch_file(request.message, request.args))
     try:
@@ -87,11 +90,11 @@ async def _named(request: Request) -> File | None:
         return None
     options, files = await _files(request)
     anywhere = request.services.host.reads_any_path
-    listed = request.recent.kind == "file" and request.numbered("file", options, request.args)
+    listed = request.recent.kind == "file" and numbered(request, "file", options, request.args)
     path = await asyncio.to_thread(find_file, request.args, files, anywhere=anywhere)
     if listed or path is None:
         missing = Text("importing.not_found", name=shortened(request.args))
-        path = pick(request, "file", options, request.args, missing)
+        path = pick_strictly(request, "file", options, request.args, missing)
     return File(path.name, await asyncio.to_thread(read_file, path))
 
 
@@ -105,7 +108,7 @@ async def _list_files(request: Request) -> Answer:
     how = Text("importing.how_here" if request.services.host.reads_any_path else "importing.how")
     if not options:
         return how
-    lines = request.listing("file", options, asked_page(request) or 1, Text("importing.list"))
+    lines = listing(request, "file", options, asked_page(request) or 1, Text("importing.list"))
     return [Text("importing.title"), *lines, Text("importing.pick"), how]
 
 
@@ -129,14 +132,8 @@ async def _keep_log(request: Request, found: Found) -> Answer:
     return Text("importing.saved", name=name, turns=turns)
 
 
-async def regex_sets(request: Request) -> Answer:
-    verb, *name = request.args.split(maxsplit=1) or [""]
-    if folded(verb) in ("delete", "删除"):
-        return await delete_item(request, "regex", "".join(name))
-    return await list_items(request, "regex", ())
+def import_command(path: str, only: FileKind | None, about: str) -> Command:
+    return Command(path, ("导入",), Rank.OPERATOR, partial(import_file, only=only), about)
 
 
-COMMANDS = (
-    Command("import", ("导入",), Rank.OPERATOR, import_file, "importing.about"),
-    Command("regex", ("正则",), Rank.OPERATOR, regex_sets, "regex.about"),
-)
+COMMANDS = (import_command("import", None, "importing.about"),)

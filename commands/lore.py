@@ -1,4 +1,4 @@
-"""/scene lore: switch lorebooks, and single entries, on and off for this chat."""
+"""`/scene lore`: switch lorebooks, and single entries, on and off for this chat."""
 
 import asyncio
 from collections.abc import Sequence
@@ -7,12 +7,15 @@ from functools import partial
 from ..errors import UserError
 from ..messages import Text
 from ..scene.cast import cast_of
+from ..scene.outbox import Answer
 from ..tavern.lorebook import Lorebook, LoreEntry
-from .command import Answer, Command, Rank
-from .importing import import_file
+from .command import Command
+from .importing import import_command
+from .lists import listing, pick_strictly
 from .naming import Option, folded
-from .request import Request, shortened
-from .shelves import delete_item, list_items, pick, pick_item
+from .request import Rank, Request
+from .shelves import delete_item, list_items, pick_item
+from .shortening import shortened
 
 
 async def list_books(request: Request) -> Answer:
@@ -38,7 +41,7 @@ async def list_entries(request: Request) -> Answer:
     if not options:
         raise UserError("lore.no_entry")
     more = Text("lore.entries_of" if search else "lore.entries", search=shortened(search))
-    return [*request.listing("lore entry", options, page, more), Text("lore.entries_next")]
+    return [*listing(request, "lore entry", options, page, more), Text("lore.entries_next")]
 
 
 async def toggle(request: Request) -> Answer:
@@ -46,7 +49,7 @@ async def toggle(request: Request) -> Answer:
         return await list_entries(request)
     options = await asyncio.to_thread(_options, request, await _books(request))
     entry = await asyncio.to_thread(
-        pick, request, "lore entry", options, request.args, Text("lore.no_entry")
+        pick_strictly, request, "lore entry", options, request.args, Text("lore.no_entry")
     )
     choices = request.scene.choices
     switches = dict(choices.lore_switches)
@@ -93,13 +96,7 @@ def _options(
 
 
 COMMANDS = (
-    Command(
-        "lore import",
-        ("导入",),
-        Rank.OPERATOR,
-        partial(import_file, only="lorebook"),
-        "lore.about_import",
-    ),
+    import_command("lore import", "lorebook", "lore.about_import"),
     Command("lore list", ("列表",), Rank.PLAYER, list_books, "lore.about_list", default=True),
     Command("lore on", ("开", "用", "use"), Rank.KEEPER, partial(switch, on=True), "lore.about_on"),
     Command("lore off", ("关",), Rank.KEEPER, partial(switch, on=False), "lore.about_off"),

@@ -1,13 +1,16 @@
-"""/scene memory: pin facts, read the summaries, and search the story."""
+"""`/scene memory`: pin facts, read the summaries, and search the story."""
 
 from ..db import memory
 from ..db.memory import Note
 from ..errors import UserError
 from ..messages import Text
 from ..scene.memory import origin
-from .command import Answer, Command, Rank
+from ..scene.outbox import Answer
+from .command import Command
+from .lists import listing, numbered, pick
 from .naming import Option, number_in
-from .request import Request, shortened
+from .request import Rank, Request
+from .shortening import shortened
 
 LISTED_CHARS = 60
 FOUND_CHARS = 140
@@ -23,7 +26,7 @@ async def list_notes(request: Request) -> Answer:
     pins = sum(option.value.kind == "pin" for option in options)
     return [
         Text("memory.title", pins=pins, summaries=len(options) - pins),
-        *request.listing("memory", options, request.words_and_page()[1], Text("memory.more")),
+        *listing(request, "memory", options, request.words_and_page()[1], Text("memory.more")),
         Text("memory.list_next"),
     ]
 
@@ -40,8 +43,8 @@ async def forget(request: Request) -> Answer:
     options = await _notes(request)
     missing = Text("memory.not_found")
     if number_in(request.args) is None:
-        note = request.pick("memory", options, request.args, missing)
-    elif option := request.numbered("memory", options, request.args):
+        note = pick(request, "memory", options, request.args, missing)
+    elif option := numbered(request, "memory", options, request.args):
         note = option.value
     else:  # Never read as a part of a text: "forget 3" must not delete "owes 30 crowns".
         raise UserError(missing.key)
@@ -62,7 +65,7 @@ async def search(request: Request) -> Answer:
         )
         for hit in hits[:FOUND_LINES]
     ]
-    return request.listing("memory", options) if options else Text("memory.no_hits")
+    return listing(request, "memory", options) if options else Text("memory.no_hits")
 
 
 async def _notes(request: Request) -> list[Option[Note]]:

@@ -1,10 +1,13 @@
 """`/scene model`: which of the owner's models tells this chat's story."""
 
 from ..messages import Text
+from ..scene.outbox import Answer
 from ..scene.scenes import all_scenes, choose
-from .command import Answer, Command, Rank
+from .command import Command
+from .lists import listing, pick
 from .naming import Option, folded
-from .request import Request, shortened
+from .request import Rank, Request
+from .shortening import shortened
 
 DEFAULT_WORDS = ("default", "默认", "clear", "清除")
 
@@ -22,13 +25,13 @@ async def model(request: Request) -> Answer:
     ]
     words, page = request.words_and_page()
     if not request.args or folded(words) in ("page", "页"):
-        lines = request.listing("model", options, page, Text("model.more"))
+        lines = listing(request, "model", options, page, Text("model.more"))
         return [Text("model.heading"), *lines, Text("model.how")]
     if folded(request.args) in DEFAULT_WORDS and request.args not in names:
         chosen = ""
     else:
         missing = Text("model.unknown", word=shortened(request.args))
-        chosen = request.pick("model", options, request.args, missing)
+        chosen = pick(request, "model", options, request.args, missing)
     db = request.services.db
     for scene in await all_scenes(db, request.chat.id):
         await choose(db, scene, scene.choices.but(model=chosen))

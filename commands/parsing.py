@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from ..errors import UserError
 from .command import Command
 from .naming import folded
-from .request import shortened
+from .shortening import shortened
 from .table import COMMANDS, GROUPS, HELP
 
 # No space is needed before Chinese: phone keyboards make one a chore.

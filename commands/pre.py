@@ -1,18 +1,21 @@
-"""/scene pre: choose the template that reads a move before the story call does."""
+"""`/scene pre`: choose the template that reads a move before the story call does."""
 
 import asyncio
-from functools import partial
 
 from ..errors import UserError
 from ..library.templates import Template, Templates
 from ..messages import Text
+from ..scene.outbox import Answer
 from ..scene.ports import File
 from ..scene.posting import post
 from .access import require_on
-from .command import Answer, Command, Rank
-from .importing import import_file
+from .command import Command
+from .exporting import hand_over
+from .importing import import_command
+from .lists import listing, pick
 from .naming import Option
-from .request import Request, shortened
+from .request import Rank, Request
+from .shortening import shortened
 
 DEFAULT = "query"
 
@@ -21,7 +24,7 @@ async def list_templates(request: Request) -> Answer:
     options, problems = await _options(request)
     return [
         Text("pre.title"),
-        *request.listing("template", options, request.words_and_page()[1], Text("pre.more")),
+        *listing(request, "template", options, request.words_and_page()[1], Text("pre.more")),
         *problems[:3],
         Text("pre.list_next"),
     ]
@@ -66,7 +69,7 @@ async def run(request: Request) -> Answer:
 
 async def export(request: Request) -> Answer:
     path = await asyncio.to_thread(_templates(request).path, await _named(request))
-    return await request.hand_over(File(path.name, await asyncio.to_thread(path.read_bytes)))
+    return await hand_over(request, File(path.name, await asyncio.to_thread(path.read_bytes)))
 
 
 def _templates(request: Request) -> Templates:
@@ -78,7 +81,7 @@ async def _named(request: Request) -> str:
     if not request.args:
         return request.scene.choices.template or DEFAULT
     options, _ = await _options(request)
-    return request.pick("template", options, request.args, Text("pre.not_found"))
+    return pick(request, "template", options, request.args, Text("pre.not_found"))
 
 
 async def _options(request: Request) -> tuple[list[Option[str]], list[Text]]:
@@ -102,12 +105,6 @@ COMMANDS = (
     Command("pre off", ("关", "关闭"), Rank.KEEPER, off, "pre.about_off"),
     Command("pre auto", ("自动",), Rank.PLAYER, auto, "pre.about_auto"),
     Command("pre run", ("运行", "执行"), Rank.PLAYER, run, "pre.about_run"),
-    Command(
-        "pre import",
-        ("导入",),
-        Rank.OPERATOR,
-        partial(import_file, only="template"),
-        "pre.about_import",
-    ),
+    import_command("pre import", "template", "pre.about_import"),
     Command("pre export", ("导出",), Rank.OPERATOR, export, "pre.about_export"),
 )

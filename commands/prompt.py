@@ -9,12 +9,14 @@ from ..db import traces
 from ..errors import UserError
 from ..messages import Language, Text, catalog
 from ..scene.agents.traces import Lost, Sent, Trace, load
+from ..scene.outbox import Answer, Picture
 from ..scene.preprocess import Preprocessed
 from ..scene.sheets import bar, box
 from ..scene.timeline.turns import head_of, turn_by_id
-from .command import Answer, Command, Picture, Rank
+from .command import Command
 from .naming import number_in
-from .request import Request, shortened
+from .request import Rank, Request
+from .shortening import shortened
 
 MAX_SOURCES = 9
 MAX_CUTS = 4

@@ -1,32 +1,29 @@
-"""What a command is handed: who asked what, where, and the means to list and pick by number."""
+"""What a command is handed: who asked what, where, and with what rank."""
 
-import asyncio
-import re
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from enum import IntEnum
 
 from ..errors import UserError
-from ..messages import Language, Text
+from ..messages import Language
 from ..scene.agents import Payer
 from ..scene.choices import Choices
-from ..scene.outbox import notice_of
-from ..scene.ports import Chat, File, Incoming, Sender
+from ..scene.outbox import Answer, notice_of
+from ..scene.ports import Chat, Incoming, Sender
 from ..scene.posting import accepted_text
 from ..scene.scenes import Scene, choose
 from ..scene.services import Services
-from ..scene.sheets import Page
-from .command import Answer, Rank
-from .naming import Option, folded, matches, near_misses, number_in
-
-PAGE_LINES = 12
-SHEET_LINES = 10 * PAGE_LINES  # In one picture.
-LINE_CHARS = 36
-
-T = TypeVar("T")
+from .naming import folded, number_in
 
 _SWITCH_WORDS = {"on": True, "开": True, "开启": True, "off": False, "关": False, "关闭": False}
-_NOT_IN_FILE_NAMES = re.compile(r"[^\w.-]+")
+
+
+class Rank(IntEnum):
+    """Each holds those below it."""
+
+    PLAYER = 1
+    KEEPER = 2
+    OPERATOR = 3
 
 
 @dataclass
@@ -105,69 +102,3 @@ class Request:
         *rest, last = self.args.rsplit(maxsplit=1) or [""]
         page = number_in(last)
         return (self.args, 1) if page is None else ("".join(rest), page)
-
-    def listing(
-        self, kind: str, options: Sequence[Option[object]], page: int = 1, more: object = ""
-    ) -> list[Text | str]:
-        """One page of numbered lines. `more` is the command that, with a number, shows a page."""
-        self.recent.kind, self.recent.keys = kind, [option.key for option in options]
-        pages = max(1, -(-len(options) // PAGE_LINES))
-        page = min(max(page, 1), pages)
-        start = (page - 1) * PAGE_LINES
-        rows = [
-            (number, option.line or shortened(option.name))
-            for number, option in enumerate(options[start : start + SHEET_LINES], start + 1)
-        ]
-        lines = [f"{number} {line}" for number, line in rows[:PAGE_LINES]]
-        if page == pages:
-            return [*lines]
-        turn = Text("command.next_page", page=page, pages=pages, more=more, next=page + 1)
-        if start % SHEET_LINES:
-            return [*lines, turn]
-        following = page + SHEET_LINES // PAGE_LINES
-        rest = Text("command.next_sheet", total=len(options), more=more, next=following)
-        return [Page("\n".join(lines), turn, rows, rest if following <= pages else None)]
-
-    def numbered(self, kind: str, options: Sequence[Option[T]], word: str) -> Option[T] | None:
-        """By its number in the sender's last list of this kind, or else in `options`."""
-        keys = self.recent.keys if self.recent.kind == kind else [o.key for o in options]
-        number = number_in(word)
-        if number is None or not 1 <= number <= len(keys):
-            return None
-        return next((option for option in options if option.key == keys[number - 1]), None)
-
-    def pick(self, kind: str, options: Sequence[Option[T]], word: str, missing: Text) -> T:
-        """By number, identifier, name or a unique part of it. `missing` is said if none fits."""
-        if option := self.numbered(kind, options, word):
-            return option.value
-        found = matches(options, word) if word else []
-        if len(found) == 1:
-            return found[0].value
-        if candidates := found or near_misses(options, word):
-            lines = "\n".join(map(str, self.listing(kind, candidates[:PAGE_LINES])))
-            raise UserError(
-                "command.tie" if found else "command.near", word=shortened(word), lines=lines
-            )
-        raise UserError(missing.key, **missing.values)
-
-    async def hand_over(self, file: File) -> Text:
-        """Send a file to the chat, or where that cannot be done leave it in the data folder."""
-        name = "scene-" + _NOT_IN_FILE_NAMES.sub("_", file.name)[-60:]
-        if await self.services.outbox.send_file(self.chat, File(name, file.data)):
-            return Text("command.file_sent", name=name)
-        path = self.services.data_dir / "exports" / name
-        path.parent.mkdir(exist_ok=True)
-        await asyncio.to_thread(path.write_bytes, file.data)
-        if self.services.host.reads_any_path:
-            return Text("command.file_at", path=path)
-        return Text("command.file_left", name=name)
-
-
-def shortened(text: str, limit: int = LINE_CHARS) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= limit else f"{line[: limit - 1]}…"
-
-
-def ending(text: str, limit: int = 60) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= limit else f"…{line[1 - limit :]}"

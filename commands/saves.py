@@ -7,16 +7,20 @@ from ..db import chats, players, saves
 from ..errors import UserError
 from ..messages import Text
 from ..scene.cast import cast_of
+from ..scene.outbox import Answer
 from ..scene.ports import File
 from ..scene.scenes import all_scenes
 from ..scene.timeline.logs import log_of
 from ..scene.timeline.steps import last_turn
 from ..scene.timeline.stories import go_to
 from ..tavern.chatlog import write_chatlog
-from .command import Answer, Command, Rank
+from .command import Command
+from .exporting import hand_over
+from .lists import listing, numbered, pick
 from .naming import Option, folded
-from .request import Request, ending, shortened
+from .request import Rank, Request
 from .scene import switch_on
+from .shortening import ending, shortened
 
 MAX_SAVE_NAME = 30
 MAX_SAVES = 500
@@ -42,11 +46,11 @@ async def load(request: Request) -> Answer:
     options = await _options(request)
     named = [option.value for option in options if option.name == request.args]
     missing = Text("timeline.no_save", name=shortened(request.args))
-    is_listed = request.recent.kind == "save" and request.numbered("save", options, request.args)
+    is_listed = request.recent.kind == "save" and numbered(request, "save", options, request.args)
     chosen = (
         named[0]
         if named and not is_listed
-        else request.pick("save", options, request.args, missing)
+        else pick(request, "save", options, request.args, missing)
     )
     kept = await go_to(request.services, request.scene, chosen.turn_id)
     head = await switch_on(request)
@@ -61,7 +65,7 @@ async def list_saves(request: Request) -> Answer:
     options = await _options(request)
     if not options:
         return Text("timeline.no_saves")
-    lines = request.listing("save", options, request.words_and_page()[1], Text("timeline.saves"))
+    lines = listing(request, "save", options, request.words_and_page()[1], Text("timeline.saves"))
     return [*lines, Text("timeline.pick_save")]
 
 
@@ -90,7 +94,7 @@ async def export(request: Request) -> Answer:
     else:
         text = "\n\n".join(f"【{line.name}】\n{line.content}" for line in log) + "\n"
     name = f"story{scene.id}-{services.now():%Y%m%d-%H%M%S}.{'jsonl' if for_tavern else 'txt'}"
-    said = await request.hand_over(File(name, text.encode()))
+    said = await hand_over(request, File(name, text.encode()))
     return said if for_tavern else [said, Text("timeline.also_jsonl")]
 
 

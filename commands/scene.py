@@ -7,14 +7,16 @@ from ..messages import Text
 from ..preset_manager.labels import brief
 from ..preset_manager.selection import styles_on
 from ..scene.cast import cast_of
+from ..scene.outbox import Answer
 from ..scene.posting import seat
 from ..scene.reading import as_read
 from ..scene.timeline.stories import begin, greetings_of
 from ..scene.timeline.turns import Turn, head_of
 from ..scene.writing import Job
 from .access import require_on
-from .command import Answer, Command, Rank
-from .request import Request, ending, shortened
+from .command import Command
+from .request import Rank, Request
+from .shortening import ending, shortened
 
 ABSENT_SECONDS = 12 * 3600  # A new story leaves out whoever has neither joined nor played since.
 

@@ -5,13 +5,16 @@ from collections.abc import Collection
 
 from ..errors import UserError
 from ..messages import Text
+from ..scene.outbox import Answer
 from ..scene.reply import without_pings
 from ..scene.state import as_text, menu_text, with_variable
 from ..scene.timeline.steps import last_turn, revise_state
 from .access import require_on, require_part_in
-from .command import Answer, Command, Rank
+from .command import Command
+from .lists import Paging
 from .naming import folded
-from .request import Request, shortened
+from .request import Rank, Request
+from .shortening import shortened
 
 PAGE_VARIABLES = 30
 
@@ -22,14 +25,9 @@ async def show(request: Request) -> Answer:
     variables = (await last_turn(request.services, request.scene)).state.variables
     if not variables:
         return Text("state.none")
-    pages = -(-len(variables) // PAGE_VARIABLES)
-    page = min(max(request.words_and_page()[1], 1), pages)
-    shown = list(variables.items())[(page - 1) * PAGE_VARIABLES :][:PAGE_VARIABLES]
-    rows = [_row(name, as_text(value)) for name, value in shown]
-    if page == pages:
-        return [*rows, Text("state.how_to_set")]
-    more = Text("state.command")
-    return [*rows, Text("command.next_page", page=page, pages=pages, more=more, next=page + 1)]
+    paging = Paging.of(len(variables), PAGE_VARIABLES, request.words_and_page()[1])
+    rows = [_row(name, as_text(value)) for name, value in list(variables.items())[paging.span]]
+    return [*rows, paging.turn(Text("state.command")) or Text("state.how_to_set")]
 
 
 async def set_variable(request: Request) -> Answer:

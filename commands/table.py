@@ -4,6 +4,7 @@ from ..scene.outbox import Answer
 from . import (
     cards,
     cast,
+    copying,
     doctor,
     group,
     importing,
@@ -12,6 +13,7 @@ from . import (
     model,
     pre,
     prompt,
+    regex_sets,
     saves,
     scene,
     state,
@@ -19,10 +21,10 @@ from . import (
     timeline,
     usage,
 )
-from .command import Command, Rank
+from .command import Command
 from .help import show_help
 from .presets import rows as presets
-from .request import Request
+from .request import Rank, Request
 
 # The aliases of a word that has subcommands. The first is the Chinese one.
 GROUPS = {
@@ -48,10 +50,16 @@ TOPICS: dict[str, tuple[Command, ...]] = {
     "telling": (*telling.COMMANDS, *model.COMMANDS),
     "timeline": (*timeline.COMMANDS, *saves.COMMANDS),
     "state": state.COMMANDS,
-    "group": group.COMMANDS,
+    "group": (*group.COMMANDS, *copying.COMMANDS),
     "pre": pre.COMMANDS,
     "memory": memory.COMMANDS,
-    "owner": (*importing.COMMANDS, *prompt.COMMANDS, *usage.COMMANDS, *doctor.COMMANDS),
+    "owner": (
+        *importing.COMMANDS,
+        *regex_sets.COMMANDS,
+        *prompt.COMMANDS,
+        *usage.COMMANDS,
+        *doctor.COMMANDS,
+    ),
 }
 
 COMMANDS = tuple(command for commands in TOPICS.values() for command in commands)

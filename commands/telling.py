@@ -4,11 +4,12 @@ from ..errors import UserError
 from ..messages import Text
 from ..scene.cast import cast_of
 from ..scene.choices import PointOfView
+from ..scene.outbox import Answer
 from ..scene.prompting import reply_length
 from ..scene.schedule import day_plan, written_plan
-from .command import Answer, Command, Rank
+from .command import Command
 from .naming import folded, number_in
-from .request import Request
+from .request import Rank, Request
 
 MIN_LENGTH, MAX_LENGTH = 20, 10_000
 

@@ -11,6 +11,7 @@ from ..messages import Text
 from ..preset_manager.draft import store_reply
 from ..scene.cast import cast_of
 from ..scene.director import job_for
+from ..scene.outbox import Answer, Picture
 from ..scene.reading import as_read
 from ..scene.reply import clean
 from ..scene.sheets import panel_sheet
@@ -19,9 +20,10 @@ from ..scene.timeline.turns import Turn
 from ..scene.writing import Job
 from ..tavern.chance import Chance
 from .access import require_on, require_part_in
-from .command import Answer, Command, Picture, Rank
+from .command import Command
 from .naming import number_in
-from .request import Request, ending
+from .request import Rank, Request
+from .shortening import ending
 
 
 async def retry(request: Request) -> Answer:

@@ -7,9 +7,11 @@ from ..db.usage import Grouping
 from ..errors import UserError
 from ..messages import Text, catalog
 from ..scene.agents.figures import Figure, figures
-from .command import Answer, Command, Rank
+from ..scene.outbox import Answer
+from .command import Command
 from .naming import number_in
-from .request import Request, shortened
+from .request import Rank, Request
+from .shortening import shortened
 
 DEFAULT_DAYS = 7
 MAX_DAYS = 366

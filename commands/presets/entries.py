@@ -6,9 +6,10 @@ from ...messages import Text
 from ...preset_manager.labels import brief
 from ...preset_manager.phrases import some_of
 from ...preset_manager.selection import switched
+from ...scene.outbox import Answer
 from ...tavern.preset import BUILT_IN, Entry
 from ...tavern.secrets import embedded_json
-from ..command import Answer
+from ..lists import Paging, listing, pick
 from ..naming import Option, folded, matches
 from ..request import Request
 from .focus import Focus, current_focus, if_idle, keep
@@ -37,7 +38,7 @@ async def list_entries(request: Request) -> Answer:
     more = Text("presets.entries_command", word=f" {word}".rstrip())
     return [
         Text("presets.entries_of", name=focus.name),
-        *request.listing(_kind(focus), options, page, more),
+        *listing(request, _kind(focus), options, page, more),
         Text("presets.entries_hint" if word else "presets.entries_search_hint"),
     ]
 
@@ -55,12 +56,10 @@ async def show_entry(request: Request) -> Answer:
     heading = Text("presets.shown", name=brief(entry.name), facts=facts, tokens=estimate(text))
     if request.chat.is_group:
         return [heading, Text("presets.show_in_private")]
-    pages = max(1, -(-len(text) // SHOWN_CHARS))
-    page = min(max(page, 1), pages)
-    lines: list[Text | str] = [heading, text[(page - 1) * SHOWN_CHARS : page * SHOWN_CHARS]]
-    if page < pages:
-        more = Text("presets.show_command", word=word)
-        lines.append(Text("command.next_page", page=page, pages=pages, more=more, next=page + 1))
+    paging = Paging.of(len(text), SHOWN_CHARS, page)
+    lines: list[Text | str] = [heading, text[paging.span]]
+    if turn := paging.turn(Text("presets.show_command", word=word)):
+        lines.append(turn)
     return [*lines, Text("presets.show_hint", word=word)]
 
 
@@ -122,7 +121,7 @@ def _pick(request: Request, focus: Focus, word: str) -> Entry:
     entries = focus.compiled.preset.entries
     if any(word in (key, entries[key].name) for key in hidden):
         raise UserError("presets.adult_refused")
-    return request.pick(_kind(focus), options, word, missing)
+    return pick(request, _kind(focus), options, word, missing)
 
 
 def _kind(focus: Focus) -> str:

@@ -8,6 +8,7 @@ from ...preset_manager.compiled import CompiledPreset
 from ...preset_manager.labels import brief
 from ...preset_manager.selection import Layout, Selection, listed_styles, styles_on
 from ...tavern.preset import Entry
+from ..lists import pick
 from ..naming import Option
 from ..request import Request
 
@@ -78,7 +79,7 @@ async def current_focus(request: Request) -> Focus:
 
 async def pick_preset(request: Request, word: str) -> Item:
     options = [preset_option(item) for item in await all_presets(request)]
-    return request.pick(CHOICES, options, word, Text("presets.no_such_preset", word=brief(word)))
+    return pick(request, CHOICES, options, word, Text("presets.no_such_preset", word=brief(word)))
 
 
 def preset_option(item: Item, line: str = "") -> Option[Item]:

@@ -1,22 +1,15 @@
 """The rows of `/scene preset` in the command table."""
 
-from functools import partial
-
-from ..command import Command, Rank
-from ..importing import import_file
+from ..command import Command
+from ..importing import import_command
+from ..request import Rank
 from .entries import edit_entry, list_entries, show_entry, toggle_entry
 from .styles import list_styles, use
 from .updates import accept_update
 from .whole import allow_adult, clear, delete, export, layout, move_changing, status
 
 COMMANDS = (
-    Command(
-        "preset import",
-        ("导入",),
-        Rank.OPERATOR,
-        partial(import_file, only="preset"),
-        "presets.about_import",
-    ),
+    import_command("preset import", "preset", "presets.about_import"),
     Command(
         "preset list",
         ("列表",),

@@ -8,8 +8,9 @@ from ...library.shelf import BUNDLED, Item
 from ...messages import Text
 from ...preset_manager.labels import brief
 from ...preset_manager.phrases import some_of
+from ...scene.outbox import Answer
 from ...tavern.preset import BUILT_IN, Entry
-from ..command import Answer
+from ..lists import listing, pick
 from ..naming import Option, folded, matches, number_in
 from ..request import Request
 from .focus import (
@@ -62,14 +63,14 @@ async def list_styles(request: Request) -> Answer:
         _option(Choice(focus, style), mark.render(request.language) * (style.identifier in on))
         for style in focus.styles
     ]
-    lines = request.listing(CHOICES, options, page, Text("presets.list_command"))
+    lines = listing(request, CHOICES, options, page, Text("presets.list_command"))
     others = [item.name for item in reversed(presets) if item != focus.item]
     if not focus.is_active:
         lines.append(Text("presets.in_use", name=brief(active_preset(request, presets).name)))
     if others:
         lines.append(Text("presets.others", names=some_of(others, shown=3)))
-    pick = Text("presets.pick", n=focus.suggestion)
-    return [Text("presets.styles_of", name=focus.name), *lines, pick]
+    step = Text("presets.pick", n=focus.suggestion)
+    return [Text("presets.styles_of", name=focus.name), *lines, step]
 
 
 def _offer_newest(request: Request, presets: list[Item]) -> None:
@@ -90,7 +91,7 @@ def _list_presets(request: Request, presets: list[Item], page: int, offer: int) 
     options = [preset_option(item, brief(item.name) + mark * (item == active)) for item in presets]
     return [
         Text("presets.all"),
-        *request.listing(CHOICES, options, page, Text("presets.list_all_command")),
+        *listing(request, CHOICES, options, page, Text("presets.list_all_command")),
         Text("presets.pick_preset", n=offer),
     ]
 
@@ -138,7 +139,7 @@ async def _find(request: Request, word: str, first: Focus, presets: list[Item]) 
         if len(shown_so := [o for o in options if folded(o.value.name) == folded(word)]) == 1:
             return shown_so[0].value
         if matches(options, word):
-            return request.pick(CHOICES, options, word, missing)
+            return pick(request, CHOICES, options, word, missing)
     everywhere = [first, *[await focus_on(request, i, presets) for i in presets if i != first.item]]
     options = [
         _option(Choice(focus, style), f" · {brief(focus.item.name, 14)}")
@@ -147,7 +148,7 @@ async def _find(request: Request, word: str, first: Focus, presets: list[Item]) 
     ]
     options += [_option(Choice(focus)) for focus in everywhere]
     choice = _with_identifier(everywhere, word, styles_only=bool(matches(options, word)))
-    return choice or request.pick(CHOICES, options, word, missing)
+    return choice or pick(request, CHOICES, options, word, missing)
 
 
 async def _numbered(

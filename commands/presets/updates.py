@@ -11,8 +11,8 @@ from ...preset_manager.labels import brief
 from ...preset_manager.phrases import some_of
 from ...preset_manager.report import report
 from ...preset_manager.updates import carried_over, kinship, vanished
+from ...scene.outbox import Answer
 from ...scene.scenes import all_scenes, scene_by_id
-from ..command import Answer
 from ..request import Request
 from .focus import Focus, all_presets, current_focus, newest, pick_preset
 

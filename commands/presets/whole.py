@@ -11,9 +11,10 @@ from ...preset_manager.labels import brief
 from ...preset_manager.phrases import amount, some_of
 from ...preset_manager.selection import Layout, Selection
 from ...preset_manager.survey import survey
+from ...scene.outbox import Answer
 from ...scene.ports import File
 from ...scene.scenes import all_scenes
-from ..command import Answer
+from ..exporting import hand_over
 from ..naming import folded, number_in
 from ..request import Request
 from .focus import active_preset, all_presets, current_focus, focus_on, if_idle, keep, pick_preset
@@ -112,7 +113,7 @@ async def export(request: Request) -> Answer:
         return json.dumps(raw, ensure_ascii=False, indent=4).encode()
 
     file = File(f"{focus.item.name}.json", await asyncio.to_thread(written))
-    return [await request.hand_over(file), Text("presets.exported")]
+    return [await hand_over(request, file), Text("presets.exported")]
 
 
 async def move_changing(request: Request) -> Answer:

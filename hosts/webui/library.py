@@ -4,10 +4,10 @@ import asyncio
 from typing import Any
 
 from ...assembler.tokens import estimate
-from ...commands.command import Rank
 from ...commands.presets.entries import is_offered, switched_on
 from ...commands.presets.focus import Focus, active_preset, all_presets, focus_on, keep
-from ...commands.request import Recent, Request, shortened
+from ...commands.request import Rank, Recent, Request
+from ...commands.shortening import shortened
 from ...errors import UserError
 from ...messages import Text
 from ...scene.choices import Choices

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from ...commands.prompt import block_name, source_name
-from ...commands.request import shortened
+from ...commands.shortening import shortened
 from ...commands.usage import figure_name
 from ...db import traces
 from ...db.usage import Grouping

@@ -22,7 +22,7 @@ class PatientRig(Rig):
 
     def _install_plugin(self):
         super()._install_plugin()
-        with (self.plugin_dir / "hosts" / "pictures.py").open("a", encoding="utf-8") as source:
+        with (self.plugin_dir / "hosts/maibot/pictures.py").open("a", encoding="utf-8") as source:
             source.write("WAIT_SECONDS = CHECK_SECONDS\n")
 
 

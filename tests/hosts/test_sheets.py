@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from maibot_scene.commands.request import PAGE_LINES, SHEET_LINES
+from maibot_scene.commands.lists import PAGE_LINES, SHEET_LINES
 from maibot_scene.scene.ports import File
 from support.bot import PLAYER
 

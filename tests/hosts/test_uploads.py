@@ -7,7 +7,6 @@ from types import SimpleNamespace
 import pytest
 
 from maibot_scene.errors import UserError
-from maibot_scene.hosts.qq import connector as qq
 from maibot_scene.hosts.qq.connector import MAX_SENT_BYTES, Connector
 from maibot_scene.hosts.qq.uploads import AWAITED_SECONDS, KEPT_SECONDS, Uploads
 from maibot_scene.scene.ports import Chat, File, Incoming, Sender
@@ -133,7 +132,7 @@ async def test_the_size_limit_holds_before_and_during_a_download(client, connect
 
 
 async def test_a_stalled_download_is_given_up(client, connector, monkeypatch):
-    monkeypatch.setattr(qq, "FETCH_SECONDS", 0.2)
+    monkeypatch.setattr("maibot_scene.hosts.qq.connector.FETCH_SECONDS", 0.2)
     client.flowing.clear()
     assert await refusal(connector.fetch_file(CHAT, client.file("a", b"{}"))) == "qq.too_slow"
 
