@@ -29,10 +29,7 @@ class ScenePlugin(Pages, MaiBotPlugin):
         tools = McpTools(self.settings)
         self.desk = Desk(self.settings, self.host, tools, self.ctx.paths.data_dir)
         self._log_wrong_settings()
-        try:
-            await self.desk.open()
-        except UserError as error:  # Stay loaded, so that players are told too.
-            logger.error("{}", error.text.render(self.settings().plugin.language))
+        self.desk.open_soon()  # Until this returns, the host hands our chats to MaiBot.
 
     async def on_unload(self) -> None:
         if hasattr(self, "desk"):  # The host also unloads a plugin that it never loaded.

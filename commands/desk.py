@@ -56,6 +56,7 @@ class Desk:
         self._opening = asyncio.Lock()
         self._roster = Roster(data_dir)
         self._tasks = Tasks()
+        self._starting: asyncio.Task[None] | None = None
         self._is_closed = False
         self._pace = Pace(clock)
         self._in_hand: Counter[str] = Counter()
@@ -74,6 +75,17 @@ class Desk:
                 await self._roster.refresh(services.db)
                 await services.memory.resume()
             return self._services
+
+    def open_soon(self) -> None:
+        """Open in the background, as a migration may take a while. Messages wait for it."""
+
+        async def open_or_log() -> None:
+            try:
+                await self.open()
+            except StorageError as error:
+                logger.error("{}", error.text.render(self._settings().plugin.language))
+
+        self._starting = self._tasks.start(open_or_log())
 
     async def settle(self) -> None:
         """Wait until all that has arrived is answered."""
@@ -96,6 +108,8 @@ class Desk:
 
     async def receive(self, message: Incoming) -> bool:
         """Whether the message is ours. It only decides and stores: answers come later."""
+        if self._starting and not self._starting.done():
+            await asyncio.wait([self._starting], timeout=DECIDE_SECONDS)
         message = _storable(message)
         chat, line = message.chat, command_line(message.text)
         if self._is_closed or not self._settings().plugin.enabled:

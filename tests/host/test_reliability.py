@@ -30,7 +30,8 @@ def set_enabled(rig, enabled):
     old, new = (f"enabled = {str(value).lower()}" for value in (not enabled, enabled))
     config.write_text(config.read_text("utf-8").replace(old, new), "utf-8")
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while is_loaded(rig) != enabled:
+    # The host lists a plugin a moment before it passes messages to its hook.
+    while not (rig.say("/sc status", "20019", timeout=2) if enabled else not is_loaded(rig)):
         assert time.monotonic() < deadline
         time.sleep(0.2)
 

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from maibot_scene.commands.desk import Desk
 from maibot_scene.db import database, migrate
 from maibot_scene.db.backup import back_up, restore
 from maibot_scene.errors import UserError
@@ -97,6 +98,14 @@ async def test_an_unload_does_not_wait_for_a_lock(bot, path, monkeypatch):
         await asyncio.wait_for(bot.desk.close(), 60)
     await bot.start()
     assert await bot.say("/sc retry") == DEFAULT_REPLY and bot.prompt.endswith("打开地图")
+
+
+async def test_a_move_that_arrives_while_the_database_opens_is_played(bot, path):
+    await bot.desk.close()
+    path.with_name("playing.txt").unlink()
+    bot.desk = Desk(lambda: bot.settings, bot.host, bot.services.tools, bot.data_dir)
+    bot.desk.open_soon()
+    assert await bot.say("打开地图") == DEFAULT_REPLY
 
 
 def make_foreign(path):
