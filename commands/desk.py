@@ -1,20 +1,18 @@
 """Where every message arrives: is it a command, a move, or none of our business?"""
 
 import asyncio
-from collections import Counter, OrderedDict
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from ..db import players
+from cachetools import FIFOCache
+
 from ..db.database import Database, StorageError
 from ..log import logger
 from ..messages import Text
 from ..scene.outbox import Outbox, notice_of
-from ..scene.players import without_labels_of
 from ..scene.ports import Chat, Host, Incoming, Tools
 from ..scene.posting import QueueFull, post
 from ..scene.reply import storable
@@ -23,17 +21,23 @@ from ..scene.scenes import Scene, scene_for
 from ..scene.services import Services
 from ..scene.tasks import Tasks
 from ..settings import Settings
-from .access import is_allowed, rank_of
+from .access import is_allowed
+from .addressing import (
+    is_addressed,
+    is_aside,
+    is_for_another_plugin,
+    is_joined_players_move,
+    prefix_of,
+)
+from .backlog import Backlog
+from .dispatch import Dispatcher
 from .pace import Pace, TooFast
-from .parsing import command_line, parse
-from .request import Recent, Request
+from .parsing import command_line
 
 DECIDE_SECONDS = 10  # MaiBot gives a hook 60, and punishes every chat for one that overruns.
-MAX_IN_HAND = 100  # One sender's messages that wait behind a slow one.
 STORE_GRACE_SECONDS = 0.3  # These two and the tool servers' stop fit the 1.5 s of an unload.
 SEND_GRACE_SECONDS = 0.6
-ASIDES = ("//", "／／")
-REMEMBERED = 2000  # Messages, against a second delivery; and senders' last lists.
+REMEMBERED_MESSAGES = 2000  # Against a second delivery.
 HINTED_SUFFIXES = (".json", ".jsonl", ".json.txt", ".png", ".charx")
 
 
@@ -59,10 +63,9 @@ class Desk:
         self._starting: asyncio.Task[None] | None = None
         self._is_closed = False
         self._pace = Pace(clock)
-        self._in_hand: Counter[str] = Counter()
-        self._last_task: dict[str, asyncio.Task[bool]] = {}
-        self._seen: OrderedDict[tuple[str, str], bool] = OrderedDict()
-        self._recent: OrderedDict[tuple[str, str], Recent] = OrderedDict()
+        self._backlog = Backlog(self._tasks)
+        self._dispatcher = Dispatcher(self._roster)
+        self._seen: FIFOCache[tuple[str, str], bool] = FIFOCache(REMEMBERED_MESSAGES)
 
     async def open(self) -> Services:
         """Raises `UserError` while the database cannot be opened; the next call tries again."""
@@ -117,8 +120,8 @@ class Desk:
         if line is None and self._may_be_for_import(message):
             self._outbox.say_once(chat, Text("scene.file_hint"), seconds=10)
             return True
-        is_idle = chat.id not in self._roster and chat.id not in self._last_task
-        if line is None and (is_idle or _is_for_another_plugin(message)):
+        is_idle = chat.id not in self._roster and chat.id not in self._backlog
+        if line is None and (is_idle or is_for_another_plugin(message)):
             return False
         if not is_allowed(self._settings(), message):
             if line is not None:
@@ -127,97 +130,50 @@ class Desk:
         if line is not None and self._is_repeat(message):
             return True
         try:
-            task = self._enqueue(message, line)
+            self._backlog.require_room(message.sender)
+            if line is not None:
+                self._pace.count(message.sender)
         except TooFast as refusal:
             self._explain(chat, refusal, once=True)
-            return line is not None or self._is_addressed(message)
+            return line is not None or is_addressed(self._settings(), message)
+        task = self._backlog.add(message, partial(self._handle, message, line))
         if line is None:
             await asyncio.wait([task], timeout=DECIDE_SECONDS)
         return task.result() if task.done() and not task.cancelled() else True
 
-    def _enqueue(self, message: Incoming, line: str | None) -> asyncio.Task[bool]:
-        chat_id, sender_id = message.chat.id, message.sender.id
-        if self._in_hand[sender_id] >= MAX_IN_HAND:
-            raise TooFast("desk.crowded", limit=MAX_IN_HAND)
-        if line is not None:
-            self._pace.count(message.sender)
-        self._in_hand[sender_id] += 1
-        task = self._tasks.start(self._in_turn(message, line, self._last_task.get(chat_id)))
-        self._last_task[chat_id] = task
-        return task
-
-    async def _in_turn(
-        self, message: Incoming, line: str | None, previous: asyncio.Task[bool] | None
-    ) -> bool:
-        """Handle a chat's messages in the order of their arrival."""
+    async def _handle(self, message: Incoming, line: str | None) -> bool:
         chat = message.chat
         # All that can be told if the database fails before it has said who has joined.
-        is_ours = line is not None or self._is_addressed(message)
+        is_ours = line is not None or is_addressed(self._settings(), message)
         try:
-            if previous:
-                await asyncio.wait([previous])
             services = await self.open()
             async with services.lock(chat.id):
                 scene = await scene_for(services.db, chat, message.sender.id)
                 if line is not None:
-                    await self._command(services, scene, message, line)
+                    await self._dispatcher.run(services, scene, message, line)
                 elif is_ours := scene.is_on and (
-                    is_ours or await _joined(services, scene, message)
+                    is_ours or await is_joined_players_move(services.db, scene, message)
                 ):
                     await self._talk(services, scene, message)
         except Exception as error:
             self._explain(chat, error, once=line is None)
-        finally:
-            self._in_hand -= Counter([message.sender.id])
-            if self._last_task.get(chat.id) is asyncio.current_task():
-                del self._last_task[chat.id]
         return is_ours
 
     def _explain(self, chat: Chat, error: Exception, *, once: bool) -> None:
-        if isinstance(error, StorageError):
-            logger.error("{}", error)
         if once and isinstance(error, QueueFull | StorageError | TooFast):
-            self._outbox.say_once(chat, error.text, seconds=60)
+            self._outbox.say_once(chat, notice_of(error), seconds=60)
         else:
             self._outbox.say(chat, notice_of(error))
 
-    async def _command(
-        self, services: Services, scene: Scene, message: Incoming, line: str
-    ) -> None:
-        command, args = parse(line)
-        if scene.is_shared and "【" in args:
-            names = await players.names_of_others(services.db, scene.chat_id, message.sender.id)
-            args = without_labels_of(names, args)
-        key = (message.chat.id, message.sender.id)
-        recent = self._recent[key] = self._recent.pop(key, Recent())
-        _forget_oldest(self._recent)
-        rank = await rank_of(services, scene, message)
-        request = Request(services, message, scene, rank, args, recent)
-        request.require(command.rank)
-        asked = recent.confirming
-        try:
-            self._outbox.say(message.chat, await command.run(request))
-        finally:
-            if recent.confirming == asked:
-                recent.confirming = ""  # A question stands for one command only.
-            await self._roster.refresh(services.db)
-
     async def _talk(self, services: Services, scene: Scene, message: Incoming) -> None:
-        is_aside = message.text.startswith(ASIDES)
-        text = message.text.removeprefix(self._prefix(message)).strip()
-        if message.has_picture and not is_aside and (text or message.to_bot or not scene.is_group):
+        if is_aside(message):
+            return
+        text = message.text.removeprefix(prefix_of(self._settings(), message)).strip()
+        if message.has_picture and (text or message.to_bot or not scene.is_group):
             self._outbox.say_once(message.chat, Text("scene.blind"))
-        if text and not is_aside:
+        if text:
             self._pace.count(message.sender)
             await post(services, scene, message, text)
-
-    def _prefix(self, message: Incoming) -> str:
-        """The prefix for moves in a group, if the message has it."""
-        prefix = self._settings().play.prefix
-        return prefix if message.chat.is_group and message.text.startswith(prefix) else ""
-
-    def _is_addressed(self, message: Incoming) -> bool:
-        return message.to_bot or not message.chat.is_group or bool(self._prefix(message))
 
     def _may_be_for_import(self, message: Incoming) -> bool:
         is_heeded = not message.chat.is_group or message.chat.id in self._roster
@@ -228,26 +184,9 @@ class Desk:
         key = (message.chat.id, message.id)
         repeat = key in self._seen
         self._seen[key] = True
-        _forget_oldest(self._seen)
         return repeat
 
 
 def _storable(message: Incoming) -> Incoming:
     chat = replace(message.chat, name=storable(message.chat.name))
     return replace(message, chat=chat, text=storable(message.text).strip())
-
-
-def _is_for_another_plugin(message: Incoming) -> bool:
-    return message.text.startswith(("/", "／")) and not message.text.startswith(ASIDES)
-
-
-async def _joined(services: Services, scene: Scene, message: Incoming) -> bool:
-    if message.to_other:
-        return False
-    seats = await players.seats(services.db, scene.id)
-    return any(seat.joined and seat.player.id == message.sender.id for seat in seats)
-
-
-def _forget_oldest(remembered: OrderedDict[Any, Any]) -> None:
-    if len(remembered) > REMEMBERED:
-        remembered.popitem(last=False)

@@ -3,7 +3,7 @@
 from ..db import chats, players, posts
 from ..errors import UserError
 from ..messages import Text
-from ..scene.director import job_for
+from ..scene.jobs import job_for
 from ..scene.outbox import Answer
 from ..scene.posting import seat
 from ..scene.reading import as_read

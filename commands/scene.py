@@ -7,12 +7,12 @@ from ..messages import Text
 from ..preset_manager.labels import brief
 from ..preset_manager.selection import styles_on
 from ..scene.cast import cast_of
+from ..scene.jobs import Job
 from ..scene.outbox import Answer
 from ..scene.posting import seat
 from ..scene.reading import as_read
 from ..scene.timeline.stories import begin, greetings_of
 from ..scene.timeline.turns import Turn, head_of
-from ..scene.writing import Job
 from .access import require_on
 from .command import Command
 from .request import Rank, Request

@@ -10,14 +10,13 @@ from ..errors import UserError
 from ..messages import Text
 from ..preset_manager.draft import store_reply
 from ..scene.cast import cast_of
-from ..scene.director import job_for
+from ..scene.jobs import Job, job_for
 from ..scene.outbox import Answer, Picture
 from ..scene.reading import as_read
 from ..scene.reply import clean
 from ..scene.sheets import panel_sheet
 from ..scene.timeline.steps import last_turn, revise, step_to
 from ..scene.timeline.turns import Turn
-from ..scene.writing import Job
 from ..tavern.chance import Chance
 from .access import require_on, require_part_in
 from .command import Command

@@ -1,6 +1,6 @@
 """What players typed, from the moment that it is accepted."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from typing import Literal
 
@@ -67,6 +67,25 @@ async def mark(
         " WHERE scene_id = ? AND message_id = ? AND status IN ('waiting', 'failed')",
         [(status, move_id, scene_id, post.message_id) for post in posts],
     )
+
+
+async def close(
+    tx: Transaction,
+    scene_id: int,
+    posts: Sequence[Post],
+    status: Status,
+    move_id: int | None = None,
+) -> None:
+    """`mark`, which also drops the failed input whose place these posts have taken."""
+    speakers = {post.player_id for post in posts}
+    closed = {post.message_id for post in posts}
+    replaced = [
+        post
+        for post in await unanswered(tx, scene_id)
+        if post.status == "failed" and post.player_id in speakers and post.message_id not in closed
+    ]
+    await mark(tx, scene_id, replaced, "dropped")
+    await mark(tx, scene_id, posts, status, move_id)
 
 
 async def set_preprocessed(tx: Transaction, scene_id: int, post: Post, result: str) -> None:

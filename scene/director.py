@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ..db import players, posts
-from ..db.database import StorageError
 from ..db.posts import Post, Status
 from ..errors import UserError
 from ..log import logger
 from ..messages import Text
-from .agents import LimitReached, Payer
+from .agents import LimitReached
+from .jobs import Job, job_for
 from .outbox import notice_of
 from .ports import Chat
 from .scenes import Scene, scene_by_id
 from .tasks import Tasks
-from .writing import Job, close_posts, write
+from .writing import write
 
 if TYPE_CHECKING:
     from .services import Services
@@ -111,7 +111,7 @@ class Director:
                             await stage.stirred.wait()
                     stage.stirred.set()
         except Exception as error:
-            self._explain(stage.chat, error)
+            services.outbox.say(stage.chat, notice_of(error))
         finally:
             if self._stages.get(scene_id) is stage:
                 del self._stages[scene_id]
@@ -144,7 +144,7 @@ class Director:
             # One player's limit does not hold up the rest of the round.
             own = [post for post in job.posts if limit.limit.endswith(f":{post.player_id}")]
             async with services.lock(chat.id), services.db.transaction() as tx:
-                await close_posts(tx, scene.id, own or job.posts, "failed")
+                await posts.close(tx, scene.id, own or job.posts, "failed")
             services.outbox.say_once(chat, limit.text, cause=limit.limit, seconds=limit.seconds)
         except Exception as error:
             await self._fail(scene, chat, job, error)
@@ -168,16 +168,5 @@ class Director:
                     await posts.mark(tx, scene.id, job.posts, "waiting")
                     logger.warning("A turn joins the next: {}", notice_of(error).render("en"))
                     return
-                await close_posts(tx, scene.id, job.posts, "failed")
-            self._explain(chat, error)
-
-    def _explain(self, chat: Chat, error: Exception) -> None:
-        if isinstance(error, StorageError):
-            logger.error("{}", error)
-        self._services.outbox.say(chat, notice_of(error))
-
-
-def job_for(scene: Scene, answered: Sequence[Post], hint: str = "") -> Job:
-    speakers = tuple(dict.fromkeys(post.player_id for post in answered))
-    payer = Payer(scene.chat_id, speakers, all(post.is_operator for post in answered))
-    return Job(payer, answered, hint)
+                await posts.close(tx, scene.id, job.posts, "failed")
+            services.outbox.say(chat, notice_of(error))

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 
 import nh3
 
+from ..db.database import StorageError
 from ..errors import UserError
 from ..log import logger
 from ..messages import Text, render
@@ -33,7 +34,9 @@ Answer = Text | str | Picture | Sequence[Text | str] | None  # A sequence is lin
 
 
 def notice_of(error: Exception) -> Text:
-    """What to tell the chat about a failure. Only an unexpected one needs the log."""
+    """What to tell the chat about a failure. One that only the owner can mend is logged too."""
+    if isinstance(error, StorageError):
+        logger.error("{}", error)
     if isinstance(error, UserError):
         return error.text
     logger.opt(exception=error).error("Unexpected failure")

@@ -1,10 +1,11 @@
 """Read a message as MaiBot's hook hands it over."""
 
 import re
-from collections import OrderedDict
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+from cachetools import FIFOCache
 
 from ...scene.ports import Chat, Incoming, Sender
 from ..qq.faces import FACES
@@ -36,7 +37,7 @@ class MessageReader:
         self._is_operator = is_operator
         self._sent_ids = sent_ids
         self._accounts: set[str] = set()
-        self._heard: OrderedDict[tuple[str, ...], tuple[str, str]] = OrderedDict()
+        self._heard: FIFOCache[tuple[str, ...], tuple[str, str]] = FIFOCache(REMEMBERED)
 
     def read(self, message: Mapping[str, Any]) -> Incoming:
         info, platform = message["message_info"], str(message["platform"]).lower()
@@ -69,8 +70,6 @@ class MessageReader:
     def _shared_id(self, said: tuple[str, ...], account: str, own_id: str) -> str:
         """Each account has its own id for a message. With one id for all, it plays once."""
         first_account, first_id = self._heard.setdefault(said, (account, own_id))
-        if len(self._heard) > REMEMBERED:
-            self._heard.popitem(last=False)
         return own_id if first_account == account else first_id
 
 

@@ -1,0 +1,35 @@
+"""Whom a message that is not our command is meant for."""
+
+from ..db import players
+from ..db.database import Reader
+from ..scene.ports import Incoming
+from ..scene.scenes import Scene
+from ..settings import Settings
+
+ASIDES = ("//", "／／")
+
+
+def is_aside(message: Incoming) -> bool:
+    return message.text.startswith(ASIDES)
+
+
+def is_for_another_plugin(message: Incoming) -> bool:
+    return message.text.startswith(("/", "／")) and not is_aside(message)
+
+
+def prefix_of(settings: Settings, message: Incoming) -> str:
+    """The prefix for moves in a group, if the message has it."""
+    prefix = settings.play.prefix
+    return prefix if message.chat.is_group and message.text.startswith(prefix) else ""
+
+
+def is_addressed(settings: Settings, message: Incoming) -> bool:
+    return message.to_bot or not message.chat.is_group or bool(prefix_of(settings, message))
+
+
+async def is_joined_players_move(db: Reader, scene: Scene, message: Incoming) -> bool:
+    """A player who has joined need not address the bot."""
+    if message.to_other:
+        return False
+    seats = await players.seats(db, scene.id)
+    return any(seat.joined and seat.player.id == message.sender.id for seat in seats)
