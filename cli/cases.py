@@ -1,6 +1,5 @@
 """Case files: everything that one prompt is built from, as docs/build.md describes them."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +15,7 @@ from ..library.importing_folders import read_file
 from ..preset_manager.compiled import CompiledPreset, compile_preset
 from ..preset_manager.inputs import Line, Moment, Note, Setup
 from ..preset_manager.selection import Layout, Selection
-from ..scene.state import Mode, State, passing_blocks, standing_blocks
+from ..scene.state import Mode, State, as_text, passing_blocks, standing_blocks
 from ..tavern.cards import Card, card_json, parse_card
 from ..tavern.chance import Chance
 from ..tavern.files import read_json
@@ -182,11 +181,8 @@ def _lorebook(source: Source, number: int, path: Path) -> Lorebook:
 
 
 def _printed(variables: Mapping[str, Any]) -> dict[str, str]:
-    def printed(value: object) -> str:
-        if isinstance(value, float):
-            return print_number(value)
-        if isinstance(value, str):
-            return value
-        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-    return {name: printed(value) for name, value in variables.items() if value is not None}
+    return {
+        name: print_number(value) if isinstance(value, float) else as_text(value)
+        for name, value in variables.items()
+        if value is not None
+    }

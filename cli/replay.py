@@ -11,7 +11,7 @@ from ..db import traces
 from ..db.database import FILE_NAME, Database
 from ..errors import UserError
 from ..messages import Language, Text
-from ..scene.agents.traces import Trace, load
+from ..scene.agents.traces import Trace, load_trace
 from .folders import add_data_option, settings_for
 
 
@@ -38,7 +38,7 @@ async def _run(args: argparse.Namespace) -> None:
         if args.turn is None:
             _list(traced, args.language)
         elif any(turn.turn_id == args.turn for turn in traced):
-            _print(await load(db, args.turn), args.language, recorded=args.recorded)
+            _print(await load_trace(db, args.turn), args.language, recorded=args.recorded)
         else:
             raise UserError("trace.no_such_id", id=args.turn)
     finally:

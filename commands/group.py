@@ -44,7 +44,7 @@ async def leave(request: Request) -> Answer:
 async def go(request: Request) -> Answer:
     services, scene = request.services, request.scene
     require_on(request)
-    waiting = [p for p in await posts.unanswered(services.db, scene.id) if p.status == "waiting"]
+    waiting = await posts.waiting(services.db, scene.id)
     if not waiting:
         raise UserError("group.nobody_posted")
     seats = await players.seats(services.db, scene.id)
@@ -65,7 +65,7 @@ async def solo(request: Request) -> Answer:
     if not await may_start(services, shared, request.message):
         raise UserError("command.needs_admin")
     async with services.db.transaction() as tx:
-        choices = shared.choices.but(adult=False).model_dump_json(exclude_defaults=True)
+        choices = shared.choices.but(adult=False).as_stored()
         await chats.add_scene(tx, shared.chat_id, player_id, choices)
         await players.leave(tx, shared.id, player_id)
     services.director.stir(request.chat, shared)

@@ -30,8 +30,7 @@ async def switch(request: Request, on: bool) -> Answer:
     item = await pick_item(request, "lorebook", request.args)
     choices = request.scene.choices
     if on != (item.id in choices.lorebooks):
-        others = tuple(book for book in choices.lorebooks if book != item.id)
-        await request.choose(choices.but(lorebooks=(*others, item.id) if on else others))
+        await request.choose(choices.with_lorebook(item.id, on))
     return Text("lore.is_on" if on else "lore.is_off", name=shortened(item.name))
 
 

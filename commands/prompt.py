@@ -8,7 +8,7 @@ from ..assembler.blocks import name_for
 from ..db import traces
 from ..errors import UserError
 from ..messages import Language, Text, catalog
-from ..scene.agents.traces import Lost, Sent, Trace, load
+from ..scene.agents.traces import Lost, Sent, Trace, load_trace
 from ..scene.outbox import Answer, Picture
 from ..scene.preprocess import Preprocessed
 from ..scene.sheets import bar, box
@@ -35,7 +35,7 @@ async def prompt(request: Request) -> Answer:
         raise UserError("trace.which", last=head.depth)
     if (turn_id := await traces.at_depth(db, request.scene.id, depth)) is None:
         raise UserError("trace.gone")
-    trace = await load(db, turn_id)
+    trace = await load_trace(db, turn_id)
     start = (await turn_by_id(db, turn_id)).window_start
     private = not request.chat.is_group  # Even a block's name may give away a preset or a plot.
     folder = request.services.data_dir.absolute() if private else Text("trace.data_folder")
@@ -50,8 +50,7 @@ async def prompt(request: Request) -> Answer:
         *([Text("trace.hooks_failed", names=trace.failed_hooks)] if trace.failed_hooks else ()),
         Text("trace.replay", id=turn_id, folder=folder),
     ]
-    total = sum(block.tokens for block in trace.sent)
-    return Picture(_chart(lines, total, request.language), lines)
+    return Picture(_chart(lines, trace.tokens, request.language), lines)
 
 
 def _chart(lines: list[Text], total: int, language: Language) -> str:
@@ -71,7 +70,7 @@ def _heading(trace: Trace, depth: int) -> Iterator[Text]:
     yield Text("trace.heading", turn=depth, messages=len(trace.payload))
     yield Text(
         "trace.sizes",
-        tokens=sum(block.tokens for block in trace.sent),
+        tokens=trace.tokens,
         reply=trace.rules.reply_tokens,
         context=trace.rules.context_tokens,
     )

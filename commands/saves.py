@@ -112,7 +112,7 @@ async def forget(request: Request) -> Answer:
         await services.director.overtake(each)
     async with services.db.transaction() as tx:
         for each in erased:
-            choices = each.choices.but(note="").model_dump_json(exclude_defaults=True)
+            choices = each.choices.but(note="").as_stored()
             await chats.erase_scene(tx, each.id)
             await chats.add_scene(tx, each.chat_id, each.solo, choices)
         await players.erase_unseated(tx, scene.chat_id)

@@ -54,14 +54,21 @@ def _total(request: Request, total: Figure) -> list[Text]:
 
 
 def _rows(request: Request, by: Grouping, found: Sequence[Figure]) -> list[Text]:
-    shown, others = (found, []) if len(found) <= ROWS + 1 else (found[:ROWS], found[ROWS:])
-    rows = [(figure_name(by, figure), figure) for figure in shown]
-    if others:
-        rows.append((Text("usage.others", count=len(others)), sum(others, Figure("", ""))))
+    rows = named_figures(by, found, ROWS if len(found) > ROWS + 1 else len(found))
     return [Text("usage.row", name=name, amount=_amount(request, figure)) for name, figure in rows]
 
 
-def figure_name(by: Grouping, figure: Figure) -> Text | str:
+def named_figures(
+    by: Grouping, found: Sequence[Figure], shown: int
+) -> list[tuple[Text | str, Figure]]:
+    """The first so many, and then the others as one."""
+    rows = [(_name(by, figure), figure) for figure in found[:shown]]
+    if others := found[shown:]:
+        rows.append((Text("usage.others", count=len(others)), sum(others, Figure("", ""))))
+    return rows
+
+
+def _name(by: Grouping, figure: Figure) -> Text | str:
     if by == "day":
         return f"{date.fromisoformat(figure.key):%m-%d}"
     if by == "agent" and f"agent_{figure.key}" in catalog("usage"):

@@ -36,11 +36,18 @@ class Choices(BaseModel):
     template: str = ""  # The preprocessing template; empty for none.
     auto_preprocess: bool = True
 
+    def as_stored(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)
+
     def of(self, preset: int) -> PresetChoices:
         return self.presets.get(preset, PresetChoices())
 
     def but(self, **changes: object) -> Self:
         return self.model_validate({**dict(self), **changes})
+
+    def with_lorebook(self, book: int, on: bool) -> Self:
+        others = [other for other in self.lorebooks if other != book]
+        return self.but(lorebooks=[*others, book] if on else others)
 
     def with_preset_choices(self, preset: int, **changes: object) -> Self:
         changed = PresetChoices.model_validate({**dict(self.of(preset)), **changes})

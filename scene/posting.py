@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from ..db import players, posts
 from ..db.players import Player
@@ -12,11 +11,9 @@ from .players import enrol
 from .ports import Incoming, Sender
 from .reply import defuse
 from .scenes import Scene
+from .services import Services
 from .state import answer
 from .timeline.turns import head_of
-
-if TYPE_CHECKING:
-    from .services import Services
 
 
 class QueueFull(UserError):
@@ -24,7 +21,7 @@ class QueueFull(UserError):
 
 
 async def post(
-    services: "Services", scene: Scene, message: Incoming, text: str, *, preprocess: bool = False
+    services: Services, scene: Scene, message: Incoming, text: str, *, preprocess: bool = False
 ) -> None:
     """Store a move and let its turn come. Call it while holding the chat's lock."""
     db, limits, sender = services.db, services.settings.limits, message.sender
@@ -44,19 +41,17 @@ async def post(
         await players.sit(tx, scene.id, sender.id, now, join=False)
         typed = Post(message.id, sender.id, player.name, sender.is_operator, text, now, preprocess)
         # An answer to a form's question is no move yet, but must be known if delivered again.
-        is_move = isinstance(move, str)
-        await posts.add(
-            tx,
-            scene.id,
-            replace(typed, text=str(move)) if is_move else replace(typed, status="dropped"),
+        kept = (
+            replace(typed, text=move) if isinstance(move, str) else replace(typed, status="dropped")
         )
-    if is_move:
+        await posts.add(tx, scene.id, kept)
+    if isinstance(move, str):
         services.director.stir(message.chat, scene)
     else:
         services.outbox.say(message.chat, move)
 
 
-def accepted_text(services: "Services", text: str) -> str:
+def accepted_text(services: Services, text: str) -> str:
     """A player's words as the model may see them, if they are within the limits."""
     if len(text) > (limit := services.settings.limits.input_chars):
         raise UserError("scene.too_long", limit=limit)
@@ -65,7 +60,7 @@ def accepted_text(services: "Services", text: str) -> str:
     return defuse(text)
 
 
-async def seat(services: "Services", scene: Scene, sender: Sender, *, join: bool = False) -> Player:
+async def seat(services: Services, scene: Scene, sender: Sender, *, join: bool = False) -> Player:
     """Count the sender among the scene's players, as active now."""
     async with services.db.transaction() as tx:
         await players.sit(tx, scene.id, sender.id, services.now().timestamp(), join=join)

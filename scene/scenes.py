@@ -53,5 +53,5 @@ async def scene_for(db: Database, chat: Chat, player_id: str) -> Scene:
 
 async def choose(db: Database, scene: Scene, choices: Choices) -> Scene:
     async with db.transaction() as tx:
-        await chats.set_choices(tx, scene.id, choices.model_dump_json(exclude_defaults=True))
+        await chats.set_choices(tx, scene.id, choices.as_stored())
     return replace(scene, choices=choices)

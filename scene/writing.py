@@ -8,7 +8,7 @@ from ..db import posts
 from ..errors import UserError
 from ..messages import Text
 from ..preset_manager.draft import Draft
-from .agents import pack, store
+from .agents import pack_trace, store_trace
 from .cast import cast_of
 from .jobs import Job, plan_for, preprocessed_of
 from .ports import Chat
@@ -82,13 +82,13 @@ async def write(services: "Services", chat: Chat, scene: Scene, job: Job) -> Non
         "params": prepared.params,
         "preprocessed": preprocessed_of(fresh),
     }
-    trace = await pack(services.db, scene.id, prepared.prompt, inputs) if keep else None
+    trace = await pack_trace(services.db, scene.id, prepared.prompt, inputs) if keep else None
     text = await as_read(services, scene, fresh, before.state)
     async with services.lock(chat.id):
         async with services.db.transaction() as tx:
             turn = await append(tx, scene.id, _continued(head, fresh) if job.continues else fresh)
             await posts.close(tx, scene.id, job.posts, "played", turn.move_id)
-            await store(tx, trace, turn.id, keep)
+            await store_trace(tx, trace, turn.id, keep)
         services.outbox.say(chat, text)
     for problem in draft.problems:
         services.outbox.say_once(chat, problem, cause=str(problem), seconds=DAY_SECONDS)

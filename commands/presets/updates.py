@@ -95,18 +95,14 @@ async def _carry_over(request: Request, old: Item, new: Item) -> int:
             if plays_old:
                 choices, moved = choices.but(preset=new.id), moved + 1
             if choices != scene.choices:
-                await chats.set_choices(
-                    tx, scene.id, choices.model_dump_json(exclude_defaults=True)
-                )
+                await chats.set_choices(tx, scene.id, choices.as_stored())
     request.scene = await scene_by_id(services.db, request.scene.id) or request.scene
     return moved
 
 
 async def _losses(request: Request, old: Item, new: Item) -> Sequence[Text]:
-    before, after = (
-        await request.services.shelf.preset(old),
-        await request.services.shelf.preset(new),
-    )
+    shelf = request.services.shelf
+    before, after = await shelf.preset(old), await shelf.preset(new)
     hidden = before.adult if request.scene.hides_adult else ()
     gone = [entry for entry in vanished(before, after) if entry.identifier not in hidden]
     lines = [Text("presets.vanished", names=some_of([e.name for e in gone], 3))] if gone else []

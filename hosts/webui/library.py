@@ -75,8 +75,7 @@ async def choose(
         elif kind == "card":
             await request.choose(choices.but(card=int(key) or None))
         elif kind == "lorebook":
-            others = [book for book in choices.lorebooks if book != int(key)]
-            await request.choose(choices.but(lorebooks=[*others, int(key)] if on else others))
+            await request.choose(choices.with_lorebook(int(key), on))
         else:
             if kind == "style":
                 style = _offered(focus, key).identifier

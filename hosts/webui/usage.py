@@ -7,13 +7,13 @@ from typing import Any
 
 from ...commands.prompt import block_name, source_name
 from ...commands.shortening import shortened
-from ...commands.usage import figure_name
+from ...commands.usage import named_figures
 from ...db import traces
 from ...db.usage import Grouping
 from ...errors import UserError
 from ...messages import Text
 from ...scene.agents.figures import Figure, figures
-from ...scene.agents.traces import Lost, Sent, Trace, load
+from ...scene.agents.traces import Lost, Sent, Trace, load_trace
 from ...scene.scenes import all_scenes
 from ...scene.services import Services
 from .library import MAX_ROWS, NAME_CHARS, clipped, scene_name
@@ -51,11 +51,11 @@ async def usage(services: Services, days: int) -> dict[str, Any]:
 
 
 async def prompt(services: Services, turn: int) -> dict[str, Any]:
-    trace = await load(services.db, turn)
+    trace = await load_trace(services.db, turn)
     return {
         "summary": Text(
             "webui.summary",
-            tokens=sum(block.tokens for block in trace.sent),
+            tokens=trace.tokens,
             messages=len(trace.payload),
             context=trace.rules.context_tokens,
         ),
@@ -70,16 +70,14 @@ async def prompt(services: Services, turn: int) -> dict[str, Any]:
 
 
 async def message(services: Services, turn: int, index: int) -> dict[str, Any]:
-    payload = (await load(services.db, turn)).payload
+    payload = (await load_trace(services.db, turn)).payload
     if index >= len(payload):
         raise UserError("webui.gone")
     return {"text": clipped(payload[index]["content"])}
 
 
 def _table(by: Grouping, found: Sequence[Figure]) -> dict[str, Any]:
-    rows = [(figure_name(by, figure), figure) for figure in found[:TABLE_ROWS]]
-    if others := found[TABLE_ROWS:]:
-        rows.append((Text("usage.others", count=len(others)), sum(others, Figure("", ""))))
+    rows = named_figures(by, found, TABLE_ROWS)
     return {
         "name": Text(f"webui.by_{by}"),
         "rows": [{"name": name, "tokens": figure.tokens} for name, figure in rows],

@@ -4,6 +4,14 @@ from .agents import Agents
 from .extensions import load_extensions
 from .prompts import Prompt
 from .spending import LimitReached, Payer
-from .traces import pack, store
+from .traces import pack_trace, store_trace
 
-__all__ = ["Agents", "LimitReached", "Payer", "Prompt", "load_extensions", "pack", "store"]
+__all__ = [
+    "Agents",
+    "LimitReached",
+    "Payer",
+    "Prompt",
+    "load_extensions",
+    "pack_trace",
+    "store_trace",
+]

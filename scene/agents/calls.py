@@ -43,6 +43,11 @@ class Call:
         return self.contract.model.task == "story"
 
     @property
+    def is_patient(self) -> bool:
+        """A side call that a story waits behind gets the shorter timeout."""
+        return self.is_story or self.background
+
+    @property
     def prefill(self) -> str:
         return self.messages[-1]["content"] if self.messages[-1]["role"] == "assistant" else ""
 
@@ -88,14 +93,13 @@ class Caller:
 
     async def attempt(self, call: Call, route: Route) -> Completion:
         models = self._settings().models
-        patient = call.is_story or call.background
         try:
             answer = await self._host.generate(
                 call.messages,
                 task=route.task,
                 model=route.model,
                 params=call.params,
-                timeout=models.timeout_seconds if patient else models.side_timeout_seconds,
+                timeout=models.timeout_seconds if call.is_patient else models.side_timeout_seconds,
             )
         except (ModelError, asyncio.CancelledError) as error:
             # A provider reads, and bills, a prompt whose answer was empty or never waited for.
@@ -147,7 +151,7 @@ def _notice(call: Call, route: Route, failures: Sequence[Failure]) -> UserError:
         f"calls.{failures[0]}",
         suspects=suspects,
         name=route.model or route.task,
-        timeout="timeout_seconds" if call.is_story or call.background else "side_timeout_seconds",
+        timeout="timeout_seconds" if call.is_patient else "side_timeout_seconds",
     )
     if len(failures) > 1:
         cause = Text("calls.fallback_too", cause=cause)

@@ -53,6 +53,10 @@ class Trace:
     failed_hooks: list[str]
     details: dict[str, Any]
 
+    @property
+    def tokens(self) -> int:
+        return sum(block.tokens for block in self.sent)
+
     def replay(self) -> list[Message]:
         """Assemble the stored blocks again. Raises `UserError` unless the bytes are the same.
 
@@ -71,7 +75,7 @@ class Packed:
     rebased: traces.Link | None
 
 
-async def pack(
+async def pack_trace(
     db: Reader, scene_id: int, prompt: Prompt, details: Mapping[str, Any]
 ) -> Packed | None:
     """The slow half of storing a trace, done before the turn's transaction.
@@ -86,13 +90,13 @@ async def pack(
         return None
 
 
-async def store(tx: Transaction, packed: Packed | None, turn_id: int, keep: int) -> None:
+async def store_trace(tx: Transaction, packed: Packed | None, turn_id: int, keep: int) -> None:
     if packed:
         await traces.add(tx, packed.scene_id, traces.Link(turn_id, packed.body), packed.rebased)
     await traces.prune(tx, turn_id, keep)
 
 
-async def load(db: Reader, turn_id: int) -> Trace:
+async def load_trace(db: Reader, turn_id: int) -> Trace:
     if not (chain := await traces.chain(db, turn_id)):
         raise UserError("trace.gone")
     try:

@@ -11,10 +11,8 @@ MAX_OUTPUT_CHARS = 4000
 def read_answer(text: str) -> tuple[str, str]:
     """The output and the query. A tag that is missing, cut off or overlong gives an empty one."""
     answer = without_thinking(text)
-    output = _tagged(answer, "output")
-    return output if len(output) <= MAX_OUTPUT_CHARS else "", _tagged(answer, "query")[
-        :MAX_QUERY_CHARS
-    ]
+    output, query = _tagged(answer, "output"), _tagged(answer, "query")
+    return output if len(output) <= MAX_OUTPUT_CHARS else "", query[:MAX_QUERY_CHARS]
 
 
 def _tagged(text: str, tag: str) -> str:

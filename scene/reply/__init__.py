@@ -1,7 +1,8 @@
 """From what a model wrote to what a player reads. Pure."""
 
-from .cleaning import Cleaned, Panel, clean
+from .cleaning import Cleaned, clean
 from .markers import MARKER, defuse
+from .panels import Panel
 from .pieces import split_message
 from .plain import storable, without_pings
 from .sections import ToolCall, Trailer

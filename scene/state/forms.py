@@ -8,13 +8,13 @@ from ...db import forms, players
 from ...errors import UserError
 from ...messages import Text
 from ..reply import without_pings
+from ..scenes import Scene
 from .cards import Choice, views
 from .model import as_text
 from .picking import folded, pick
 from .questions import NotAnAnswer, Question
 
 if TYPE_CHECKING:
-    from ..scenes import Scene
     from ..services import Services
     from ..timeline.turns import Turn
 
@@ -61,7 +61,7 @@ class Form(BaseModel):
 
 
 async def answer(
-    services: "Services", scene: "Scene", turn: "Turn", player_id: str, text: str
+    services: "Services", scene: Scene, turn: "Turn", player_id: str, text: str
 ) -> str | Text:
     """The move that `text` stands for, or else what to say back to the player."""
     now = services.now().timestamp()

@@ -13,15 +13,15 @@ from ...db import tool_uses
 from ...errors import UserError
 from ...log import logger
 from ...messages import Text
+from ..agents import Payer, Prompt
 from ..reply import MARKER, Trailer, clean, split_reply
+from ..scenes import Scene
 from .changes import applied
 from .model import Mode, State, as_json
 from .protocol import current, protocol
 from .tools import ToolRun
 
 if TYPE_CHECKING:
-    from ..agents import Payer, Prompt
-    from ..scenes import Scene
     from ..services import Services
 
 RESULTS_FRAME_TOKENS = 300  # The JSON and the instruction around a round's results.
@@ -38,10 +38,10 @@ class Told:
 
 async def narrate(
     services: "Services",
-    scene: "Scene",
-    prompt: "Prompt",
+    scene: Scene,
+    prompt: Prompt,
     params: Mapping[str, Any],
-    payer: "Payer",
+    payer: Payer,
     state: State,
     mode: Mode,
     prefill: str,
@@ -90,15 +90,13 @@ async def narrate(
     return Told(story, state, model, tools.rolls, tools.outside)
 
 
-async def _note_use(services: "Services", scene: "Scene", tool: str) -> None:
+async def _note_use(services: "Services", scene: Scene, tool: str) -> None:
     """The turn may yet be overtaken or lost, and a retry must still know what it would repeat."""
     async with services.db.transaction() as tx:
         await tool_uses.add(tx, scene.id, tool)
 
 
-async def _plan(
-    services: "Services", payer: "Payer", state: State, move: str, story: str
-) -> Trailer:
+async def _plan(services: "Services", payer: Payer, state: State, move: str, story: str) -> Trailer:
     language = services.language
     inputs = {
         "protocol": protocol(await services.tools.available(), language),
@@ -120,7 +118,7 @@ def _written(trailer: Trailer) -> str:
     return f"\n{MARKER}{as_json({'new_variables': trailer.variables, 'mcp_tools': calls})}{MARKER}"
 
 
-def _room_for_results(prompt: "Prompt", exchange: Sequence[Message]) -> int:
+def _room_for_results(prompt: Prompt, exchange: Sequence[Message]) -> int:
     """In characters, each of which is at most a token."""
     used = sum(cost(message["content"], "", prompt.rules) for message in exchange)
     return int((prompt.spare_tokens - used) / prompt.rules.token_scale) - RESULTS_FRAME_TOKENS

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from ...db import posts, saves, turns
 from ...db.posts import Post
@@ -12,17 +11,15 @@ from ...tavern.chatlog import LogLine
 from ..players import plain_name
 from ..reply import clean, defuse, split_reply
 from ..scenes import Scene
+from ..services import Services
 from .turns import Turn, add
-
-if TYPE_CHECKING:
-    from ..services import Services
 
 TURNS_A_TRANSACTION = 50  # So that a long log does not keep other chats from storing theirs.
 
 Exchange = tuple[list[LogLine], Turn]
 
 
-async def save_log(services: "Services", scene: Scene, name: str, log: Sequence[LogLine]) -> int:
+async def save_log(services: Services, scene: Scene, name: str, log: Sequence[LogLine]) -> int:
     """Keep a log as a save to go on from, and return its number of turns."""
     if not log:
         raise UserError("timeline.empty_log")
@@ -64,7 +61,7 @@ def _exchanges(log: Sequence[LogLine], now: float) -> list[Exchange]:
 
 
 async def log_of(
-    services: "Services", scene: Scene, character: str, *, stored: bool
+    services: Services, scene: Scene, character: str, *, stored: bool
 ) -> list[LogLine]:
     """What players typed, and the replies as they read them or, with `stored`, as prompts do."""
     return [

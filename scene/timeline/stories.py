@@ -3,7 +3,6 @@
 import asyncio
 import secrets
 from itertools import count
-from typing import TYPE_CHECKING
 
 from ...db import saves, turns
 from ...db.database import Transaction
@@ -14,19 +13,17 @@ from ...tavern.chance import Chance
 from ..cast import cast_of
 from ..reply import clean
 from ..scenes import Scene
+from ..services import Services
 from .turns import NO_CARD, Details, Turn, add, head_of
 
-if TYPE_CHECKING:
-    from ..services import Services
 
-
-async def greetings_of(services: "Services", scene: Scene) -> list[Turn]:
+async def greetings_of(services: Services, scene: Scene) -> list[Turn]:
     """The card's usable greetings, each as the first turn of a story."""
     setup = (await cast_of(services, scene, secrets.token_hex(4))).setup
     return await asyncio.to_thread(_greetings, services, setup)
 
 
-def _greetings(services: "Services", setup: Setup) -> list[Turn]:
+def _greetings(services: Services, setup: Setup) -> list[Turn]:
     now, found = services.now(), []
     for stored, displayed in greetings(setup, now, Chance.seeded(secrets.randbits(32))):
         cleaned = clean(displayed, stored)
@@ -37,7 +34,7 @@ def _greetings(services: "Services", setup: Setup) -> list[Turn]:
 
 
 async def begin(
-    services: "Services", scene: Scene, takes: list[Turn], chosen: int = 0
+    services: Services, scene: Scene, takes: list[Turn], chosen: int = 0
 ) -> tuple[Turn, str]:
     """Start a story that opens with one of `takes`; `swipe` reaches the others.
 
@@ -58,7 +55,7 @@ async def begin(
     return added[chosen], kept
 
 
-async def greet_again(services: "Services", scene: Scene) -> None:
+async def greet_again(services: Services, scene: Scene) -> None:
     """A greeting that still waits for `on` follows a change of the player's name."""
     head = await head_of(services.db, scene.id)
     if scene.is_on or head is None or not head.reply or _has_progress(head):
@@ -69,7 +66,7 @@ async def greet_again(services: "Services", scene: Scene) -> None:
         await begin(services, scene, takes, offered.index(head.id))
 
 
-async def go_to(services: "Services", scene: Scene, turn_id: int) -> str:
+async def go_to(services: Services, scene: Scene, turn_id: int) -> str:
     """Returns the name of the save that keeps the place that is left, if it needs one."""
     await services.director.overtake(scene)
     async with services.db.transaction() as tx:
@@ -78,7 +75,7 @@ async def go_to(services: "Services", scene: Scene, turn_id: int) -> str:
     return kept
 
 
-async def _keep_place(services: "Services", tx: Transaction, scene: Scene) -> str:
+async def _keep_place(services: Services, tx: Transaction, scene: Scene) -> str:
     head = await head_of(tx, scene.id)
     if head is None or not _has_progress(head):
         return ""

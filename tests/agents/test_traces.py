@@ -8,7 +8,7 @@ import pytest
 
 from maibot_scene.cli.main import main
 from maibot_scene.db import traces
-from maibot_scene.scene.agents.traces import load
+from maibot_scene.scene.agents.traces import load_trace
 from support.bot import PLAYER
 
 
@@ -101,7 +101,7 @@ async def test_replay_names_a_wrong_id_or_folder(replay, tmp_path, capsys):
 async def test_each_block_has_its_source_time_and_version(bot):
     await use_preset(bot, "写得简洁。")
     await play(bot, 2)
-    trace = await load(bot.services.db, (await traced_ids(bot))[-1])
+    trace = await load_trace(bot.services.db, (await traced_ids(bot))[-1])
     assert {"preset", "history", "input"} <= {block.source for block in trace.blocks}
     assert all(block.time.startswith("2030-05-01") and block.version for block in trace.blocks)
     assert trace.details["input"] == "第1步"
@@ -111,7 +111,7 @@ async def test_retention_keeps_the_newest_of_each_scene(bot):
     bot.settings.prompt.trace_turns = 2
     await play(bot, 1, user=PLAYER)
     await play(bot, 4)
-    kept = [(await load(bot.services.db, turn)).replay() for turn in await traced_ids(bot)]
+    kept = [(await load_trace(bot.services.db, turn)).replay() for turn in await traced_ids(bot)]
     assert kept == [bot.story_calls[index].messages for index in (0, 3, 4)]
     assert "trace_turns" in await bot.say("/sc prompt 1")
 

@@ -10,14 +10,6 @@ from support.maibot_rig import USER_ID, Reply
 from support.presets import GUIDELINE, MAIN, SKIPPED, STYLES, evening_breeze
 
 
-def story_requests(rig):
-    return [request for request in rig.llm_requests if request["model"] == "mock-replyer"]
-
-
-def last_prompt(rig):
-    return "\n".join(message["content"] for message in story_requests(rig)[-1]["messages"])
-
-
 def test_the_folder_that_an_owner_is_sent_to_is_there(rig):
     folder = re.search(r"data/[\w./-]+", rig.say("/sc import")[0])[0]
     (rig.directory / folder / "晨雾.json").write_text(json.dumps(evening_breeze()), "utf-8")
@@ -61,7 +53,7 @@ def test_two_chats_hold_different_styles(rig, imports):
         rig.say("/sc on", user)
     for user, style in chosen.items():
         rig.say("推开门", user)
-        assert [name for name, text in STYLES.items() if text in last_prompt(rig)] == [style]
+        assert [name for name, text in STYLES.items() if text in rig.prompt] == [style]
 
 
 def test_a_card_a_lorebook_and_a_wrapped_reply(rig, imports):
@@ -88,13 +80,13 @@ def test_a_card_a_lorebook_and_a_wrapped_reply(rig, imports):
     say("/sc lore on 小镇")
     assert "面包刚出炉！" in say("/sc on")
     say("来一个面包")
-    assert "八点亮灯" not in last_prompt(rig)
+    assert "八点亮灯" not in rig.prompt
     rig.script(
         "<thinking>先写海。</thinking><content>**海风**吹来。</content>"
         "<details><summary>摘要</summary>去了海边</details><style>p{color:red}</style>"
     )
     assert say("我们去灯塔吧") == "海风吹来。\n\n（还有附栏：/sc 更多）"
-    assert "灯塔每晚八点亮灯。" in last_prompt(rig) and MAIN in last_prompt(rig)
+    assert "灯塔每晚八点亮灯。" in rig.prompt and MAIN in rig.prompt
 
 
 def test_three_players_get_one_reply_and_an_onlooker_is_left_to_maibot(rig):
@@ -102,7 +94,7 @@ def test_three_players_get_one_reply_and_an_onlooker_is_left_to_maibot(rig):
     rig.say("/sc on", "1001", group)
     for user in moves:
         rig.say("/sc join", user, group)
-    asked, sent = len(story_requests(rig)), len(rig.sent)
+    asked, sent = len(rig.story_requests), len(rig.sent)
     rig.script("三个人出发了。")
     rig.send("今晚吃火锅吗", "1004", group)
     for user, move in moves.items():
@@ -111,9 +103,9 @@ def test_three_players_get_one_reply_and_an_onlooker_is_left_to_maibot(rig):
     rig._wait(lambda: len(rig.sent) > sent, 30)
     time.sleep(1)
     assert [message.text for message in rig.sent[sent:]] == ["三个人出发了。"]
-    assert len(story_requests(rig)) == asked + 1
-    assert all(f"【user{user}】{move}" in last_prompt(rig) for user, move in moves.items())
-    assert "火锅" not in last_prompt(rig)
+    assert len(rig.story_requests) == asked + 1
+    assert all(f"【user{user}】{move}" in rig.prompt for user, move in moves.items())
+    assert "火锅" not in rig.prompt
     assert (
         "今晚吃火锅吗" in rig.log() and "我拿起风筝" not in rig.log()
     )  # MaiBot logs what it takes.

@@ -54,11 +54,6 @@ def upload(page, name, data):
     page.locator("input[type=file]").set_input_files(file)
 
 
-def last_prompt(rig):
-    request = [r for r in rig.llm_requests if r["model"] == "mock-replyer"][-1]
-    return "\n".join(message["content"] for message in request["messages"])
-
-
 def test_import_pick_a_style_and_a_switch_then_play(rig, tab):
     rig.say("/sc on")
     page = visit(tab, "library")
@@ -77,9 +72,9 @@ def test_import_pick_a_style_and_a_switch_then_play(rig, tab):
     expect(page.locator("img")).to_have_count(0)
 
     rig.say("推开门")
-    assert "句子像棉花。" in last_prompt(rig)
-    assert "总是在下雨。" in last_prompt(rig)
-    assert "句子像冰碴。" not in last_prompt(rig)
+    assert "句子像棉花。" in rig.prompt
+    assert "总是在下雨。" in rig.prompt
+    assert "句子像冰碴。" not in rig.prompt
 
 
 def test_usage_shows_the_tokens_and_a_turns_blocks(rig, tab):

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from maibot_scene.scene.reply import clean, split_message
-from maibot_scene.scene.reply.cleaning import MAX_PANEL_CHARS, MAX_PANELS
+from maibot_scene.scene.reply.cleaning import MAX_PANELS
+from maibot_scene.scene.reply.panels import MAX_PANEL_CHARS
 
 PAGE = (
     "<!DOCTYPE html><html><head><title>页</title><style>b{color:red}</style></head><body>"

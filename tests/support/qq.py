@@ -7,12 +7,11 @@ import base64
 import itertools
 import json
 import threading
-import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from .maibot_rig import _ADAPTER_MANIFEST, BOT_ID, OPERATOR_ID, Rig
+from .maibot_rig import _ADAPTER_MANIFEST, BOT_ID, OPERATOR_ID, Rig, _chat
 
 CONNECTOR = Path(__file__).with_name("qq_connector.py")
 
@@ -124,28 +123,10 @@ class QqRig(Rig):
 
     def deliver(self, *segments, id=None, user=OPERATOR_ID, group=None, expect=1):
         """Like `say`, for a message with a known id. A string stands for a text segment."""
-        info = {"user_info": {"user_id": user, "user_nickname": f"user{user}"}}
-        info["additional_config"] = {"self_id": BOT_ID}
-        if group:
-            info["group_info"] = {"group_id": group, "group_name": f"group{group}"}
-        message = {
-            "message_id": id or self.client.message("text", text=""),
-            "timestamp": str(time.time()),
-            "platform": "qq",
-            "message_info": info,
-            "raw_message": [
-                {"type": "text", "data": s} if isinstance(s, str) else s for s in segments
-            ],
-        }
-        chat, start = f"group:{group}" if group else f"private:{user}", len(self.sent)
-
-        def answers():
-            return [sent.text for sent in self.sent[start:] if sent.chat == chat]
-
-        self._tell_adapter({"message": message})
-        self._wait(lambda: len(answers()) >= expect, 60)
-        time.sleep(0.3)
-        return answers()
+        whole = [{"type": "text", "data": s} if isinstance(s, str) else s for s in segments]
+        start = len(self.sent)
+        self._send_segments(whole, user, group, id or self.client.message("text", text=""))
+        return self._answers(_chat(user, group), start, expect, settle=0.3, timeout=60)
 
     def upload(self, name, content, **where):
         """Send a file as the connector reports one. Returns its message's id, and the answers."""

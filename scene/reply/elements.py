@@ -1,0 +1,87 @@
+"""What an element of a reply reads as in plain text, and whether it is read at all."""
+
+import html
+import re
+
+from .markup import Element
+from .names import BLOCK, HTML, MACHINERY, STORY, THINKING
+from .plain import plain
+
+MAX_ORNAMENT_CHARS = 60  # What a box may show around a folded block and still be only its frame.
+
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_BREAK = "\ufdef"  # A noncharacter: "start a new line, unless one has just begun".
+_BREAKS = re.compile(rf"(?<![ \t\n])[ \t\n]*+{_BREAK}[\s{_BREAK}]*+|{_BREAK}[\s{_BREAK}]*+")
+
+
+def is_hidden(element: Element) -> bool:
+    if element.name == "details":
+        return any(THINKING.search(word) for word in title_of(element).split())
+    return bool(MACHINERY.search(element.name)) and not swallows_story(element)
+
+
+def swallows_story(element: Element) -> bool:
+    return element.end is None and any(STORY.search(inner.name) for inner in element.elements())
+
+
+def is_frame(box: Element) -> bool:
+    inner = [child for child in box.children if isinstance(child, Element)]
+    ornaments = (child for child in inner if child.name != "details")
+    return (
+        any(child.name == "details" for child in inner)
+        and not any(child.strip() for child in box.children if isinstance(child, str))
+        and sum(len(panel_text(child)) for child in ornaments) <= MAX_ORNAMENT_CHARS
+    )
+
+
+def laid_out(element: Element, inner: str) -> str:
+    match element.name:
+        case "br":
+            return "\n"
+        case "hr" | "p":
+            return f"\n\n{inner}\n\n"
+        case "li":
+            return f"{_BREAK}· {inner.strip()}{_BREAK}" if inner.strip() else ""
+        case "td" | "th":
+            return f"{inner.strip()} "
+        case "rt":
+            return f"({inner})"
+        case name if name in BLOCK or STORY.search(name):
+            return f"{_BREAK}{inner}{_BREAK}"
+    return inner
+
+
+def finished(text: str) -> str:
+    text = _BREAKS.sub("\n", text)
+    return plain(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
+
+
+def _inside_panel(element: Element) -> str:
+    parts = []
+    for child in element.children:
+        if isinstance(child, str):
+            parts.append(child or " ")  # Nothing between two tags: cells that CSS set apart.
+        elif not is_hidden(child):
+            inner = _inside_panel(child)
+            if child.name in HTML or "\n" in inner.strip() or not inner.strip():
+                parts.append(laid_out(child, inner))
+            else:
+                parts.append(f"{_BREAK}{child.written}: {inner.strip()}{_BREAK}")
+    return "".join(parts)
+
+
+def panel_text(element: Element) -> str:
+    return finished(_inside_panel(element)).replace("\n\n", "\n")
+
+
+def title_of(element: Element) -> str:
+    if element.name not in HTML or element.name == "summary":
+        return element.written
+    return " ".join(
+        word for heading in headings_of(element) for word in panel_text(heading).split()
+    )
+
+
+def headings_of(element: Element) -> list[Element]:
+    inner = (child for child in element.children if isinstance(child, Element))
+    return [child for child in inner if child.name == "summary" and element.name == "details"][:1]
