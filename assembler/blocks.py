@@ -12,6 +12,7 @@ from ..messages import Text, catalog
 Role = Literal["system", "user", "assistant"]
 Position = Literal["relative", "history", "depth"]
 Trim = Literal["never", "end", "start"]
+Merge = Literal["none", "system", "same_role"]
 Form = Literal["summary", "key_points", "trimmed", "dropped"]
 Reason = Literal["budget", "group", "step"]
 
@@ -62,7 +63,7 @@ def name_for(block_id: str) -> Text | None:
 class Rules:
     context_tokens: int
     reply_tokens: int
-    merge: Literal["none", "system", "same_role"] = "none"  # Which neighbours become one message.
+    merge: Merge = "none"  # Which neighbours become one message.
     separator: str = "\n\n"
     # The share of its room that an overflowing history gives up at once, so that the following
     # requests start alike: 0, or `HISTORY_STEP`.

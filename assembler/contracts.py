@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from ..errors import UserError
 from ..messages import Language, Text
-from .blocks import Role, Rules
+from .blocks import Merge, Role, Rules
 
 MAX_CONTRACT_BYTES = 64 * 1024
 REST = "rest"  # In `order`: each given block whose source is not named there, as it was given.
@@ -44,7 +44,7 @@ class Sizes(_Section):
     context_tokens: Tokens | None = None
     reply_tokens: Tokens | None = None
     history_step: Annotated[float, Field(ge=0, le=0.9)] | None = None
-    merge: Literal["none", "system", "same_role"] | None = None
+    merge: Merge | None = None
 
     def applied_to(self, rules: Rules) -> Rules:
         """The two sizes are caps: a contract never raises what the owner's settings allow."""
