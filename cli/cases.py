@@ -16,10 +16,12 @@ from ..preset_manager.compiled import CompiledPreset, compile_preset
 from ..preset_manager.inputs import Line, Moment, Note, Setup
 from ..preset_manager.selection import Layout, Selection
 from ..scene.state import Mode, State, as_text, passing_blocks, standing_blocks
-from ..tavern.cards import Card, card_json, parse_card
+from ..tavern.card_files import card_json
+from ..tavern.cards import Card, parse_card
 from ..tavern.chance import Chance
 from ..tavern.files import read_json
-from ..tavern.lorebook import Lorebook, is_lorebook, parse_lorebook
+from ..tavern.lore.book import Lorebook
+from ..tavern.lore.reading import is_lorebook, parse_lorebook
 from ..tavern.macros.values import print_number
 from ..tavern.preset import is_preset
 from ..tavern.scripts import read_scripts

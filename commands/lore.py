@@ -8,7 +8,7 @@ from ..errors import UserError
 from ..messages import Text
 from ..scene.cast import cast_of
 from ..scene.outbox import Answer
-from ..tavern.lorebook import Lorebook, LoreEntry
+from ..tavern.lore.book import Lorebook, LoreEntry
 from .command import Command
 from .importing import import_command
 from .lists import listing, pick_strictly

@@ -7,12 +7,13 @@ from typing import Any, Literal, TypeAlias
 from ..errors import UserError
 from ..messages import Text
 from ..preset_manager.compiled import CompiledPreset, compile_preset
-from ..tavern.cards import Card, card_json, is_card, parse_card
-from ..tavern.cards_packed import is_packed
+from ..tavern.card_files import card_json, is_packed
+from ..tavern.cards import Card, is_card, parse_card
 from ..tavern.chatlog import LogLine, is_chatlog, read_chatlog
 from ..tavern.files import check_size, read_json
 from ..tavern.lenient import as_mapping
-from ..tavern.lorebook import Lorebook, is_lorebook, parse_lorebook
+from ..tavern.lore.book import Lorebook
+from ..tavern.lore.reading import is_lorebook, parse_lorebook
 from ..tavern.preset import is_preset
 from ..tavern.scripts import Script, read_scripts
 from .shelf import Kind

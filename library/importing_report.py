@@ -10,7 +10,7 @@ from ..preset_manager.phrases import amount
 from ..preset_manager.report import Report, report
 from ..preset_manager.unsupported import unsupported
 from ..tavern.cards import Card, card_fields
-from ..tavern.lorebook import Lorebook, LoreEntry
+from ..tavern.lore.book import Lorebook, LoreEntry
 from ..tavern.scripts import Script
 from .importing import Found
 

@@ -16,7 +16,8 @@ from ..db.library import Item, Kind
 from ..messages import Language, Text
 from ..preset_manager.compiled import CompiledPreset, compile_preset
 from ..tavern.cards import Card, parse_card
-from ..tavern.lorebook import Lorebook, parse_lorebook
+from ..tavern.lore.book import Lorebook
+from ..tavern.lore.reading import parse_lorebook
 from ..tavern.scripts import Script, read_scripts
 
 __all__ = ["BUNDLED", "PRESETS", "Item", "Kind", "Shelf", "bundled_preset"]

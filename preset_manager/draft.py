@@ -8,8 +8,8 @@ from ..assembler.assemble import last_with_text
 from ..assembler.blocks import Block, Rules
 from ..log import logger
 from ..messages import Text
-from ..tavern.activation import Timers
 from ..tavern.chance import Chance
+from ..tavern.lore.activation import Timers
 from . import scene_layout, tavern_layout
 from .expansion import expand, refusing_past_limits
 from .expansion_chat import Chat

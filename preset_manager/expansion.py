@@ -11,7 +11,7 @@ from dataclasses import replace
 from ..assembler.blocks import Role
 from ..errors import UserError
 from ..tavern.examples import ExampleTurn, example_blocks, example_turns
-from ..tavern.lorebook import Position
+from ..tavern.lore.book import Position
 from ..tavern.macros.engine import Engine
 from ..tavern.macros.inert import reveal
 from ..tavern.macros.limits import MacroLimitError

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from ..assembler.tokens import estimate
 from ..messages import Text
-from ..tavern.activation import BUDGET_SHARE, Timers, activate
-from ..tavern.lore_scan import Scan, scan_depth
-from ..tavern.lorebook import SCANNABLE, LoreEntry, Position
+from ..tavern.lore.activation import BUDGET_SHARE, Timers, activate
+from ..tavern.lore.book import SCANNABLE, LoreEntry, Position
+from ..tavern.lore.scan import Scan, scan_depth
 from ..tavern.macros.inert import reveal
 from ..tavern.scripts import Placement
 from .expansion_chat import Chat

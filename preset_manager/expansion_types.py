@@ -6,9 +6,9 @@ from typing import Literal
 
 from ..assembler.blocks import Role
 from ..messages import Text
-from ..tavern.activation import Timers
 from ..tavern.examples import ExampleTurn
-from ..tavern.lorebook import LoreEntry
+from ..tavern.lore.activation import Timers
+from ..tavern.lore.book import LoreEntry
 from ..tavern.preset import Entry
 from .inputs import Line, Note
 

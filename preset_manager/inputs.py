@@ -6,10 +6,10 @@ from datetime import datetime
 
 from ..assembler.blocks import Block, Role
 from ..messages import Language
-from ..tavern.activation import Timers
 from ..tavern.cards import Card
 from ..tavern.chance import Chance
-from ..tavern.lorebook import Lorebook
+from ..tavern.lore.activation import Timers
+from ..tavern.lore.book import Lorebook
 from ..tavern.scripts import Script
 from .compiled import CompiledPreset
 from .selection import Layout, Selection

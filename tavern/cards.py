@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import UserError
-from .cards_packed import is_packed, unpack
-from .files import read_json
 from .lenient import Role, as_int, as_mapping, as_role, as_text, as_texts
-from .lorebook import Lorebook, parse_lorebook
+from .lore.book import Lorebook
+from .lore.reading import parse_lorebook
 from .scripts import Script, read_scripts
 
 MAX_ALTERNATE_GREETINGS = 500
 
-_UNREADABLE = ("files.empty", "files.encoding", "files.broken_json")
 
 # What the oldest cards call these fields.
 _OLD_NAMES = {
@@ -57,20 +55,6 @@ class Card:
     def greetings(self) -> tuple[str, ...]:
         """Those that have any text, the default first."""
         return tuple(text for text in (self.first_mes, *self.alternate_greetings) if text.strip())
-
-
-def card_json(data: bytes) -> dict[str, Any]:
-    """The card in a JSON, PNG or CHARX file."""
-    try:
-        raw = read_json(unpack(data) if is_packed(data) else data)
-    except UserError as error:
-        # Nobody can mend the JSON inside a picture or an archive.
-        if is_packed(data) and error.text.key in _UNREADABLE:
-            raise UserError("cards.damaged_card") from None
-        raise
-    if not isinstance(raw, dict) or not is_card(raw):
-        raise UserError("cards.not_a_card")
-    return raw
 
 
 def is_card(raw: Mapping[str, Any]) -> bool:

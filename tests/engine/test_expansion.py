@@ -11,7 +11,7 @@ from maibot_scene.preset_manager.inputs import Setup
 from maibot_scene.preset_manager.selection import Selection
 from maibot_scene.tavern.cards import Card
 from maibot_scene.tavern.files import read_json
-from maibot_scene.tavern.lorebook import Lorebook, LoreEntry
+from maibot_scene.tavern.lore.book import Lorebook, LoreEntry
 from maibot_scene.tavern.macros.table import MACROS
 from support import needs_shared
 from support.drafting import moment_of, sent, setup_of

@@ -10,7 +10,7 @@ from maibot_scene.preset_manager.draft import draft_prompt, greetings
 from maibot_scene.preset_manager.expansion import expand
 from maibot_scene.tavern.cards import Card
 from maibot_scene.tavern.chance import Chance
-from maibot_scene.tavern.lorebook import Lorebook, LoreEntry
+from maibot_scene.tavern.lore.book import Lorebook, LoreEntry
 from support.drafting import NOW, moment_of, script, sent, setup_of
 
 WORDS = "{{setvar::gold::999}}{{description}}<user>\\{a\\}{{trim}}<% b %>"

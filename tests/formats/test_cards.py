@@ -7,14 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from maibot_scene.errors import UserError
-from maibot_scene.tavern.cards import (
-    MAX_ALTERNATE_GREETINGS,
-    Card,
-    DepthPrompt,
-    card_json,
-    parse_card,
-)
-from maibot_scene.tavern.cards_packed import MAX_CHUNKS, MAX_UNPACKED_BYTES
+from maibot_scene.tavern.card_files import MAX_CHUNKS, MAX_UNPACKED_BYTES, card_json
+from maibot_scene.tavern.cards import MAX_ALTERNATE_GREETINGS, Card, DepthPrompt, parse_card
 from maibot_scene.tavern.files import MAX_FILE_BYTES, MAX_NESTING
 from support import SHARED, needs_shared
 from support.cardfiles import archive, as_json, card, card_chunk, chunk, png

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from maibot_scene.tavern.cards import card_json, parse_card
+from maibot_scene.tavern.card_files import card_json
+from maibot_scene.tavern.cards import parse_card
 from maibot_scene.tavern.jsregex import JsRegexError, clues, compile_js, split_literal
 from maibot_scene.tavern.jsregex.parser import MAX_NESTING, MAX_PATTERN
 from maibot_scene.tavern.preset import parse_preset

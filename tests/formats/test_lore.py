@@ -3,16 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from maibot_scene.errors import UserError
-from maibot_scene.tavern.activation import MAX_PASSES, activate
 from maibot_scene.tavern.chance import Chance
-from maibot_scene.tavern.lore_scan import Scan
-from maibot_scene.tavern.lorebook import (
-    MAX_ENTRIES,
-    MAX_KEY_CHARACTERS,
-    Lorebook,
-    Position,
-    parse_lorebook,
-)
+from maibot_scene.tavern.lore.activation import MAX_PASSES, activate
+from maibot_scene.tavern.lore.book import Lorebook, Position
+from maibot_scene.tavern.lore.reading import MAX_ENTRIES, MAX_KEY_CHARACTERS, parse_lorebook
+from maibot_scene.tavern.lore.scan import Scan
 from support.cardfiles import world_info
 
 

@@ -14,10 +14,11 @@ import support  # noqa: F401
 
 with atheris.instrument_imports(include=["maibot_scene", "zipfile"]):
     from maibot_scene.errors import UserError
-    from maibot_scene.tavern.activation import activate
-    from maibot_scene.tavern.cards import card_json, parse_card
+    from maibot_scene.tavern.card_files import card_json
+    from maibot_scene.tavern.cards import parse_card
     from maibot_scene.tavern.chance import Chance
-    from maibot_scene.tavern.lore_scan import Scan
+    from maibot_scene.tavern.lore.activation import activate
+    from maibot_scene.tavern.lore.scan import Scan
 
 
 def read(data):

@@ -12,7 +12,7 @@ from maibot_scene.log import log_to, logger
 from maibot_scene.preset_manager.inputs import Line, Note
 from maibot_scene.preset_manager.selection import Selection
 from maibot_scene.tavern.cards import parse_card
-from maibot_scene.tavern.lorebook import parse_lorebook
+from maibot_scene.tavern.lore.reading import parse_lorebook
 from support.drafting import build
 from support.presets import HISTORY, entry, preset
 

@@ -14,7 +14,8 @@ from tempfile import TemporaryDirectory
 from maibot_scene.scene.memory.memory import MAX_PIN_CHARS
 from maibot_scene.scene.state import changes
 from maibot_scene.settings import Limits
-from maibot_scene.tavern import activation, cards, chatlog, files, lorebook, preset, script_runner
+from maibot_scene.tavern import cards, chatlog, files, preset, script_runner
+from maibot_scene.tavern.lore import activation, reading
 from maibot_scene.tavern.macros import limits as macros
 
 from .bot import DEFAULT_REPLY, Bot, Held, trailer
@@ -129,8 +130,8 @@ CASES = {
         f"{preset.MAX_ENTRIES} 条",
     ),
     "lore entries": (
-        importing(lambda: world_info(*[{"content": "灯"}] * (lorebook.MAX_ENTRIES + 1))),
-        f"{lorebook.MAX_ENTRIES} 条",
+        importing(lambda: world_info(*[{"content": "灯"}] * (reading.MAX_ENTRIES + 1))),
+        f"{reading.MAX_ENTRIES} 条",
     ),
     "greetings": (
         importing(lambda: card(alternate_greetings=["早"] * (cards.MAX_ALTERNATE_GREETINGS + 1))),

@@ -1,27 +1,44 @@
-"""Take a card's JSON out of a PNG or a CHARX archive."""
+"""Take a card's JSON out of the file that it came in: JSON, a PNG or a CHARX archive."""
 
 import base64
 import io
 import struct
 import zipfile
 import zlib
+from typing import Any
 
 from ..errors import UserError
-from .files import MAX_FILE_BYTES, check_size
+from .cards import is_card
+from .files import MAX_FILE_BYTES, check_size, read_json
 
 MAX_UNPACKED_BYTES = MAX_FILE_BYTES
 MAX_CHUNKS = 100_000
 
+_UNREADABLE = ("files.empty", "files.encoding", "files.broken_json")
 _PNG = b"\x89PNG\r\n\x1a\n"
 _ZIP = b"PK\x03\x04"
 _OTHER_PICTURES = (b"\xff\xd8\xff", b"GIF8", b"RIFF")
+
+
+def card_json(data: bytes) -> dict[str, Any]:
+    """The card in a JSON, PNG or CHARX file."""
+    try:
+        raw = read_json(_unpack(data) if is_packed(data) else data)
+    except UserError as error:
+        # Nobody can mend the JSON inside a picture or an archive.
+        if is_packed(data) and error.text.key in _UNREADABLE:
+            raise UserError("cards.damaged_card") from None
+        raise
+    if not isinstance(raw, dict) or not is_card(raw):
+        raise UserError("cards.not_a_card")
+    return raw
 
 
 def is_packed(data: bytes) -> bool:
     return data.startswith((_PNG, _ZIP, *_OTHER_PICTURES))
 
 
-def unpack(data: bytes) -> bytes:
+def _unpack(data: bytes) -> bytes:
     check_size(len(data))
     if data.startswith(_PNG):
         return _from_png(data)

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from .jsregex import JsRegexError, compile_js
-from .lore_keys import Finder, Keyword
-from .lorebook import SCANNABLE, Lorebook, LoreEntry
+from ..jsregex import JsRegexError, compile_js
+from .book import SCANNABLE, Lorebook, LoreEntry
+from .keys import Finder, Keyword
 
 KEY_SECONDS = 0.05  # For one regex keyword.
 TURN_SECONDS = 0.5  # For all of them together.

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from .chance import Chance
-from .lore_keys import Keyword
-from .lore_scan import RegexKeys, Scan, Sightings
-from .lorebook import Logic, Lorebook, LoreEntry
+from ..chance import Chance
+from .book import Logic, Lorebook, LoreEntry
+from .keys import Keyword
+from .scan import RegexKeys, Scan, Sightings
 
 MAX_PASSES = 25  # The first scan and the recursion after it.
 BUDGET_SHARE = 0.25  # Of the context less the reply limit.

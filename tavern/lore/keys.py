@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from .jsregex import JsRegexError, clues
+from ..jsregex import JsRegexError, clues
 
 if TYPE_CHECKING:
-    from .lorebook import LoreEntry
+    from .book import LoreEntry
 
 LORE_TEXTS_KEPT = 16
 

@@ -1,0 +1,109 @@
+"""A lorebook and its entries, whatever format they came in."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+
+from ..lenient import Role
+from .keys import KeyIndex
+
+# The texts that an entry may scan beside the chat, and the setting that asks for each.
+SCANNABLE = {
+    "persona": "matchPersonaDescription",
+    "description": "matchCharacterDescription",
+    "personality": "matchCharacterPersonality",
+    "depth_prompt": "matchCharacterDepthPrompt",
+    "scenario": "matchScenario",
+    "creator_notes": "matchCreatorNotes",
+}
+
+
+class Position(IntEnum):
+    BEFORE = 0
+    AFTER = 1
+    ABOVE_NOTE = 2
+    BELOW_NOTE = 3
+    AT_DEPTH = 4
+    BEFORE_EXAMPLES = 5
+    AFTER_EXAMPLES = 6
+    OUTLET = 7
+
+
+class Logic(IntEnum):
+    """How many of the secondary keys must be found."""
+
+    ANY = 0
+    NOT_ALL = 1
+    NONE = 2
+    ALL = 3
+
+
+@dataclass(frozen=True, slots=True)
+class LoreEntry:
+    key: str  # Names the entry in switches and timers; the words that wake it are `keywords`.
+    content: str = ""
+    title: str = ""
+    enabled: bool = True
+    constant: bool = False
+    blocked: bool = False  # By `@@dont_activate`, or a filter that nothing here can pass.
+    keywords: tuple[str, ...] = ()
+    secondary: tuple[str, ...] = ()
+    selective: bool = False
+    logic: Logic = Logic.ANY
+    case_sensitive: bool = False
+    whole_words: bool = True
+    scan_depth: int = 2
+    also_scans: tuple[str, ...] = ()  # Names in SCANNABLE.
+    characters: tuple[str, ...] = ()  # If any, the entry is for these alone...
+    except_characters: bool = False  # ...or for all others.
+    order: float = 100
+    position: Position = Position.BEFORE
+    depth: int = 4
+    role: Role = "system"
+    outlet: str = ""
+    probability: float = 100
+    ignore_budget: bool = False
+    prevent_recursion: bool = False
+    exclude_recursion: bool = False
+    recursion_level: int = 0  # Above 0, it waits for recursion; higher levels open later.
+    group: str = ""
+    group_override: bool = False
+    group_scoring: bool = False
+    group_weight: float = 100
+    sticky: int = 0
+    cooldown: int = 0
+    delay: int = 0
+
+
+@dataclass(frozen=True)
+class Lorebook:
+    name: str
+    entries: tuple[LoreEntry, ...] = field(repr=False)
+    of_card: bool = False
+
+    # What follows is worked out once, so that no turn has to look at every entry.
+
+    @cached_property
+    def index(self) -> KeyIndex:
+        return KeyIndex(self.entries)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {entry.key: place for place, entry in enumerate(self.entries)}
+
+    @cached_property
+    def constants(self) -> list[int]:
+        return [place for place, e in enumerate(self.entries) if e.constant and e.enabled]
+
+    @cached_property
+    def recursion_levels(self) -> set[int]:
+        return {entry.recursion_level for entry in self.entries} - {0}
+
+    @cached_property
+    def scan_depth(self) -> int:
+        """How many of the last messages any entry reads."""
+        return max((entry.scan_depth for entry in self.entries), default=0)
+
+    @cached_property
+    def also_scans(self) -> set[str]:
+        return {name for entry in self.entries for name in entry.also_scans}
