@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..tavern.preset import Entry, Preset, parse_preset
-from .adult import find_adult
-from .groups import Group, find_groups
 from .labels import style_names
-from .names import FILL_IN
-from .sections import sections_of
-from .styles import find_frames, find_styles
-from .tags import Standing, pair_up
+from .structure.adult import find_adult
+from .structure.groups import Group, find_groups
+from .structure.sections import sections_of
+from .structure.styles import find_frames, find_styles
+from .structure.tags import Standing, pair_up
+from .structure.traits import FILL_IN
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,7 @@ from ..messages import Text
 from ..tavern.chance import Chance
 from ..tavern.lore.activation import Timers
 from . import scene_layout, tavern_layout
-from .expansion import expand, refusing_past_limits
-from .expansion_chat import Chat
+from .expansion import Chat, expand, refusing_past_limits
 from .inputs import Line, Moment, Setup
 
 

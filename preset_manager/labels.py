@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from unicodedata import combining, east_asian_width
 
 from ..tavern.preset import Entry
-from .names import MAX_NAME
+from .structure.traits import MAX_NAME
 
 LINE_COLUMNS = 30  # A Chinese character takes two.
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from ..tavern.preset import Entry
 from .compiled import CompiledPreset
-from .names import is_guide, is_style_tag, traits_of
+from .structure.traits import is_guide, is_style_tag, traits_of
 
 Layout = Literal["scene", "tavern"]
 

@@ -7,13 +7,12 @@ from ..assembler.tokens import estimate
 from ..tavern.cards import Card
 from ..tavern.chance import Chance
 from ..tavern.preset import Entry
-from .base_prompt import base_blocks
 from .compiled import CompiledPreset
 from .expansion import expand
 from .inputs import Moment, Setup
-from .parts import sort_into_parts
+from .scene_layout import base_blocks, sort_into_parts
 from .selection import Layout, Selection
-from .tags import without_tags
+from .structure.tags import without_tags
 
 _ROOM = 10**7  # Tokens: the trial has no budget.
 

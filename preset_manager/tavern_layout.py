@@ -9,7 +9,7 @@ from ..assembler.blocks import Block, Role, Rules
 from ..messages import Language, Text
 from ..tavern.preset import Entry
 from ..tavern.spaces import trim
-from .expansion_types import Expanded
+from .expansion import Expanded
 from .inputs import NOTE_AFTER_MAIN, NOTE_BEFORE_MAIN, NOTE_IN_CHAT, Moment, Setup
 from .selection import switched
 

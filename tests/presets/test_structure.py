@@ -2,10 +2,10 @@
 
 import pytest
 
-from maibot_scene.preset_manager.adult import is_adult
 from maibot_scene.preset_manager.compiled import compile_preset
 from maibot_scene.preset_manager.labels import brief
 from maibot_scene.preset_manager.selection import Selection, sequence
+from maibot_scene.preset_manager.structure.adult import is_adult
 from support.presets import HISTORY, entry, preset
 
 TEXT = "写得具体一些，少用形容词。"

@@ -8,24 +8,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from ..assembler.blocks import Role
-from ..errors import UserError
-from ..tavern.examples import ExampleTurn, example_blocks, example_turns
-from ..tavern.lore.book import Position
-from ..tavern.macros.engine import Engine
-from ..tavern.macros.inert import reveal
-from ..tavern.macros.limits import MacroLimitError
-from ..tavern.macros.variables import GLOBAL, LOCAL
-from ..tavern.preset import Entry
-from ..tavern.request import Formats
-from ..tavern.spaces import trim
-from .expansion_chat import Chat
-from .expansion_lore import find_lore, texts_at
-from .expansion_types import Expanded, Fields, Injection, Lore, Prompt
-from .inputs import NOTE_IN_CHAT, Line, Moment, Note, Setup
-from .selection import switched
-
-_OVERRIDES = {"main": "system_prompt", "jailbreak": "post_history_instructions"}
+from ...assembler.blocks import Role
+from ...errors import UserError
+from ...tavern.examples import ExampleTurn, example_blocks, example_turns
+from ...tavern.lore.book import Position
+from ...tavern.macros.engine import Engine
+from ...tavern.macros.inert import reveal
+from ...tavern.macros.limits import MacroLimitError
+from ...tavern.macros.variables import GLOBAL, LOCAL
+from ...tavern.request import Formats
+from ...tavern.spaces import trim
+from ..inputs import NOTE_IN_CHAT, Line, Moment, Note, Setup
+from .chat import Chat
+from .entries import entries_on, first_pass, in_place, last_pass, override_for, settled
+from .lore import find_lore, texts_at
+from .results import Expanded, Fields, Injection, Lore
 
 
 @contextmanager
@@ -52,12 +49,12 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
     if note and note.position != NOTE_IN_CHAT:
         engine.expand(counted)
     markers = _marker_sources(engine, formats, fields, placed)
-    prompts = [_prompt(engine, entry) for entry in _entries(setup)]
+    prompts = [first_pass(engine, entry) for entry in entries_on(setup)]
     engine.variables.new_trace()
     markers = {key: engine.expand_again(text) for key, text in markers.items()}
     relative_note = engine.expand(note.content) if note else ""
     markers["personaDescription"] = engine.expand(engine.world.card["persona"])
-    prompts = [_placed(engine, prompt, markers, fields) for prompt in prompts]
+    prompts = [in_place(engine, prompt, markers, fields) for prompt in prompts]
     if note and note.position == NOTE_IN_CHAT and setup.layout == "tavern":
         note = replace(note, content=_injected(engine, note.content))
     elif note:
@@ -68,10 +65,10 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
     heading = reveal(engine.expand(formats.new_example_chat)) if shows_examples else ""
     engine.expand(counted)
     return Expanded(
-        prompts=[_final(engine, prompt) for prompt in prompts],
+        prompts=[last_pass(engine, prompt) for prompt in prompts],
         markers={key: reveal(text) for key, text in markers.items()},
         fields=_fields(chat, fields, markers),
-        lore=[Lore(item.entry, _settled(engine, item.text), item.constant) for item in lore],
+        lore=[Lore(item.entry, settled(engine, item.text), item.constant) for item in lore],
         injections=injections,
         note=note if note and note.content else None,
         examples=examples,
@@ -132,75 +129,20 @@ def _marker_sources(
     }
 
 
-def _entries(setup: Setup) -> Sequence[Entry]:
-    """`main` can take the card's override even if its own text is for other kinds of turn."""
-    return [
-        entry if entry.triggered else replace(entry, content="")
-        for entry in switched(setup.preset, setup.selection, setup.layout)
-        if entry.enabled and (entry.triggered or entry.identifier == "main")
-    ]
-
-
-def _prompt(engine: Engine, entry: Entry) -> Prompt:
-    trace = engine.variables.new_trace()
-    try:
-        text = engine.expand(entry.content)
-    except MacroLimitError as error:
-        raise UserError("macros.in_entry", name=entry.name, cause=error.text) from None
-    sets = {name: reveal("".join(parts)) for name, parts in trace.sets.items()}
-    return Prompt(entry, text, sets, frozenset(trace.reads), trace.changing)
-
-
-def _placed(
-    engine: Engine, prompt: Prompt, markers: Mapping[str, str], fields: Mapping[str, str]
-) -> Prompt:
-    """A marker gets its text, and a slot the card's override."""
-    key = prompt.entry.identifier
-    if key in markers and (key != "personaDescription" or engine.world.card["persona"]):
-        return replace(prompt, text=markers[key])
-    if override := _override(engine, prompt.entry, fields):
-        return replace(prompt, text=engine.expand(override, original=prompt.text))
-    return prompt
-
-
-def _override(engine: Engine, entry: Entry, fields: Mapping[str, str]) -> str:
-    key = entry.identifier
-    if key not in _OVERRIDES or entry.forbid_overrides or (engine.world.tidy and key != "main"):
-        return ""
-    return fields[_OVERRIDES[key]]
-
-
-def _final(engine: Engine, prompt: Prompt) -> Prompt:
-    if prompt.entry.injected and not prompt.entry.lost:
-        text = reveal(engine.expand_again(prompt.text))
-    else:
-        text = _settled(engine, prompt.text)
-    # A variable may turn out to change only after the entry that reads it.
-    changing = prompt.changing or not prompt.reads.isdisjoint(engine.variables.changing)
-    changing = changing and bool(text.strip())
-    if text is prompt.text and changing == prompt.changing:
-        return prompt
-    return Prompt(prompt.entry, text, prompt.sets, prompt.reads, changing)
-
-
-def _settled(engine: Engine, text: str) -> str:
-    """In the scene layout, no macro reaches the model even by way of a variable."""
-    return reveal(engine.expand_again(text) if engine.world.tidy else text)
-
-
 def _fields(chat: Chat, fields: Mapping[str, str], markers: Mapping[str, str]) -> Fields:
     engine, setup = chat.engine, chat.setup
     in_main = setup.include_main and any(
-        entry.identifier == "main" and _override(engine, entry, fields) for entry in _entries(setup)
+        entry.identifier == "main" and override_for(engine, entry, fields)
+        for entry in entries_on(setup)
     )
     return Fields(
         description=reveal(markers["charDescription"]),
-        personality=_settled(engine, fields["personality"]),
-        scenario=_settled(engine, fields["scenario"]),
+        personality=settled(engine, fields["personality"]),
+        scenario=settled(engine, fields["scenario"]),
         persona=reveal(markers["personaDescription"]),
-        examples=_settled(engine, fields["examples"]),
-        system_prompt="" if in_main else _settled(engine, fields["system_prompt"]),
-        post_history_instructions=_settled(engine, fields["post_history_instructions"]),
+        examples=settled(engine, fields["examples"]),
+        system_prompt="" if in_main else settled(engine, fields["system_prompt"]),
+        post_history_instructions=settled(engine, fields["post_history_instructions"]),
     )
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import accumulate, groupby
 from typing import Literal
 
-from ..tavern.preset import Entry
-from .names import MAX_HEADING_TEXT, STYLE_TAG
-from .tags import Located, pair_up, without_tags
+from ...tavern.preset import Entry
+from ..structure.tags import Located, pair_up, without_tags
+from ..structure.traits import MAX_HEADING_TEXT, STYLE_TAG
 
 Part = Literal["main", "guidelines", "style", "late", "skipped"]
 

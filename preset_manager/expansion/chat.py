@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
-from ..messages import Text
-from ..tavern.macros.engine import Engine
-from ..tavern.macros.inert import reveal
-from ..tavern.macros.variables import Variables
-from ..tavern.macros.world import World
-from ..tavern.script_runner import ScriptRunner
-from ..tavern.scripts import Placement
-from ..tavern.spaces import trim
-from .inputs import Line, Moment, Setup
+from ...messages import Text
+from ...tavern.macros.engine import Engine
+from ...tavern.macros.inert import reveal
+from ...tavern.macros.variables import Variables
+from ...tavern.macros.world import World
+from ...tavern.script_runner import ScriptRunner
+from ...tavern.scripts import Placement
+from ...tavern.spaces import trim
+from ..inputs import Line, Moment, Setup
 
 _SPACE_AT_LINE_END = re.compile(r"(?<![^\S\r\n])[^\S\r\n]++(?=[\r\n]|\Z)")
 

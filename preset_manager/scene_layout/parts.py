@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import dropwhile
 
-from ..tavern.preset import BUILT_IN
+from ...tavern.preset import BUILT_IN
+from ..expansion import Prompt
+from ..inputs import Setup
+from ..selection import styles_on, switched
+from ..structure.traits import GUIDE, STYLE_TAG, is_guide
 from .balance import Part, Piece, balance
-from .expansion_types import Prompt
-from .inputs import Setup
-from .names import GUIDE, STYLE_TAG, is_guide
-from .selection import styles_on, switched
 
 _FLAG = re.compile(r"[\d.+-]*|true|false|on|off|yes|no", re.IGNORECASE)
 

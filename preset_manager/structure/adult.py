@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from ..tavern.preset import Preset
-from .names import plain_name
+from ...tavern.preset import Preset
 from .sections import Section
+from .traits import plain_name
 
 _ADULT = re.compile(
     r"nsfw|(?<![a-z0-9])(r-?18g?|po?18|18[+禁]|mature|adult|erotic?a?|smut(ty)?|lewd|porn\w*|hentai"

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..assembler.blocks import Role
-from ..messages import Text
-from ..tavern.examples import ExampleTurn
-from ..tavern.lore.activation import Timers
-from ..tavern.lore.book import LoreEntry
-from ..tavern.preset import Entry
-from .inputs import Line, Note
+from ...assembler.blocks import Role
+from ...messages import Text
+from ...tavern.examples import ExampleTurn
+from ...tavern.lore.activation import Timers
+from ...tavern.lore.book import LoreEntry
+from ...tavern.preset import Entry
+from ..inputs import Line, Note
 
 
 @dataclass(slots=True)  # Not frozen, like `Block`: a turn makes hundreds.

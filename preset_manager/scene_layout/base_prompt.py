@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ..assembler.blocks import Block
-from ..messages import Text
-from .expansion_types import Expanded, Lore
-from .inputs import NOTE_IN_CHAT, Setup
+from ...assembler.blocks import Block
+from ...messages import Text
+from ..expansion import Expanded, Lore
+from ..inputs import NOTE_IN_CHAT, Setup
 
 LORE_PRIORITY = 70
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..tavern.preset import Preset
-from .names import Traits, is_style_tag, traits_of
+from ...tavern.preset import Preset
 from .tags import Located, Standing
+from .traits import Traits, is_style_tag, traits_of
 
 MAX_SPAN = 20  # Sections between a heading and the entry that closes it.
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..assembler.tokens import estimate
-from ..messages import Text
-from ..tavern.lore.activation import BUDGET_SHARE, Timers, activate
-from ..tavern.lore.book import SCANNABLE, LoreEntry, Position
-from ..tavern.lore.scan import Scan, scan_depth
-from ..tavern.macros.inert import reveal
-from ..tavern.scripts import Placement
-from .expansion_chat import Chat
-from .expansion_types import Lore
-from .inputs import Line
+from ...assembler.tokens import estimate
+from ...messages import Text
+from ...tavern.lore.activation import BUDGET_SHARE, Timers, activate
+from ...tavern.lore.book import SCANNABLE, LoreEntry, Position
+from ...tavern.lore.scan import Scan, scan_depth
+from ...tavern.macros.inert import reveal
+from ...tavern.scripts import Placement
+from ..inputs import Line
+from .chat import Chat
+from .results import Lore
 
 
 def find_lore(

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from ..tavern.preset import Entry
+from ...tavern.preset import Entry
 
 MAX_NAME = 200  # Characters of a name that are read.
 MAX_HEADING_TEXT = 300

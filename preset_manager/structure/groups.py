@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
-from .names import PICK_ONE, Traits
 from .sections import Section
+from .traits import PICK_ONE, Traits
 
 Kind = Literal["style", "pov", "length", "other"]
 

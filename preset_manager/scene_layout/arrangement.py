@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..assembler.blocks import HISTORY_STEP, Block, Rules
-from ..log import logger
-from ..messages import Text
+from ...assembler.blocks import HISTORY_STEP, Block, Rules
+from ...log import logger
+from ...messages import Text
+from ..expansion import Expanded
+from ..inputs import Moment, Setup
+from ..selection import styles_on
+from ..structure.traits import is_guide
 from .balance import Part, Piece
 from .base_prompt import base_blocks, turn_blocks
-from .expansion_types import Expanded
-from .inputs import Moment, Setup
-from .names import is_guide
 from .parts import sort_into_parts
-from .selection import styles_on
 
 
 def arrange(setup: Setup, moment: Moment, expanded: Expanded) -> tuple[list[Block], Rules]:

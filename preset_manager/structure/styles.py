@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 
 from .adult import is_adult, is_adult_part
-from .names import LOCKED, PICK_ONE, PROSE, STYLE_TAG, STYLE_WORD, Traits, is_guide, is_style_tag
 from .sections import Section
+from .traits import LOCKED, PICK_ONE, PROSE, STYLE_TAG, STYLE_WORD, Traits, is_guide, is_style_tag
 
 SURE = 2
 MAX_VARIABLES = 3  # An entry that sets more is the preset's initialiser.
