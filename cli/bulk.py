@@ -15,9 +15,9 @@ from tqdm import tqdm
 from ..db.database import Database
 from ..errors import UserError
 from ..library.importing import FileKind, name_of, recognise
-from ..library.importing_folders import read_file
+from ..library.importing.folders import read_file
 from ..library.shelf import Shelf
-from ..library.templates import Templates
+from ..library.template_files import Templates
 from ..messages import Language, Text
 from .folders import add_data_option, settings_for
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from ..assembler.blocks import Role
 from ..errors import UserError
-from ..library.importing_folders import read_file
+from ..library.importing.folders import read_file
 from ..preset_manager.compiled import CompiledPreset, compile_preset
 from ..preset_manager.inputs import Line, Moment, Note, Setup
 from ..preset_manager.selection import Layout, Selection

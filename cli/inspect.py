@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ..library.importing import recognise
-from ..library.importing_folders import read_file
-from ..library.importing_report import report_on
+from ..library.importing.folders import read_file
+from ..library.importing.report import report_on
 from ..library.templates import Template
 from ..messages import Text
 from ..preset_manager.compiled import CompiledPreset

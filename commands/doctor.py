@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Awaitable, Sequence
 
 from ..errors import UserError
-from ..library.templates import Templates
+from ..library.template_files import Templates
 from ..messages import Text
 from ..scene.agents import Payer
 from ..scene.agents.calls import Route

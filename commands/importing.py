@@ -10,9 +10,9 @@ from typing import cast
 from ..db import saves
 from ..errors import UserError
 from ..library.importing import FileKind, Found, recognise
-from ..library.importing_folders import find_file, importable, is_offered, read_file
-from ..library.importing_report import report_on
-from ..library.templates import Templates
+from ..library.importing.folders import find_file, importable, is_offered, read_file
+from ..library.importing.report import report_on
+from ..library.template_files import Templates
 from ..messages import Text
 from ..scene.outbox import Answer
 from ..scene.ports import File

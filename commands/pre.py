@@ -3,7 +3,8 @@
 import asyncio
 
 from ..errors import UserError
-from ..library.templates import Template, Templates
+from ..library.template_files import Templates
+from ..library.templates import Template
 from ..messages import Text
 from ..scene.outbox import Answer
 from ..scene.ports import File

@@ -7,7 +7,7 @@ from typing import Any
 from ...commands.importing import keep_found
 from ...errors import UserError
 from ...library.importing import recognise
-from ...library.importing_report import report_on
+from ...library.importing.report import report_on
 from ...messages import Text
 from ...scene.services import Services
 from ...tavern.files import check_size

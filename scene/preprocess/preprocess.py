@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict
 
 from ...assembler.tokens import estimate
 from ...errors import UserError
-from ...library.templates import Template, Templates
+from ...library.template_files import Templates
+from ...library.templates import Template
 from ...log import logger
 from ...messages import Text
 from ...preset_manager.draft import draft_prompt

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from maibot_scene.errors import UserError
-from maibot_scene.library.templates import MAX_TEXT_CHARS, Templates, is_template, parse_template
+from maibot_scene.library.template_files import Templates
+from maibot_scene.library.templates import MAX_TEXT_CHARS, is_template, parse_template
 from maibot_scene.scene.ports import ModelError
 from maibot_scene.scene.preprocess.answer import MAX_OUTPUT_CHARS, read_answer
 from support.bot import PLAYER, Held

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
 
-from ..errors import UserError
-from ..tavern.files import MAX_FILE_BYTES
-from .importing import SUFFIXES, name_of
-from .shelf import PRESETS
+from ...errors import UserError
+from ...tavern.files import MAX_FILE_BYTES
+from ..shelf import PRESETS
+from .recognition import SUFFIXES, name_of
 
 _QUOTES = "\"'“”‘’「」『』《》<>"
 _NOT_FOR_IMPORT = ("contracts/", "templates/", "default.")  # The plugin's own, in `presets/`.

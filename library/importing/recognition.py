@@ -4,20 +4,20 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any, Literal, TypeAlias
 
-from ..errors import UserError
-from ..messages import Text
-from ..preset_manager.compiled import CompiledPreset, compile_preset
-from ..tavern.card_files import card_json, is_packed
-from ..tavern.cards import Card, is_card, parse_card
-from ..tavern.chatlog import LogLine, is_chatlog, read_chatlog
-from ..tavern.files import check_size, read_json
-from ..tavern.lenient import as_mapping
-from ..tavern.lore.book import Lorebook
-from ..tavern.lore.reading import is_lorebook, parse_lorebook
-from ..tavern.preset import is_preset
-from ..tavern.scripts import Script, read_scripts
-from .shelf import Kind
-from .templates import Template, is_template, parse_template
+from ...errors import UserError
+from ...messages import Text
+from ...preset_manager.compiled import CompiledPreset, compile_preset
+from ...tavern.card_files import card_json, is_packed
+from ...tavern.cards import Card, is_card, parse_card
+from ...tavern.chatlog import LogLine, is_chatlog, read_chatlog
+from ...tavern.files import check_size, read_json
+from ...tavern.lenient import as_mapping
+from ...tavern.lore.book import Lorebook
+from ...tavern.lore.reading import is_lorebook, parse_lorebook
+from ...tavern.preset import is_preset
+from ...tavern.scripts import Script, read_scripts
+from ..shelf import Kind
+from ..templates import Template, is_template, parse_template
 
 MAX_NAME = 60
 SUFFIXES = (".json", ".png", ".charx", ".jsonl", ".txt", ".jpg", ".jpeg")

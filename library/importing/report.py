@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from ..assembler.tokens import estimate
-from ..messages import Text
-from ..preset_manager.compiled import CompiledPreset
-from ..preset_manager.phrases import amount
-from ..preset_manager.report import Report, report
-from ..preset_manager.unsupported import unsupported
-from ..tavern.cards import Card, card_fields
-from ..tavern.lore.book import Lorebook, LoreEntry
-from ..tavern.scripts import Script
-from .importing import Found
+from ...assembler.tokens import estimate
+from ...messages import Text
+from ...preset_manager.compiled import CompiledPreset
+from ...preset_manager.phrases import amount
+from ...preset_manager.report import Report, report
+from ...preset_manager.unsupported import unsupported
+from ...tavern.cards import Card, card_fields
+from ...tavern.lore.book import Lorebook, LoreEntry
+from ...tavern.scripts import Script
+from .recognition import Found
 
 
 def report_on(found: Found) -> Report:
