@@ -21,7 +21,7 @@ async def me(request: Request) -> Answer:
             return Text("cast.nobody")
         persona = shortened(known.persona, 100) or Text("scene.none")
         return Text("cast.you_are", name=known.name, persona=persona)
-    word, *description = request.free_text().split(maxsplit=1)
+    word, *description = (await request.free_text()).split(maxsplit=1)
     name, persona = plain_name(word), unlabelled("".join(description))
     if not name or len(word) > MAX_NAME:
         raise UserError("cast.bad_name", limit=MAX_NAME)
@@ -45,7 +45,7 @@ async def note(request: Request) -> Answer:
             if choices.note
             else Text("cast.no_note")
         )
-    text = "" if request.means_none() else request.free_text()
+    text = "" if request.means_none() else await request.free_text()
     await request.choose(choices.but(note=text))
     return Text("cast.noted" if text else "cast.no_note")
 

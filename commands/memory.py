@@ -34,7 +34,7 @@ async def list_notes(request: Request) -> Answer:
 async def add(request: Request) -> Answer:
     if not request.args:
         raise UserError("memory.add_what")
-    await request.services.memory.pin(request.scene.id, request.free_text())
+    await request.services.memory.pin(request.scene.id, await request.free_text())
     request.services.memory.catch_up(request.scene.id, request.payer)
     return Text("memory.added")
 

@@ -83,9 +83,9 @@ class Request:
 
         self.services.spawn(answer())
 
-    def free_text(self) -> str:
+    async def free_text(self) -> str:
         """The argument as words for the model, under the limit that a move has."""
-        return accepted_text(self.services, self.args)
+        return await accepted_text(self.services, self.args)
 
     def means_none(self) -> bool:
         """Whether the argument asks to clear a choice."""

@@ -58,7 +58,7 @@ async def turn_off(request: Request) -> Answer:
 
 
 async def new_story(request: Request) -> Answer:
-    services, scene, wish = request.services, request.scene, request.free_text()
+    services, scene, wish = request.services, request.scene, await request.free_text()
     await seat(services, scene, request.sender)
     async with services.db.transaction() as tx:
         await players.unseat_absent(tx, scene.id, services.now().timestamp() - ABSENT_SECONDS)

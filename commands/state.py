@@ -36,7 +36,7 @@ async def set_variable(request: Request) -> Answer:
         raise UserError("state.set_what")
     head = await last_turn(request.services, request.scene)
     await require_part_in(request, head)
-    name, typed = _name_and_value(request.free_text(), head.state.variables)
+    name, typed = _name_and_value(await request.free_text(), head.state.variables)
     if not typed and name not in head.state.variables:
         raise UserError("state.no_such", name=without_pings(shortened(name)))
     state = with_variable(head.state, name, typed)

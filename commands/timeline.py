@@ -26,7 +26,7 @@ from .shortening import ending
 
 
 async def retry(request: Request) -> Answer:
-    services, scene, hint = request.services, request.scene, request.free_text()
+    services, scene, hint = request.services, request.scene, await request.free_text()
     require_on(request)
     services.director.require_idle(scene)
     head = await last_turn(services, scene)
@@ -106,7 +106,7 @@ async def _withdraw(request: Request, head: Turn, unanswered: list[Post]) -> Ans
 
 
 async def edit(request: Request) -> Answer:
-    services, scene, text = request.services, request.scene, request.free_text()
+    services, scene, text = request.services, request.scene, await request.free_text()
     head = await _own_reply(request)
     if not text:
         raise UserError("timeline.edit_what")
@@ -119,7 +119,7 @@ async def edit(request: Request) -> Answer:
 
 async def go_on(request: Request) -> Answer:
     await _own_reply(request)
-    job = Job(request.payer, hint=request.free_text(), continues=True)
+    job = Job(request.payer, hint=await request.free_text(), continues=True)
     request.services.director.start(request.chat, request.scene, job)
     return None
 

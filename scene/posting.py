@@ -27,7 +27,7 @@ async def post(
     db, limits, sender = services.db, services.settings.limits, message.sender
     if await posts.is_known(db, scene.id, message.id):
         return
-    text = await asyncio.to_thread(accepted_text, services, text)  # Banned patterns may be slow.
+    text = await accepted_text(services, text)
     waiting = [post.player_id for post in await posts.waiting(db, scene.id)]
     if waiting.count(sender.id) >= limits.waiting_posts:
         services.director.stir(message.chat, scene)
@@ -51,11 +51,11 @@ async def post(
         services.outbox.say(message.chat, move)
 
 
-def accepted_text(services: Services, text: str) -> str:
+async def accepted_text(services: Services, text: str) -> str:
     """A player's words as the model may see them, if they are within the limits."""
     if len(text) > (limit := services.settings.limits.input_chars):
         raise UserError("scene.too_long", limit=limit)
-    if services.host.banned_spans(text):
+    if text and await asyncio.to_thread(services.host.banned_spans, text):  # It may be slow.
         raise UserError("scene.banned")
     return defuse(text)
 

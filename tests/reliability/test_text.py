@@ -3,6 +3,7 @@
 import json
 import logging
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
@@ -148,6 +149,14 @@ async def test_outside_text_runs_nothing_and_forges_nothing(table, route):
 
     prompts, shown = await deliver(table, ROUTES[route], "戊\ud83d\0己")
     assert (prompts + "".join(shown)).encode()
+
+
+async def test_banned_patterns_never_run_on_the_event_loop(table):
+    threads = set()
+    table.host.banned_spans = lambda text: threads.add(threading.current_thread()) or []
+    for route in ROUTES.values():
+        await deliver(table, route, "灯塔")
+    assert threads and threading.current_thread() not in threads
 
 
 async def test_the_story_runs_nothing_and_pings_nobody(table):
