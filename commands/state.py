@@ -6,7 +6,6 @@ from collections.abc import Collection
 from ..errors import UserError
 from ..messages import Text
 from ..scene.outbox import Answer
-from ..scene.reply import without_pings
 from ..scene.state import as_text, menu_text, with_variable
 from ..scene.timeline.steps import last_turn, revise_state
 from .access import require_on, require_part_in
@@ -38,11 +37,11 @@ async def set_variable(request: Request) -> Answer:
     await require_part_in(request, head)
     name, typed = _name_and_value(await request.free_text(), head.state.variables)
     if not typed and name not in head.state.variables:
-        raise UserError("state.no_such", name=without_pings(shortened(name)))
+        raise UserError("state.no_such", name=shortened(name))
     state = with_variable(head.state, name, typed)
     await revise_state(request.services, request.scene, head, state)
     if name not in state.variables:
-        return Text("state.deleted", name=without_pings(name))
+        return Text("state.deleted", name=name)
     return Text("state.set", row=_row(name, shortened(as_text(state.variables[name]))))
 
 
@@ -52,7 +51,7 @@ async def menu(request: Request) -> Answer:
 
 
 def _row(name: str, value: str) -> Text:
-    return Text("state.row", name=without_pings(name), value=without_pings(value))
+    return Text("state.row", name=name, value=value)
 
 
 def _name_and_value(args: str, names: Collection[str]) -> tuple[str, str]:

@@ -15,7 +15,7 @@ from ..log import logger
 from ..messages import Text, render
 from ..settings import Settings
 from .ports import Chat, File, Host
-from .reply import split_message
+from .reply import split_message, without_pings
 from .sheets import list_sheet
 from .tasks import Tasks
 
@@ -77,7 +77,7 @@ class Outbox:
         async with self._turn_of(chat):
             if self._settings().play.pictures and await self._send_picture(chat, answer):
                 return
-            text = self._written(answer)
+            text = without_pings(self._written(answer))
             text = _masked(text, await asyncio.to_thread(self._host.banned_spans, text))
             if not await self._send_text(chat, text):
                 logger.error("A message to {} could not be sent", chat.id)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from ...messages import Language, Text
-from ..reply import without_pings
 from .cards import View, views
 from .model import State, as_text
 
@@ -34,13 +33,13 @@ def decorate(
     if assist.choices or (menu.choices and parts[-1]):
         last = max(index for index, part in enumerate(parts) if part)
         parts[last] += "\n" + Text("state.how_to_choose").render(language)
-    return without_pings("\n\n".join(filter(None, parts)))
+    return "\n\n".join(filter(None, parts))
 
 
 def menu_text(state: State, language: Language) -> str:
     """Both cards, the reply's first. Empty if there are none."""
     cards = (_card(view, language) for view in views(state, language))
-    return without_pings("\n\n".join(filter(None, cards)))
+    return "\n\n".join(filter(None, cards))
 
 
 def _header(state: State) -> str:

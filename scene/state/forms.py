@@ -7,7 +7,6 @@ from pydantic import BaseModel, JsonValue
 from ...db import forms, players
 from ...errors import UserError
 from ...messages import Text
-from ..reply import without_pings
 from ..scenes import Scene
 from .cards import Choice, views
 from .model import as_text
@@ -52,7 +51,7 @@ class Form(BaseModel):
         return Text(
             "state.question",
             problem=Text("state.problem", problem=problem) if problem else "",
-            label=without_pings(self.question.label),
+            label=self.question.label,
             number=self.answered + 1,
             count=len(self.choice.questions),
             hint=self.question.hint(),
@@ -84,7 +83,7 @@ async def answer(
                 await forms.drop(tx, scene.id, player_id)
     is_addressed = isinstance(result, Text) and scene.is_shared
     if is_addressed and (player := await players.player(services.db, scene.chat_id, player_id)):
-        return Text("state.for_player", name=without_pings(player.name), text=result)
+        return Text("state.for_player", name=player.name, text=result)
     return result
 
 
@@ -121,4 +120,4 @@ def _how_to_skip(question: Question) -> Text | str:
         return Text("state.skip_to_default", value=Text("state.yes" if is_on else "state.no"))
     titles = (title for title, value in question.options if value == question.default)
     value = next(titles, as_text(question.default))
-    return Text("state.skip_to_default", value=without_pings(value))
+    return Text("state.skip_to_default", value=value)

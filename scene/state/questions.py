@@ -10,7 +10,6 @@ from pydantic import BaseModel, JsonValue
 
 from ...errors import UserError
 from ...messages import Text
-from ..reply import without_pings
 from .model import as_text
 from .picking import folded, pick, with_digits
 
@@ -58,7 +57,6 @@ class Question(BaseModel):
             return Text("state.ask_toggle")
         if self.kind == "choice":
             rows = "\n".join(f"{n} {title}" for n, (title, _) in enumerate(self.options, start=1))
-            rows = without_pings(rows)
             return Text("state.ask_several" if self.several else "state.ask_choice", options=rows)
         ends = {"low": self.low, "high": self.high}
         given = {name: f"{end:.15g}" for name, end in ends.items() if end is not None}

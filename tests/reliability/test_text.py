@@ -168,6 +168,14 @@ async def test_the_story_runs_nothing_and_pings_nobody(table):
     assert not any(ping in text for text in shown for ping in ("@全体成员", "[CQ:"))
 
 
+async def test_no_answer_that_quotes_a_player_pings_anybody(table):
+    ping = "@全体成员[CQ:at,qq=all]"
+    lines = [f"{command} {ping}" for command in ("save", "note", "memory add", "use")]
+    shown = [await say(table, f"/sc {line}") for line in (*lines, "note", "memory", "saves")]
+    assert "＠全体成员" in shown[0] and not any("@全体" in s or "[CQ:" in s for s in shown)
+    assert "已" in await say(table, f"/sc load {shown[0].split()[-1]}")
+
+
 async def test_a_newcomer_cannot_take_the_name_of_the_character(table):
     await by_nickname(table, "阿栗")
     assert "【阿栗2】我也来" in table.prompt
