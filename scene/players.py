@@ -1,9 +1,10 @@
 """Players' names. A player is known by id, and keeps one name however the nickname changes."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Sequence
 from itertools import count
+
+import regex
 
 from ..db import library, players
 from ..db.database import Transaction
@@ -16,15 +17,16 @@ from .scenes import Scene
 MAX_NAME = 24
 MAX_PERSONA = 2000
 
-_NAME_BREAKERS = re.compile(r"[【】<>{}:：@]")
+# With all that is drawn as nothing: Hangul fillers and blank Braille make QQ's empty nicknames.
+_NAME_BREAKERS = regex.compile(r"[【】<>{}:：@\p{C}\p{Default_Ignorable_Code_Point}\u2800]")
 _LABEL = re.compile(r"【([^【】]*)】")
 _LOOK_ALIKES = str.maketrans("【】", "〔〕")
 
 
 def plain_name(name: str) -> str:
     """One short line, with nothing that could pass for a speaker's label or a tag."""
-    visible = "".join(c for c in " ".join(name.split()) if unicodedata.category(c)[0] != "C")
-    return defuse(_NAME_BREAKERS.sub("", visible))[:MAX_NAME].strip()
+    words = (_NAME_BREAKERS.sub("", word) for word in name.split())
+    return defuse(" ".join(filter(None, words)))[:MAX_NAME].strip()
 
 
 async def enrol(tx: Transaction, scene: Scene, sender: Sender, bot_name: str) -> Player:

@@ -181,6 +181,14 @@ async def test_a_newcomer_cannot_take_the_name_of_the_character(table):
     assert "【阿栗2】我也来" in table.prompt
 
 
+@pytest.mark.parametrize("unseen", ["\u3164", "\ufe0f", "\u2800", "\u200d"], ids=ascii)
+async def test_unseen_characters_make_no_nickname_and_no_double(bot, unseen):
+    await bot.say("/sc on", LIN, GROUP, "小林")
+    await bot.say("我也来", "20003", GROUP, f"小林 {unseen}", to_bot=True)
+    await bot.say("还有我", "20004", GROUP, unseen, to_bot=True)
+    assert "【小林2】我也来" in bot.prompt and "【qq20004】还有我" in bot.prompt
+
+
 async def test_no_command_shows_a_player_the_prompt_or_another_chat(table):
     for line in ("/sc on", f"/sc me 甲 {HIDDEN}", f"/sc note {HIDDEN}", f"{HIDDEN} 的灯塔"):
         await table.say(line, LIN)
