@@ -16,6 +16,12 @@ _TAG = re.compile(
     r"|<[|｜](?P<token>begin|end)[_▁]of[_▁](?:thought|thinking)[|｜]>"
 )
 _FENCED = re.compile(r"```(?:think|thinking|thoughts?|reasoning)\n.*?(?:```|\Z)", re.DOTALL)
+# The channels of gpt-oss and of Gemma, where a server passes their tokens on as text.
+_CHANNEL = re.compile(
+    r"<\|channel\|>analysis.*?(?:<\|channel\|>final<\|message\|>|\Z)"
+    r"|<\|channel>thought.*?(?:<channel\|>|\Z)",
+    re.DOTALL,
+)
 _STORY_START = re.compile(rf"^[ \t]*(?:<(?P<name>{_NAME})>|#+ ?正文)", re.MULTILINE)
 # A reply that opens with a line such as "思考过程：", up to the line that announces the story.
 _LABELLED = re.compile(
@@ -42,7 +48,9 @@ class _Tag:
 
 def without_thinking(text: str, prefill: str = "") -> str:
     """The reply less its thinking. `prefill` is the assistant text that the reply continues."""
-    text = _LABELLED.sub("", _FENCED.sub("", _after_prefill(text, prefill)))
+    text = _after_prefill(text, prefill)
+    for thinking in (_CHANNEL, _FENCED, _LABELLED):
+        text = thinking.sub("", text)
     tags = [tag for tag in _tags(text) if THINKING.search(tag.name)]
     closers: dict[str | None, list[_Tag]] = defaultdict(list)
     for tag in tags:

@@ -225,6 +225,8 @@ DRAFT = f'{M}{{"new_variables":{{"金币":99}}}}{M}'
         (f"<思维链>{DRAFT}</思维链>雨停了。", ""),
         (f"[thinking]{DRAFT}[/thinking]雨停了。", ""),
         (f"<|begin_of_thought|>{DRAFT}<|end_of_thought|>雨停了。", ""),
+        (f"<|channel|>analysis<|message|>{DRAFT}<|end|><|channel|>final<|message|>雨停了。", ""),
+        (f"<|channel>thought\n{DRAFT}<channel|>雨停了。", ""),
         (f"```thinking\n{DRAFT}\n```\n雨停了。", ""),
         (f"先写雨{DRAFT}</think_nya~>雨停了。", ""),
         (f"先写雨{DRAFT}</thinking>雨停了。", "好的。<thinking>"),
