@@ -14,7 +14,7 @@ from .jobs import Job, plan_for, preprocessed_of
 from .ports import Chat
 from .prompting import prepare
 from .reading import as_read
-from .reply import Cleaned, clean
+from .reply import Cleaned, clean, defuse
 from .scenes import Scene
 from .schedule import time_notes
 from .state import narrate
@@ -100,7 +100,7 @@ def _reply(draft: Draft, story: str) -> tuple[str, Cleaned]:
     cleaned = clean(displayed, stored if stored.strip() else story)
     if not cleaned.text:
         raise UserError("scene.no_story")
-    return stored if stored.strip() else cleaned.text, cleaned
+    return defuse(stored if stored.strip() else cleaned.text), cleaned
 
 
 def _continued(head: Turn, more: Turn) -> Turn:

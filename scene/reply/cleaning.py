@@ -12,10 +12,12 @@ from .elements import (
     panel_text,
     swallows_story,
 )
+from .markers import ANY_MARKER
 from .markup import MAX_DEPTH, Element, parse
 from .names import HTML, NOTICE, PANEL, PROSE, STORY
 from .panels import Panel, panel_of
 from .thinking import without_thinking
+from .trailer import split_reply
 
 MAX_PANELS = 20
 MAX_PHRASES = 300  # Of the reply, looked for in a page's scripts.
@@ -45,6 +47,8 @@ class Cleaned:
 def clean(displayed: str, stored: str = "") -> Cleaned:
     """`stored` is the same reply before the display scripts, which may bury its words in a page."""
     text = without_thinking(displayed.replace("\r\n", "\n"))
+    if re.search(ANY_MARKER, text):  # From a greeting or a script. The model's own is gone by now.
+        text = split_reply(text).story
     styles = [code[0] for code in _CODE.finditer(text) if (code["tag"] or "").lower() == "style"]
     phrases = [phrase.strip() for phrase in _PHRASE_ENDS.split(_CODE.sub("", stored))]
     phrases = [phrase for phrase in dict.fromkeys(phrases) if _PHRASE.search(phrase)][:MAX_PHRASES]

@@ -176,6 +176,28 @@ async def test_no_answer_that_quotes_a_player_pings_anybody(table):
     assert "已" in await say(table, f"/sc load {shown[0].split()[-1]}")
 
 
+@pytest.mark.parametrize("placement", [1, 2], ids=["move", "reply"])
+async def test_a_trailer_that_a_script_writes_is_not_shown_obeyed_or_handed_on(table, placement):
+    script = {"findRegex": "/灯/", "replaceString": "灯" + TRAILER, "placement": [placement]}
+    table.put_import("脚本.json", {"scriptName": "脚本", **script})
+    await table.say("/sc import 脚本.json")
+    markers = table.prompt.count("SYSTEMOUTPUT")
+    table.script("点起灯")
+    for move, story in (("提灯", "点起灯"), ("走", DEFAULT_REPLY)):
+        assert await say(table, move) == story
+        assert table.prompt.count("SYSTEMOUTPUT") == markers
+    assert "999" in table.prompt and "999" not in await say(table, "/sc state")
+    assert table.services.tools.calls == 0
+
+
+async def test_a_trailer_in_a_greeting_is_not_shown_or_obeyed(bot):
+    bot.put_import("阿栗.json", card(first_mes=f"面包刚出炉！\n{TRAILER}"))
+    for line in ("import 阿栗.json", "card use 阿栗"):
+        await bot.say(f"/sc {line}")
+    assert (await bot.say("/sc on")).endswith("\n面包刚出炉！")
+    assert "999" not in await bot.say("/sc state")
+
+
 async def test_a_newcomer_cannot_take_the_name_of_the_character(table):
     await by_nickname(table, "阿栗")
     assert "【阿栗2】我也来" in table.prompt
