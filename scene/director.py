@@ -101,10 +101,11 @@ class Director:
                     scene = await scene_by_id(services.db, scene_id)
                     if scene is None or not scene.is_on:
                         return
+                    was_asked = stage.next_job is not None
                     job = stage.next_job or await self._due_job(scene, stage)
                     stage.writing, stage.next_job = job is not None, None
                 if job:
-                    await self._perform(scene, stage, job)
+                    await self._perform(scene, stage, job, was_asked=was_asked)
                 elif stage.round_ends:
                     with suppress(TimeoutError):
                         async with asyncio.timeout_at(stage.round_ends):
@@ -132,7 +133,8 @@ class Director:
                 await players.stop_waiting_for(tx, scene.id, [player.id for player in awaited])
         return job_for(scene, waiting)
 
-    async def _perform(self, scene: Scene, stage: _Stage, job: Job) -> None:
+    async def _perform(self, scene: Scene, stage: _Stage, job: Job, *, was_asked: bool) -> None:
+        """A command that asked for the job always gets an answer, even if a move has had it."""
         services, chat = self._services, stage.chat
         stage.round_ends = None
         slow = asyncio.get_running_loop().call_later(
@@ -145,7 +147,9 @@ class Director:
             own = [post for post in job.posts if limit.limit.endswith(f":{post.player_id}")]
             async with services.lock(chat.id), services.db.transaction() as tx:
                 await posts.close(tx, scene.id, own or job.posts, "failed")
-            services.outbox.say_once(chat, limit.text, cause=limit.limit, seconds=limit.seconds)
+            services.outbox.say_once(
+                chat, limit.text, cause=limit.limit, seconds=limit.seconds, anyway=was_asked
+            )
         except Exception as error:
             await self._fail(scene, chat, job, error)
         finally:

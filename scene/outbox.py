@@ -57,12 +57,18 @@ class Outbox:
             self.tasks.start(self._send(chat, answer))
 
     def say_once(
-        self, chat: Chat, text: Text, *, cause: str = "", seconds: float = QUIET_SECONDS
+        self,
+        chat: Chat,
+        text: Text,
+        *,
+        cause: str = "",
+        seconds: float = QUIET_SECONDS,
+        anyway: bool = False,
     ) -> None:
         """For a refusal that every following message would earn as well."""
         now, key = time.monotonic(), (chat.id, cause or text.key)
         self._quiet_until = {key: end for key, end in self._quiet_until.items() if end > now}
-        if key not in self._quiet_until:
+        if anyway or key not in self._quiet_until:
             self._quiet_until[key] = now + seconds
             self.say(chat, text)
 

@@ -202,6 +202,8 @@ async def test_a_player_over_the_limit_is_told_once_and_costs_nothing_more(bot):
     await bot.say("一", user=PLAYER)
     assert "明天" in await bot.say("二", user=PLAYER)
     assert await bot.say("三", user=PLAYER) == ""
+    for command in ("retry", "continue", "new"):
+        assert "明天" in await bot.say(f"/sc {command}", user=PLAYER)
     assert len(bot.story_calls) == 1
 
 
