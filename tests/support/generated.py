@@ -8,13 +8,16 @@ from maibot_scene.settings import Settings, describe
 
 CONFIG_HEAD = """# 场景模式的设置。保存后立即生效。
 # Scene mode's settings. They apply as soon as they are saved.
+# 编码请选「UTF-8」。存成「带有 BOM 的 UTF-8」或「ANSI」，麦麦会停用本插件。
+# Save as "UTF-8". With "UTF-8 with BOM" or "ANSI", MaiBot stops the plugin.
 """
 SETTINGS_HEAD = """# Settings
 
 Change them on the plugin's page in MaiBot's WebUI, or in `config.toml` in the plugin's folder. They
 apply when saved. A wrong value falls back to its default, and the log and `/scene doctor` name it.
-Broken TOML makes MaiBot unload the plugin until the file is mended. The console reads a
-`config.toml` in its data folder if there is one.
+Broken TOML makes MaiBot unload the plugin until the file is mended. So does Notepad's "UTF-8 with
+BOM" or "ANSI": save as plain "UTF-8". The console reads a `config.toml` in its data folder if there
+is one.
 
 This page is generated from `settings.py`.
 """
