@@ -15,8 +15,22 @@ _CONNECTION_FIELD = re.compile(
     r"|deploymentname|serviceaccount(json)?)$|^api(key|url)"
 )
 # A prompt may well ask for a JSON reply with a "secret", so these count only outside prompt text.
-_PRIVATE_FIELD = re.compile(r"(password|passwd|secrets?|secretkey|token|headers|cookies?)$")
+_PRIVATE_FIELD = re.compile(
+    r"(password|passwd|secrets?|secretkey|token|headers|cookies?|credentials?)$"
+)
+_ADDRESS_FIELDS = ("url", "endpoint", "host")  # Private beside a secret or a model's name.
+
+# A "key" may be a lorebook's word, so by these names only what looks like a credential goes.
+_LABEL = r"(?:keys?|token|secret|password|auth|bearer|密钥|秘钥|密码|令牌)\d?"
+_CREDENTIAL = r"(?=[\w.+/-]*\d)[\w.+/-]{20,}+=*"
+_ENDS_IN_LABEL = re.compile(rf"{_LABEL}\Z", re.IGNORECASE)
+_IS_CREDENTIAL = re.compile(_CREDENTIAL, re.ASCII)
+
+# In any text. The label is looked for afterwards, which is quicker in megabytes of script.
 _KEY = re.compile(r"(?<![\w-])(?:sk-[\w-]{20,}|AIza[\w-]{35})", re.ASCII)
+_BEARER = re.compile(rf"(Bearer ){_CREDENTIAL}", re.ASCII)
+_LOGIN = re.compile(r"(://)[\w.%-]{1,100}:[^\s/@]{1,200}@")
+_ASSIGNED = re.compile(rf"""([:=] ?\\*+["'`]|=(?=[\w-]++(?![\w.(\[]))){_CREDENTIAL}""", re.ASCII)
 
 
 def without_secrets(raw: Mapping[str, Any]) -> dict[str, Any]:
@@ -25,10 +39,17 @@ def without_secrets(raw: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _clean_fields(fields: Mapping[str, Any], *, in_prompt: bool, in_text: bool) -> dict[str, Any]:
+    private = {name for name, value in fields.items() if _is_secret(name, value, in_prompt)}
+    # A list of settings has rows such as {"name": "apiKey", "value": …}.
+    if "value" in fields and _is_secret(str(fields.get("name")), fields["value"], in_prompt):
+        private.add("value")
+    if private or "model" in fields:
+        addresses = (name for name in fields if name.lower() in _ADDRESS_FIELDS)
+        private.update(name for name in addresses if "://" in str(fields[name]))
     return {
         name: _clean(value, in_prompt=in_prompt or name == "prompts", in_text=in_text)
         for name, value in fields.items()
-        if not _is_secret(name, value, in_prompt)
+        if name not in private
     }
 
 
@@ -36,9 +57,16 @@ def _is_secret(name: str, value: Any, in_prompt: bool) -> bool:
     if not isinstance(value, str | dict | list):
         return False
     letters = re.sub("[^a-z]", "", name.lower())
-    return bool(
-        _CONNECTION_FIELD.search(letters) or (not in_prompt and _PRIVATE_FIELD.search(letters))
+    if _CONNECTION_FIELD.search(letters) or (not in_prompt and _PRIVATE_FIELD.search(letters)):
+        return True
+    values = value if isinstance(value, list) else [value]
+    return _is_label(name) and any(
+        isinstance(item, str) and _IS_CREDENTIAL.fullmatch(item) for item in values
     )
+
+
+def _is_label(text: str) -> bool:
+    return bool(_ENDS_IN_LABEL.search(text.rstrip("\\\"' ")))
 
 
 def _clean(value: Any, *, in_prompt: bool, in_text: bool) -> Any:
@@ -48,11 +76,21 @@ def _clean(value: Any, *, in_prompt: bool, in_text: bool) -> Any:
         return [_clean(item, in_prompt=in_prompt, in_text=in_text) for item in value]
     if not isinstance(value, str):
         return value
-    text = _KEY.sub("", value)
+    text = _clean_text(value)
     if in_text or (settings := embedded_json(text)) is None:
         return text
     cleaned = _clean(settings, in_prompt=in_prompt, in_text=True)
     return text if cleaned == settings else json.dumps(cleaned, ensure_ascii=False)
+
+
+def _clean_text(text: str) -> str:
+    text = _LOGIN.sub(r"\1", _BEARER.sub(r"\1", _KEY.sub("", text)))
+    return _ASSIGNED.sub(_emptied_if_labelled, text)
+
+
+def _emptied_if_labelled(assigned: re.Match[str]) -> str:
+    before = assigned.string[max(0, assigned.start() - 20) : assigned.start()]
+    return assigned[1] if _is_label(before) else assigned[0]
 
 
 def embedded_json(text: str) -> Any:

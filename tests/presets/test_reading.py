@@ -117,6 +117,37 @@ def test_secrets_go_wherever_they_hide_and_all_else_stays():
     assert (read.raw["openai_max_tokens"], read.raw["unknown"]) == (900, {"kept": [1]})
 
 
+KEY = "HIDDEN0123456789abcdef"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"api": {"url": "https://HIDDEN/v1", "key": KEY}},
+        {"endpoint": "https://HIDDEN/v1", "model": "m"},
+        {"API密钥": KEY, "openai_key": KEY, "keys": [KEY], "auth": KEY},
+        {"rows": [{"name": "apiKey", "value": "HIDDEN"}]},
+        {"code": f"const apiKey = '{KEY}'; send({{Authorization: `Bearer {KEY}`}})"},
+        {"picture": f"https://me:HIDDEN@example.invalid/a.png?token={KEY}&size=2"},
+        {"saved": json.dumps({"twice": json.dumps({"apiKey": KEY})})},
+    ],
+)
+def test_an_extensions_secrets_go_however_it_keeps_them(settings):
+    raw = preset(entry("own", json.dumps(settings), on=None), extensions={"helper": [settings]})
+    assert "HIDDEN" not in json.dumps(parse_preset(raw, "test").raw)
+
+
+def test_what_only_resembles_a_secret_stays():
+    settings = {
+        "lore": [{"key": ["灯塔", "lighthouse_keeper_of_the_bay"], "id": KEY}],
+        "show": {"host": "阿栗", "model": "小林", "密码": "芝麻开门"},
+        "icon": {"url": "https://example.invalid/a.png"},
+        "code": f"token=parser2.nextTokenOrNothing(); id = '{KEY}'",
+    }
+    raw = preset(entry("main", "讲故事。"), extensions=settings)
+    assert parse_preset(raw, "test").raw["extensions"] == settings
+
+
 def test_scripts_come_from_three_places_once_each():
     own, bound, in_settings, in_list = ({"scriptName": n, "findRegex": n} for n in "abcd")
     settings = {"RegexBinding": {"regexes": [own, {**bound, "findRegex": "stale"}, in_settings]}}
