@@ -1,14 +1,16 @@
 """`maibot-scene backup` and `restore`."""
 
 import argparse
+import asyncio
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from ..db import backup
-from ..db.database import FILE_NAME
+from ..db.database import FILE_NAME, Database
 from ..messages import Text
+from ..scene.roster import Roster
 from .folders import add_data_option, settings_for
 
 
@@ -40,11 +42,20 @@ def restore(args: argparse.Namespace) -> int:
     language = settings_for(args).plugin.language
     kept = _new_file(args.data / "backups", "replaced")
     was_damaged = backup.restore(args.file, args.data / FILE_NAME, keep_as=kept)
+    asyncio.run(_list_playing_chats(args.data))
     print(Text("backup.restored", file=args.file, folder=args.data).render(language))
     if kept.exists():
         key = "backup.kept_damaged" if was_damaged else "backup.kept"
         print(Text(key, file=kept).render(language))
     return 0
+
+
+async def _list_playing_chats(data_dir: Path) -> None:
+    db = await Database.open(data_dir)
+    try:
+        await Roster(data_dir).refresh(db)
+    finally:
+        await db.close()
 
 
 def _new_file(folder: Path, word: str) -> Path:

@@ -7,6 +7,7 @@ import pytest
 from maibot_scene.cli.main import main
 from maibot_scene.db import backup
 from maibot_scene.db.migrate import VERSION
+from support.bot import DEFAULT_REPLY, PLAYER
 
 
 @pytest.fixture
@@ -53,6 +54,14 @@ async def test_a_running_bot_goes_back_to_a_backup_and_forward_again(bot, cli, s
     await bot.say("坐下")
     assert "点亮提灯" in bot.prompt
     assert "打开地图" not in bot.prompt
+
+
+async def test_a_chat_that_is_on_only_in_the_backup_plays_at_once(bot, cli, saved):
+    await bot.say("/sc off")
+    await bot.say("/sc on", PLAYER)
+    assert (await cli("restore", saved))[0] == 0
+    assert await bot.say("打开地图") == DEFAULT_REPLY
+    assert not await bot.send("你好", PLAYER)
 
 
 async def test_a_backup_holds_no_half_of_a_transaction(bot, cli):
