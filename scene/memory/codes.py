@@ -26,7 +26,13 @@ Vectors = NDArray[np.float32]
 @lru_cache(maxsize=1)
 def _planes(dimensions: int) -> Vectors:
     # NumPy promises that RandomState never changes its stream, which stored codes depend on.
-    return np.random.RandomState(0).standard_normal((dimensions, BITS)).astype(np.float32)
+    normals = np.random.RandomState(0).standard_normal((dimensions, BITS)).T
+    return np.ascontiguousarray(normals, np.float32)
+
+
+def _dots(vectors: Vectors, others: Vectors) -> Vectors:
+    """`vectors @ others.T` on one thread. On a busy machine BLAS's threads take far longer."""
+    return np.asarray(np.vecdot(vectors[..., None, :], np.ascontiguousarray(others)))
 
 
 def unit(vectors: Vectors) -> Vectors:
@@ -35,7 +41,7 @@ def unit(vectors: Vectors) -> Vectors:
 
 
 def encode(vectors: Vectors) -> list[bytes]:
-    sides = vectors @ _planes(vectors.shape[1]) > 0
+    sides = _dots(vectors, _planes(vectors.shape[1])) > 0
     return [row.tobytes() for row in np.packbits(sides, axis=1)]
 
 
@@ -73,7 +79,7 @@ class Codes:
         ids, words = self._table[0], self._table[1:, : self.count]
         if self.count > self._learnt_from * 1.25:
             self._habits, self._learnt_from = _habits(words), self.count
-        query = unit(self._damped(vector @ _planes(len(vector))))
+        query = unit(self._damped(_dots(vector, _planes(len(vector)))))
         distance = np.zeros(self.count, np.uint16)
         code = np.packbits(self._damped(query) > 0).view(np.uint64)
         for row, word in zip(words, code, strict=True):
@@ -83,7 +89,7 @@ class Codes:
         near = near[np.argsort(distance[near], kind="stable")[:limit]]
         # Closer than a count of bits, since it uses how far the query lies from each plane.
         sentences = unit(self._damped(_sides(words[:, near])))
-        cosines = sentences @ query - CROWD_WEIGHT * _crowding(sentences)
+        cosines = _dots(query, sentences) - CROWD_WEIGHT * _crowding(sentences)
         ranked = sorted(zip(cosines.tolist(), ids[near].tolist(), strict=True), reverse=True)
         nearness: dict[int, float] = {}
         for cosine, passage_id in ranked:
@@ -91,7 +97,7 @@ class Codes:
         return nearness
 
     def _damped(self, vectors: Vectors) -> Vectors:
-        return vectors - vectors @ self._habits.T @ self._habits
+        return vectors - _dots(_dots(vectors, self._habits), self._habits.T)
 
 
 def _habits(words: NDArray[np.uint64]) -> Vectors:
@@ -115,7 +121,7 @@ def _crowding(sentences: Vectors) -> Vectors:
     """
     if len(sentences) <= CROWD:
         return np.zeros(len(sentences), np.float32)
-    cosines = sentences @ sentences.T
+    cosines = _dots(sentences, sentences)
     cosines[cosines > SAME_SENTENCE] = 0
     crowding = np.partition(cosines, -CROWD)[:, -CROWD:].mean(axis=1)
     return np.asarray(np.maximum(crowding - USUAL_CROWDING, 0), np.float32)
