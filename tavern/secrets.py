@@ -76,11 +76,10 @@ def _clean(value: Any, *, in_prompt: bool, in_text: bool) -> Any:
         return [_clean(item, in_prompt=in_prompt, in_text=in_text) for item in value]
     if not isinstance(value, str):
         return value
-    text = _clean_text(value)
-    if in_text or (settings := embedded_json(text)) is None:
-        return text
-    cleaned = _clean(settings, in_prompt=in_prompt, in_text=True)
-    return text if cleaned == settings else json.dumps(cleaned, ensure_ascii=False)
+    if not in_text and (settings := embedded_json(value)) is not None:
+        cleaned = _clean(settings, in_prompt=in_prompt, in_text=True)
+        value = value if cleaned == settings else json.dumps(cleaned, ensure_ascii=False)
+    return _clean_text(value)
 
 
 def _clean_text(text: str) -> str:
