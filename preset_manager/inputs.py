@@ -1,6 +1,6 @@
 """What a prompt is built from: a setup that lasts, and the moment of one turn."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -72,6 +72,8 @@ class Moment:
     history: Sequence[Line] = ()
     earlier: int = 0  # How many messages of the story stand before `history`.
     input_is_stored: bool = False  # On a retry, the input has been through its scripts already.
+    # For the input as it is stored: a script, or a name for {{user}}, can put a marker together.
+    defuse: Callable[[str], str] = str
     variables: Mapping[str, str] = field(default_factory=dict)
     global_variables: Mapping[str, str] = field(default_factory=dict)
     state: Mapping[str, str] = field(default_factory=dict)  # Outside text that `getvar` can read.

@@ -4,7 +4,7 @@ import asyncio
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from ..library.shelf import Item
 from ..log import logger
 from ..messages import Text
 from ..preset_manager.draft import Draft, draft_prompt
-from ..preset_manager.inputs import Moment, Setup
+from ..preset_manager.inputs import Moment
 from ..tavern.chance import Chance
 from .agents import Prompt
 from .cast import Cast
@@ -86,6 +86,7 @@ async def prepare(
             history=[line for _, line in window.lines],
             earlier=before.lines - len(window.lines),
             input_is_stored=ask.are_stored,
+            defuse=defuse,
             variables=kept.variables,
             global_variables=kept.global_variables,
             state=before.state.as_macros(),
@@ -94,7 +95,7 @@ async def prepare(
             standing=standing,
             passing=[*recalled.blocks, *passing],
         )
-        draft = await asyncio.to_thread(_drafted, cast.setup, moment)
+        draft = await asyncio.to_thread(draft_prompt, cast.setup, moment)
         prompt = await services.agents.prepare(
             "narrator",
             recalled.once_in(draft.blocks),
@@ -126,16 +127,6 @@ async def prepare(
         if again.window_start >= prepared.window_start:
             return again
     return prepared
-
-
-def _drafted(setup: Setup, moment: Moment) -> Draft:
-    """A script, or a name in the place of `{{user}}`, can make a marker of words that held none."""
-    draft = draft_prompt(setup, moment)
-    blocks = [
-        replace(block, content=defuse(block.content)) if block.source == "input" else block
-        for block in draft.blocks
-    ]
-    return replace(draft, blocks=blocks, input=defuse(draft.input))
 
 
 def state_mode(services: "Services", cast: Cast) -> Mode:

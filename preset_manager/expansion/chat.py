@@ -67,7 +67,7 @@ class Chat:
         if self.moment.input_is_stored:
             return text
         stored = self._keeping(text, self.scripts.run(text, Placement.USER, "store"))
-        return self.engine.world.with_names(stored)
+        return self.moment.defuse(self.engine.world.with_names(stored))
 
     def for_prompt(self, lines: Sequence[Line], *, has_input: bool) -> list[Line]:
         """Newest first, so that it is the oldest that go without if the scripts' time runs out."""
