@@ -45,6 +45,9 @@ async def post(
             replace(typed, text=move) if isinstance(move, str) else replace(typed, status="dropped")
         )
         await posts.add(tx, scene.id, kept)
+        # A failed move gives way now, or a retry after a crash would send its words again.
+        if kept.status == "waiting" and not services.director.is_writing(scene):
+            await posts.close(tx, scene.id, [kept], "waiting")
     if isinstance(move, str):
         services.director.stir(message.chat, scene)
     else:
@@ -55,7 +58,7 @@ async def accepted_text(services: Services, text: str) -> str:
     """A player's words as the model may see them, if they are within the limits."""
     if len(text) > (limit := services.settings.limits.input_chars):
         raise UserError("scene.too_long", limit=limit)
-    if text and await asyncio.to_thread(services.host.banned_spans, text):  # It may be slow.
+    if await asyncio.to_thread(services.host.banned_spans, text):  # It may be slow.
         raise UserError("scene.banned")
     return defuse(text)
 

@@ -164,6 +164,18 @@ async def test_a_very_long_reply_is_one_forward(bot):
     assert len(bot.host.sent) == 2
 
 
+async def test_a_refused_move_stays_replaced_when_the_next_is_cut_short(bot):
+    await bot.say("/sc on")
+    held = Held(DEFAULT_REPLY)
+    bot.script(ModelError("refused"), held)
+    await bot.say("撬开门")
+    await bot.send("敲敲门")
+    await held.asked.wait()
+    await bot.restart()
+    assert await bot.say("/sc retry") == DEFAULT_REPLY
+    assert "敲敲门" in bot.prompt and "撬开门" not in bot.prompt
+
+
 async def test_a_failed_send_can_be_fetched_with_last(bot):
     await bot.say("/sc on")
     bot.host.accepts = lambda text: text != DEFAULT_REPLY
