@@ -1,6 +1,7 @@
 """One session with one MCP server, through the official client."""
 
 import asyncio
+import logging
 import os
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
@@ -21,6 +22,10 @@ START_SECONDS = 120  # `npx` and `uvx` download a server before they run it.
 STOP_SECONDS = 0.6  # Then it is killed. The client would wait 4 s; MaiBot allows an unload 1.5 s.
 MAX_TOOL_PAGES = 20
 _SESSION_EXPIRED = 32600  # The client's code for HTTP 404: the server has been restarted.
+
+# MaiBot keeps a DEBUG log file. The client would write each message to it, and at any level a
+# server's address, which may hold a key. We report its failures ourselves.
+logging.getLogger("mcp.client").setLevel(logging.CRITICAL)
 
 
 class Connection:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl
 
 from ...log import logger
 from ...messages import Text
@@ -171,6 +172,7 @@ def _without_secrets(text: str, server: Server) -> str:
     """A result goes into the prompt, and from there into traces and perhaps the story."""
     secrets = [
         server.url,
+        *(value for _, value in parse_qsl(server.url.partition("?")[2])),
         *(pair.partition("=")[2].strip() for pair in server.env),
         *(word for header in server.headers for word in header.partition(":")[2].split()[-1:]),
     ]

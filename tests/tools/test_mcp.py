@@ -32,14 +32,16 @@ def settings(shop):
 
 
 @pytest.fixture
-async def tools(settings):
+async def tools(settings, caplog):
+    caplog.set_level("DEBUG")
     lines = []
     sink = logger.add(lines.append)
     tools = McpTools(lambda: settings)
     yield tools
     await tools.close()
     logger.remove(sink)
-    assert KEY not in "".join(lines)
+    records = [r for r in caplog.get_records("call") if r.name != "httpx"]  # MaiBot mutes that.
+    assert KEY not in "".join([*lines, *map(caplog.handler.format, records)])
 
 
 def use_url(settings, port):
