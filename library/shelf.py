@@ -3,12 +3,13 @@
 import asyncio
 import hashlib
 import json
-from collections import OrderedDict
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
+
+from cachetools import LRUCache
 
 from ..db import library
 from ..db.database import Database
@@ -33,7 +34,7 @@ class Shelf:
     def __init__(self, db: Database, clock: Callable[[], datetime]) -> None:
         self._db = db
         self._clock = clock
-        self._parsed: OrderedDict[tuple[Kind, str, str], object] = OrderedDict()
+        self._parsed: LRUCache[tuple[Kind, str, str], object] = LRUCache(PARSED_KEPT)
         self._parsing = asyncio.Lock()
 
     async def put(self, kind: Kind, name: str, raw: object) -> Item:
@@ -75,9 +76,6 @@ class Shelf:
             async with self._parsing:
                 if key not in self._parsed:
                     self._parsed[key] = await asyncio.to_thread(parse, await self.raw(item))
-        self._parsed.move_to_end(key)
-        if len(self._parsed) > PARSED_KEPT:
-            self._parsed.popitem(last=False)
         return cast(T, self._parsed[key])
 
 
