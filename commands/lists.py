@@ -12,6 +12,7 @@ from .request import Request
 from .shortening import shortened
 
 PAGE_LINES = 12
+TEXT_PAGES = 3  # A list this short, as a preset's styles are, is not worth the wait for a picture.
 SHEET_LINES = 10 * PAGE_LINES  # In one picture.
 
 T = TypeVar("T")
@@ -53,7 +54,7 @@ def listing(
     lines = [f"{number} {line}" for number, line in rows[:PAGE_LINES]]
     if not (turn := paging.turn(more)):
         return [*lines]
-    if start % SHEET_LINES:
+    if paging.pages <= TEXT_PAGES or start % SHEET_LINES:
         return [*lines, turn]
     following = paging.number + SHEET_LINES // PAGE_LINES
     rest = Text("command.next_sheet", total=len(options), more=more, next=following)

@@ -3,7 +3,10 @@ import json
 from maibot_scene.cli.main import main
 from support.maibot_rig import Reply
 
-PLUGIN_CONFIG = {"models": {"choices": ["mock-planner", "misspelt"], "fallback": "mock-replyer"}}
+PLUGIN_CONFIG = {
+    "models": {"choices": ["mock-planner", "misspelt"], "fallback": "mock-replyer"},
+    "play": {"pictures": False},
+}
 
 
 def test_a_chosen_model_its_fallback_usage_and_replay(rig, imports, capsys):

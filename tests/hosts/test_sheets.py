@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from maibot_scene.commands.lists import PAGE_LINES, SHEET_LINES
+from maibot_scene.commands.lists import PAGE_LINES, SHEET_LINES, TEXT_PAGES
 from maibot_scene.scene.ports import File
 from support.bot import PLAYER
 
@@ -31,16 +31,16 @@ async def lore(bot, count, name="地点"):
     await bot.say("/sc lore on 小镇")
 
 
-async def test_a_list_of_one_page_stays_text(bot, pictures):
-    await lore(bot, PAGE_LINES)
+async def test_a_list_of_a_few_pages_stays_text(bot, pictures):
+    await lore(bot, TEXT_PAGES * PAGE_LINES)
     assert "地点12" in await bot.say("/sc lore entries")
     assert not pictures
 
 
 async def test_a_longer_list_is_one_picture_whose_numbers_work(bot, pictures):
-    await lore(bot, 30)
+    await lore(bot, 40)
     assert await bot.say("/sc lore entries") == ""
-    assert numbers(pictures[0]) == list(range(1, 31))
+    assert numbers(pictures[0]) == list(range(1, 41))
     assert "/sc " in pictures[0] and "下一页" not in pictures[0]
     assert "地点29" in await bot.say("/sc lore toggle 29")
 
@@ -53,27 +53,27 @@ async def test_a_huge_list_names_the_page_that_starts_the_next_picture(bot, pict
 
 
 async def test_with_no_picture_a_long_list_comes_in_pages(bot):
-    await lore(bot, 30)
+    await lore(bot, 40)
     page = await bot.say("/sc lore entries")
-    assert "地点12" in page and "地点13" not in page and "第 1/3 页" in page
+    assert "地点12" in page and "地点13" not in page and "第 1/4 页" in page
 
 
 async def test_the_owner_can_turn_pictures_off(bot, pictures):
     bot.settings.play.pictures = False
-    await lore(bot, 30)
-    assert "第 1/3 页" in await bot.say("/sc lore entries")
+    await lore(bot, 40)
+    assert "第 1/4 页" in await bot.say("/sc lore entries")
 
 
 async def test_a_name_is_never_markup(bot, pictures):
-    await lore(bot, 30, "<i>")
+    await lore(bot, 40, "<i>")
     await bot.say("/sc lore entries")
     assert "&lt;i&gt;30" in pictures[0] and "<i>" not in pictures[0]
 
 
 async def test_a_banned_word_past_the_first_page_is_not_drawn(bot, pictures):
-    await lore(bot, 30)
+    await lore(bot, 40)
     bot.host.banned = ["地点29"]
-    assert "第 1/3 页" in await bot.say("/sc lore entries")
+    assert "第 1/4 页" in await bot.say("/sc lore entries")
     assert not pictures
 
 
