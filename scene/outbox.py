@@ -86,7 +86,7 @@ class Outbox:
             text = without_pings(self._written(answer))
             text = _masked(text, await asyncio.to_thread(self._host.banned_spans, text))
             if not await self._send_text(chat, text):
-                logger.error("A message to {} could not be sent", chat.id)
+                logger.error("A message to {} was not sent; if long, lower message_chars", chat.id)
                 await self._host.send_text(chat, self._written(Text("scene.send_failed")))
 
     async def _send_text(self, chat: Chat, text: str) -> bool:
