@@ -1,4 +1,5 @@
 import json
+import shlex
 
 from maibot_scene.cli.main import main
 from support.maibot_rig import Reply
@@ -9,7 +10,7 @@ PLUGIN_CONFIG = {
 }
 
 
-def test_a_chosen_model_its_fallback_usage_and_replay(rig, imports, capsys):
+def test_a_chosen_model_its_fallback_usage_and_replay(rig, capsys):
     rig.say("/sc model planner")
     rig.say("/sc on")
     rig.script(Reply("too long", status=400), task="planner")
@@ -21,7 +22,7 @@ def test_a_chosen_model_its_fallback_usage_and_replay(rig, imports, capsys):
 
     (explained,) = rig.say("/sc prompt")
     assert "mock-replyer" in explained
-    assert main(["replay", explained.split()[-1], "--data", str(imports.parent)]) == 0
+    assert main(shlex.split(explained.rpartition("maibot-scene ")[2])) == 0
     replayed = json.loads(capsys.readouterr().out)
     assert replayed["messages"] == answered["messages"]
     assert replayed["params"]["max_tokens"] == answered["max_tokens"]
