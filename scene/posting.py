@@ -28,8 +28,9 @@ async def post(
     if await posts.is_known(db, scene.id, message.id):
         return
     text = await accepted_text(services, text)
-    waiting = [post.player_id for post in await posts.waiting(db, scene.id)]
-    if waiting.count(sender.id) >= limits.waiting_posts:
+    own = [post for post in await posts.unanswered(db, scene.id) if post.player_id == sender.id]
+    failed = [post for post in own if post.status == "failed"]
+    if len(own) - len(failed) >= limits.waiting_posts:
         services.director.stir(message.chat, scene)
         raise QueueFull("scene.queue_full", limit=limits.waiting_posts)
     head = await head_of(db, scene.id)
@@ -46,8 +47,8 @@ async def post(
         )
         await posts.add(tx, scene.id, kept)
         # A failed move gives way now, or a retry after a crash would send its words again.
-        if kept.status == "waiting" and not services.director.is_writing(scene):
-            await posts.close(tx, scene.id, [kept], "waiting")
+        if failed and kept.status == "waiting" and not services.director.is_writing(scene):
+            await posts.mark(tx, scene.id, failed, "dropped")
     if isinstance(move, str):
         services.director.stir(message.chat, scene)
     else:
