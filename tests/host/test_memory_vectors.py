@@ -2,6 +2,7 @@
 
 import time
 
+from support.embedding import topic_vector
 from support.maibot_rig import Reply
 
 PLUGIN_CONFIG = {
@@ -13,13 +14,7 @@ FILLER = "雨" * 300
 SUMMARY = "两人立下了盟约。"
 
 
-def by_topic(text):
-    """A model that knows one pair of synonyms."""
-    topic = 0 if "风筝" in text or "纸鸢" in text else 1 if "雨" in text else 2
-    return [float(place == topic) for place in range(8)]
-
-
-EMBEDDER = by_topic
+EMBEDDER = topic_vector
 
 
 def calls(rig, task):

@@ -13,6 +13,7 @@ from maibot_scene.scene.memory.codes import Codes, encode
 from maibot_scene.scene.memory.passages import MAX_PASSAGES, split_passages
 from maibot_scene.scene.ports import Embeddings, ModelError
 from support.bot import PLAYER, Held
+from support.embedding import topic_vector
 
 KITE = "阿岚把风筝藏在了磨坊的阁楼里。"
 
@@ -324,16 +325,10 @@ async def test_a_failing_summariser_is_left_alone_and_then_its_batch_is_passed_o
 
 
 def by_topic(name, shift=0, seen=None):
-    """A model that knows one pair of synonyms."""
-
-    def vector(text):
-        topic = 0 if "风筝" in text or "纸鸢" in text else 1 if "雨" in text else 2
-        return [float(place == topic + shift) for place in range(8)]
-
     def embed(texts):
         if seen is not None:
             seen.extend(texts)
-        return Embeddings(name, [vector(text) for text in texts])
+        return Embeddings(name, [topic_vector(text, shift) for text in texts])
 
     return embed
 
