@@ -4,18 +4,18 @@ from typing import Any, cast
 
 from maibot_sdk import HookHandler, MaiBotPlugin
 
-from .commands.desk import Desk
+from .commands.router import Desk
 from .errors import UserError
 from .hosts.maibot.config import BotConfig
 from .hosts.maibot.host import MaiBotHost
 from .hosts.maibot.incoming import MessageReader
 from .hosts.mcp.tools import McpTools
-from .hosts.webui.pages import Pages
+from .hosts.webui.pages import WebUIPages
 from .log import log_to, logger
 from .settings import CONFIG_FILE, Settings, is_listed, read_settings
 
 
-class ScenePlugin(Pages, MaiBotPlugin):
+class ScenePlugin(WebUIPages, MaiBotPlugin):
     config_model = Settings
     config_reload_subscriptions = ("bot",)
 

@@ -57,7 +57,7 @@ def _listed(value: object) -> list[str]:
 Words = Annotated[list[str], BeforeValidator(_listed)]
 
 
-class Section(PluginConfigBase):
+class SettingsSection(PluginConfigBase):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     @field_validator("*", mode="wrap")
@@ -74,21 +74,21 @@ class Section(PluginConfigBase):
             return cls.model_fields[str(info.field_name)].get_default(call_default_factory=True)
 
 
-class Plugin(Section):
+class PluginSettings(SettingsSection):
     __ui_label__ = describe("plugin", "zh")[0]
     enabled: bool = setting("enabled", True)
     config_version: str = setting("config_version", "1.0.0", locked=True)
     language: Language = setting("language", "zh")
 
 
-class Access(Section):
+class AccessSettings(SettingsSection):
     __ui_label__ = describe("access", "zh")[0]
     operators: Words = setting("operators", [])
     chats: Words = setting("chats", [])
     players: Words = setting("players", [])
 
 
-class Play(Section):
+class PlaySettings(SettingsSection):
     __ui_label__ = describe("play", "zh")[0]
     prefix: str = setting("prefix", "")
     round_seconds: float = setting("round_seconds", 60, ge=0)
@@ -105,7 +105,7 @@ class Play(Section):
         return _zone(self.utc_offset)
 
 
-class Prompt(Section):
+class PromptSettings(SettingsSection):
     __ui_label__ = describe("prompt", "zh")[0]
     layout: Literal["scene", "tavern"] = setting("layout", "scene")
     include_main: bool = setting("include_main", True)
@@ -120,13 +120,13 @@ class Prompt(Section):
     trace_turns: int = setting("trace_turns", 200, ge=0)
 
 
-class Price(Section):
+class ModelPrice(SettingsSection):
     model: str = setting("price_model", "")
     input: float = setting("price_input", 0.0, ge=0)
     output: float = setting("price_output", 0.0, ge=0)
 
 
-class Models(Section):
+class ModelSettings(SettingsSection):
     __ui_label__ = describe("models", "zh")[0]
     story_task: str = setting("story_task", "replyer", min_length=1)
     side_task: str = setting("side_task", "planner", min_length=1)
@@ -135,10 +135,10 @@ class Models(Section):
     timeout_seconds: float = setting("timeout_seconds", 300, gt=0)
     side_timeout_seconds: float = setting("side_timeout_seconds", 60, gt=0)
     currency: str = setting("currency", "¥")
-    prices: list[Price] = setting("prices", [])
+    prices: list[ModelPrice] = setting("prices", [])
 
 
-class Limits(Section):
+class LimitSettings(SettingsSection):
     __ui_label__ = describe("limits", "zh")[0]
     player_turns_per_minute: int = setting("player_turns_per_minute", 12, ge=0)
     chat_turns_per_minute: int = setting("chat_turns_per_minute", 30, ge=0)
@@ -151,14 +151,14 @@ class Limits(Section):
     waiting_posts: int = setting("waiting_posts", 10, ge=1)
 
 
-class Memory(Section):
+class MemorySettings(SettingsSection):
     __ui_label__ = describe("memory", "zh")[0]
     recall_tokens: int = setting("recall_tokens", 1500, ge=0)
     summary_turns: int = setting("summary_turns", 10, ge=0)
     vectors: bool = setting("vectors", True)
 
 
-class Server(Section):
+class ToolServerSettings(SettingsSection):
     name: str = setting("server_name", "")
     command: str = setting("server_command", "")
     args: Words = setting("server_args", [])
@@ -168,22 +168,22 @@ class Server(Section):
     tools: Words = setting("server_tools", [])
 
 
-class Tools(Section):
+class ToolSettings(SettingsSection):
     __ui_label__ = describe("tools", "zh")[0]
     rounds: int = setting("rounds", 3, ge=1)
     call_seconds: float = setting("call_seconds", 30, gt=0)
-    servers: list[Server] = setting("servers", [])
+    servers: list[ToolServerSettings] = setting("servers", [])
 
 
-class Settings(Section):
-    plugin: Plugin = Field(default_factory=Plugin)
-    access: Access = Field(default_factory=Access)
-    play: Play = Field(default_factory=Play)
-    prompt: Prompt = Field(default_factory=Prompt)
-    models: Models = Field(default_factory=Models)
-    limits: Limits = Field(default_factory=Limits)
-    memory: Memory = Field(default_factory=Memory)
-    tools: Tools = Field(default_factory=Tools)
+class Settings(SettingsSection):
+    plugin: PluginSettings = Field(default_factory=PluginSettings)
+    access: AccessSettings = Field(default_factory=AccessSettings)
+    play: PlaySettings = Field(default_factory=PlaySettings)
+    prompt: PromptSettings = Field(default_factory=PromptSettings)
+    models: ModelSettings = Field(default_factory=ModelSettings)
+    limits: LimitSettings = Field(default_factory=LimitSettings)
+    memory: MemorySettings = Field(default_factory=MemorySettings)
+    tools: ToolSettings = Field(default_factory=ToolSettings)
 
 
 def read_settings(path: Path) -> tuple[Settings, list[Text]]:

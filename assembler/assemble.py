@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from .blocks import Assembly, Block, Message, Rules
-from .budget import Budget
+from .blocks import Assembly, AssemblyRules, Block, Message
+from .budget import TokenBudget
 
 _MERGED_ROLES = {"none": (), "system": ("system",), "same_role": ("system", "user", "assistant")}
 
 
-def assemble(blocks: Sequence[Block], rules: Rules) -> Assembly:
+def assemble(blocks: Sequence[Block], rules: AssemblyRules) -> Assembly:
     """Raises `UserError`, naming the largest, if the required blocks do not fit."""
-    budget = Budget(place(blocks), rules)
+    budget = TokenBudget(place(blocks), rules)
     messages, holders = _merge(budget, rules)
     cuts = [budget.cuts[index] for index in sorted(budget.cuts)]
     return Assembly(
@@ -47,7 +47,7 @@ def last_with_text(blocks: Sequence[Block]) -> Block | None:
     return next((block for block in reversed(place(blocks)) if block.content), None)
 
 
-def _unsent_history(budget: Budget) -> int:
+def _unsent_history(budget: TokenBudget) -> int:
     count = 0
     for block, tokens in zip(budget.blocks, budget.tokens, strict=True):
         if block.position == "history":
@@ -57,7 +57,7 @@ def _unsent_history(budget: Budget) -> int:
     return count
 
 
-def _merge(budget: Budget, rules: Rules) -> tuple[list[Message], list[int]]:
+def _merge(budget: TokenBudget, rules: AssemblyRules) -> tuple[list[Message], list[int]]:
     merging = _MERGED_ROLES[rules.merge]
     messages: list[Message] = []
     holders: list[int] = []

@@ -60,7 +60,7 @@ def name_for(block_id: str) -> Text | None:
 
 
 @dataclass(frozen=True)
-class Rules:
+class AssemblyRules:
     context_tokens: int
     reply_tokens: int
     merge: Merge = "none"  # Which neighbours become one message.
@@ -76,14 +76,14 @@ class Rules:
 
 
 @dataclass(slots=True)
-class Placed:
+class PlacedBlock:
     block: Block  # As sent: a degraded block holds its shorter text.
     tokens: int
     message: int  # The index of the message that holds it.
 
 
 @dataclass(slots=True)
-class Cut:
+class CutBlock:
     block: Block  # As given.
     form: Form  # What became of it.
     reason: Reason
@@ -93,15 +93,15 @@ class Cut:
 @dataclass(frozen=True)
 class Assembly:
     messages: list[Message]
-    tokens: int  # Estimated, times `Rules.token_scale`, like every count here.
-    cuts: list[Cut]
+    tokens: int  # Estimated, times `AssemblyRules.token_scale`, like every count here.
+    cuts: list[CutBlock]
     history_dropped: int  # How many of the oldest "history" blocks are not sent: cut, or empty.
     _blocks: list[Block]  # All, in their places,
     _tokens: list[int]  # with 0 for those that are not sent.
     _holders: list[int]  # For each one that is, the index of its message.
 
     @cached_property
-    def placed(self) -> list[Placed]:
+    def placed(self) -> list[PlacedBlock]:
         """Only a trace needs these, and it can wait until the model has been asked."""
         sent = compress(self._blocks, self._tokens)
-        return list(map(Placed, sent, filter(None, self._tokens), self._holders))
+        return list(map(PlacedBlock, sent, filter(None, self._tokens), self._holders))

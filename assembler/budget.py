@@ -7,7 +7,7 @@ from itertools import accumulate
 from math import ceil
 
 from ..errors import UserError
-from .blocks import Block, Cut, Form, Reason, Rules, name_for
+from .blocks import AssemblyRules, Block, CutBlock, Form, Reason, name_for
 from .tokens import estimate
 
 BLOCK_TOKENS = 4  # A message's framing, or the separator that takes its place.
@@ -16,24 +16,24 @@ STEP_GRAINS = 16
 ELLIPSIS = "…"
 
 
-def cost(content: str, name: str, rules: Rules) -> int:
+def cost(content: str, name: str, rules: AssemblyRules) -> int:
     if not content or (content.isspace() and not rules.keep_blank):
         return 0
     tokens = estimate(content) + BLOCK_TOKENS + (estimate(name) if name else 0)
     return tokens if rules.token_scale == 1 else ceil(tokens * rules.token_scale)
 
 
-class Budget:
+class TokenBudget:
     """Fits blocks that are already in their places.
 
     Afterwards `blocks` and `tokens` hold what is to be sent, with 0 tokens for what is not, and
     `cuts` what was shortened or dropped, all by the index of the place.
     """
 
-    def __init__(self, blocks: Sequence[Block], rules: Rules) -> None:
+    def __init__(self, blocks: Sequence[Block], rules: AssemblyRules) -> None:
         self.blocks = list(blocks)
         self.tokens = [cost(block.content, block.name, rules) for block in blocks]
-        self.cuts: dict[int, Cut] = {}
+        self.cuts: dict[int, CutBlock] = {}
         self._rules = rules
         self._limit = self._room = rules.context_tokens - rules.reply_tokens
         if sum(self.tokens) > self._limit:
@@ -106,7 +106,7 @@ class Budget:
         for form, text in forms:
             tokens = cost(text, block.name, self._rules)
             if 0 < tokens <= self._room:
-                self.cuts[index] = Cut(block, form, "budget", self.tokens[index] - tokens)
+                self.cuts[index] = CutBlock(block, form, "budget", self.tokens[index] - tokens)
                 self.blocks[index], self.tokens[index] = replace(block, content=text), tokens
                 self._room -= tokens
                 return True
@@ -157,7 +157,7 @@ class Budget:
 
     def _drop(self, unit: list[int], reason: Reason) -> None:
         for index in unit:
-            self.cuts[index] = Cut(self.blocks[index], "dropped", reason, self.tokens[index])
+            self.cuts[index] = CutBlock(self.blocks[index], "dropped", reason, self.tokens[index])
             self.tokens[index] = 0
 
     def _size(self, unit: list[int]) -> int:

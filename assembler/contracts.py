@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from ..errors import UserError
 from ..messages import Language, Text
-from .blocks import Merge, Role, Rules
+from .blocks import AssemblyRules, Merge, Role
 
 MAX_CONTRACT_BYTES = 64 * 1024
 REST = "rest"  # In `order`: each given block whose source is not named there, as it was given.
@@ -33,20 +33,20 @@ class _Section(BaseModel):
         return {} if raw is None else raw
 
 
-class Models(_Section):
+class ContractModels(_Section):
     task: Literal["story", "side"] = "side"
     primary: str = ""
     fallback: str = ""
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
 
 
-class Sizes(_Section):
+class ContractBudget(_Section):
     context_tokens: Tokens | None = None
     reply_tokens: Tokens | None = None
     history_step: Annotated[float, Field(ge=0, le=0.9)] | None = None
     merge: Merge | None = None
 
-    def applied_to(self, rules: Rules) -> Rules:
+    def applied_to(self, rules: AssemblyRules) -> AssemblyRules:
         """The two sizes are caps: a contract never raises what the owner's settings allow."""
         changes = self.model_dump(exclude_none=True)
         for size in {"context_tokens", "reply_tokens"} & changes.keys():
@@ -58,7 +58,7 @@ class Sizes(_Section):
         return capped
 
 
-class Source(_Section):
+class ContractSource(_Section):
     """What is None here stays as each block has it."""
 
     adapter: str = "given"
@@ -72,12 +72,12 @@ class Source(_Section):
     truncation: tuple[Truncation, ...] | None = None
 
 
-class Contract(_Section):
+class AgentContract(_Section):
     agent: str
     version: Annotated[int, Field(ge=1)]
-    model: Models = Models()
-    budget: Sizes = Sizes()
-    sources: dict[str, Source]
+    model: ContractModels = ContractModels()
+    budget: ContractBudget = ContractBudget()
+    sources: dict[str, ContractSource]
     order: tuple[str, ...]
 
     def params(self, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -90,13 +90,13 @@ class Contract(_Section):
         return params
 
 
-def parse_contract(data: bytes, *, is_json: bool = False) -> Contract:
+def parse_contract(data: bytes, *, is_json: bool = False) -> AgentContract:
     """Raises `UserError`, naming the key or the line that is wrong."""
     raw = _decode(data, is_json)
     if not isinstance(raw, dict):
         raise UserError("contract.not_a_mapping")
     try:
-        contract = Contract.model_validate(raw)
+        contract = AgentContract.model_validate(raw)
     except ValidationError as error:
         raise _explained(error) from None
     for name, source in contract.sources.items():
@@ -105,7 +105,7 @@ def parse_contract(data: bytes, *, is_json: bool = False) -> Contract:
     return contract
 
 
-def overriding(override: Contract, bundled: Contract) -> Contract:
+def overriding(override: AgentContract, bundled: AgentContract) -> AgentContract:
     """The override as it is to apply. It may not lose what the agent cannot work without."""
     if REST in bundled.order and REST not in override.order:
         raise wrong_key("order", "needs", name=REST)
@@ -185,7 +185,7 @@ def _explained(error: ValidationError) -> UserError:
     return wrong_key(key, f"not_{kind}" if known else "not_section")
 
 
-def _check_source(key: str, source: Source) -> None:
+def _check_source(key: str, source: ContractSource) -> None:
     for field, adapter in (("text", "static"), ("path", "file")):
         if source.adapter == adapter and not getattr(source, field):
             raise wrong_key(f"{key}.{field}", "missing")
@@ -199,7 +199,7 @@ def _check_source(key: str, source: Source) -> None:
         raise wrong_key(f"{key}.truncation", "one_side")
 
 
-def _check_order(contract: Contract) -> None:
+def _check_order(contract: AgentContract) -> None:
     if REST in contract.sources:
         raise wrong_key(f"sources.{REST}", "reserved")
     named = _unique([(name, None) for name in contract.order])

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
-from .blocks import Block, Message, Rules
+from .blocks import AssemblyRules, Block, Message
 from .budget import cost
 from .sources import copy
 
@@ -25,7 +25,7 @@ def checked_blocks(blocks: Iterable[Block]) -> list[Block]:
 
 
 @dataclass
-class Hooks:
+class ExtensionHooks:
     """By name, in running order. Each works on a copy, so one that fails leaves no mark."""
 
     before: dict[str, BeforeHook] = field(default_factory=dict)
@@ -38,7 +38,7 @@ class Hooks:
         return _chain(self.before, run, blocks, failed)
 
     def run_after(
-        self, agent: str, messages: list[Message], rules: Rules, failed: OnFailure
+        self, agent: str, messages: list[Message], rules: AssemblyRules, failed: OnFailure
     ) -> list[Message]:
         def run(hook: AfterHook, messages: list[Message]) -> list[Message]:
             changed = _MESSAGES.validate_python(hook(agent, [each.copy() for each in messages]))

@@ -8,11 +8,11 @@ from zlib import crc32
 from ..errors import UserError
 from ..messages import Language
 from .blocks import Block
-from .contracts import REST, Contract, Source
+from .contracts import REST, AgentContract, ContractSource
 
 
 @dataclass(frozen=True)
-class Origin:
+class SourceVersion:
     """When a source last changed, in ISO form, and which version of it this is."""
 
     time: str
@@ -20,20 +20,20 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Request:
+class SourceRequest:
     """What an adapter is asked for."""
 
-    contract: Contract
+    contract: AgentContract
     name: str  # The source's key in the contract.
     language: Language
     chat_id: str = ""
 
     @property
-    def source(self) -> Source:
+    def source(self) -> ContractSource:
         return self.contract.sources[self.name]
 
 
-Adapter = Callable[[Request], Sequence[Block]]
+Adapter = Callable[[SourceRequest], Sequence[Block]]
 
 _values = attrgetter(*(field.name for field in fields(Block)))
 
@@ -43,7 +43,7 @@ def copy(block: Block) -> Block:
     return Block(*_values(block))
 
 
-def static_text(request: Request) -> list[Block]:
+def static_text(request: SourceRequest) -> list[Block]:
     text = request.source.text
     if not isinstance(text, str):
         text = text.get(request.language) or next(iter(text.values()))
@@ -62,10 +62,10 @@ def as_blocks(inputs: Mapping[str, str | Sequence[Block]]) -> list[Block]:
 
 
 def gather(
-    contract: Contract,
+    contract: AgentContract,
     given: Sequence[Block],
     fetch: Callable[[str], Sequence[Block]],
-    origins: Mapping[str, Origin],
+    origins: Mapping[str, SourceVersion],
     now: str,
 ) -> list[Block]:
     """The blocks in the contract's order, each shaped by its source's keys.
@@ -80,7 +80,7 @@ def gather(
     slots |= {name: [] for name in contract.sources if name not in slots and REST not in slots}
     slots |= {name: [] for name in fetched if name not in slots}
     filled = set()
-    unknown = Origin(now)
+    unknown = SourceVersion(now)
     for original in (*given, *as_blocks(fetched)):
         name = original.source
         slot = slots.get(name, slots.get(REST))
@@ -105,7 +105,7 @@ def _checksum(text: str) -> str:
     return f"{crc32(text.encode(errors='replace')):08x}"
 
 
-def _shape(block: Block, source: Source, *, has_place: bool) -> None:
+def _shape(block: Block, source: ContractSource, *, has_place: bool) -> None:
     if source.depth is not None:
         block.position, block.depth = "depth", source.depth
     elif has_place and block.position == "depth":

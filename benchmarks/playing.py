@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from maibot_scene.scene.agents import Payer
-from maibot_scene.scene.scenes import all_scenes
-from maibot_scene.scene.timeline.turns import Turn, append, head_of
-from maibot_scene.settings import Prompt
+from maibot_scene.scene.story.scenes import all_scenes
+from maibot_scene.scene.story.turns import Turn, append, head_of
+from maibot_scene.settings import PromptSettings
 from support.bot import Bot
 
 from .material import Author
@@ -27,7 +27,7 @@ class Unplayed(Exception):
 async def started(**prompt_settings):
     with TemporaryDirectory() as folder:
         bot = Bot(Path(folder))
-        bot.settings.prompt = Prompt(**prompt_settings)
+        bot.settings.prompt = PromptSettings(**prompt_settings)
         author = Author(seed=1)
         bot.script(*(author.prose(SUMMARY_CHARACTERS) for _ in range(SUMMARIES)), task="planner")
         await bot.start()

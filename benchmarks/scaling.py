@@ -8,7 +8,7 @@ import tracemalloc
 from contextlib import closing
 from statistics import median
 
-from maibot_scene.scene.ports import File
+from maibot_scene.scene.ports import ChatFile
 from support.bot import Held, trailer
 from support.cardfiles import as_json, card, card_chunk, png, world_info
 from support.edges import HANGING, LAUGHTER, chat_log, playing
@@ -99,7 +99,7 @@ async def _cost(made):
         bot.script(*replies)
         start = time.process_time()
         if data:  # Sent in the chat: reading from the folder reserves room for the largest file.
-            await bot.say("/sc import", file=File("file.json", data))
+            await bot.say("/sc import", file=ChatFile("file.json", data))
         answers = [await bot.say(line) for line in lines]
         assert bot.story_calls, answers
         return time.process_time() - start

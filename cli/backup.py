@@ -10,7 +10,7 @@ from typing import Any
 from ..db import backup
 from ..db.database import FILE_NAME, Database
 from ..messages import Text
-from ..scene.roster import Roster
+from ..scene.active_chats import ActiveChats
 from .folders import add_data_option, settings_for
 
 
@@ -53,7 +53,7 @@ def restore(args: argparse.Namespace) -> int:
 async def _list_playing_chats(data_dir: Path) -> None:
     db = await Database.open(data_dir)
     try:
-        await Roster(data_dir).refresh(db)
+        await ActiveChats(data_dir).refresh(db)
     finally:
         await db.close()
 

@@ -15,10 +15,10 @@ from ..assembler.assemble import assemble
 from ..assembler.blocks import Assembly, Block
 from ..errors import UserError
 from ..messages import Language, Text
-from ..preset_manager.draft import Draft, draft_prompt
-from ..preset_manager.inputs import Line
+from ..preset_manager.draft import PromptDraft, draft_prompt
+from ..preset_manager.inputs import HistoryLine
 from ..tavern.chance import Chance
-from .cases import Case, load_case
+from .cases import BuildCase, load_case
 
 # JSON allows these raw, but many readers take them for the end of a line.
 LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
     return status
 
 
-def build(case: Case, language: Language = "zh") -> dict[str, Any]:
+def build(case: BuildCase, language: Language = "zh") -> dict[str, Any]:
     draft = draft_prompt(case.setup, case.moment)
     assembly = assemble(draft.blocks, draft.rules)
     result = {
@@ -70,7 +70,7 @@ def build(case: Case, language: Language = "zh") -> dict[str, Any]:
     return result | {"trace": _trace(draft, assembly, language)}
 
 
-def time_turns(case: Case, turns: int) -> Iterator[float]:
+def time_turns(case: BuildCase, turns: int) -> Iterator[float]:
     """The milliseconds that each of the following turns takes to build.
 
     As in play, each has a new input and a new last exchange, every older message is one exchange
@@ -81,13 +81,13 @@ def time_turns(case: Case, turns: int) -> Iterator[float]:
     answer = next((line.content for line in moment.history[::-1] if line.role == "assistant"), "")
     draft = draft_prompt(case.setup, moment)
     for turn in range(1, turns + 1):
-        exchange = Line("user", draft.input), Line("assistant", f"{answer} ({turn})")
+        exchange = HistoryLine("user", draft.input), HistoryLine("assistant", f"{answer} ({turn})")
         lines = [*moment.history, *exchange]
         stored = json.dumps([(line.role, line.content) for line in lines[len(lines) - size :]])
         moment = replace(
             moment,
             input=f"{case.moment.input} ({turn})",
-            history=[Line(*fields) for fields in json.loads(stored)],
+            history=[HistoryLine(*fields) for fields in json.loads(stored)],
             earlier=moment.earlier + 2,
             variables=draft.variables,
             global_variables=draft.global_variables,
@@ -99,7 +99,7 @@ def time_turns(case: Case, turns: int) -> Iterator[float]:
         yield (time.perf_counter() - start) * 1000
 
 
-def _trace(draft: Draft, assembly: Assembly, language: Language) -> dict[str, Any]:
+def _trace(draft: PromptDraft, assembly: Assembly, language: Language) -> dict[str, Any]:
     def named(block: Block) -> dict[str, str]:
         label = block.label or block.id
         return {"id": block.id, "label": label, "source": block.source, "role": block.role}

@@ -16,8 +16,8 @@ from ..db.database import Database
 from ..errors import UserError
 from ..library.importing import FileKind, name_of, recognise
 from ..library.importing.folders import read_file
-from ..library.shelf import Shelf
-from ..library.template_files import Templates
+from ..library.library import Library
+from ..library.template_files import TemplateFiles
 from ..messages import Language, Text
 from .folders import add_data_option, settings_for
 
@@ -64,7 +64,7 @@ def _files_at(path: Path) -> Iterator[Path]:
 
 async def _import_all(files: Sequence[Path], data: Path, language: Language) -> Counter[FileKind]:
     db = await Database.open(data)
-    shelf = Shelf(db, lambda: datetime.now(UTC))
+    shelf = Library(db, lambda: datetime.now(UTC))
     taken: set[tuple[FileKind, str]] = set()
     kinds: Counter[FileKind] = Counter()
     try:
@@ -80,7 +80,7 @@ async def _import_all(files: Sequence[Path], data: Path, language: Language) -> 
             name = next(n for n in _names(found.name, path) if (found.kind, n) not in taken)
             taken.add((found.kind, name))
             if found.kind == "template":
-                Templates(data).put(found.raw, name)
+                TemplateFiles(data).put(found.raw, name)
             else:
                 await shelf.put(found.kind, name, found.raw)
             kinds[found.kind] += 1

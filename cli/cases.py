@@ -13,11 +13,12 @@ from ..assembler.blocks import Role
 from ..errors import UserError
 from ..library.importing.folders import read_file
 from ..preset_manager.compiled import CompiledPreset, compile_preset
-from ..preset_manager.inputs import Line, Moment, Note, Setup
-from ..preset_manager.selection import Layout, Selection
-from ..scene.state import Mode, State, as_text, passing_blocks, standing_blocks
+from ..preset_manager.inputs import AuthorsNote, HistoryLine, PromptSetup, TurnInputs
+from ..preset_manager.selection import EntrySelection, Layout
+from ..scene.story.state import StateMode, StoryState, as_text
+from ..scene.turn.protocol import passing_blocks, standing_blocks
 from ..tavern.card_files import card_json
-from ..tavern.cards import Card, parse_card
+from ..tavern.cards import CharacterCard, parse_card
 from ..tavern.chance import Chance
 from ..tavern.files import read_json
 from ..tavern.lore.book import Lorebook
@@ -81,44 +82,44 @@ class _CaseFile(_Fields):
 
 
 @dataclass(frozen=True)
-class Case:
-    setup: Setup
-    moment: Moment
+class BuildCase:
+    setup: PromptSetup
+    moment: TurnInputs
     reply: str | None
 
 
-def load_case(path: Path, layout: Layout, now: datetime, chance: Chance) -> Case:
+def load_case(path: Path, layout: Layout, now: datetime, chance: Chance) -> BuildCase:
     """Read a case file, or a bare preset as a case that has nothing else."""
     case = _validated(read_json(read_file(path)))
     preset = _preset(case, path)
     note = case.authors_note
-    setup = Setup(
+    setup = PromptSetup(
         preset=preset,
         card=_card(case.card, path, layout),
-        selection=Selection(style=_style(preset, case.style)),
+        selection=EntrySelection(style=_style(preset, case.style)),
         layout=layout,
         lorebooks=[_lorebook(book, number, path) for number, book in enumerate(case.lorebooks, 1)],
         scripts=[script for item in case.regex for script in read_scripts(_content(item, path))],
         user=case.user.name,
         persona=case.user.persona,
-        note=Note(**note.model_dump()) if note else None,
+        note=AuthorsNote(**note.model_dump()) if note else None,
         extension_scripts=case.extension_scripts,
         in_play=layout == "scene",  # Only the tavern layout is compared with recordings.
     )
-    mode: Mode = "inline" if setup.in_play else "off"
-    moment = Moment(
+    mode: StateMode = "inline" if setup.in_play else "off"
+    moment = TurnInputs(
         input=case.input.replace("\r\n", "\n"),  # As a text box gives it.
         now=now,
         chance=chance,
         context_tokens=preset.preset.params.max_context or CONTEXT_TOKENS,
         reply_tokens=preset.preset.params.max_tokens or REPLY_TOKENS,
-        history=[Line(line.role, line.content) for line in case.history],
+        history=[HistoryLine(line.role, line.content) for line in case.history],
         variables=_printed(case.variables),
         global_variables=_printed(case.global_variables),
         standing=standing_blocks(mode, (), setup.language),
-        passing=passing_blocks(State(), mode, now, setup.language),
+        passing=passing_blocks(StoryState(), mode, now, setup.language),
     )
-    return Case(setup, moment, case.reply)
+    return BuildCase(setup, moment, case.reply)
 
 
 def _validated(raw: Any) -> _CaseFile:
@@ -165,9 +166,9 @@ def _style(preset: CompiledPreset, wanted: str) -> str | None:
     raise UserError("build.no_style", style=wanted)
 
 
-def _card(source: Source | None, path: Path, layout: Layout) -> Card:
+def _card(source: Source | None, path: Path, layout: Layout) -> CharacterCard:
     if source is None:
-        return Card(name="Narrator")
+        return CharacterCard(name="Narrator")
     card = parse_card(_content(source, path, card_json))
     if layout == "scene":
         return card

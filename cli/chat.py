@@ -9,11 +9,11 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from ..commands.desk import Desk
+from ..commands.router import Desk
 from ..hosts.console import ConsoleHost
 from ..hosts.mcp.tools import McpTools
 from ..messages import Text
-from ..scene.ports import Chat, Incoming, Sender
+from ..scene.ports import Chat, IncomingMessage, Sender
 from ..settings import Settings
 from .folders import add_data_option, settings_for
 
@@ -34,9 +34,9 @@ def run(args: argparse.Namespace) -> int:
 async def _chat(settings: Settings, data_dir: Path) -> None:
     language, endpoint = settings.plugin.language, None
     if any(os.environ.get(name) for name in ENDPOINT_VARIABLES):
-        from ..hosts.endpoint import Endpoint  # The client takes a second to import.
+        from ..hosts.endpoint import OpenAIEndpoint  # The client takes a second to import.
 
-        endpoint = Endpoint()
+        endpoint = OpenAIEndpoint()
     host = ConsoleHost(endpoint, language)
     desk = Desk(lambda: settings, host, McpTools(lambda: settings), data_dir)
     chat = Chat("console:private:owner", "console")
@@ -47,7 +47,9 @@ async def _chat(settings: Settings, data_dir: Path) -> None:
             print(Text("console.welcome").render(language), file=sys.stderr)
         while line := await _next_line():
             text = line.strip()
-            if text and not await desk.receive(Incoming(uuid.uuid4().hex, chat, owner, text)):
+            if text and not await desk.receive(
+                IncomingMessage(uuid.uuid4().hex, chat, owner, text)
+            ):
                 print(Text("console.not_ours").render(language), flush=True)
             await desk.settle()
     finally:

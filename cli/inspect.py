@@ -8,7 +8,7 @@ from typing import Any
 from ..library.importing import recognise
 from ..library.importing.folders import read_file
 from ..library.importing.report import report_on
-from ..library.templates import Template
+from ..library.templates import PreprocessTemplate
 from ..messages import Text
 from ..preset_manager.compiled import CompiledPreset
 
@@ -23,7 +23,7 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> int:
     found, language = recognise(args.file.name, read_file(args.file)), args.language
     report, content = report_on(found), found.content
-    name = content.name[language] if isinstance(content, Template) else found.name
+    name = content.name[language] if isinstance(content, PreprocessTemplate) else found.name
     styles = content.styles if isinstance(content, CompiledPreset) else ()
     if args.json:
         described = {

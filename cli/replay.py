@@ -11,7 +11,7 @@ from ..db import traces
 from ..db.database import FILE_NAME, Database
 from ..errors import UserError
 from ..messages import Language, Text
-from ..scene.agents.traces import Trace, load_trace
+from ..scene.agents.traces import PromptTrace, load_trace
 from .folders import add_data_option, settings_for
 
 
@@ -45,14 +45,14 @@ async def _run(args: argparse.Namespace) -> None:
         await db.close()
 
 
-def _list(traced: list[traces.Traced], language: Language) -> None:
+def _list(traced: list[traces.TracedTurn], language: Language) -> None:
     print(Text("trace.columns" if traced else "trace.no_traces").render(language))
     for turn in traced:
         when = datetime.fromtimestamp(turn.at)
         print(f"{turn.turn_id:<5} {when:%Y-%m-%d %H:%M}  {turn.depth:<5} {turn.chat_id}")
 
 
-def _print(trace: Trace, language: Language, *, recorded: bool) -> None:
+def _print(trace: PromptTrace, language: Language, *, recorded: bool) -> None:
     messages = trace.payload if recorded else trace.replay()
     print(json.dumps({"messages": messages, "params": trace.params}, ensure_ascii=False, indent=2))
     if not recorded:

@@ -2,15 +2,15 @@
 
 from ..db import posts
 from ..errors import UserError
-from ..scene.ports import Incoming
-from ..scene.scenes import Scene
+from ..scene.ports import IncomingMessage
 from ..scene.services import Services
-from ..scene.timeline.turns import Turn
+from ..scene.story.scenes import Scene
+from ..scene.story.turns import Turn
 from ..settings import Settings, is_listed
-from .request import Rank, Request
+from .request import CommandRequest, Rank
 
 
-def is_allowed(settings: Settings, message: Incoming) -> bool:
+def is_allowed(settings: Settings, message: IncomingMessage) -> bool:
     """An operator may always play in private, which is where a set-up is made."""
     access, chat, sender = settings.access, message.chat, message.sender
     in_chat = not access.chats or is_listed(chat.id, access.chats)
@@ -19,7 +19,7 @@ def is_allowed(settings: Settings, message: Incoming) -> bool:
     return in_chat and (not access.players or is_listed(sender.id, access.players))
 
 
-async def rank_of(services: Services, scene: Scene, message: Incoming) -> Rank:
+async def rank_of(services: Services, scene: Scene, message: IncomingMessage) -> Rank:
     if message.sender.is_operator:
         return Rank.OPERATOR
     if scene.is_on and scene.is_group:
@@ -27,18 +27,18 @@ async def rank_of(services: Services, scene: Scene, message: Incoming) -> Rank:
     return Rank.KEEPER if await may_start(services, scene, message) else Rank.PLAYER
 
 
-async def may_start(services: Services, scene: Scene, message: Incoming) -> bool:
+async def may_start(services: Services, scene: Scene, message: IncomingMessage) -> bool:
     if message.sender.is_operator or not scene.admins_only:
         return True
     return await services.host.is_group_admin(message.chat, message.sender)
 
 
-def require_on(request: Request) -> None:
+def require_on(request: CommandRequest) -> None:
     if not request.scene.is_on:
         raise UserError("scene.is_off")
 
 
-async def require_part_in(request: Request, turn: Turn) -> None:
+async def require_part_in(request: CommandRequest, turn: Turn) -> None:
     """A player may change only a turn that they were in; the keeper, any."""
     if request.rank < Rank.KEEPER:
         played = await posts.of_move(request.services.db, turn.move_id)

@@ -1,33 +1,35 @@
 """Whom a message that is not our command is meant for."""
 
 from ..db import players
-from ..db.database import Reader
-from ..scene.ports import Incoming
-from ..scene.scenes import Scene
+from ..db.database import DatabaseReader
+from ..scene.ports import IncomingMessage
+from ..scene.story.scenes import Scene
 from ..settings import Settings
 
 ASIDES = ("//", "／／")
 
 
-def is_aside(message: Incoming) -> bool:
+def is_aside(message: IncomingMessage) -> bool:
     return message.text.startswith(ASIDES)
 
 
-def is_for_another_plugin(message: Incoming) -> bool:
+def is_for_another_plugin(message: IncomingMessage) -> bool:
     return message.text.startswith(("/", "／")) and not is_aside(message)
 
 
-def prefix_of(settings: Settings, message: Incoming) -> str:
+def prefix_of(settings: Settings, message: IncomingMessage) -> str:
     """The prefix for moves in a group, if the message has it."""
     prefix = settings.play.prefix
     return prefix if message.chat.is_group and message.text.startswith(prefix) else ""
 
 
-def is_addressed(settings: Settings, message: Incoming) -> bool:
+def is_addressed(settings: Settings, message: IncomingMessage) -> bool:
     return message.to_bot or not message.chat.is_group or bool(prefix_of(settings, message))
 
 
-async def is_joined_players_move(db: Reader, scene: Scene, message: Incoming) -> bool:
+async def is_joined_players_move(
+    db: DatabaseReader, scene: Scene, message: IncomingMessage
+) -> bool:
     """A player who has joined need not address the bot."""
     if message.to_other:
         return False

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from ..messages import Language, Text
 from ..scene.outbox import Answer
+from ..unicode import folded
 from .command import Command
-from .naming import folded
-from .request import Request
+from .request import CommandRequest
 
 Topics = Mapping[str, Sequence[Command]]
 Groups = Mapping[str, Sequence[str]]
 
 
-def show_help(topics: Topics, groups: Groups, request: Request) -> Answer:
+def show_help(topics: Topics, groups: Groups, request: CommandRequest) -> Answer:
     word, language = folded(request.args), request.language
     names = {topic: Text(f"help.topic_{topic}").render(language) for topic in topics}
     for topic, commands in topics.items():

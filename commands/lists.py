@@ -6,9 +6,10 @@ from typing import Self, TypeVar
 
 from ..errors import UserError
 from ..messages import Text
-from ..scene.sheets import Page
-from .naming import Option, folded, matches, near_misses, number_in
-from .request import Request
+from ..scene.answer_html import ListPage
+from ..unicode import folded
+from .naming import ListOption, matches, near_misses, number_in
+from .request import CommandRequest
 from .shortening import shortened
 
 PAGE_LINES = 12
@@ -41,7 +42,11 @@ class Paging:
 
 
 def listing(
-    request: Request, kind: str, options: Sequence[Option[object]], page: int = 1, more: object = ""
+    request: CommandRequest,
+    kind: str,
+    options: Sequence[ListOption[object]],
+    page: int = 1,
+    more: object = "",
 ) -> list[Text | str]:
     """One page of numbered lines. The sender's next number refers to this list."""
     request.recent.kind, request.recent.keys = kind, [option.key for option in options]
@@ -58,18 +63,18 @@ def listing(
         return [*lines, turn]
     following = paging.number + SHEET_LINES // PAGE_LINES
     rest = Text("command.next_sheet", total=len(options), more=more, next=following)
-    return [Page("\n".join(lines), turn, rows, rest if following <= paging.pages else None)]
+    return [ListPage("\n".join(lines), turn, rows, rest if following <= paging.pages else None)]
 
 
-def asked_page(request: Request) -> int | None:
+def asked_page(request: CommandRequest) -> int | None:
     """For a command whose bare number picks: the page of `list 2` or of no argument, else None."""
     words, page = request.words_and_page()
     return page if not request.args or folded(words) in ("list", "列表") else None
 
 
 def numbered(
-    request: Request, kind: str, options: Sequence[Option[T]], word: str
-) -> Option[T] | None:
+    request: CommandRequest, kind: str, options: Sequence[ListOption[T]], word: str
+) -> ListOption[T] | None:
     """By its number in the sender's last list of this kind, or else in `options`."""
     keys = request.recent.keys if request.recent.kind == kind else [o.key for o in options]
     number = number_in(word)
@@ -78,7 +83,9 @@ def numbered(
     return next((option for option in options if option.key == keys[number - 1]), None)
 
 
-def pick(request: Request, kind: str, options: Sequence[Option[T]], word: str, missing: Text) -> T:
+def pick(
+    request: CommandRequest, kind: str, options: Sequence[ListOption[T]], word: str, missing: Text
+) -> T:
     """By number, identifier, name or a unique part of it. `missing` is said if none fits."""
     if option := numbered(request, kind, options, word):
         return option.value
@@ -94,7 +101,7 @@ def pick(request: Request, kind: str, options: Sequence[Option[T]], word: str, m
 
 
 def pick_strictly(
-    request: Request, kind: str, options: Sequence[Option[T]], word: str, missing: Text
+    request: CommandRequest, kind: str, options: Sequence[ListOption[T]], word: str, missing: Text
 ) -> T:
     """A number that is in no list may be a whole name, but never an id or a part of a name."""
     if number_in(word) is None or numbered(request, kind, options, word):

@@ -1,10 +1,11 @@
 """Find the thing that an argument names."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Generic, TypeVar
+
+from ..unicode import folded
 
 T = TypeVar("T", covariant=True)
 
@@ -12,16 +13,11 @@ _QUOTES = "\"'“”‘’「」『』《》<>"
 
 
 @dataclass(frozen=True)
-class Option(Generic[T]):
+class ListOption(Generic[T]):
     key: str  # Stays the same from one command to the next, as an identifier does.
     name: str
     value: T
     line: str = ""  # How a list shows it, if more than its name.
-
-
-def folded(text: str) -> str:
-    """The same for full-width and half-width, and for any letter case."""
-    return unicodedata.normalize("NFKC", text).casefold().strip()
 
 
 def number_in(word: str) -> int | None:
@@ -29,7 +25,7 @@ def number_in(word: str) -> int | None:
     return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 10 else None
 
 
-def matches(options: Sequence[Option[T]], word: str) -> list[Option[T]]:
+def matches(options: Sequence[ListOption[T]], word: str) -> list[ListOption[T]]:
     """By identifier, else by name, else by a part of the name."""
     wanted = folded(word)
     bare = wanted.strip(_QUOTES) or wanted
@@ -40,6 +36,6 @@ def matches(options: Sequence[Option[T]], word: str) -> list[Option[T]]:
     )
 
 
-def near_misses(options: Sequence[Option[T]], word: str) -> list[Option[T]]:
+def near_misses(options: Sequence[ListOption[T]], word: str) -> list[ListOption[T]]:
     names = get_close_matches(folded(word)[:100], [folded(o.name) for o in options], cutoff=0.35)
     return [option for option in options if folded(option.name) in names]

@@ -14,7 +14,7 @@ class TooFast(UserError):
     """Each further message would earn the same refusal."""
 
 
-class Pace:
+class MessageRateLimit:
     """Counts commands and moves, in all chats together. Operators are exempt."""
 
     def __init__(self, clock: Callable[[], datetime]) -> None:

@@ -4,8 +4,8 @@ import re
 from difflib import get_close_matches
 
 from ..errors import UserError
+from ..unicode import folded
 from .command import Command
-from .naming import folded
 from .shortening import shortened
 from .table import COMMANDS, GROUPS, HELP
 

@@ -6,14 +6,15 @@ from enum import IntEnum
 
 from ..errors import UserError
 from ..messages import Language
+from ..scene.actions.moves import accepted_text
 from ..scene.agents import Payer
-from ..scene.choices import Choices
 from ..scene.outbox import Answer, notice_of
-from ..scene.ports import Chat, Incoming, Sender
-from ..scene.posting import accepted_text
-from ..scene.scenes import Scene, choose
+from ..scene.ports import Chat, IncomingMessage, Sender
 from ..scene.services import Services
-from .naming import folded, number_in
+from ..scene.story.choices import SceneChoices
+from ..scene.story.scenes import Scene, choose
+from ..unicode import folded
+from .naming import number_in
 
 _SWITCH_WORDS = {"on": True, "开": True, "开启": True, "off": False, "关": False, "关闭": False}
 
@@ -27,7 +28,7 @@ class Rank(IntEnum):
 
 
 @dataclass
-class Recent:
+class SenderSession:
     """What one sender was last shown in one chat. It does not outlive the process."""
 
     kind: str = ""
@@ -37,13 +38,13 @@ class Recent:
 
 
 @dataclass
-class Request:
+class CommandRequest:
     services: Services
-    message: Incoming
+    message: IncomingMessage
     scene: Scene
     rank: Rank
     args: str  # All that follows the command's words, trimmed.
-    recent: Recent
+    recent: SenderSession
 
     @property
     def chat(self) -> Chat:
@@ -69,7 +70,7 @@ class Request:
             raise UserError("command.needs_operator", id=self.sender.id.partition(":")[2])
         raise UserError("command.needs_keeper" if self.scene.is_on else "command.needs_admin")
 
-    async def choose(self, choices: Choices) -> None:
+    async def choose(self, choices: SceneChoices) -> None:
         self.scene = await choose(self.services.db, self.scene, choices)
 
     def answer_later(self, work: Awaitable[Answer]) -> None:

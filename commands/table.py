@@ -1,7 +1,8 @@
 """The one table of commands. Parsing, permissions, help and the command reference all read it."""
 
 from ..scene.outbox import Answer
-from . import (
+from .command import Command
+from .handlers import (
     cards,
     cast,
     copying,
@@ -21,10 +22,9 @@ from . import (
     timeline,
     usage,
 )
-from .command import Command
+from .handlers.presets import rows as presets
 from .help import show_help
-from .presets import rows as presets
-from .request import Rank, Request
+from .request import CommandRequest, Rank
 
 # The aliases of a word that has subcommands. The first is the Chinese one.
 GROUPS = {
@@ -36,7 +36,7 @@ GROUPS = {
 }
 
 
-async def _help(request: Request) -> Answer:
+async def _help(request: CommandRequest) -> Answer:
     return show_help(TOPICS, GROUPS, request)
 
 

@@ -1,7 +1,7 @@
 """Chats and their scenes."""
 
 from . import passages
-from .database import Reader, Row, Transaction
+from .database import DatabaseReader, Row, Transaction
 
 _SCENES = (
     "SELECT scene.*, is_group, admins_only, chat.name AS chat_name"
@@ -24,11 +24,11 @@ async def add_scene(tx: Transaction, chat_id: str, solo: str, choices: str) -> N
     )
 
 
-async def scene(db: Reader, scene_id: int) -> Row | None:
+async def scene(db: DatabaseReader, scene_id: int) -> Row | None:
     return await db.row(f"{_SCENES} WHERE scene.id = ?", (scene_id,))
 
 
-async def scene_of(db: Reader, chat_id: str, player_id: str) -> Row | None:
+async def scene_of(db: DatabaseReader, chat_id: str, player_id: str) -> Row | None:
     """The player's own scene while it is on, else the shared one."""
     return await db.row(
         f"{_SCENES} WHERE chat_id = ? AND (solo = '' OR solo = ? AND is_on) ORDER BY solo DESC",
@@ -36,11 +36,11 @@ async def scene_of(db: Reader, chat_id: str, player_id: str) -> Row | None:
     )
 
 
-async def scenes(db: Reader, chat_id: str | None = None) -> list[Row]:
+async def scenes(db: DatabaseReader, chat_id: str | None = None) -> list[Row]:
     return await db.rows(f"{_SCENES} WHERE chat_id = coalesce(?, chat_id)", (chat_id,))
 
 
-async def playing(db: Reader) -> set[str]:
+async def playing(db: DatabaseReader) -> set[str]:
     return {row[0] for row in await db.rows("SELECT chat_id FROM scene WHERE is_on")}
 
 
@@ -69,7 +69,7 @@ async def erase_scene(tx: Transaction, scene_id: int) -> None:
     await tx.execute("DELETE FROM scene WHERE id = ?", (scene_id,))
 
 
-async def day_plan(db: Reader, scene_id: int, day: str, character: str) -> str | None:
+async def day_plan(db: DatabaseReader, scene_id: int, day: str, character: str) -> str | None:
     row = await db.row(
         "SELECT plan FROM day_plan WHERE scene_id = ? AND day = ? AND character = ?",
         (scene_id, day, character),

@@ -16,7 +16,7 @@ from .faults import FILE_NAME, StorageError, explained, fault_of, unwritable
 from .migrate import migrate
 from .quick import Parameters, QuickReader
 
-__all__ = ["FILE_NAME", "Database", "Reader", "Row", "StorageError", "Transaction"]
+__all__ = ["FILE_NAME", "Database", "DatabaseReader", "Row", "StorageError", "Transaction"]
 
 LOCK_WAIT_SECONDS = 3
 LOCK_TRY_SECONDS = 0.05  # SQLite's own wait cannot be cancelled, so a writer repeats a short one.
@@ -28,7 +28,7 @@ Row = sqlite3.Row
 logging.getLogger("aiosqlite").setLevel(logging.INFO)
 
 
-class Reader:
+class DatabaseReader:
     """What a query needs: the database, or a transaction, which also sees its own writes."""
 
     def __init__(self, connection: aiosqlite.Connection) -> None:
@@ -42,7 +42,7 @@ class Reader:
         return next(iter(await self.rows(sql, parameters)), None)
 
 
-class Transaction(Reader):
+class Transaction(DatabaseReader):
     async def execute(self, sql: str, parameters: Parameters = ()) -> None:
         await self.rows(sql, parameters)
 
@@ -58,7 +58,7 @@ class Transaction(Reader):
         return int(row[0])
 
 
-class Database(Reader):
+class Database(DatabaseReader):
     def __init__(
         self, path: Path, reader: aiosqlite.Connection, writer: aiosqlite.Connection
     ) -> None:
@@ -135,7 +135,7 @@ class Database(Reader):
         """On a connection of its own: it reads the whole file, and no turn should wait for that."""
         async with AsyncExitStack() as stack:
             with explained():
-                checker = Reader(await _connect(self.path, LOCK_WAIT_SECONDS, stack))
+                checker = DatabaseReader(await _connect(self.path, LOCK_WAIT_SECONDS, stack))
             return [row[0] for row in await checker.rows("PRAGMA quick_check")] == ["ok"]
 
     async def _begin(self, deadline: float) -> None:
@@ -149,7 +149,7 @@ class Database(Reader):
                         raise
 
     async def _empty_log(self) -> None:
-        (result,) = await Reader(self._writer).rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        (result,) = await DatabaseReader(self._writer).rows("PRAGMA wal_checkpoint(TRUNCATE)")
         self._must_shred = bool(result["busy"])
 
 

@@ -1,9 +1,9 @@
 """The forms that players are filling in."""
 
-from .database import Reader, Row, Transaction
+from .database import DatabaseReader, Row, Transaction
 
 
-async def open_form(db: Reader, scene_id: int, player_id: str) -> Row | None:
+async def open_form(db: DatabaseReader, scene_id: int, player_id: str) -> Row | None:
     """`on_path` says whether the turn that offered it is still part of the story."""
     return await db.row(
         "SELECT turn_id, body, at, turn_id IN (SELECT turn_id FROM path) AS on_path FROM form"

@@ -5,21 +5,23 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from .database import Reader, Transaction
+from .database import DatabaseReader, Transaction
 
-Kind = Literal["preset", "card", "lorebook", "regex"]
+ItemKind = Literal["preset", "card", "lorebook", "regex"]
 
 
 @dataclass(frozen=True)
-class Item:
+class LibraryItem:
     id: int
-    kind: Kind
+    kind: ItemKind
     name: str
     version: str
     imported_at: float
 
 
-async def put(tx: Transaction, kind: Kind, name: str, version: str, body: str, at: float) -> Item:
+async def put(
+    tx: Transaction, kind: ItemKind, name: str, version: str, body: str, at: float
+) -> LibraryItem:
     await tx.execute("INSERT OR IGNORE INTO version VALUES (?, ?)", (version, body))
     await tx.execute(
         "INSERT INTO item (kind, name, version, imported_at) VALUES (?, ?, ?, ?)"
@@ -28,25 +30,25 @@ async def put(tx: Transaction, kind: Kind, name: str, version: str, body: str, a
         (kind, name, version, at),
     )
     (row,) = await tx.rows("SELECT * FROM item WHERE kind = ? AND name = ?", (kind, name))
-    return Item(*row)
+    return LibraryItem(*row)
 
 
-async def items(db: Reader, kind: Kind) -> list[Item]:
+async def items(db: DatabaseReader, kind: ItemKind) -> list[LibraryItem]:
     rows = await db.rows("SELECT * FROM item WHERE kind = ? ORDER BY id", (kind,))
-    return [Item(*row) for row in rows]
+    return [LibraryItem(*row) for row in rows]
 
 
-async def in_use(db: Reader, ids: Collection[int]) -> dict[int, Item]:
+async def in_use(db: DatabaseReader, ids: Collection[int]) -> dict[int, LibraryItem]:
     """Those of the items that still exist, and the regex sets, which every scene uses."""
     rows = await db.rows(
         "SELECT * FROM item WHERE kind = 'regex' OR id IN (SELECT value FROM json_each(?))"
         " ORDER BY id",
         (json.dumps(list(ids)),),
     )
-    return {row["id"]: Item(*row) for row in rows}
+    return {row["id"]: LibraryItem(*row) for row in rows}
 
 
-async def body(db: Reader, version: str) -> str:
+async def body(db: DatabaseReader, version: str) -> str:
     (row,) = await db.rows("SELECT body FROM version WHERE hash = ?", (version,))
     return str(row["body"])
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from .database import Reader, Transaction
+from .database import DatabaseReader, Transaction
 
 NoteKind = Literal["pin", "summary"]
 
 
 @dataclass(frozen=True)
-class Note:
+class MemoryNote:
     id: int
     kind: NoteKind
     first_depth: int
@@ -18,7 +18,7 @@ class Note:
 
 
 @dataclass(frozen=True)
-class Exchange:
+class TurnText:
     """A turn on the path, as memory reads it."""
 
     turn_id: int
@@ -30,15 +30,15 @@ class Exchange:
 _NOTES = "SELECT id, kind, first_depth, depth, text FROM live_note WHERE scene_id = ? AND kind = ?"
 
 
-async def notes(db: Reader, scene_id: int, kind: NoteKind) -> list[Note]:
+async def notes(db: DatabaseReader, scene_id: int, kind: NoteKind) -> list[MemoryNote]:
     """Those that hold on the current path, newest first."""
     sql = f"{_NOTES} AND text != '' ORDER BY depth DESC, id DESC"
-    return [Note(*row) for row in await db.rows(sql, (scene_id, kind))]
+    return [MemoryNote(*row) for row in await db.rows(sql, (scene_id, kind))]
 
 
-async def last_summary(db: Reader, scene_id: int) -> Note | None:
+async def last_summary(db: DatabaseReader, scene_id: int) -> MemoryNote | None:
     row = await db.row(f"{_NOTES} ORDER BY depth DESC LIMIT 1", (scene_id, "summary"))
-    return Note(*row) if row else None
+    return MemoryNote(*row) if row else None
 
 
 async def add_pin(tx: Transaction, scene_id: int, text: str) -> int:
@@ -56,7 +56,7 @@ async def add_pin(tx: Transaction, scene_id: int, text: str) -> int:
 
 
 async def add_summary(
-    tx: Transaction, scene_id: int, first: Exchange, last: Exchange, text: str
+    tx: Transaction, scene_id: int, first: TurnText, last: TurnText, text: str
 ) -> int:
     return await tx.insert(
         """INSERT INTO note (scene_id, kind, first_depth, depth, turn_id, text)
@@ -71,17 +71,19 @@ async def blank_note(tx: Transaction, note_id: int) -> bool:
     return bool(await tx.rows(sql, (note_id,)))
 
 
-async def exchanges(db: Reader, scene_id: int, after_depth: int, limit: int) -> list[Exchange]:
+async def exchanges(
+    db: DatabaseReader, scene_id: int, after_depth: int, limit: int
+) -> list[TurnText]:
     rows = await db.rows(
         """SELECT turn.id, path.depth, input, coalesce(shown, reply)
            FROM path JOIN turn ON turn.id = turn_id JOIN move ON move.id = move_id
            WHERE path.scene_id = ? AND path.depth > ? ORDER BY path.depth LIMIT ?""",
         (scene_id, after_depth, limit),
     )
-    return [Exchange(*row) for row in rows]
+    return [TurnText(*row) for row in rows]
 
 
-async def window_start(db: Reader, scene_id: int) -> int:
+async def window_start(db: DatabaseReader, scene_id: int) -> int:
     """The first depth that is still in the context."""
     row = await db.row(
         """SELECT window_start FROM path JOIN turn ON turn.id = turn_id
@@ -91,10 +93,10 @@ async def window_start(db: Reader, scene_id: int) -> int:
     return int(row[0]) if row else 0
 
 
-async def scene_exists(db: Reader, scene_id: int) -> bool:
+async def scene_exists(db: DatabaseReader, scene_id: int) -> bool:
     return await db.row("SELECT 1 FROM scene WHERE id = ?", (scene_id,)) is not None
 
 
-async def scenes_in_play(db: Reader) -> list[tuple[int, str]]:
+async def scenes_in_play(db: DatabaseReader) -> list[tuple[int, str]]:
     """Each with its chat's id."""
     return [(row[0], row[1]) for row in await db.rows("SELECT id, chat_id FROM scene WHERE is_on")]

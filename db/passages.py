@@ -10,9 +10,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from .database import Reader, Transaction
+from .database import DatabaseReader, Transaction
 
-Kind = Literal["input", "reply", "pin", "summary"]
+PassageKind = Literal["input", "reply", "pin", "summary"]
 
 _NUMBER_BITS = 24
 
@@ -27,7 +27,7 @@ _PASSAGE = f"""passage.id, passage.kind, owner_id, coalesce(note.first_depth, mo
 
 @dataclass(frozen=True)
 class NewPassage:
-    kind: Kind
+    kind: PassageKind
     owner_id: int
     start: int
     stop: int
@@ -37,7 +37,7 @@ class NewPassage:
 @dataclass(frozen=True)
 class Passage:
     id: int
-    kind: Kind
+    kind: PassageKind
     owner_id: int  # The turn or the note.
     first_depth: int
     depth: int
@@ -55,7 +55,7 @@ def id_range(scene_id: int) -> tuple[int, int]:
     return scene_id << _NUMBER_BITS, ((scene_id + 1) << _NUMBER_BITS) - 1
 
 
-async def count(db: Reader, scene_id: int) -> int:
+async def count(db: DatabaseReader, scene_id: int) -> int:
     base, end = id_range(scene_id)
     rows = await db.rows("SELECT max(id) FROM passage WHERE id BETWEEN ? AND ?", (base, end))
     return int(rows[0][0] or base) - base
@@ -106,7 +106,7 @@ async def unindex(tx: Transaction, scene_id: int, old: Sequence[NewPassage]) -> 
         )
 
 
-async def indexed_depth(db: Reader, scene_id: int) -> int:
+async def indexed_depth(db: DatabaseReader, scene_id: int) -> int:
     """Turns are indexed from the root down, so all before the last indexed one are too."""
     row = await db.row(
         """SELECT depth FROM path WHERE scene_id = ? AND EXISTS (
@@ -118,7 +118,7 @@ async def indexed_depth(db: Reader, scene_id: int) -> int:
 
 
 async def postings(
-    db: Reader, scene_id: int, searches: Sequence[Sequence[str]], limit: int
+    db: DatabaseReader, scene_id: int, searches: Sequence[Sequence[str]], limit: int
 ) -> list[list[int]]:
     """For each search, the newest passages that have all of its terms. The scene must have some."""
     quoted = [" ".join(map(_quoted, terms)) for terms in searches]
@@ -133,7 +133,7 @@ async def postings(
 
 
 async def on_path(
-    db: Reader, scene_id: int, ids: Sequence[int], before_depth: int, limit: int
+    db: DatabaseReader, scene_id: int, ids: Sequence[int], before_depth: int, limit: int
 ) -> list[Passage]:
     """The first `limit` of these that the current story holds. A pin holds at any depth."""
     rows = await db.rows(
@@ -150,7 +150,7 @@ async def on_path(
     return [Passage(*row) for row in rows]
 
 
-async def embedders(db: Reader, name: str) -> list[tuple[int, bytes]]:
+async def embedders(db: DatabaseReader, name: str) -> list[tuple[int, bytes]]:
     rows = await db.rows("SELECT id, centre FROM embedder WHERE name = ?", (name,))
     return [(row[0], row[1]) for row in rows]
 
@@ -159,7 +159,9 @@ async def add_embedder(tx: Transaction, name: str, centre: bytes) -> int:
     return await tx.insert("INSERT INTO embedder (name, centre) VALUES (?, ?)", (name, centre))
 
 
-async def without_codes(db: Reader, scene_id: int, embedder_id: int, limit: int) -> list[Passage]:
+async def without_codes(
+    db: DatabaseReader, scene_id: int, embedder_id: int, limit: int
+) -> list[Passage]:
     """Passages are embedded in the order of their ids, so these follow the last one that is."""
     base, end = id_range(scene_id)
     rows = await db.rows(
@@ -181,7 +183,7 @@ async def add_codes(tx: Transaction, embedder_id: int, new: Iterable[tuple[int, 
 
 
 async def codes(
-    db: Reader, scene_id: int, embedder_id: int, after_id: int, limit: int
+    db: DatabaseReader, scene_id: int, embedder_id: int, after_id: int, limit: int
 ) -> list[tuple[int, bytes]]:
     base, end = id_range(scene_id)
     rows = await db.rows(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .database import Reader, Transaction
+from .database import DatabaseReader, Transaction
 
 
 @dataclass(frozen=True)
@@ -19,14 +19,14 @@ class Seat:
     active_at: float
 
 
-async def player(db: Reader, chat_id: str, player_id: str) -> Player | None:
+async def player(db: DatabaseReader, chat_id: str, player_id: str) -> Player | None:
     row = await db.row(
         "SELECT id, name, persona FROM player WHERE chat_id = ? AND id = ?", (chat_id, player_id)
     )
     return Player(*row) if row else None
 
 
-async def names_of_others(db: Reader, chat_id: str, player_id: str) -> set[str]:
+async def names_of_others(db: DatabaseReader, chat_id: str, player_id: str) -> set[str]:
     rows = await db.rows(
         "SELECT name FROM player WHERE chat_id = ? AND id != ?", (chat_id, player_id)
     )
@@ -49,7 +49,7 @@ async def erase_unseated(tx: Transaction, chat_id: str) -> None:
     )
 
 
-async def seats(db: Reader, scene_id: int) -> list[Seat]:
+async def seats(db: DatabaseReader, scene_id: int) -> list[Seat]:
     rows = await db.rows(
         "SELECT player.id, name, persona, joined, active_at FROM seat"
         " JOIN scene ON scene.id = scene_id"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from typing import Literal
 
-from .database import Reader, Transaction
+from .database import DatabaseReader, Transaction
 
 Status = Literal["waiting", "failed", "dropped", "played"]
 
@@ -31,12 +31,12 @@ async def add(tx: Transaction, scene_id: int, post: Post) -> None:
     )
 
 
-async def is_known(db: Reader, scene_id: int, message_id: str) -> bool:
+async def is_known(db: DatabaseReader, scene_id: int, message_id: str) -> bool:
     sql = "SELECT 1 FROM post WHERE scene_id = ? AND message_id = ?"
     return await db.row(sql, (scene_id, message_id)) is not None
 
 
-async def unanswered(db: Reader, scene_id: int) -> list[Post]:
+async def unanswered(db: DatabaseReader, scene_id: int) -> list[Post]:
     rows = await db.rows(
         f"SELECT {_COLUMNS} FROM post INDEXED BY post_open"
         " WHERE scene_id = ? AND status IN ('waiting', 'failed') ORDER BY id",
@@ -45,11 +45,11 @@ async def unanswered(db: Reader, scene_id: int) -> list[Post]:
     return [Post(*row) for row in rows]
 
 
-async def waiting(db: Reader, scene_id: int) -> list[Post]:
+async def waiting(db: DatabaseReader, scene_id: int) -> list[Post]:
     return [post for post in await unanswered(db, scene_id) if post.status == "waiting"]
 
 
-async def of_move(db: Reader, move_id: int) -> list[Post]:
+async def of_move(db: DatabaseReader, move_id: int) -> list[Post]:
     rows = await db.rows(f"SELECT {_COLUMNS} FROM post WHERE move_id = ? ORDER BY id", (move_id,))
     return [Post(*row) for row in rows]
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .database import Reader, Transaction
+from .database import DatabaseReader, Transaction
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ async def put(tx: Transaction, scene_id: int, name: str, turn_id: int, at: float
     await tx.execute("REPLACE INTO save VALUES (?, ?, ?, ?)", (scene_id, name, turn_id, at))
 
 
-async def newest_first(db: Reader, scene_id: int) -> list[Save]:
+async def newest_first(db: DatabaseReader, scene_id: int) -> list[Save]:
     rows = await db.rows(
         "SELECT name, turn_id, depth, save.at FROM save"
         " JOIN turn ON turn.id = turn_id JOIN move ON move.id = move_id"

@@ -1,13 +1,13 @@
 """The outside tools that have acted since a scene's last reply was stored."""
 
-from .database import Reader, Transaction
+from .database import DatabaseReader, Transaction
 
 
 async def add(tx: Transaction, scene_id: int, tool: str) -> None:
     await tx.execute("INSERT OR IGNORE INTO tool_use VALUES (?, ?)", (scene_id, tool))
 
 
-async def of_scene(db: Reader, scene_id: int) -> list[str]:
+async def of_scene(db: DatabaseReader, scene_id: int) -> list[str]:
     rows = await db.rows("SELECT tool FROM tool_use WHERE scene_id = ?", (scene_id,))
     return [row["tool"] for row in rows]
 

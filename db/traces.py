@@ -2,32 +2,34 @@
 
 from dataclasses import dataclass
 
-from .database import Reader, Transaction
+from .database import DatabaseReader, Transaction
 
 
 @dataclass(frozen=True)
-class Link:
+class StoredTrace:
     turn_id: int
     body: bytes
 
 
 @dataclass(frozen=True)
-class Traced:
+class TracedTurn:
     turn_id: int
     chat_id: str
     depth: int
     at: float
 
 
-async def newest(db: Reader, scene_id: int) -> Link | None:
+async def newest(db: DatabaseReader, scene_id: int) -> StoredTrace | None:
     row = await db.row(
         "SELECT turn_id, body FROM trace WHERE scene_id = ? ORDER BY turn_id DESC LIMIT 1",
         (scene_id,),
     )
-    return Link(*row) if row else None
+    return StoredTrace(*row) if row else None
 
 
-async def add(tx: Transaction, scene_id: int, link: Link, rebased: Link | None) -> None:
+async def add(
+    tx: Transaction, scene_id: int, link: StoredTrace, rebased: StoredTrace | None
+) -> None:
     """`rebased` is the trace that was newest, compressed against this one."""
     if rebased:
         await tx.execute(
@@ -50,7 +52,7 @@ async def prune(tx: Transaction, turn_id: int, keep: int) -> None:
     )
 
 
-async def chain(db: Reader, turn_id: int) -> list[bytes]:
+async def chain(db: DatabaseReader, turn_id: int) -> list[bytes]:
     """From a whole trace down to this turn's. Empty if the turn has none."""
     rows = await db.rows(
         """WITH RECURSIVE link (turn_id, base_id) AS (
@@ -64,7 +66,7 @@ async def chain(db: Reader, turn_id: int) -> list[bytes]:
     return [row["body"] for row in rows]
 
 
-async def at_depth(db: Reader, scene_id: int, depth: int) -> int | None:
+async def at_depth(db: DatabaseReader, scene_id: int, depth: int) -> int | None:
     """The traced turn at this place in the story: the one there, or one that it is an edit of."""
     row = await db.row(
         """WITH RECURSIVE revision (id) AS (
@@ -76,7 +78,7 @@ async def at_depth(db: Reader, scene_id: int, depth: int) -> int | None:
     return row[0] if row else None
 
 
-async def listing(db: Reader) -> list[Traced]:
+async def listing(db: DatabaseReader) -> list[TracedTurn]:
     rows = await db.rows(
         """SELECT turn.id, chat_id, depth, at FROM trace
            JOIN turn ON turn.id = turn_id
@@ -84,4 +86,4 @@ async def listing(db: Reader) -> list[Traced]:
            JOIN scene ON scene.id = trace.scene_id
            ORDER BY turn.id"""
     )
-    return [Traced(*row) for row in rows]
+    return [TracedTurn(*row) for row in rows]

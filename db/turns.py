@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from .database import Reader, Row, Transaction
+from .database import DatabaseReader, Row, Transaction
 from .deltas import compress, decompress
 
 REBASE_EVERY = 32  # Turns. Details drift from their base, and so their deltas grow.
@@ -17,12 +17,12 @@ _PATH = "FROM path JOIN turn ON turn.id = turn_id JOIN move ON move.id = turn.mo
 _HEAD = "SELECT turn_id FROM path WHERE scene_id = ? ORDER BY depth DESC LIMIT 1"
 
 
-async def turn(db: Reader, turn_id: int) -> dict[str, Any]:
+async def turn(db: DatabaseReader, turn_id: int) -> dict[str, Any]:
     (row,) = await db.rows(f"{_TURN} WHERE turn.id = ?", (turn_id,))
     return _unpacked(row)
 
 
-async def head(db: Reader, scene_id: int) -> dict[str, Any] | None:
+async def head(db: DatabaseReader, scene_id: int) -> dict[str, Any] | None:
     row = await db.row(f"{_TURN} WHERE turn.id = ({_HEAD})", (scene_id,))
     return _unpacked(row) if row else None
 
@@ -32,7 +32,7 @@ def _unpacked(row: Row) -> dict[str, Any]:
     return {**row, "details": json.loads(decompress(row["details"], base))}
 
 
-async def exchanges(db: Reader, scene_id: int, first: int, last: int) -> list[Row]:
+async def exchanges(db: DatabaseReader, scene_id: int, first: int, last: int) -> list[Row]:
     """The input and reply at each depth in the range, as prompts show them."""
     return await db.rows(
         f"SELECT path.depth, input, reply {_PATH}"
@@ -41,7 +41,7 @@ async def exchanges(db: Reader, scene_id: int, first: int, last: int) -> list[Ro
     )
 
 
-async def transcript(db: Reader, scene_id: int) -> list[Row]:
+async def transcript(db: DatabaseReader, scene_id: int) -> list[Row]:
     """The whole story as players typed and read it: a row for each post and each reply."""
     return await db.rows(
         "SELECT path.depth, 0 AS is_reply, post.id, name, text, text AS stored, post.at"
@@ -89,7 +89,7 @@ async def show(tx: Transaction, turn_id: int) -> None:
     )
 
 
-async def takes(db: Reader, move_id: int) -> list[int]:
+async def takes(db: DatabaseReader, move_id: int) -> list[int]:
     rows = await db.rows("SELECT turn_id FROM take WHERE move_id = ? ORDER BY number", (move_id,))
     return [row["turn_id"] for row in rows]
 

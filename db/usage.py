@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from typing import Literal
 
-from .database import Reader, Transaction
+from .database import DatabaseReader, Transaction
 
 Grouping = Literal["all", "day", "chat", "player", "agent", "model"]
 
@@ -20,7 +20,7 @@ _KEY_AND_NAME: dict[Grouping, str] = {
 
 
 @dataclass(frozen=True)
-class Charge:
+class UsageCharge:
     day: str
     chat_id: str
     player_id: str
@@ -33,7 +33,7 @@ class Charge:
 
 
 @dataclass(frozen=True)
-class Sum:
+class UsageSum:
     key: str
     name: str
     model: str
@@ -43,7 +43,7 @@ class Sum:
     completion_tokens: int
 
 
-async def add(tx: Transaction, charges: Iterable[Charge]) -> None:
+async def add(tx: Transaction, charges: Iterable[UsageCharge]) -> None:
     await tx.execute_many(
         """INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
            calls = calls + excluded.calls,
@@ -54,7 +54,7 @@ async def add(tx: Transaction, charges: Iterable[Charge]) -> None:
     )
 
 
-async def tokens_on(db: Reader, day: str) -> list[tuple[str, str, int]]:
+async def tokens_on(db: DatabaseReader, day: str) -> list[tuple[str, str, int]]:
     """A day's tokens for each chat and player in it."""
     rows = await db.rows(
         """SELECT chat_id, player_id, sum(prompt_tokens + completion_tokens) FROM usage
@@ -64,7 +64,7 @@ async def tokens_on(db: Reader, day: str) -> list[tuple[str, str, int]]:
     return [(row[0], row[1], row[2]) for row in rows]
 
 
-async def sums(db: Reader, by: Grouping, since: str, chat_id: str | None) -> list[Sum]:
+async def sums(db: DatabaseReader, by: Grouping, since: str, chat_id: str | None) -> list[UsageSum]:
     """One sum for each key and model, since models differ in price."""
     rows = await db.rows(
         f"""SELECT {_KEY_AND_NAME[by]}, model,
@@ -76,10 +76,10 @@ async def sums(db: Reader, by: Grouping, since: str, chat_id: str | None) -> lis
             GROUP BY 1, 3""",
         {"since": since, "chat": chat_id},
     )
-    return [Sum(*row) for row in rows]
+    return [UsageSum(*row) for row in rows]
 
 
-async def scale(db: Reader, task: str, model: str) -> tuple[float, float] | None:
+async def scale(db: DatabaseReader, task: str, model: str) -> tuple[float, float] | None:
     row = await db.row(
         "SELECT ratio, applied FROM token_scale WHERE task = ? AND model = ?", (task, model)
     )

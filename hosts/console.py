@@ -6,19 +6,28 @@ from typing import TYPE_CHECKING, Any
 from ..assembler.blocks import Message
 from ..errors import UserError
 from ..messages import Language, Text
-from ..scene.ports import Chat, Completion, Embeddings, File, Incoming, Persona, Sender
+from ..scene.ports import (
+    BotPersona,
+    Chat,
+    ChatFile,
+    Completion,
+    Embeddings,
+    IncomingMessage,
+    Sender,
+)
+from .endpoint import OpenAIEndpoint
 
 if TYPE_CHECKING:
-    from .endpoint import Endpoint
+    pass
 
 
 class ConsoleHost:
     reads_any_path = True
 
-    def __init__(self, endpoint: "Endpoint | None", language: Language) -> None:
+    def __init__(self, endpoint: "OpenAIEndpoint | None", language: Language) -> None:
         self._endpoint = endpoint
         name, description = Text("console.bot_name"), Text("console.bot_description")
-        self.persona = Persona(name.render(language), description.render(language))
+        self.persona = BotPersona(name.render(language), description.render(language))
 
     async def generate(
         self,
@@ -49,10 +58,10 @@ class ConsoleHost:
     async def send_picture(self, chat: Chat, html: str) -> bool:
         return False
 
-    async def send_file(self, chat: Chat, file: File) -> bool:
+    async def send_file(self, chat: Chat, file: ChatFile) -> bool:
         return False
 
-    async def fetch_file(self, message: Incoming, name: str) -> File | None:
+    async def fetch_file(self, message: IncomingMessage, name: str) -> ChatFile | None:
         return None
 
     async def is_group_admin(self, chat: Chat, sender: Sender) -> bool:

@@ -13,6 +13,7 @@ from ..assembler.blocks import Message
 from ..errors import UserError
 from ..log import logger
 from ..scene.ports import Completion, Embeddings, Failure, ModelError
+from ..unicode import whole_characters
 
 EMBED_SECONDS = 120
 
@@ -54,7 +55,7 @@ class _Vectors(BaseModel):
     data: list[_Vector]
 
 
-class Endpoint:
+class OpenAIEndpoint:
     def __init__(self) -> None:
         self._model = _variable("OPENAI_MODEL")
         self._embedding_model = _variable("OPENAI_EMBEDDING_MODEL")
@@ -91,8 +92,9 @@ class Endpoint:
         text, usage = answer.choices[0].message.content or "", answer.usage or _Usage()
         if not isinstance(text, str):
             text = "".join(part.text for part in text if part.type == "text")
-        whole = text.encode(errors="ignore").decode()  # A cut-off reply can end in half an emoji.
-        return Completion(whole, model, usage.prompt_tokens or 0, usage.completion_tokens or 0)
+        return Completion(
+            whole_characters(text), model, usage.prompt_tokens or 0, usage.completion_tokens or 0
+        )
 
     async def _complete(
         self, messages: Sequence[Message], model: str, params: Mapping[str, Any]

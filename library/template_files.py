@@ -9,14 +9,14 @@ from zlib import crc32
 from ..errors import UserError
 from ..messages import Text
 from ..tavern.files import check_size, read_json
-from .shelf import PRESETS
-from .templates import Template, parse_template
+from .library import PRESETS
+from .templates import PreprocessTemplate, parse_template
 
 FIRST = ("query", "director", "description")  # The bundled ones, the default first.
 BUNDLED = PRESETS / "templates"
 
 
-class Templates:
+class TemplateFiles:
     """The bundled files and the owner's, by file name. Read at each use, so an edit holds at once.
 
     Its methods use the disk: call them off the event loop.
@@ -25,7 +25,7 @@ class Templates:
     def __init__(self, data_dir: Path) -> None:
         self._folder = data_dir / "templates"
 
-    def all(self) -> tuple[dict[str, Template], list[Text]]:
+    def all(self) -> tuple[dict[str, PreprocessTemplate], list[Text]]:
         """Those that can be used, and what is wrong with the others."""
         templates, problems = {}, []
         for key, path in self._paths().items():
@@ -35,7 +35,7 @@ class Templates:
                 problems.append(error.text)
         return templates, problems
 
-    def get(self, key: str) -> Template:
+    def get(self, key: str) -> PreprocessTemplate:
         return _read(self.path(key))
 
     def path(self, key: str) -> Path:
@@ -43,7 +43,7 @@ class Templates:
             return path
         raise UserError("pre.gone", name=key)
 
-    def put(self, raw: object, name: str) -> Template:
+    def put(self, raw: object, name: str) -> PreprocessTemplate:
         """Keep a template. It replaces one of the same name, whose file stays as a `.bak`."""
         template = parse_template(raw, name)
         names = set(template.name.values())
@@ -71,7 +71,7 @@ class Templates:
         return {key: found[key] for key in FIRST if key in found} | found
 
 
-def _read(path: Path) -> Template:
+def _read(path: Path) -> PreprocessTemplate:
     try:
         check_size(path.stat().st_size)
         return parse_template(read_json(path.read_bytes()), path.stem)

@@ -16,7 +16,7 @@ Wording = Mapping[Language, str]
 
 
 @dataclass(frozen=True)
-class Template:
+class PreprocessTemplate:
     name: Wording
     description: Wording
     system: Wording
@@ -31,14 +31,14 @@ def is_template(raw: object) -> bool:
     return isinstance(raw, Mapping) and "user_prompt" in raw
 
 
-def parse_template(raw: object, name: str = "") -> Template:
+def parse_template(raw: object, name: str = "") -> PreprocessTemplate:
     """`name`, usually the file's, serves if the template gives none."""
     if not isinstance(raw, Mapping) or not is_template(raw):
         raise UserError("pre.not_a_template")
     for absent in sorted(KEYS - raw.keys()):  # Other keys, such as an author's, are let be.
         if close := get_close_matches(absent, raw.keys() - KEYS, cutoff=0.8):
             raise UserError("pre.misspelt", field=close[0], meant=absent)
-    template = Template(
+    template = PreprocessTemplate(
         name=_wording(raw, "name", MAX_NAME_CHARS, default=name[:MAX_NAME_CHARS]),
         description=_wording(raw, "description", MAX_TEXT_CHARS),
         system=_wording(raw, "system_prompt", MAX_TEXT_CHARS),

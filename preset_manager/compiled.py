@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..tavern.preset import Entry, Preset, parse_preset
+from ..tavern.preset import Preset, PresetEntry, parse_preset
 from .labels import style_names
 from .structure.adult import find_adult
-from .structure.groups import Group, find_groups
+from .structure.groups import ExclusiveGroup, find_groups
 from .structure.sections import sections_of
 from .structure.styles import find_frames, find_styles
-from .structure.tags import Standing, pair_up
+from .structure.tags import TagIsolation, pair_up
 from .structure.traits import FILL_IN
 
 
@@ -18,15 +18,17 @@ from .structure.traits import FILL_IN
 class CompiledPreset:
     name: str
     preset: Preset
-    styles: tuple[Entry, ...]
+    styles: tuple[PresetEntry, ...]
     style_names: Mapping[str, str]  # By identifier, those that are shown shorter.
-    groups: Mapping[str, Group]  # By the identifier of each member. The styles are one group.
+    groups: Mapping[
+        str, ExclusiveGroup
+    ]  # By the identifier of each member. The styles are one group.
     adult: frozenset[str]  # Identifiers of the entries that are marked adult by name.
     dividers: frozenset[str]  # Identifiers of the empty entries that are not slots to fill in.
     style_frames: frozenset[str]  # Identifiers of the entries that open and close the styles.
     spanning_tags: frozenset[str]  # Names of the tags that pair across entries.
 
-    def name_of(self, style: Entry) -> str:
+    def name_of(self, style: PresetEntry) -> str:
         return self.style_names.get(style.identifier, style.name)
 
     def siblings(self, identifier: str) -> tuple[str, ...]:
@@ -41,7 +43,7 @@ def compile_preset(raw: Any, name: str) -> CompiledPreset:
     sections = sections_of(preset, pairs)
     found = find_styles(sections, has_order=preset.has_order)
     styles = tuple(entry for entry in preset.entries.values() if entry.identifier in found)
-    groups = [Group("style", tuple(style.identifier for style in styles))]
+    groups = [ExclusiveGroup("style", tuple(style.identifier for style in styles))]
     groups += find_groups(sections, found)
     return CompiledPreset(
         name=name,
@@ -58,7 +60,7 @@ def compile_preset(raw: Any, name: str) -> CompiledPreset:
         ),
         style_frames=frozenset(find_frames(sections, found)),
         spanning_tags=frozenset(
-            tag.name for (_, tag), _ in pairs if tag.standing is Standing.ALONE
+            tag.name for (_, tag), _ in pairs if tag.standing is TagIsolation.ALONE
         ),
         adult=find_adult(preset, sections),
     )

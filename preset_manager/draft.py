@@ -5,20 +5,20 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from ..assembler.assemble import last_with_text
-from ..assembler.blocks import Block, Rules
+from ..assembler.blocks import AssemblyRules, Block
 from ..log import logger
 from ..messages import Text
 from ..tavern.chance import Chance
 from ..tavern.lore.activation import Timers
 from . import scene_layout, tavern_layout
-from .expansion import Chat, expand, refusing_past_limits
-from .inputs import Line, Moment, Setup
+from .expansion import MessageExpander, expand, refusing_past_limits
+from .inputs import HistoryLine, PromptSetup, TurnInputs
 
 
 @dataclass(frozen=True)
-class Draft:
+class PromptDraft:
     blocks: list[Block]
-    rules: Rules
+    rules: AssemblyRules
     params: dict[str, float]
     variables: Mapping[str, str]
     global_variables: Mapping[str, str]
@@ -27,23 +27,23 @@ class Draft:
     prefill: str  # The text of a last assistant message, which the reply continues.
     lore_text: str
     problems: list[Text]  # Logged already. `reply` adds its own.
-    _setup: Setup = field(repr=False)
-    _moment: Moment = field(repr=False)  # As the reply finds it.
+    _setup: PromptSetup = field(repr=False)
+    _moment: TurnInputs = field(repr=False)  # As the reply finds it.
 
     def reply(self, story: str) -> tuple[str, str]:
         """The story as it is stored, and as it is displayed. A script may take seconds."""
-        chat = Chat(self._setup, self._moment)
+        chat = MessageExpander(self._setup, self._moment)
         forms = _reply_forms(chat, story)
         self.problems.extend(chat.problems)
         return forms
 
 
-def draft_prompt(setup: Setup, moment: Moment) -> Draft:
+def draft_prompt(setup: PromptSetup, moment: TurnInputs) -> PromptDraft:
     expanded = expand(setup, moment)
     layout = scene_layout if setup.layout == "scene" else tavern_layout
     blocks, rules = layout.arrange(setup, moment, expanded)
     _log(expanded.problems)
-    return Draft(
+    return PromptDraft(
         blocks=blocks,
         rules=rules,
         params=setup.preset.preset.params.request() | {"max_tokens": moment.reply_tokens},
@@ -65,7 +65,7 @@ def draft_prompt(setup: Setup, moment: Moment) -> Draft:
 
 
 @refusing_past_limits()
-def greetings(setup: Setup, now: datetime, chance: Chance) -> list[tuple[str, str]]:
+def greetings(setup: PromptSetup, now: datetime, chance: Chance) -> list[tuple[str, str]]:
     """Each greeting of the card that has any text, as it is stored and as it is displayed."""
     chat = _between_turns(setup, now, chance)
     stored = [chat.greeting(text) for text in setup.card.greetings]
@@ -74,18 +74,18 @@ def greetings(setup: Setup, now: datetime, chance: Chance) -> list[tuple[str, st
     return forms
 
 
-def store_reply(setup: Setup, story: str, now: datetime, chance: Chance) -> tuple[str, str]:
-    """`Draft.reply` for a story that no prompt asked for."""
+def store_reply(setup: PromptSetup, story: str, now: datetime, chance: Chance) -> tuple[str, str]:
+    """`PromptDraft.reply` for a story that no prompt asked for."""
     return _reply_forms(_between_turns(setup, now, chance), story)
 
 
-def _between_turns(setup: Setup, now: datetime, chance: Chance) -> Chat:
-    return Chat(setup, Moment("", now, chance, context_tokens=0, reply_tokens=0))
+def _between_turns(setup: PromptSetup, now: datetime, chance: Chance) -> MessageExpander:
+    return MessageExpander(setup, TurnInputs("", now, chance, context_tokens=0, reply_tokens=0))
 
 
-def _reply_forms(chat: Chat, story: str) -> tuple[str, str]:
+def _reply_forms(chat: MessageExpander, story: str) -> tuple[str, str]:
     stored = chat.stored_reply(story)
-    chat.see([*chat.moment.history, Line("assistant", stored)])
+    chat.see([*chat.moment.history, HistoryLine("assistant", stored)])
     displayed = chat.displayed(stored)
     _log(chat.problems)
     return stored, displayed

@@ -5,10 +5,10 @@ from typing import Any
 from ..tavern.lenient import as_int
 from ..tavern.preset import BUILT_IN, ORDER_ID, identified_prompts, prompt_fields
 from .compiled import CompiledPreset
-from .selection import Selection, switched
+from .selection import EntrySelection, switched
 
 
-def export_preset(compiled: CompiledPreset, selection: Selection) -> dict[str, Any]:
+def export_preset(compiled: CompiledPreset, selection: EntrySelection) -> dict[str, Any]:
     """A prompt-manager export becomes a whole preset. All other fields stay as they were."""
     preset = compiled.preset
     edits = {key: text for key, text in selection.edits if key in preset.entries}

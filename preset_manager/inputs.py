@@ -6,19 +6,19 @@ from datetime import datetime
 
 from ..assembler.blocks import Block, Role
 from ..messages import Language
-from ..tavern.cards import Card
+from ..tavern.cards import CharacterCard
 from ..tavern.chance import Chance
 from ..tavern.lore.activation import Timers
 from ..tavern.lore.book import Lorebook
-from ..tavern.scripts import Script
+from ..tavern.scripts import RegexScript
 from .compiled import CompiledPreset
-from .selection import Layout, Selection
+from .selection import EntrySelection, Layout
 
 NOTE_AFTER_MAIN, NOTE_IN_CHAT, NOTE_BEFORE_MAIN = 0, 1, 2  # As SillyTavern numbers the positions.
 
 
 @dataclass(frozen=True)
-class Line:
+class HistoryLine:
     """One message of the chat, as stored. The role `system` is a narrator's line."""
 
     role: Role
@@ -26,7 +26,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Note:
+class AuthorsNote:
     """The author's note."""
 
     content: str
@@ -37,19 +37,19 @@ class Note:
 
 
 @dataclass(frozen=True)
-class Setup:
+class PromptSetup:
     """The files and choices of a scene."""
 
     preset: CompiledPreset
-    card: Card
-    selection: Selection = field(default_factory=Selection)
+    card: CharacterCard
+    selection: EntrySelection = field(default_factory=EntrySelection)
     layout: Layout = "scene"
     lorebooks: Sequence[Lorebook] = ()
     lore_switches: Mapping[str, bool] = field(default_factory=dict)  # By `LoreEntry.key`.
-    scripts: Sequence[Script] = ()  # Global ones; the preset and the card bring their own.
+    scripts: Sequence[RegexScript] = ()  # Global ones; the preset and the card bring their own.
     user: str = "User"
     persona: str = ""
-    note: Note | None = None
+    note: AuthorsNote | None = None
     language: Language = "zh"
     include_main: bool = True
     include_guidelines: bool = True
@@ -61,7 +61,7 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Moment:
+class TurnInputs:
     """All that differs from turn to turn."""
 
     input: str
@@ -69,11 +69,11 @@ class Moment:
     chance: Chance
     context_tokens: int
     reply_tokens: int
-    history: Sequence[Line] = ()
+    history: Sequence[HistoryLine] = ()
     earlier: int = 0  # How many messages of the story stand before `history`.
     input_is_stored: bool = False  # On a retry, the input has been through its scripts already.
     # For the input as it is stored: a script, or a name for {{user}}, can put a marker together.
-    defuse: Callable[[str], str] = str
+    escape_markers: Callable[[str], str] = str
     variables: Mapping[str, str] = field(default_factory=dict)
     global_variables: Mapping[str, str] = field(default_factory=dict)
     state: Mapping[str, str] = field(default_factory=dict)  # Outside text that `getvar` can read.

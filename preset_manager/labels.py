@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from unicodedata import combining, east_asian_width
 
-from ..tavern.preset import Entry
+from ..tavern.preset import PresetEntry
 from .structure.traits import MAX_NAME
 
 LINE_COLUMNS = 30  # A Chinese character takes two.
@@ -24,7 +24,7 @@ _LABELLED = re.compile(
 )
 
 
-def style_names(styles: Sequence[Entry]) -> dict[str, str]:
+def style_names(styles: Sequence[PresetEntry]) -> dict[str, str]:
     """By identifier, less a label that several share, unless only that tells two apart."""
     found = {s.identifier: m for s in styles if (m := _LABELLED.match(s.name[:MAX_NAME]))}
     labels = Counter(match["label"] for match in found.values())

@@ -8,11 +8,11 @@ from ..errors import UserError
 from ..messages import Text
 from ..tavern.lenient import as_number
 from ..tavern.preset import Preset
-from ..tavern.scripts import Script
+from ..tavern.scripts import RegexScript
 from .compiled import CompiledPreset
 from .phrases import amount, some_of
-from .selection import Selection, listed_styles, sequence
-from .survey import Survey, survey
+from .selection import EntrySelection, listed_styles, sequence
+from .survey import PresetSurvey, survey
 from .unsupported import unsupported
 
 MUCH_LEFT_OUT = 0.05  # As a share of what is sent.
@@ -31,15 +31,15 @@ _SAMPLERS = {
 
 
 @dataclass(frozen=True)
-class Report:
+class ImportReport:
     summary: Text  # As in "4 styles, about 7k tokens a turn".
     notes: list[Text]  # What else was found.
     warnings: list[Text]  # What is left out or cannot work.
 
 
-def report(compiled: CompiledPreset, *, in_group: bool, context_tokens: int = 0) -> Report:
+def report(compiled: CompiledPreset, *, in_group: bool, context_tokens: int = 0) -> ImportReport:
     """With `context_tokens`, it also says whether the preset fits in them."""
-    selection = Selection(hide_adult=in_group)
+    selection = EntrySelection(hide_adult=in_group)
     entries = sequence(compiled, selection)
     try:
         found = survey(compiled, selection, "scene")
@@ -54,7 +54,7 @@ def report(compiled: CompiledPreset, *, in_group: bool, context_tokens: int = 0)
     preset, texts = compiled.preset, [entry.content for entry in entries]
     warnings += unsupported(texts, _scripts(preset), preset.raw, _ignored_samplers(preset))
     summary = Text(key, styles=styles, tokens=amount(tokens))
-    return Report(summary, list(_notes(compiled, in_group)), warnings)
+    return ImportReport(summary, list(_notes(compiled, in_group)), warnings)
 
 
 def _notes(compiled: CompiledPreset, in_group: bool) -> Iterator[Text]:
@@ -67,7 +67,7 @@ def _notes(compiled: CompiledPreset, in_group: bool) -> Iterator[Text]:
         yield Text(key, n=len(compiled.adult))
 
 
-def _layout_warnings(compiled: CompiledPreset, found: Survey) -> Iterator[Text]:
+def _layout_warnings(compiled: CompiledPreset, found: PresetSurvey) -> Iterator[Text]:
     if not compiled.preset.has_order:
         yield Text("preset.no_order")
     if found.left_out:
@@ -83,5 +83,5 @@ def _ignored_samplers(preset: Preset) -> list[Text]:
     return [Text("preset.samplers", names="/".join(names))] if names else []
 
 
-def _scripts(preset: Preset) -> list[Script]:
+def _scripts(preset: Preset) -> list[RegexScript]:
     return [s for s in (*preset.scripts, *preset.extension_scripts) if not s.disabled]

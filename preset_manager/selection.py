@@ -1,13 +1,11 @@
 """What one chat has chosen within a preset, and the entries that result."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
-
-from ..tavern.preset import Entry
+from ..tavern.preset import PresetEntry
 from .compiled import CompiledPreset
 from .structure.traits import is_guide, is_style_tag, traits_of
 
@@ -16,10 +14,9 @@ Layout = Literal["scene", "tavern"]
 _CLOSER = re.compile(r"\s*+</([^<>\n]{1,60})>")
 
 
-class Selection(BaseModel):
-    """Entries are named by identifier. One that the preset no longer has is ignored."""
-
-    model_config = ConfigDict(frozen=True)
+@dataclass(frozen=True)
+class EntrySelection:
+    """A chat's style, switches and edits in one preset, by the entries' identifiers."""
 
     style: str | None = None  # Any entry can be chosen as the style.
     switches: tuple[tuple[str, bool], ...] = ()
@@ -30,7 +27,7 @@ class Selection(BaseModel):
     def with_style(self, compiled: CompiledPreset, identifier: str) -> Self:
         overruled = {identifier, *_rivals(compiled, identifier)}
         switches = tuple(switch for switch in self.switches if switch[0] not in overruled)
-        return self.model_copy(update={"style": identifier, "switches": switches})
+        return replace(self, style=identifier, switches=switches)
 
     def with_switch(self, compiled: CompiledPreset, identifier: str, on: bool) -> Self:
         """Switching on one of a group switches its siblings off."""
@@ -38,19 +35,19 @@ class Selection(BaseModel):
         if on:
             switches |= dict.fromkeys(compiled.siblings(identifier), False)
         switches[identifier] = on
-        return self.model_copy(update={"switches": tuple(switches.items())})
+        return replace(self, switches=tuple(switches.items()))
 
     def with_edit(self, identifier: str, content: str | None) -> Self:
         """None brings back the preset's own text."""
         edits = {**dict(self.edits), identifier: content}
         kept = tuple((key, text) for key, text in edits.items() if text is not None)
-        return self.model_copy(update={"edits": kept})
+        return replace(self, edits=kept)
 
 
 @lru_cache(maxsize=128)
 def sequence(
-    compiled: CompiledPreset, selection: Selection, layout: Layout = "scene"
-) -> tuple[Entry, ...]:
+    compiled: CompiledPreset, selection: EntrySelection, layout: Layout = "scene"
+) -> tuple[PresetEntry, ...]:
     """The entries that are on, markers included, in order and with their edits."""
     entries = switched(compiled, selection, layout)
     return tuple(entry for entry in entries if entry.enabled and entry.triggered)
@@ -58,8 +55,8 @@ def sequence(
 
 @lru_cache(maxsize=128)
 def switched(
-    compiled: CompiledPreset, selection: Selection, layout: Layout = "scene"
-) -> tuple[Entry, ...]:
+    compiled: CompiledPreset, selection: EntrySelection, layout: Layout = "scene"
+) -> tuple[PresetEntry, ...]:
     """The entries of the order, on or off, and those outside it that are switched on."""
     entries = compiled.preset.entries
     states = _states(compiled, selection, layout)
@@ -71,14 +68,14 @@ def switched(
 
 
 def styles_on(
-    compiled: CompiledPreset, selection: Selection, layout: Layout = "scene"
-) -> tuple[Entry, ...]:
+    compiled: CompiledPreset, selection: EntrySelection, layout: Layout = "scene"
+) -> tuple[PresetEntry, ...]:
     """The chosen style, else those that the preset enables."""
     styles = {selection.style, *(style.identifier for style in compiled.styles)}
     return tuple(e for e in sequence(compiled, selection, layout) if e.identifier in styles)
 
 
-def listed_styles(compiled: CompiledPreset, *, hide_adult: bool) -> tuple[Entry, ...]:
+def listed_styles(compiled: CompiledPreset, *, hide_adult: bool) -> tuple[PresetEntry, ...]:
     hidden = compiled.adult if hide_adult else frozenset()
     return tuple(style for style in compiled.styles if style.identifier not in hidden)
 
@@ -87,7 +84,7 @@ def _rivals(compiled: CompiledPreset, style: str) -> set[str]:
     return {*compiled.siblings(style), *(other.identifier for other in compiled.styles)} - {style}
 
 
-def _states(compiled: CompiledPreset, selection: Selection, layout: Layout) -> dict[str, bool]:
+def _states(compiled: CompiledPreset, selection: EntrySelection, layout: Layout) -> dict[str, bool]:
     entries = compiled.preset.entries
     states = {key: entry.enabled for key, entry in entries.items()}
     if layout == "scene" and not compiled.preset.has_order:
@@ -105,7 +102,9 @@ def _states(compiled: CompiledPreset, selection: Selection, layout: Layout) -> d
     return states
 
 
-def _order(compiled: CompiledPreset, selection: Selection, states: dict[str, bool]) -> list[str]:
+def _order(
+    compiled: CompiledPreset, selection: EntrySelection, states: dict[str, bool]
+) -> list[str]:
     """An entry from outside the order stands after its last sibling, if it has one there."""
     places = {key: float(position) for position, key in enumerate(compiled.preset.order)}
     added = {}

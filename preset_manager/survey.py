@@ -4,31 +4,35 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from ..assembler.tokens import estimate
-from ..tavern.cards import Card
+from ..tavern.cards import CharacterCard
 from ..tavern.chance import Chance
-from ..tavern.preset import Entry
+from ..tavern.preset import PresetEntry
 from .compiled import CompiledPreset
 from .expansion import expand
-from .inputs import Moment, Setup
+from .inputs import PromptSetup, TurnInputs
 from .scene_layout import base_blocks, sort_into_parts
-from .selection import Layout, Selection
+from .selection import EntrySelection, Layout
 from .structure.tags import without_tags
 
 _ROOM = 10**7  # Tokens: the trial has no budget.
 
 
 @dataclass(frozen=True)
-class Survey:
+class PresetSurvey:
     tokens: int  # Each turn, before the card, the lore and the history.
-    left_out: tuple[Entry, ...]  # Switched on and with text, but skipped by the `scene` layout.
+    left_out: tuple[
+        PresetEntry, ...
+    ]  # Switched on and with text, but skipped by the `scene` layout.
     left_out_tokens: int
-    changing: tuple[Entry, ...]  # Sent with a new text each turn, which spoils a provider's cache.
+    changing: tuple[
+        PresetEntry, ...
+    ]  # Sent with a new text each turn, which spoils a provider's cache.
     reshaped: bool  # It speaks in other roles or inside the history, which `scene` flattens.
 
 
-def survey(compiled: CompiledPreset, selection: Selection, layout: Layout) -> Survey:
-    setup = Setup(compiled, Card(), selection, layout)
-    moment = Moment(".", datetime.fromtimestamp(0, UTC), Chance.first(), _ROOM, 1)
+def survey(compiled: CompiledPreset, selection: EntrySelection, layout: Layout) -> PresetSurvey:
+    setup = PromptSetup(compiled, CharacterCard(), selection, layout)
+    moment = TurnInputs(".", datetime.fromtimestamp(0, UTC), Chance.first(), _ROOM, 1)
     expanded = expand(setup, moment)
     prompts = [prompt for prompt in expanded.prompts if not prompt.entry.marker]
     if layout == "tavern":
@@ -40,7 +44,7 @@ def survey(compiled: CompiledPreset, selection: Selection, layout: Layout) -> Su
         skipped = [p for p in pieces if p.part == "skipped" and without_tags(p.text)]
         base = sum(estimate(block.content) for block in base_blocks(setup, expanded))
     printing = {entry.identifier: entry for entry, text in sent if without_tags(text)}
-    return Survey(
+    return PresetSurvey(
         tokens=base + sum(estimate(text) for _, text in sent),
         left_out=tuple(piece.entry for piece in skipped),
         left_out_tokens=sum(estimate(piece.text) for piece in skipped),

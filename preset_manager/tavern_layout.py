@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..assembler.assemble import last_with_text, place
-from ..assembler.blocks import Block, Role, Rules
+from ..assembler.blocks import AssemblyRules, Block, Role
 from ..messages import Language, Text
-from ..tavern.preset import Entry
+from ..tavern.preset import PresetEntry
 from ..tavern.spaces import trim
-from .expansion import Expanded
-from .inputs import NOTE_AFTER_MAIN, NOTE_BEFORE_MAIN, NOTE_IN_CHAT, Moment, Setup
+from .expansion import ExpandedTurn
+from .inputs import NOTE_AFTER_MAIN, NOTE_BEFORE_MAIN, NOTE_IN_CHAT, PromptSetup, TurnInputs
 from .selection import switched
 
 MAX_DEPTH = 10_000  # SillyTavern looks no deeper for injections.
@@ -21,7 +21,9 @@ NAMES_AS_FIELD, NAMES_IN_TEXT = 1, 2
 MAX_NAME_LENGTH = 64
 
 
-def arrange(setup: Setup, moment: Moment, expanded: Expanded) -> tuple[list[Block], Rules]:
+def arrange(
+    setup: PromptSetup, moment: TurnInputs, expanded: ExpandedTurn
+) -> tuple[list[Block], AssemblyRules]:
     blocks: list[Block] = []
     injected: list[Block] = []
     chat_at = None
@@ -47,7 +49,7 @@ def arrange(setup: Setup, moment: Moment, expanded: Expanded) -> tuple[list[Bloc
         blocks[chat_at:chat_at] = _chat(setup, moment, expanded, injected)
     if not setup.prefill:
         blocks = _ending_with_user(blocks, setup.language)
-    rules = Rules(
+    rules = AssemblyRules(
         moment.context_tokens,
         moment.reply_tokens,
         merge="system" if setup.preset.preset.formats.squash_system_messages else "none",
@@ -58,7 +60,7 @@ def arrange(setup: Setup, moment: Moment, expanded: Expanded) -> tuple[list[Bloc
     return blocks, rules
 
 
-def _slots(setup: Setup, expanded: Expanded) -> Iterator[tuple[Entry, list[Block]]]:
+def _slots(setup: PromptSetup, expanded: ExpandedTurn) -> Iterator[tuple[PresetEntry, list[Block]]]:
     """Each entry that has a place in the prompt, with the blocks that stand there."""
     texts = {prompt.entry.identifier: prompt.text for prompt in expanded.prompts}
     unplaced = dict(expanded.markers)
@@ -71,11 +73,11 @@ def _slots(setup: Setup, expanded: Expanded) -> Iterator[tuple[Entry, list[Block
         if entry.marker and (key in texts or not entry.enabled):
             unplaced.pop(key, None)
     for key, text in unplaced.items():
-        entry = Entry(key, key, marker=True)
+        entry = PresetEntry(key, key, marker=True)
         yield entry, [_block(entry, text)]
 
 
-def _block(entry: Entry, text: str) -> Block:
+def _block(entry: PresetEntry, text: str) -> Block:
     source = "preset"
     if entry.marker:
         source = "lore" if entry.identifier.startswith("worldInfo") else "card"
@@ -90,7 +92,7 @@ def _block(entry: Entry, text: str) -> Block:
     )
 
 
-def _with_note(main: Block, expanded: Expanded) -> list[Block]:
+def _with_note(main: Block, expanded: ExpandedTurn) -> list[Block]:
     note = expanded.note
     if note is None or note.position not in (NOTE_AFTER_MAIN, NOTE_BEFORE_MAIN):
         return [main]
@@ -98,7 +100,7 @@ def _with_note(main: Block, expanded: Expanded) -> list[Block]:
     return [main, block] if note.position == NOTE_AFTER_MAIN else [block, main]
 
 
-def _examples(setup: Setup, expanded: Expanded) -> Iterator[Block]:
+def _examples(setup: PromptSetup, expanded: ExpandedTurn) -> Iterator[Block]:
     """In play the speaker is in the text too, since MaiBot drops a message's name."""
     speakers = {"example_user": setup.user, "example_assistant": setup.card.name}
     for number, turns in enumerate(expanded.examples, 1):
@@ -118,7 +120,9 @@ def _examples(setup: Setup, expanded: Expanded) -> Iterator[Block]:
                 )
 
 
-def _chat(setup: Setup, moment: Moment, expanded: Expanded, injected: list[Block]) -> list[Block]:
+def _chat(
+    setup: PromptSetup, moment: TurnInputs, expanded: ExpandedTurn, injected: list[Block]
+) -> list[Block]:
     blocks = list(moment.standing)
     if text := expanded.new_chat:
         blocks.append(Block("new-chat", "preset", "system", text, required=True, never_merge=True))
@@ -137,7 +141,7 @@ def _chat(setup: Setup, moment: Moment, expanded: Expanded, injected: list[Block
     return [*blocks, *history, *_passing(moment), *new, *injections]
 
 
-def _history(setup: Setup, moment: Moment, expanded: Expanded) -> list[Block]:
+def _history(setup: PromptSetup, moment: TurnInputs, expanded: ExpandedTurn) -> list[Block]:
     behavior = setup.preset.preset.formats.names_behavior
     names = prefixes = dict.fromkeys(ROLES_AT_A_DEPTH, "")
     if behavior == NAMES_AS_FIELD:
@@ -164,7 +168,7 @@ def _field_name(name: str) -> str:
     return plain[:MAX_NAME_LENGTH]
 
 
-def _injections(injected: Sequence[Block], expanded: Expanded) -> list[Block]:
+def _injections(injected: Sequence[Block], expanded: ExpandedTurn) -> list[Block]:
     """One block for each depth, order and role: the preset's text, then the others'."""
     others = [
         Block(f"{item.source}-at-{item.depth}", item.source, item.role, item.text, depth=item.depth)
@@ -201,7 +205,7 @@ def _joined(own: list[Block], others: list[Block], order: int) -> Block:
     )
 
 
-def _passing(moment: Moment) -> list[Block]:
+def _passing(moment: TurnInputs) -> list[Block]:
     """As the user's, because some clients move a late system message to the top."""
     return [replace(block, role="user", position="relative") for block in moment.passing]
 

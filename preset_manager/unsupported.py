@@ -6,7 +6,7 @@ from typing import Any
 from ..messages import Text
 from ..tavern.lenient import as_flag, as_mapping
 from ..tavern.macros import has_template_code, unknown_macros
-from ..tavern.scripts import Script, compile_find
+from ..tavern.scripts import RegexScript, compile_find
 from .phrases import some_of
 
 OWN_MACROS = ("engramSummaries",)  # Those that a scene supplies in play.
@@ -14,7 +14,7 @@ OWN_MACROS = ("engramSummaries",)  # Those that a scene supplies in play.
 
 def unsupported(
     texts: Sequence[str] = (),
-    scripts: Iterable[Script] = (),
+    scripts: Iterable[RegexScript] = (),
     fields: Mapping[str, Any] | None = None,
     more: Iterable[Text] = (),
 ) -> list[Text]:
@@ -31,7 +31,7 @@ def unsupported(
     return [Text("preset.unsupported", things=things)] if things else []
 
 
-def _is_broken(script: Script) -> bool:
+def _is_broken(script: RegexScript) -> bool:
     """With `substitute`, its macros may yet make a pattern of it."""
     return not (script.disabled or script.substitute) and compile_find(script.find)[0] is None
 

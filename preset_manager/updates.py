@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from ..tavern.preset import BUILT_IN, Entry, Preset
+from ..tavern.preset import BUILT_IN, Preset, PresetEntry
 from .compiled import CompiledPreset
-from .selection import Selection
+from .selection import EntrySelection
 
 LEAST_SHARED = 2
 
@@ -28,7 +28,7 @@ def successors(old: Preset, new: Preset) -> dict[str, str]:
     return kept | {entry.identifier: renewed[entry.name] for entry in gone if entry.name in renewed}
 
 
-def vanished(old: CompiledPreset, new: CompiledPreset) -> list[Entry]:
+def vanished(old: CompiledPreset, new: CompiledPreset) -> list[PresetEntry]:
     """Styles first, since those are what people miss."""
     kept = successors(old.preset, new.preset)
     gone = [e for key, e in old.preset.entries.items() if key not in kept and e.content.strip()]
@@ -36,10 +36,12 @@ def vanished(old: CompiledPreset, new: CompiledPreset) -> list[Entry]:
     return sorted(gone, key=lambda entry: entry.identifier not in styles)
 
 
-def carried_over(selection: Selection, old: CompiledPreset, new: CompiledPreset) -> Selection:
+def carried_over(
+    selection: EntrySelection, old: CompiledPreset, new: CompiledPreset
+) -> EntrySelection:
     """Choices about vanished entries are kept but idle, in case a later version has them again."""
     renamed = successors(old.preset, new.preset)
-    carried = Selection(
+    carried = EntrySelection(
         style=selection.style and renamed.get(selection.style, selection.style),
         edits=tuple((renamed.get(key, key), text) for key, text in selection.edits),
         move_changing=selection.move_changing,

@@ -14,23 +14,23 @@ from ..errors import UserError
 from ..log import logger
 from ..messages import Text, render
 from ..settings import Settings
-from .ports import Chat, File, Host
+from .answer_html import list_sheet
+from .ports import Chat, ChatFile, Host
 from .reply import split_message, without_pings
-from .sheets import list_sheet
-from .tasks import Tasks
+from .tasks import BackgroundTasks
 
 QUIET_SECONDS = 300
 
 
 @dataclass(frozen=True)
-class Picture:
+class PictureAnswer:
     """HTML to send as an image, with the text that goes if that cannot be done."""
 
     html: str
     text: "Answer"
 
 
-Answer = Text | str | Picture | Sequence[Text | str] | None  # A sequence is lines.
+Answer = Text | str | PictureAnswer | Sequence[Text | str] | None  # A sequence is lines.
 
 
 def notice_of(error: Exception) -> Text:
@@ -49,7 +49,7 @@ class Outbox:
         self._host = host
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._quiet_until: dict[tuple[str, str], float] = {}
-        self.tasks = Tasks()
+        self.tasks = BackgroundTasks()
 
     def say(self, chat: Chat, answer: Answer) -> None:
         """Returns at once. Cancelling the caller does not cut the sending short."""
@@ -72,7 +72,7 @@ class Outbox:
             self._quiet_until[key] = now + seconds
             self.say(chat, text)
 
-    async def send_file(self, chat: Chat, file: File) -> bool:
+    async def send_file(self, chat: Chat, file: ChatFile) -> bool:
         async with self._turn_of(chat):
             return await self._host.send_file(chat, file)
 
@@ -100,7 +100,7 @@ class Outbox:
         return True
 
     async def _send_picture(self, chat: Chat, answer: Answer) -> bool:
-        if isinstance(answer, Picture):
+        if isinstance(answer, PictureAnswer):
             html = answer.html
         elif isinstance(answer, list):
             html = list_sheet(answer, self._settings().plugin.language)
@@ -114,7 +114,7 @@ class Outbox:
         return bool(self._host.banned_spans(unescape(nh3.clean(html, tags=set()))))
 
     def _written(self, answer: Answer) -> str:
-        if isinstance(answer, Picture):
+        if isinstance(answer, PictureAnswer):
             return self._written(answer.text)
         lines = [answer] if isinstance(answer, Text | str) else answer or []
         return "\n".join(render(line, self._settings().plugin.language) for line in lines)

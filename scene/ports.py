@@ -24,7 +24,7 @@ class Sender:
 
 
 @dataclass(frozen=True)
-class Incoming:
+class IncomingMessage:
     """A message, as the sender typed it: no mention of the bot and no quoted text."""
 
     id: str
@@ -39,13 +39,13 @@ class Incoming:
 
 
 @dataclass(frozen=True)
-class File:
+class ChatFile:
     name: str
     data: bytes
 
 
 @dataclass(frozen=True)
-class Persona:
+class BotPersona:
     """The bot's own character."""
 
     name: str
@@ -79,7 +79,7 @@ class ModelError(Exception):
 
 class Host(Protocol):
     @property
-    def persona(self) -> Persona: ...
+    def persona(self) -> BotPersona: ...
 
     @property
     def reads_any_path(self) -> bool:
@@ -108,9 +108,9 @@ class Host(Protocol):
 
     async def send_picture(self, chat: Chat, html: str) -> bool: ...
 
-    async def send_file(self, chat: Chat, file: File) -> bool: ...
+    async def send_file(self, chat: Chat, file: ChatFile) -> bool: ...
 
-    async def fetch_file(self, message: Incoming, name: str) -> File | None:
+    async def fetch_file(self, message: IncomingMessage, name: str) -> ChatFile | None:
         """The file sent with a message, quoted by it or sent just before it, if any.
 
         With a `name`, only the first of those or one so called. Raises `UserError` if out of reach.
@@ -132,7 +132,7 @@ class Tool:
     parameters: Mapping[str, Any] = field(default_factory=dict)  # A JSON schema.
 
 
-class Tools(Protocol):
+class ToolPort(Protocol):
     """The outside tools that the owner lists."""
 
     async def available(self) -> Sequence[Tool]: ...

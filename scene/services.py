@@ -8,15 +8,15 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from ..db.database import Database
-from ..library.shelf import Shelf
+from ..library.library import Library
 from ..messages import Language
 from ..settings import Settings
 from .agents import Agents, load_extensions
-from .director import Director
-from .memory import Memory
+from .memory import StoryMemory
 from .outbox import Outbox
-from .ports import Host, Tools
-from .tasks import Tasks
+from .ports import Host, ToolPort
+from .tasks import BackgroundTasks
+from .turn.schedule import TurnScheduler
 
 
 class Services:
@@ -25,24 +25,24 @@ class Services:
         settings: Callable[[], Settings],
         db: Database,
         host: Host,
-        tools: Tools,
+        tools: ToolPort,
         outbox: Outbox,
         clock: Callable[[], datetime],
     ) -> None:
         self._settings = settings
         self._clock = clock
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._background = Tasks()
+        self._background = BackgroundTasks()
         self.db = db
         self.data_dir: Path = db.path.parent
         self.host = host
         self.tools = tools
         self.outbox = outbox
-        self.shelf = Shelf(db, self.now)
+        self.shelf = Library(db, self.now)
         self.agents = Agents(settings, db, host, self.data_dir, self.now)
         self.extension_problems = load_extensions(self.data_dir, self.agents)
-        self.memory = Memory(self)
-        self.director = Director(self)
+        self.memory = StoryMemory(self)
+        self.director = TurnScheduler(self)
 
     @property
     def settings(self) -> Settings:

@@ -11,7 +11,7 @@ TIDY_SECONDS = 0.2  # For a cancelled task to record what it spent. Then it is c
 T = TypeVar("T")
 
 
-class Tasks:
+class BackgroundTasks:
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()
 

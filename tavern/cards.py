@@ -8,7 +8,7 @@ from ..errors import UserError
 from .lenient import Role, as_int, as_mapping, as_role, as_text, as_texts
 from .lore.book import Lorebook
 from .lore.reading import parse_lorebook
-from .scripts import Script, read_scripts
+from .scripts import RegexScript, read_scripts
 
 MAX_ALTERNATE_GREETINGS = 500
 
@@ -32,7 +32,7 @@ class DepthPrompt:
 
 
 @dataclass(frozen=True)
-class Card:
+class CharacterCard:
     """Greetings are as written. Every other text is trimmed and has no `\\r`."""
 
     name: str = ""
@@ -49,7 +49,7 @@ class Card:
     depth_prompt: DepthPrompt = DepthPrompt()
     book: Lorebook | None = None
     world: str = ""  # The name of a separate lorebook that the author linked to it.
-    scripts: tuple[Script, ...] = ()
+    scripts: tuple[RegexScript, ...] = ()
 
     @property
     def greetings(self) -> tuple[str, ...]:
@@ -71,7 +71,7 @@ def card_fields(raw: Mapping[str, Any]) -> Mapping[str, Any]:
     return {**old, **raw, **as_mapping(raw.get("data"))}
 
 
-def parse_card(raw: Mapping[str, Any]) -> Card:
+def parse_card(raw: Mapping[str, Any]) -> CharacterCard:
     fields = card_fields(raw)
     alternates = as_texts(fields.get("alternate_greetings"))
     if len(alternates) > MAX_ALTERNATE_GREETINGS:
@@ -80,7 +80,7 @@ def parse_card(raw: Mapping[str, Any]) -> Card:
     depth_prompt = as_mapping(extensions.get("depth_prompt"))
     name = _tidy(fields.get("name")) or _tidy(raw.get("name"))
     book = parse_lorebook(as_mapping(fields.get("character_book")), f"@{name}", of_card=True)
-    return Card(
+    return CharacterCard(
         name=name,
         description=_tidy(fields.get("description")),
         personality=_tidy(fields.get("personality")),

@@ -18,7 +18,7 @@ _OLD_DATES = ("%B %d, %Y %I:%M%p", "%Y-%m-%d@%Hh%Mm%Ss", "%Y-%m-%d @%Hh %Mm %Ss 
 
 
 @dataclass(frozen=True)
-class LogLine:
+class ChatLogLine:
     """The role `system` is a narrator's line."""
 
     name: str
@@ -35,7 +35,7 @@ def is_chatlog(data: bytes) -> bool:
     return "chat_metadata" in first or "mes" in first or {"user_name", "character_name"} <= {*first}
 
 
-def read_chatlog(data: bytes) -> list[LogLine]:
+def read_chatlog(data: bytes) -> list[ChatLogLine]:
     """The messages that SillyTavern would send: each one's chosen swipe, and no hidden line."""
     check_size(len(data))
     lines = []
@@ -53,11 +53,11 @@ def read_chatlog(data: bytes) -> list[LogLine]:
         content = _content(raw)
         if content.strip() and not as_flag(raw.get("is_system")):
             when = _moment(raw.get("send_date"))
-            lines.append(LogLine(as_text(raw.get("name")), _role(raw), content, when))
+            lines.append(ChatLogLine(as_text(raw.get("name")), _role(raw), content, when))
     return lines
 
 
-def write_chatlog(lines: Sequence[LogLine], user: str, character: str, now: datetime) -> str:
+def write_chatlog(lines: Sequence[ChatLogLine], user: str, character: str, now: datetime) -> str:
     header = {"user_name": user, "character_name": character, "chat_metadata": {}}
     messages = (
         {

@@ -12,7 +12,7 @@ V = TypeVar("V")
 ENTRY_COST = 100  # What an entry weighs beyond its text, in characters.
 
 
-class Memo(Generic[V]):
+class SizedCache(Generic[V]):
     """Two generations: when the young one is full, what was not used during it is let go.
 
     Threads may share one. A race can lose an entry, which is then computed again.

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..errors import UserError
 from .lenient import Role, as_flag, as_int, as_mapping, as_text
-from .request import Formats, Params, read_formats, read_params
-from .scripts import Script, read_scripts
+from .request import PresetFormats, SamplerParams, read_formats, read_params
+from .scripts import RegexScript, read_scripts
 from .secrets import embedded_json, without_secrets
 
 MAX_ENTRIES = 5000
@@ -40,7 +40,7 @@ _TEXT_COMPLETION_FIELDS = frozenset(
 
 
 @dataclass(frozen=True)
-class Entry:
+class PresetEntry:
     """One prompt of a preset."""
 
     identifier: str
@@ -61,13 +61,15 @@ class Entry:
 @dataclass(frozen=True, eq=False)
 class Preset:
     name: str
-    entries: Mapping[str, Entry]  # By identifier: those of `order`, then the rest as in the file.
+    entries: Mapping[
+        str, PresetEntry
+    ]  # By identifier: those of `order`, then the rest as in the file.
     order: tuple[str, ...]  # Identifiers, switched on or not. Each is in `entries`, once.
     has_order: bool  # If false, `order` is SillyTavern's factory order.
-    formats: Formats
-    params: Params
-    scripts: tuple[Script, ...]
-    extension_scripts: tuple[Script, ...]  # Those that only an extension of SillyTavern runs.
+    formats: PresetFormats
+    params: SamplerParams
+    scripts: tuple[RegexScript, ...]
+    extension_scripts: tuple[RegexScript, ...]  # Those that only an extension of SillyTavern runs.
     raw: Mapping[str, Any]  # The whole file, less its secrets.
 
 
@@ -86,11 +88,11 @@ def parse_preset(raw: Any, name: str) -> Preset:
     raw = _modernised(raw)
     _check_prompts(raw)
     raw = without_secrets(raw)
-    written: dict[str, Entry] = {}
+    written: dict[str, PresetEntry] = {}
     for identifier, prompt in identified_prompts(raw):
         written.setdefault(identifier, _entry(identifier, prompt))
     # SillyTavern supplies the built-in prompts that a file leaves out.
-    known = {key: Entry(key, key, marker=key in MARKERS) for key in FACTORY_ORDER} | written
+    known = {key: PresetEntry(key, key, marker=key in MARKERS) for key in FACTORY_ORDER} | written
     listed = _switches(prompt_fields(raw).get("prompt_order"), known)
     switches = listed or {key: key != "enhanceDefinitions" for key in FACTORY_ORDER}
     entries = {key: replace(known[key], enabled=on) for key, on in switches.items()}
@@ -146,7 +148,7 @@ def _check_prompts(raw: Mapping[str, Any]) -> None:
         raise UserError("preset.too_many_entries", limit=MAX_ENTRIES)
 
 
-def _entry(identifier: str, prompt: Mapping[str, Any]) -> Entry:
+def _entry(identifier: str, prompt: Mapping[str, Any]) -> PresetEntry:
     injected = as_int(prompt.get("injection_position"), 0) == 1
     depth = as_int(prompt.get("injection_depth"), None)
     triggers = prompt.get("injection_trigger")
@@ -154,7 +156,7 @@ def _entry(identifier: str, prompt: Mapping[str, Any]) -> Entry:
         lost = depth is None or not (prompt.get("role") or identifier in MARKERS)
     else:
         lost = identifier not in BUILT_IN and as_flag(prompt.get("system_prompt"))
-    return Entry(
+    return PresetEntry(
         identifier=identifier,
         name=as_text(prompt.get("name")).strip() or identifier,
         content=as_text(prompt.get("content")),
@@ -170,7 +172,7 @@ def _entry(identifier: str, prompt: Mapping[str, Any]) -> Entry:
     )
 
 
-def _switches(orders: Any, known: Mapping[str, Entry]) -> dict[str, bool]:
+def _switches(orders: Any, known: Mapping[str, PresetEntry]) -> dict[str, bool]:
     """The first order that names a known prompt: 100001, another list, 100000, bare items."""
     if isinstance(orders, dict):
         orders = [orders]
@@ -190,8 +192,8 @@ def _switches(orders: Any, known: Mapping[str, Entry]) -> dict[str, bool]:
 
 
 def _extension_scripts(
-    raw: Mapping[str, Any], entries: Mapping[str, Entry], own: Sequence[Script]
-) -> list[Script]:
+    raw: Mapping[str, Any], entries: Mapping[str, PresetEntry], own: Sequence[RegexScript]
+) -> list[RegexScript]:
     """An extension keeps its scripts in several places, and the copies need not agree."""
     places = [_dig(raw, "extensions", "SPreset")]
     places += [embedded_json(entry.content) for entry in entries.values() if not entry.enabled]

@@ -8,7 +8,7 @@ from .lenient import as_flag, as_int, as_number, as_text
 
 
 @dataclass(frozen=True)
-class Formats:
+class PresetFormats:
     new_chat: str = ""
     new_example_chat: str = ""
     lore: str = ""
@@ -20,7 +20,7 @@ class Formats:
 
 
 @dataclass(frozen=True)
-class Params:
+class SamplerParams:
     """None stands for a value that the preset does not give."""
 
     temperature: float | None = None
@@ -36,8 +36,8 @@ class Params:
         return {k: v for k, v in vars(self).items() if v is not None and k != "max_context"}
 
 
-def read_formats(raw: Mapping[str, Any]) -> Formats:
-    return Formats(
+def read_formats(raw: Mapping[str, Any]) -> PresetFormats:
+    return PresetFormats(
         new_chat=as_text(raw.get("new_chat_prompt")),
         new_example_chat=as_text(raw.get("new_example_chat_prompt")),
         lore=as_text(raw.get("wi_format")),
@@ -49,7 +49,7 @@ def read_formats(raw: Mapping[str, Any]) -> Formats:
     )
 
 
-def read_params(raw: Mapping[str, Any]) -> Params:
+def read_params(raw: Mapping[str, Any]) -> SamplerParams:
     def at_least(least: int, field: str) -> int | None:
         value = as_int(raw.get(field), None)
         return value if value is not None and value >= least else None
@@ -58,7 +58,7 @@ def read_params(raw: Mapping[str, Any]) -> Params:
         value = as_number(raw.get(field), None)
         return int(value) if value is not None and value.is_integer() else value
 
-    return Params(
+    return SamplerParams(
         temperature=sampler("temperature"),
         top_p=sampler("top_p"),
         frequency_penalty=sampler("frequency_penalty"),

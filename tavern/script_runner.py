@@ -12,12 +12,12 @@ from typing import Literal
 import regex
 
 from ..messages import Text
-from .macros.engine import Engine, holds_macros
-from .macros.inert import reveal
-from .macros.limits import MacroLimitError, Meter
-from .macros.table import Nature
-from .memo import Memo
-from .scripts import Placement, Script, compile_find
+from .macros.engine import MacroEngine, holds_macros
+from .macros.inert import unescape_macros
+from .macros.limits import MacroLimitError, MacroMeter
+from .macros.table import MacroVolatility
+from .memo import SizedCache
+from .scripts import RegexScript, ScriptPlacement, compile_find
 
 SCRIPT_SECONDS = 0.5  # One script on one text.
 TURN_SECONDS = 2.0  # All scripts on one prompt, and again on its reply.
@@ -35,7 +35,7 @@ _ESCAPES = {ord(sign): f"\\{sign}" for sign in ".^$*+?{}[]\\/|()"} | {
     ord("\r"): r"\r",
 }
 
-_results: Memo[str] = Memo(RESULT_CHARACTERS)
+_results: SizedCache[str] = SizedCache(RESULT_CHARACTERS)
 
 
 class _TooLongError(Exception):
@@ -46,7 +46,7 @@ class _TooLongError(Exception):
 class _Step:
     """A script that is ready to run. All turns share it, and so know once it has failed."""
 
-    script: Script
+    script: RegexScript
     pattern: "regex.Pattern[str] | None"
     count: int
     pieces: list[str | None]  # Text, then a group's number and a group's name, in turn.
@@ -68,7 +68,7 @@ class _Step:
 
 
 @lru_cache(maxsize=4096)
-def _step(script: Script, find: str) -> _Step:
+def _step(script: RegexScript, find: str) -> _Step:
     pattern, flags = compile_find(find)
     template = _MATCH_MACRO.sub("$0", script.replace)
     count = 0 if "g" in flags else 1
@@ -76,7 +76,9 @@ def _step(script: Script, find: str) -> _Step:
 
 
 class ScriptRunner:
-    def __init__(self, scripts: Sequence[Script], engine: Engine, problems: list[Text]) -> None:
+    def __init__(
+        self, scripts: Sequence[RegexScript], engine: MacroEngine, problems: list[Text]
+    ) -> None:
         self._scripts = [script for script in scripts if not script.disabled]
         self._engine = engine
         self._problems = problems
@@ -85,7 +87,7 @@ class ScriptRunner:
         edges = {s.max_depth for s in scripts if s.max_depth is not None}
         edges |= {s.min_depth - 0.5 for s in scripts if s.min_depth is not None}
         self._edges = sorted(edges)
-        self._chains: dict[tuple[Placement, Stage, int | None], tuple[_Step, ...]] = {}
+        self._chains: dict[tuple[ScriptPlacement, Stage, int | None], tuple[_Step, ...]] = {}
 
     def has(self, stage: Stage) -> bool:
         return any(_runs_at(script, stage) for script in self._scripts)
@@ -93,7 +95,7 @@ class ScriptRunner:
     def run(
         self,
         text: str,
-        placement: Placement,
+        placement: ScriptPlacement,
         stage: Stage,
         depth: int | None = None,
         *,
@@ -108,11 +110,13 @@ class ScriptRunner:
         if (result := _results.get(key)) is not None:
             return result
         result, chance, meter = text, engine.chance, engine.variables.meter
-        engine.variables.meter = Meter()  # A long history must not use up the preset's allowance.
-        repeatable = {Nature.FIXED}
+        engine.variables.meter = (
+            MacroMeter()
+        )  # A long history must not use up the preset's allowance.
+        repeatable = {MacroVolatility.FIXED}
         if world.tidy and stage == "prompt":  # An old message reads the same on every turn.
             engine.chance = chance.steady(text)
-            repeatable |= set() if engine.chance is chance else {Nature.CHANCE}
+            repeatable |= set() if engine.chance is chance else {MacroVolatility.CHANCE}
         engine.natures.clear()
         for step in chain:
             skipped = step.is_resting or (step.failed_on and hash(result) in step.failed_on)
@@ -125,7 +129,9 @@ class ScriptRunner:
             _results.put(key, result, len(text) + (0 if result is text else len(result)))
         return result
 
-    def _chain(self, placement: Placement, stage: Stage, depth: int | None) -> tuple[_Step, ...]:
+    def _chain(
+        self, placement: ScriptPlacement, stage: Stage, depth: int | None
+    ) -> tuple[_Step, ...]:
         key = (placement, stage, None if depth is None else bisect_left(self._edges, depth))
         if key not in self._chains:
             steps = []
@@ -137,12 +143,12 @@ class ScriptRunner:
             self._chains[key] = tuple(step for step in steps if not step.is_resting)
         return self._chains[key]
 
-    def _pattern_text(self, script: Script) -> str:
+    def _pattern_text(self, script: RegexScript) -> str:
         if not script.substitute:
             return script.find
         escape = _escaped if script.substitute == 2 else None
         try:
-            return reveal(self._engine.expand(script.find, escape=escape))
+            return unescape_macros(self._engine.expand(script.find, escape=escape))
         except MacroLimitError:
             return ""
 
@@ -193,7 +199,7 @@ class ScriptRunner:
         for number, name, after in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
             captured = _group(match, number, name)
             for unwanted in step.script.trim if captured else ():
-                captured = captured.replace(reveal(engine.expand(unwanted)), "")
+                captured = captured.replace(unescape_macros(engine.expand(unwanted)), "")
             if (room := room - len(captured)) < 0:
                 raise _TooLongError
             if outside:
@@ -203,7 +209,7 @@ class ScriptRunner:
         if not step.has_macros:
             return "".join(parts)
         filled = engine.expand("".join(parts))
-        return reveal(filled) if outside else filled
+        return unescape_macros(filled) if outside else filled
 
 
 def _group(match: "regex.Match[str]", number: str | None, name: str | None) -> str:
@@ -214,16 +220,16 @@ def _group(match: "regex.Match[str]", number: str | None, name: str | None) -> s
 
 
 def _escaped(text: str) -> str:
-    return reveal(text).translate(_ESCAPES)
+    return unescape_macros(text).translate(_ESCAPES)
 
 
-def _runs_at(script: Script, stage: Stage) -> bool:
+def _runs_at(script: RegexScript, stage: Stage) -> bool:
     if stage == "store":
         return not (script.prompt_only or script.display_only)
     return script.prompt_only if stage == "prompt" else script.display_only
 
 
-def _reaches(script: Script, depth: int | None) -> bool:
+def _reaches(script: RegexScript, depth: int | None) -> bool:
     return depth is None or (
         (script.min_depth is None or depth >= script.min_depth)
         and (script.max_depth is None or depth <= script.max_depth)

@@ -12,14 +12,14 @@ from .jsregex import JsRegexError, compile_js, split_literal
 from .lenient import as_flag, as_int, as_number, as_text, as_texts
 
 
-class Placement(IntEnum):
+class ScriptPlacement(IntEnum):
     USER = 1
     REPLY = 2  # Every chat message that is not a player's.
     LORE = 5
 
 
 @dataclass(frozen=True)
-class Script:
+class RegexScript:
     """Two scripts are equal if all but the name is: that is how duplicates are found."""
 
     name: str = field(compare=False)
@@ -35,7 +35,7 @@ class Script:
     max_depth: float | None = None
 
 
-def read_scripts(raw: object) -> list[Script]:
+def read_scripts(raw: object) -> list[RegexScript]:
     """The scripts in a list, or one script. Whatever has no pattern is left out."""
     items = raw if isinstance(raw, list) else [raw]
     return [
@@ -55,10 +55,10 @@ def compile_find(find: str) -> "tuple[regex.Pattern[str] | None, str]":
         return None, flags
 
 
-def _script(raw: Mapping[str, Any]) -> Script:
+def _script(raw: Mapping[str, Any]) -> RegexScript:
     max_depth = as_number(raw.get("maxDepth"), -1)
     substitute = as_int(raw.get("substituteRegex"), 0)
-    return Script(
+    return RegexScript(
         name=as_text(raw.get("scriptName")) or raw["findRegex"][:40],
         find=raw["findRegex"],
         replace=as_text(raw.get("replaceString")),

@@ -17,7 +17,7 @@ LAYERS = [
     {"db"},
     {"tavern", "assembler"},
     {"settings"},
-    {"errors", "log"},
+    {"errors", "log", "unicode"},
     {"messages"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}

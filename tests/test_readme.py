@@ -5,7 +5,7 @@ import re
 import pytest
 
 from maibot_scene.commands.parsing import command_line, parse
-from maibot_scene.scene.ports import File
+from maibot_scene.scene.ports import ChatFile
 from support import ROOT
 from support.bot import DEFAULT_REPLY
 
@@ -24,7 +24,7 @@ async def test_the_transcript_leads_to_a_first_turn_in_four_messages(bot, langua
     upload, *commands = re.findall(f"^{you}(.*)", transcript, re.MULTILINE)
     bot.settings.plugin.language = language
     preset = (ROOT / "presets" / f"default.{language}.json").read_bytes()
-    file, played = File(upload.split()[1], preset), [you + upload]
+    file, played = ChatFile(upload.split()[1], preset), [you + upload]
     for command in commands:
         answer = await bot.say(command, file=file if command == commands[0] else None)
         played += [you + command, me + answer.replace("\n", "\n     ")]

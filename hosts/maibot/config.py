@@ -10,7 +10,7 @@ from typing import Any, Self
 import regex
 
 from ...log import logger
-from ...scene.ports import Persona
+from ...scene.ports import BotPersona
 
 BOT_CONFIG = Path("config/bot_config.toml")  # A plugin runs in the instance's root.
 BAN_PATTERN_SECONDS = 1
@@ -18,7 +18,7 @@ BAN_PATTERN_SECONDS = 1
 
 @dataclass(frozen=True)
 class BotConfig:
-    persona: Persona
+    persona: BotPersona
     operators: Sequence[str]
     banned: Sequence[regex.Pattern[str]]
     extracts_facts: bool  # If so, a send can cost a model call of the host's own.
@@ -43,7 +43,7 @@ class BotConfig:
         operators = config.get("plugin", {}).get("permission", ())
         integration = config.get("a_memorix", {}).get("integration", {})
         return cls(
-            persona=Persona(
+            persona=BotPersona(
                 config.get("bot", {}).get("nickname") or "麦麦",
                 config.get("personality", {}).get("personality", ""),
             ),

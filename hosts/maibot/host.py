@@ -10,21 +10,21 @@ from ...assembler.blocks import Message
 from ...log import logger
 from ...messages import Text
 from ...scene.ports import (
+    BotPersona,
     Chat,
+    ChatFile,
     Completion,
     Embeddings,
     Failure,
-    File,
-    Incoming,
+    IncomingMessage,
     ModelError,
-    Persona,
     Sender,
 )
-from ..qq.connector import Connector
-from ..qq.uploads import Uploads
+from ..qq.connector import QQConnector
+from ..qq.uploads import ChatUploads
 from .config import BotConfig
-from .pictures import Painter
-from .sending import Sending
+from .pictures import PictureRenderer
+from .sending import MessageSender
 
 EMBED_SECONDS = 120
 
@@ -47,13 +47,13 @@ class MaiBotHost:
     def __init__(self, ctx: PluginContext, config: BotConfig) -> None:
         self.config = config
         self._ctx = ctx
-        self._connector = Connector(ctx)
-        self._painter = Painter(ctx)
-        self.sending = Sending(ctx)
-        self.uploads = Uploads(self._connector)
+        self._connector = QQConnector(ctx)
+        self._painter = PictureRenderer(ctx)
+        self.sending = MessageSender(ctx)
+        self.uploads = ChatUploads(self._connector)
 
     @property
-    def persona(self) -> Persona:
+    def persona(self) -> BotPersona:
         return self.config.persona
 
     def banned_spans(self, text: str) -> list[tuple[int, int]]:
@@ -112,10 +112,10 @@ class MaiBotHost:
         image = await self._painter.draw(html)
         return image is not None and await self.sending.send(chat, self._ctx.send.image, image)
 
-    async def send_file(self, chat: Chat, file: File) -> bool:
+    async def send_file(self, chat: Chat, file: ChatFile) -> bool:
         return await self._connector.send_file(chat, file)
 
-    async def fetch_file(self, message: Incoming, name: str) -> File | None:
+    async def fetch_file(self, message: IncomingMessage, name: str) -> ChatFile | None:
         return await self.uploads.fetch(message, name)
 
     async def is_group_admin(self, chat: Chat, sender: Sender) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from cachetools import FIFOCache
 
-from ...scene.ports import Chat, Incoming, Sender
+from ...scene.ports import Chat, IncomingMessage, Sender
 from ..qq.faces import FACES
 
 REMEMBERED = 500
@@ -39,7 +39,7 @@ class MessageReader:
         self._accounts: set[str] = set()
         self._heard: FIFOCache[tuple[str, ...], tuple[str, str]] = FIFOCache(REMEMBERED)
 
-    def read(self, message: Mapping[str, Any]) -> Incoming:
+    def read(self, message: Mapping[str, Any]) -> IncomingMessage:
         info, platform = message["message_info"], str(message["platform"]).lower()
         user, extra = info["user_info"], info.get("additional_config") or {}
         bot = str(message.get("account_id") or extra.get("self_id") or "")
@@ -55,7 +55,7 @@ class MessageReader:
         chat, text = _chat(message, name), "".join(content.words).strip()
         said = (chat.id, sender_id, str(message.get("timestamp")), text)
         own_id = str(message["message_id"])
-        return Incoming(
+        return IncomingMessage(
             id=self._shared_id(said, bot, own_id) if chat.is_group and text else own_id,
             chat=chat,
             sender=Sender(sender_id, name, at_terminal or self._is_operator(sender_id)),

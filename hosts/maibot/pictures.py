@@ -31,7 +31,7 @@ _FRAME = "".join(
 )
 
 
-class Painter:
+class PictureRenderer:
     def __init__(self, ctx: PluginContext, clock: Callable[[], float] = time.monotonic) -> None:
         self._ctx = ctx
         self._clock = clock

@@ -20,7 +20,7 @@ REMEMBERED = 5000
 Send = Callable[..., Awaitable[Any]]
 
 
-class Sending:
+class MessageSender:
     def __init__(self, ctx: PluginContext) -> None:
         self._ctx = ctx
         self._opened: set[str] = set()

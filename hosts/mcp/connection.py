@@ -15,8 +15,8 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from ...scene.ports import Tool
-from ...scene.state import as_json
-from ...settings import Server
+from ...scene.story.state import as_json
+from ...settings import ToolServerSettings
 
 START_SECONDS = 120  # `npx` and `uvx` download a server before they run it.
 STOP_SECONDS = 0.6  # Then it is killed. The client would wait 4 s; MaiBot allows an unload 1.5 s.
@@ -28,11 +28,11 @@ _SESSION_EXPIRED = 32600  # The client's code for HTTP 404: the server has been 
 logging.getLogger("mcp.client").setLevel(logging.CRITICAL)
 
 
-class Connection:
+class McpConnection:
     """The client's contexts must be left by the task that entered them, and a transport that fails
     cancels that task. So they live in a task of their own, never in a turn's."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: ToolServerSettings) -> None:
         self.tools: dict[str, Tool] = {}
         self._session: asyncio.Future[ClientSession] = asyncio.Future()
         self._error: Exception = ConnectionError()
@@ -89,7 +89,7 @@ class Connection:
         if not work.done():
             raise self._error
 
-    async def _run(self, server: Server) -> None:
+    async def _run(self, server: ToolServerSettings) -> None:
         try:
             with self._scope:
                 async with AsyncExitStack() as stack:
@@ -104,7 +104,7 @@ class Connection:
             self._error = error
 
 
-async def _open(server: Server, stack: AsyncExitStack) -> ClientSession:
+async def _open(server: ToolServerSettings, stack: AsyncExitStack) -> ClientSession:
     if server.url:
         # The caller times each call. A read timeout would also end an idle event stream.
         client = httpx.AsyncClient(headers=_pairs(server.headers, ":"), timeout=None)

@@ -8,11 +8,12 @@ from urllib.parse import parse_qsl
 from ...log import logger
 from ...messages import Text
 from ...scene.ports import Tool
-from ...scene.state import DESCRIBE, as_json
-from ...settings import Server, Settings
+from ...scene.story.state import as_json
+from ...scene.turn.tools import DESCRIBE
+from ...settings import Settings, ToolServerSettings
 
 if TYPE_CHECKING:
-    from .connection import Connection
+    from .connection import McpConnection
 
 MIN_SECRET_CHARS = 6  # Shorter values, such as the 1 of DEBUG=1, are not worth hiding.
 
@@ -27,7 +28,7 @@ class McpTools:
     def __init__(self, settings: Callable[[], Settings]) -> None:
         self._settings = settings
         # Both by a server's settings, so that changed settings start afresh.
-        self._connections: dict[str, Connection] = {}
+        self._connections: dict[str, McpConnection] = {}
         self._offered: dict[str, dict[str, Tool]] = {}
 
     async def available(self) -> Sequence[Tool]:
@@ -67,7 +68,9 @@ class McpTools:
         connections, self._connections = self._connections, {}
         await asyncio.gather(*(connection.close() for connection in connections.values()))
 
-    async def _use(self, server: Server, tool: str, parameters: Mapping[str, Any] | None) -> str:
+    async def _use(
+        self, server: ToolServerSettings, tool: str, parameters: Mapping[str, Any] | None
+    ) -> str:
         connection = await self._connect(server)
         if tool not in connection.tools:
             return self._say("tools.unknown")
@@ -86,7 +89,7 @@ class McpTools:
             ok, text = await (await self._connect(server)).call(tool, parameters)
         return text if ok else self._say("tools.refused", error=text, usage=usage)
 
-    async def _connect(self, server: Server) -> "Connection":
+    async def _connect(self, server: ToolServerSettings) -> "McpConnection":
         # The client takes most of a second to import, so never at load and never on the loop.
         connection_type = await asyncio.to_thread(_connection_type)
         key = _key(server)
@@ -101,13 +104,13 @@ class McpTools:
         self._offered[key] = connection.tools
         return connection
 
-    def _give_up_on(self, server: Server) -> None:
+    def _give_up_on(self, server: ToolServerSettings) -> None:
         """A server that hangs is started anew next time. One that is still starting may go on."""
         connection = self._connections.get(_key(server))
         if connection and connection.is_idle:
             connection.stop()
 
-    async def _check(self, server: Server) -> tuple[bool, Text]:
+    async def _check(self, server: ToolServerSettings) -> tuple[bool, Text]:
         if not _is_complete(server):
             return False, Text("tools.check_incomplete", server=server.name)
         try:
@@ -125,7 +128,7 @@ class McpTools:
         gone = [self._connections.pop(key) for key in self._connections.keys() - listed]
         await asyncio.gather(*(connection.close() for connection in gone))
 
-    def _listed(self) -> dict[str, tuple[Server, str]]:
+    def _listed(self) -> dict[str, tuple[ToolServerSettings, str]]:
         servers = filter(_is_complete, self._settings().tools.servers)
         return {f"mcp_{s.name}_{tool}": (s, tool) for s in servers for tool in s.tools}
 
@@ -133,17 +136,17 @@ class McpTools:
         return Text(key, **values).render(self._settings().plugin.language)
 
 
-def _connection_type() -> "type[Connection]":
-    from .connection import Connection
+def _connection_type() -> "type[McpConnection]":
+    from .connection import McpConnection
 
-    return Connection
+    return McpConnection
 
 
-def _key(server: Server) -> str:
+def _key(server: ToolServerSettings) -> str:
     return server.model_dump_json()
 
 
-def _is_complete(server: Server) -> bool:
+def _is_complete(server: ToolServerSettings) -> bool:
     return bool(server.name and server.tools and bool(server.command) != bool(server.url))
 
 
@@ -168,7 +171,7 @@ def _cause(error: BaseException) -> Text:
     return Text("tools.cause_gone", kind=type(error).__name__)
 
 
-def _without_secrets(text: str, server: Server) -> str:
+def _without_secrets(text: str, server: ToolServerSettings) -> str:
     """A result goes into the prompt, and from there into traces and perhaps the story."""
     secrets = [
         server.url,

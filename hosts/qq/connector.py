@@ -11,7 +11,7 @@ from maibot_sdk.context import PluginContext
 
 from ...errors import UserError
 from ...log import logger
-from ...scene.ports import Chat, File, Sender
+from ...scene.ports import Chat, ChatFile, Sender
 from ...tavern.files import check_size
 
 FETCH_SECONDS = 120
@@ -19,7 +19,7 @@ MAX_SENT_BYTES = 11 * 2**20  # In base64, it must fit one of the host's 16 MiB f
 ROLE_SECONDS = 5  # The chat's other commands wait meanwhile.
 
 
-class Connector:
+class QQConnector:
     def __init__(self, ctx: PluginContext) -> None:
         self._ctx = ctx
 
@@ -31,7 +31,7 @@ class Connector:
         member = await self._ask("group.get_group_member_info", ROLE_SECONDS, **who)
         return (member or {}).get("role") in ("owner", "admin")
 
-    async def send_file(self, chat: Chat, file: File) -> bool:
+    async def send_file(self, chat: Chat, file: ChatFile) -> bool:
         if len(file.data) > MAX_SENT_BYTES:
             return False
         # Not a path: the QQ client may run on another machine, or in a container.
@@ -40,7 +40,7 @@ class Connector:
         params = {**peer, "file": content, "name": file.name}
         return await self._ask(f"file.upload_{kind}_file", params=params) is not None
 
-    async def fetch_file(self, chat: Chat, message_id: str) -> File | None:
+    async def fetch_file(self, chat: Chat, message_id: str) -> ChatFile | None:
         """The file in a message as QQ itself has it; None if that message holds none.
 
         The text that MaiBot shows for a file has a link too, but anyone can type such a text.
@@ -58,7 +58,7 @@ class Connector:
                     content = await self._content(chat, described)
             except TimeoutError:
                 raise UserError("qq.too_slow", seconds=FETCH_SECONDS) from None
-            return File(str(described.get("file") or described.get("name") or "file"), content)
+            return ChatFile(str(described.get("file") or described.get("name") or "file"), content)
         if "onlinefile" in parts:
             raise UserError("qq.online_file")
         if "image" in parts:

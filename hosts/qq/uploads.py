@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from ...commands.naming import folded
 from ...errors import UserError
 from ...library.importing import name_of
-from ...scene.ports import File, Incoming
-from .connector import Connector
+from ...scene.ports import ChatFile, IncomingMessage
+from ...unicode import folded
+from .connector import QQConnector
 
 KEPT_SECONDS = 600  # From a file to the command.
 AWAITED_SECONDS = 180  # From the command to a file.
@@ -18,20 +18,20 @@ MAX_KEPT = 200
 
 @dataclass(frozen=True)
 class _Kept:
-    message: Incoming
+    message: IncomingMessage
     until: float
 
 
-class Uploads:
+class ChatUploads:
     """It holds messages, and never a file's content."""
 
-    def __init__(self, connector: Connector, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, connector: QQConnector, clock: Callable[[], float] = time.monotonic) -> None:
         self._connector = connector
         self._clock = clock
         self._files: deque[_Kept] = deque(maxlen=MAX_KEPT)
         self._commands: deque[_Kept] = deque(maxlen=MAX_KEPT)
 
-    def notice(self, message: Incoming) -> Incoming:
+    def notice(self, message: IncomingMessage) -> IncomingMessage:
         """Remember a file. If an import was waiting for one, the message becomes that command."""
         # A new owner sends a file first, and only then learns to make themselves an operator.
         if not message.sender.is_operator and (message.chat.is_group or not message.file_name):
@@ -49,7 +49,7 @@ class Uploads:
                 self._commands.remove(command)
         return message
 
-    async def fetch(self, message: Incoming, name: str) -> File | None:
+    async def fetch(self, message: IncomingMessage, name: str) -> ChatFile | None:
         if message.file_name:
             return await self._file_in(message)
         if message.has_picture and not name:
@@ -65,20 +65,20 @@ class Uploads:
             self._commands.append(_Kept(message, self._clock() + AWAITED_SECONDS))
         return None
 
-    async def _quoted(self, message: Incoming) -> File | None:
+    async def _quoted(self, message: IncomingMessage) -> ChatFile | None:
         for kept in self._of(message, self._files):
             if kept.message.id == message.quoted_id:
                 self._files.remove(kept)
         return await self._connector.fetch_file(message.chat, message.quoted_id)
 
-    async def _file_in(self, message: Incoming) -> File:
+    async def _file_in(self, message: IncomingMessage) -> ChatFile:
         if not message.file_name:
             raise UserError("cards.no_card_in_picture")
         if file := await self._connector.fetch_file(message.chat, message.id):
             return file
         raise UserError("qq.not_a_file")
 
-    def _of(self, message: Incoming, kept: deque[_Kept]) -> list[_Kept]:
+    def _of(self, message: IncomingMessage, kept: deque[_Kept]) -> list[_Kept]:
         """Those of this sender in this chat, newest first."""
         now, who = self._clock(), (message.chat.id, message.sender.id)
         return [

@@ -4,24 +4,30 @@ import asyncio
 from typing import Any
 
 from ...assembler.tokens import estimate
-from ...commands.presets.entries import is_offered, switched_on
-from ...commands.presets.focus import Focus, active_preset, all_presets, focus_on, keep
-from ...commands.request import Rank, Recent, Request
+from ...commands.handlers.presets.entries import is_offered, switched_on
+from ...commands.handlers.presets.focus import (
+    PresetView,
+    active_preset,
+    all_presets,
+    focus_on,
+    keep,
+)
+from ...commands.request import CommandRequest, Rank, SenderSession
 from ...commands.shortening import shortened
 from ...errors import UserError
 from ...messages import Text
-from ...scene.choices import Choices
-from ...scene.ports import Chat, Incoming, Sender
-from ...scene.scenes import Scene, all_scenes, scene_by_id
+from ...scene.ports import Chat, IncomingMessage, Sender
 from ...scene.services import Services
-from ...tavern.preset import Entry
+from ...scene.story.choices import SceneChoices
+from ...scene.story.scenes import Scene, all_scenes, scene_by_id
+from ...tavern.preset import PresetEntry
 
 # The host passes on at most 512 KiB and 20,000 values in one answer.
 MAX_ROWS = 800
 MAX_TEXT_CHARS = 60_000
 NAME_CHARS = 60
 
-NO_SCENE = Scene(0, "", "", False, False, "", False, "", Choices())
+NO_SCENE = Scene(0, "", "", False, False, "", False, "", SceneChoices())
 OWNER = Sender("webui:owner", "", is_operator=True)
 
 
@@ -84,10 +90,10 @@ async def choose(
     return {}
 
 
-def as_owner(services: Services, scene: Scene) -> Request:
+def as_owner(services: Services, scene: Scene) -> CommandRequest:
     """What the commands need in order to act on a scene, so that a page does as they do."""
-    message = Incoming("", Chat(scene.chat_id, scene.chat_name, scene.is_group), OWNER, "")
-    return Request(services, message, scene, Rank.OPERATOR, "", Recent())
+    message = IncomingMessage("", Chat(scene.chat_id, scene.chat_name, scene.is_group), OWNER, "")
+    return CommandRequest(services, message, scene, Rank.OPERATOR, "", SenderSession())
 
 
 def scene_name(scene: Scene) -> Text:
@@ -108,20 +114,20 @@ async def _scene(services: Services, scene_id: int) -> Scene:
     raise UserError("webui.gone")
 
 
-async def _focus(request: Request, preset: int | None) -> Focus:
+async def _focus(request: CommandRequest, preset: int | None) -> PresetView:
     presets = await all_presets(request)
     item = next((item for item in presets if item.id == preset), active_preset(request, presets))
     return await focus_on(request, item, presets)
 
 
-def _offered(focus: Focus, key: str) -> Entry:
+def _offered(focus: PresetView, key: str) -> PresetEntry:
     found = focus.compiled.preset.entries.get(key)
     if found and is_offered(focus, found):
         return found
     raise UserError("webui.gone")
 
 
-def _entries(focus: Focus) -> dict[str, Any]:
+def _entries(focus: PresetView) -> dict[str, Any]:
     on, edits = switched_on(focus), dict(focus.selection.edits)
     styles = {style.identifier for style in (*focus.styles, *focus.styles_on)}
     offered = [e for e in focus.compiled.preset.entries.values() if is_offered(focus, e)]
@@ -138,7 +144,7 @@ def _entries(focus: Focus) -> dict[str, Any]:
     return rows
 
 
-def _hint(scene: Scene, focus: Focus) -> Text:
+def _hint(scene: Scene, focus: PresetView) -> Text:
     if scene is NO_SCENE:
         return Text("webui.no_chats")
     if not focus.is_active:

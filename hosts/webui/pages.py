@@ -9,15 +9,15 @@ from typing import Any
 
 from maibot_sdk import API
 
-from ...commands.desk import Desk
+from ...commands.router import Desk
 from ...messages import Language, Text, catalog
 from ...scene.outbox import notice_of
 from ...settings import Settings
 from . import library, usage
-from .upload import Upload
+from .upload import BrowserUpload
 
 
-class Pages:
+class WebUIPages:
     """Mixed into the plugin, because the host looks for `@API` methods there."""
 
     desk: Desk
@@ -59,8 +59,8 @@ class Pages:
         return await self._answer(usage.message, args)
 
     @cached_property
-    def _upload(self) -> Upload:
-        return Upload()
+    def _upload(self) -> BrowserUpload:
+        return BrowserUpload()
 
     async def _answer(self, view: Callable[..., Awaitable[object]], args: dict[str, Any]) -> Any:
         """An error goes back as data: the host would hide an exception's message."""

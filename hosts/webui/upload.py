@@ -4,7 +4,7 @@ import asyncio
 from base64 import b64decode
 from typing import Any
 
-from ...commands.importing import keep_found
+from ...commands.handlers.importing import keep_found
 from ...errors import UserError
 from ...library.importing import recognise
 from ...library.importing.report import report_on
@@ -14,7 +14,7 @@ from ...tavern.files import check_size
 from .library import NO_SCENE, as_owner
 
 
-class Upload:
+class BrowserUpload:
     """One file at a time: a new one takes the place of one that was left unfinished."""
 
     def __init__(self) -> None:

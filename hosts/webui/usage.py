@@ -5,17 +5,17 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from typing import Any
 
-from ...commands.prompt import block_name, source_name
+from ...commands.handlers.prompt import block_name, source_name
+from ...commands.handlers.usage import named_figures
 from ...commands.shortening import shortened
-from ...commands.usage import named_figures
 from ...db import traces
 from ...db.usage import Grouping
 from ...errors import UserError
 from ...messages import Text
-from ...scene.agents.figures import Figure, figures
-from ...scene.agents.traces import Lost, Sent, Trace, load_trace
-from ...scene.scenes import all_scenes
+from ...scene.agents.figures import UsageFigure, figures
+from ...scene.agents.traces import LostBlock, PromptTrace, SentBlock, load_trace
 from ...scene.services import Services
+from ...scene.story.scenes import all_scenes
 from .library import MAX_ROWS, NAME_CHARS, clipped, scene_name
 
 PERIODS = (1, 7, 30, 365)
@@ -29,10 +29,10 @@ async def usage(services: Services, days: int) -> dict[str, Any]:
     models = services.settings.models
     since = services.now().date() - timedelta(days - 1)
 
-    async def found(by: Grouping) -> list[Figure]:
+    async def found(by: Grouping) -> list[UsageFigure]:
         return await figures(services.db, models.prices, by=by, since=since)
 
-    total = sum(await found("all"), Figure("", ""))
+    total = sum(await found("all"), UsageFigure("", ""))
     totals = {
         "sent": f"{total.prompt_tokens:,}",
         "received": f"{total.completion_tokens:,}",
@@ -76,7 +76,7 @@ async def message(services: Services, turn: int, index: int) -> dict[str, Any]:
     return {"text": clipped(payload[index]["content"])}
 
 
-def _table(by: Grouping, found: Sequence[Figure]) -> dict[str, Any]:
+def _table(by: Grouping, found: Sequence[UsageFigure]) -> dict[str, Any]:
     rows = named_figures(by, found, TABLE_ROWS)
     return {
         "name": Text(f"webui.by_{by}"),
@@ -101,7 +101,7 @@ async def _turns(services: Services) -> list[dict[str, Any]]:
     ]
 
 
-def _blocks(trace: Trace, blocks: Sequence[Sent | Lost]) -> list[dict[str, Any]]:
+def _blocks(trace: PromptTrace, blocks: Sequence[SentBlock | LostBlock]) -> list[dict[str, Any]]:
     """In order, with each run of history as one row."""
     rows: list[dict[str, Any]] = []
     for source, grouped in groupby(blocks, key=lambda block: block.source):

@@ -5,7 +5,7 @@ from pathlib import Path, PureWindowsPath
 
 from ...errors import UserError
 from ...tavern.files import MAX_FILE_BYTES
-from ..shelf import PRESETS
+from ..library import PRESETS
 from .recognition import SUFFIXES, name_of
 
 _QUOTES = "\"'“”‘’「」『』《》<>"

@@ -8,32 +8,39 @@ from ...errors import UserError
 from ...messages import Text
 from ...preset_manager.compiled import CompiledPreset, compile_preset
 from ...tavern.card_files import card_json, is_packed
-from ...tavern.cards import Card, is_card, parse_card
-from ...tavern.chatlog import LogLine, is_chatlog, read_chatlog
+from ...tavern.cards import CharacterCard, is_card, parse_card
+from ...tavern.chatlog import ChatLogLine, is_chatlog, read_chatlog
 from ...tavern.files import check_size, read_json
 from ...tavern.lenient import as_mapping
 from ...tavern.lore.book import Lorebook
 from ...tavern.lore.reading import is_lorebook, parse_lorebook
 from ...tavern.preset import is_preset
-from ...tavern.scripts import Script, read_scripts
-from ..shelf import Kind
-from ..templates import Template, is_template, parse_template
+from ...tavern.scripts import RegexScript, read_scripts
+from ..library import ItemKind
+from ..templates import PreprocessTemplate, is_template, parse_template
 
 MAX_NAME = 60
 SUFFIXES = (".json", ".png", ".charx", ".jsonl", ".txt", ".jpg", ".jpeg")
 
-FileKind: TypeAlias = Kind | Literal["template", "chatlog"]
+FileKind: TypeAlias = ItemKind | Literal["template", "chatlog"]
 
 
 @dataclass(frozen=True)
-class Found:
+class RecognisedFile:
     kind: FileKind
     name: str
     raw: Any  # The JSON to keep. A preset's has lost its secrets.
-    content: CompiledPreset | Card | Lorebook | Template | list[Script] | list[LogLine]
+    content: (
+        CompiledPreset
+        | CharacterCard
+        | Lorebook
+        | PreprocessTemplate
+        | list[RegexScript]
+        | list[ChatLogLine]
+    )
 
 
-def recognise(file_name: str, data: bytes, only: FileKind | None = None) -> Found:
+def recognise(file_name: str, data: bytes, only: FileKind | None = None) -> RecognisedFile:
     """With `only`, a file of another kind is refused."""
     kind, raw = _kind_of(data)
     if only and kind != only:
@@ -46,22 +53,22 @@ def recognise(file_name: str, data: bytes, only: FileKind | None = None) -> Foun
     match kind:
         case "preset":
             compiled = compile_preset(raw, name)
-            return Found(kind, name, compiled.preset.raw, compiled)
+            return RecognisedFile(kind, name, compiled.preset.raw, compiled)
         case "card":
             if not (card := parse_card(raw)).name:
                 card = parse_card(raw := {**raw, "name": name})
-            return Found(kind, _one_line(card.name), raw, card)
+            return RecognisedFile(kind, _one_line(card.name), raw, card)
         case "lorebook":
             book = parse_lorebook(raw, name)
             if not any(entry.content.strip() for entry in book.entries):
                 raise UserError("lore.empty")
-            return Found(kind, name, raw, book)
+            return RecognisedFile(kind, name, raw, book)
         case "regex":
-            return Found(kind, name, raw, read_scripts(raw))
+            return RecognisedFile(kind, name, raw, read_scripts(raw))
         case "template":
-            return Found(kind, name, raw, parse_template(raw, name))
+            return RecognisedFile(kind, name, raw, parse_template(raw, name))
         case "chatlog":
-            return Found(kind, name, None, read_chatlog(data))
+            return RecognisedFile(kind, name, None, read_chatlog(data))
 
 
 def name_of(file_name: str) -> str:

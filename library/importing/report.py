@@ -7,35 +7,37 @@ from ...assembler.tokens import estimate
 from ...messages import Text
 from ...preset_manager.compiled import CompiledPreset
 from ...preset_manager.phrases import amount
-from ...preset_manager.report import Report, report
+from ...preset_manager.report import ImportReport, report
 from ...preset_manager.unsupported import unsupported
-from ...tavern.cards import Card, card_fields
+from ...tavern.cards import CharacterCard, card_fields
 from ...tavern.lore.book import Lorebook, LoreEntry
-from ...tavern.scripts import Script
-from .recognition import Found
+from ...tavern.scripts import RegexScript
+from .recognition import RecognisedFile
 
 
-def report_on(found: Found) -> Report:
+def report_on(found: RecognisedFile) -> ImportReport:
     match found.content:
         case CompiledPreset() as compiled:
             return report(compiled, in_group=False)
-        case Card() as card:
+        case CharacterCard() as card:
             return _card(card, card_fields(found.raw))
         case Lorebook(entries=entries):
             active = [entry for entry in entries if entry.enabled]
             constant = sum(entry.constant for entry in active)
             summary = Text("lore.summary", n=len(entries), on=len(active), constant=constant)
-            return Report(summary, [], unsupported(_contents(entries), more=_keyless(entries)))
+            return ImportReport(
+                summary, [], unsupported(_contents(entries), more=_keyless(entries))
+            )
         case list() as scripts if found.kind == "regex":
             summary = Text("importing.scripts", n=len(scripts))
-            return Report(summary, [], unsupported(scripts=cast(list[Script], scripts)))
+            return ImportReport(summary, [], unsupported(scripts=cast(list[RegexScript], scripts)))
         case list() as lines:
-            return Report(Text("importing.messages", n=len(lines)), [], [])
+            return ImportReport(Text("importing.messages", n=len(lines)), [], [])
         case _:
-            return Report(Text("importing.template"), [], [])
+            return ImportReport(Text("importing.template"), [], [])
 
 
-def _card(card: Card, fields: Mapping[str, Any]) -> Report:
+def _card(card: CharacterCard, fields: Mapping[str, Any]) -> ImportReport:
     entries = card.book.entries if card.book else ()
     texts = [card.description, card.personality, card.scenario, card.mes_example]
     parts = [Text("cards.size", tokens=amount(sum(map(estimate, texts))))]
@@ -46,7 +48,7 @@ def _card(card: Card, fields: Mapping[str, Any]) -> Report:
     warnings = unsupported(texts, card.scripts, fields, _keyless(entries))
     if card.world and not card.book:
         warnings.append(Text("cards.world_apart", name=card.world[:40]))
-    return Report(Text("importing.parts", parts=parts), [], warnings)
+    return ImportReport(Text("importing.parts", parts=parts), [], warnings)
 
 
 def _contents(entries: Sequence[LoreEntry]) -> list[str]:

@@ -1,7 +1,14 @@
 """Run the macros and scripts of a turn, once, for whichever layout follows."""
 
-from .chat import Chat
-from .results import Expanded, Lore, Prompt
+from .messages import MessageExpander
+from .results import ExpandedEntry, ExpandedLore, ExpandedTurn
 from .stage import expand, refusing_past_limits
 
-__all__ = ["Chat", "Expanded", "Lore", "Prompt", "expand", "refusing_past_limits"]
+__all__ = [
+    "ExpandedEntry",
+    "ExpandedLore",
+    "ExpandedTurn",
+    "MessageExpander",
+    "expand",
+    "refusing_past_limits",
+]

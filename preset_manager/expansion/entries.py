@@ -4,18 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ...errors import UserError
-from ...tavern.macros.engine import Engine
-from ...tavern.macros.inert import reveal
+from ...tavern.macros.engine import MacroEngine
+from ...tavern.macros.inert import unescape_macros
 from ...tavern.macros.limits import MacroLimitError
-from ...tavern.preset import Entry
-from ..inputs import Setup
+from ...tavern.preset import PresetEntry
+from ..inputs import PromptSetup
 from ..selection import switched
-from .results import Prompt
+from .results import ExpandedEntry
 
 _OVERRIDES = {"main": "system_prompt", "jailbreak": "post_history_instructions"}
 
 
-def entries_on(setup: Setup) -> Sequence[Entry]:
+def entries_on(setup: PromptSetup) -> Sequence[PresetEntry]:
     """`main` can take the card's override even if its own text is for other kinds of turn."""
     return [
         entry if entry.triggered else replace(entry, content="")
@@ -24,19 +24,22 @@ def entries_on(setup: Setup) -> Sequence[Entry]:
     ]
 
 
-def first_pass(engine: Engine, entry: Entry) -> Prompt:
+def first_pass(engine: MacroEngine, entry: PresetEntry) -> ExpandedEntry:
     trace = engine.variables.new_trace()
     try:
         text = engine.expand(entry.content)
     except MacroLimitError as error:
         raise UserError("macros.in_entry", name=entry.name, cause=error.text) from None
-    sets = {name: reveal("".join(parts)) for name, parts in trace.sets.items()}
-    return Prompt(entry, text, sets, frozenset(trace.reads), trace.changing)
+    sets = {name: unescape_macros("".join(parts)) for name, parts in trace.sets.items()}
+    return ExpandedEntry(entry, text, sets, frozenset(trace.reads), trace.changing)
 
 
 def in_place(
-    engine: Engine, prompt: Prompt, markers: Mapping[str, str], fields: Mapping[str, str]
-) -> Prompt:
+    engine: MacroEngine,
+    prompt: ExpandedEntry,
+    markers: Mapping[str, str],
+    fields: Mapping[str, str],
+) -> ExpandedEntry:
     """A marker gets its text, and a slot the card's override."""
     key = prompt.entry.identifier
     if key in markers and (key != "personaDescription" or engine.world.card["persona"]):
@@ -46,16 +49,16 @@ def in_place(
     return prompt
 
 
-def override_for(engine: Engine, entry: Entry, fields: Mapping[str, str]) -> str:
+def override_for(engine: MacroEngine, entry: PresetEntry, fields: Mapping[str, str]) -> str:
     key = entry.identifier
     if key not in _OVERRIDES or entry.forbid_overrides or (engine.world.tidy and key != "main"):
         return ""
     return fields[_OVERRIDES[key]]
 
 
-def last_pass(engine: Engine, prompt: Prompt) -> Prompt:
+def last_pass(engine: MacroEngine, prompt: ExpandedEntry) -> ExpandedEntry:
     if prompt.entry.injected and not prompt.entry.lost:
-        text = reveal(engine.expand_again(prompt.text))
+        text = unescape_macros(engine.expand_again(prompt.text))
     else:
         text = settled(engine, prompt.text)
     # A variable may turn out to change only after the entry that reads it.
@@ -63,9 +66,9 @@ def last_pass(engine: Engine, prompt: Prompt) -> Prompt:
     changing = changing and bool(text.strip())
     if text is prompt.text and changing == prompt.changing:
         return prompt
-    return Prompt(prompt.entry, text, prompt.sets, prompt.reads, changing)
+    return ExpandedEntry(prompt.entry, text, prompt.sets, prompt.reads, changing)
 
 
-def settled(engine: Engine, text: str) -> str:
+def settled(engine: MacroEngine, text: str) -> str:
     """In the scene layout, no macro reaches the model even by way of a variable."""
-    return reveal(engine.expand_again(text) if engine.world.tidy else text)
+    return unescape_macros(engine.expand_again(text) if engine.world.tidy else text)

@@ -5,18 +5,18 @@ from collections.abc import Mapping, Sequence
 from ...assembler.tokens import estimate
 from ...messages import Text
 from ...tavern.lore.activation import BUDGET_SHARE, Timers, activate
-from ...tavern.lore.book import SCANNABLE, LoreEntry, Position
-from ...tavern.lore.scan import Scan, scan_depth
-from ...tavern.macros.inert import reveal
-from ...tavern.scripts import Placement
-from ..inputs import Line
-from .chat import Chat
-from .results import Lore
+from ...tavern.lore.book import SCANNABLE, LoreEntry, LorePosition
+from ...tavern.lore.scan import LoreScanInput, scan_depth
+from ...tavern.macros.inert import unescape_macros
+from ...tavern.scripts import ScriptPlacement
+from ..inputs import HistoryLine
+from .messages import MessageExpander
+from .results import ExpandedLore
 
 
 def find_lore(
-    chat: Chat, history: Sequence[Line], fields: Mapping[str, str]
-) -> tuple[list[Lore], Timers]:
+    chat: MessageExpander, history: Sequence[HistoryLine], fields: Mapping[str, str]
+) -> tuple[list[ExpandedLore], Timers]:
     """The texts still hold their guards. The engine learns what each outlet prints."""
     setup, moment, engine = chat.setup, chat.moment, chat.engine
     books = [book for book in (setup.card.book, *setup.lorebooks) if book]
@@ -28,7 +28,7 @@ def find_lore(
     def expand(source: str) -> str:
         trace = engine.variables.new_trace()
         text = engine.expand(source)
-        if (plain := reveal(text)) != text:
+        if (plain := unescape_macros(text)) != text:
             guarded[plain] = text
         if trace.changing:
             changing.add(plain)
@@ -38,10 +38,10 @@ def find_lore(
     recent = history[max(0, len(history) - scan_depth(books)) :]
     activated = activate(
         books,
-        Scan(
+        LoreScanInput(
             [f"{names[line.role]}: {line.content}" for line in recent],
             count=engine.world.messages,
-            fields={name: reveal(fields[name]) for name in SCANNABLE},
+            fields={name: unescape_macros(fields[name]) for name in SCANNABLE},
             character=setup.card.name,
         ),
         switches=setup.lore_switches,
@@ -55,18 +55,18 @@ def find_lore(
     found = []
     outlets: dict[str, list[str]] = {}
     for entry, plain in activated.entries:
-        depth = entry.depth if entry.position is Position.AT_DEPTH else None
+        depth = entry.depth if entry.position is LorePosition.AT_DEPTH else None
         text = guarded.get(plain, plain)
-        text = chat.scripts.run(text, Placement.LORE, "prompt", depth, outside=False)
-        if text and entry.position is Position.OUTLET:
+        text = chat.scripts.run(text, ScriptPlacement.LORE, "prompt", depth, outside=False)
+        if text and entry.position is LorePosition.OUTLET:
             outlets.setdefault(entry.outlet, []).append(text)
         elif text:
-            found.append(Lore(entry, text, _is_always_on(entry) and plain not in changing))
+            found.append(ExpandedLore(entry, text, _is_always_on(entry) and plain not in changing))
     engine.outlets = {name: "\n".join(texts[::-1]) for name, texts in outlets.items() if name}
     return found, activated.timers
 
 
-def texts_at(lore: Sequence[Lore], position: Position) -> list[str]:
+def texts_at(lore: Sequence[ExpandedLore], position: LorePosition) -> list[str]:
     return [item.text for item in lore if item.entry.position is position]
 
 

@@ -9,19 +9,19 @@ from ...messages import Text
 from ...tavern.examples import ExampleTurn
 from ...tavern.lore.activation import Timers
 from ...tavern.lore.book import LoreEntry
-from ...tavern.preset import Entry
-from ..inputs import Line, Note
+from ...tavern.preset import PresetEntry
+from ..inputs import AuthorsNote, HistoryLine
 
 
 @dataclass(slots=True)  # Not frozen, like `Block`: a turn makes hundreds.
-class Prompt:
+class ExpandedEntry:
     """An enabled entry and its text.
 
     `main` and `jailbreak` hold the card's override, if it applies. The six card and lore markers
-    hold their text from `Expanded.markers`. A global variable's name starts with `$`.
+    hold their text from `ExpandedTurn.markers`. A global variable's name starts with `$`.
     """
 
-    entry: Entry
+    entry: PresetEntry
     text: str
     sets: Mapping[str, str] = field(default_factory=dict)  # The text that it set or added.
     reads: frozenset[str] = frozenset()
@@ -29,7 +29,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Fields:
+class ExpandedFields:
     """The card's fields and the persona, without the preset's formats."""
 
     description: str = ""
@@ -42,14 +42,14 @@ class Fields:
 
 
 @dataclass(frozen=True)
-class Lore:
+class ExpandedLore:
     entry: LoreEntry
     text: str
     constant: bool  # Active on every turn, with the same text.
 
 
 @dataclass(frozen=True)
-class Injection:
+class DepthInjection:
     """Text for a depth of the history. It joins the preset's own injections of order 100."""
 
     source: Literal["card", "lore"]
@@ -59,20 +59,22 @@ class Injection:
 
 
 @dataclass(frozen=True)
-class Expanded:
+class ExpandedTurn:
     """In the scene layout, lore is in `lore` only: not in the markers, note or other fields."""
 
-    prompts: Sequence[Prompt]  # In the preset's order, with markers and injected entries.
+    prompts: Sequence[ExpandedEntry]  # In the preset's order, with markers and injected entries.
     markers: Mapping[str, str]  # The six by identifier, formatted, in the order they are appended.
-    fields: Fields
-    lore: Sequence[Lore]  # In output order, less empty entries and those for an outlet.
-    injections: Sequence[Injection]  # The card's depth prompt, then lore. The note goes first.
-    note: Note | None  # If due and not empty; with the lore that goes around it.
+    fields: ExpandedFields
+    lore: Sequence[ExpandedLore]  # In output order, less empty entries and those for an outlet.
+    injections: Sequence[DepthInjection]  # The card's depth prompt, then lore. The note goes first.
+    note: AuthorsNote | None  # If due and not empty; with the lore that goes around it.
     examples: Sequence[Sequence[ExampleTurn]]  # Blocks, those from lore included.
     example_heading: str
     new_chat: str
-    history: Sequence[Line]  # Oldest first, ending with the input, if any. Some may be empty.
-    stored: Sequence[Line]  # The same messages before prompt-only scripts.
+    history: Sequence[
+        HistoryLine
+    ]  # Oldest first, ending with the input, if any. Some may be empty.
+    stored: Sequence[HistoryLine]  # The same messages before prompt-only scripts.
     input: str  # As it is stored.
     variables: Mapping[str, str]
     global_variables: Mapping[str, str]

@@ -11,18 +11,18 @@ from dataclasses import replace
 from ...assembler.blocks import Role
 from ...errors import UserError
 from ...tavern.examples import ExampleTurn, example_blocks, example_turns
-from ...tavern.lore.book import Position
-from ...tavern.macros.engine import Engine
-from ...tavern.macros.inert import reveal
+from ...tavern.lore.book import LorePosition
+from ...tavern.macros.engine import MacroEngine
+from ...tavern.macros.inert import unescape_macros
 from ...tavern.macros.limits import MacroLimitError
 from ...tavern.macros.variables import GLOBAL, LOCAL
-from ...tavern.request import Formats
+from ...tavern.request import PresetFormats
 from ...tavern.spaces import trim
-from ..inputs import NOTE_IN_CHAT, Line, Moment, Note, Setup
-from .chat import Chat
+from ..inputs import NOTE_IN_CHAT, AuthorsNote, HistoryLine, PromptSetup, TurnInputs
 from .entries import entries_on, first_pass, in_place, last_pass, override_for, settled
 from .lore import find_lore, texts_at
-from .results import Expanded, Fields, Injection, Lore
+from .messages import MessageExpander
+from .results import DepthInjection, ExpandedFields, ExpandedLore, ExpandedTurn
 
 
 @contextmanager
@@ -34,8 +34,8 @@ def refusing_past_limits() -> Iterator[None]:
 
 
 @refusing_past_limits()
-def expand(setup: Setup, moment: Moment) -> Expanded:
-    chat = Chat(setup, moment)
+def expand(setup: PromptSetup, moment: TurnInputs) -> ExpandedTurn:
+    chat = MessageExpander(setup, moment)
     engine, formats = chat.engine, setup.preset.preset.formats
     lines, stored = _lines(chat)
     fields = {name: engine.expand_field(trim(text)) for name, text in engine.world.card.items()}
@@ -58,17 +58,17 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
     if note and note.position == NOTE_IN_CHAT and setup.layout == "tavern":
         note = replace(note, content=_injected(engine, note.content))
     elif note:
-        note = replace(note, content=reveal(relative_note))
+        note = replace(note, content=unescape_macros(relative_note))
     injections = _injections(chat, fields["depth_prompt"], placed)
-    new_chat = reveal(engine.expand(formats.new_chat))
+    new_chat = unescape_macros(engine.expand(formats.new_chat))
     shows_examples = examples and any(p.entry.identifier == "dialogueExamples" for p in prompts)
-    heading = reveal(engine.expand(formats.new_example_chat)) if shows_examples else ""
+    heading = unescape_macros(engine.expand(formats.new_example_chat)) if shows_examples else ""
     engine.expand(counted)
-    return Expanded(
+    return ExpandedTurn(
         prompts=[last_pass(engine, prompt) for prompt in prompts],
-        markers={key: reveal(text) for key, text in markers.items()},
+        markers={key: unescape_macros(text) for key, text in markers.items()},
         fields=_fields(chat, fields, markers),
-        lore=[Lore(item.entry, settled(engine, item.text), item.constant) for item in lore],
+        lore=[ExpandedLore(item.entry, settled(engine, item.text), item.constant) for item in lore],
         injections=injections,
         note=note if note and note.content else None,
         examples=examples,
@@ -84,7 +84,7 @@ def expand(setup: Setup, moment: Moment) -> Expanded:
     )
 
 
-def _lines(chat: Chat) -> tuple[list[Line], str]:
+def _lines(chat: MessageExpander) -> tuple[list[HistoryLine], str]:
     """The chat as it is stored, with the input; and that input."""
     lines = list(chat.moment.history)
     if not chat.moment.earlier:
@@ -92,92 +92,109 @@ def _lines(chat: Chat) -> tuple[list[Line], str]:
     chat.see(lines)
     stored = chat.stored_input(words := chat.words())
     if words:
-        lines.append(Line("user", stored))
+        lines.append(HistoryLine("user", stored))
     chat.see(lines)
     return lines, stored
 
 
-def _examples(engine: Engine, own: str, lore: Sequence[Lore]) -> list[list[ExampleTurn]]:
-    before = [engine.expand_field(text) for text in texts_at(lore, Position.BEFORE_EXAMPLES)]
-    after = [engine.expand_field(text) for text in texts_at(lore, Position.AFTER_EXAMPLES)]
+def _examples(
+    engine: MacroEngine, own: str, lore: Sequence[ExpandedLore]
+) -> list[list[ExampleTurn]]:
+    before = [engine.expand_field(text) for text in texts_at(lore, LorePosition.BEFORE_EXAMPLES)]
+    after = [engine.expand_field(text) for text in texts_at(lore, LorePosition.AFTER_EXAMPLES)]
     return [
         example_turns(block, engine.world.user, engine.world.char)
         for text in (*reversed(before), own, *after)
-        for block in example_blocks(reveal(text))
+        for block in example_blocks(unescape_macros(text))
     ]
 
 
 def _marker_sources(
-    engine: Engine, formats: Formats, fields: Mapping[str, str], lore: Sequence[Lore]
+    engine: MacroEngine,
+    formats: PresetFormats,
+    fields: Mapping[str, str],
+    lore: Sequence[ExpandedLore],
 ) -> dict[str, str]:
     def formatted(name: str, form: str) -> str:
         if fields[name] and form and not engine.world.tidy:
             return engine.expand(form)
         return fields[name]
 
-    def wrapped(position: Position) -> str:
+    def wrapped(position: LorePosition) -> str:
         text = "\n".join(texts_at(lore, position))
         return formats.lore.replace("{0}", text) if text and formats.lore.strip() else text
 
     scenario = formatted("scenario", formats.scenario)
     return {
-        "worldInfoBefore": wrapped(Position.BEFORE),
-        "worldInfoAfter": wrapped(Position.AFTER),
+        "worldInfoBefore": wrapped(LorePosition.BEFORE),
+        "worldInfoAfter": wrapped(LorePosition.AFTER),
         "charDescription": fields["description"],
         "charPersonality": formatted("personality", formats.personality),
         "scenario": scenario,
     }
 
 
-def _fields(chat: Chat, fields: Mapping[str, str], markers: Mapping[str, str]) -> Fields:
+def _fields(
+    chat: MessageExpander, fields: Mapping[str, str], markers: Mapping[str, str]
+) -> ExpandedFields:
     engine, setup = chat.engine, chat.setup
     in_main = setup.include_main and any(
         entry.identifier == "main" and override_for(engine, entry, fields)
         for entry in entries_on(setup)
     )
-    return Fields(
-        description=reveal(markers["charDescription"]),
+    return ExpandedFields(
+        description=unescape_macros(markers["charDescription"]),
         personality=settled(engine, fields["personality"]),
         scenario=settled(engine, fields["scenario"]),
-        persona=reveal(markers["personaDescription"]),
+        persona=unescape_macros(markers["personaDescription"]),
         examples=settled(engine, fields["examples"]),
         system_prompt="" if in_main else settled(engine, fields["system_prompt"]),
         post_history_instructions=settled(engine, fields["post_history_instructions"]),
     )
 
 
-def _note(chat: Chat, lines: Sequence[Line], lore: Sequence[Lore]) -> Note | None:
+def _note(
+    chat: MessageExpander, lines: Sequence[HistoryLine], lore: Sequence[ExpandedLore]
+) -> AuthorsNote | None:
     """The note if it is due, with the lore around it. Its macros have not run yet."""
     moment = chat.moment
-    note = replace(chat.setup.note or Note(""), content=chat.engine.world.note)
+    note = replace(chat.setup.note or AuthorsNote(""), content=chat.engine.world.note)
     if note.interval != 1:
         inputs = moment.earlier // 2 + sum(line.role == "user" for line in lines)
         if note.interval <= 0 or not inputs or inputs % note.interval:
             return None
-    above, below = (texts_at(lore, side) for side in (Position.ABOVE_NOTE, Position.BELOW_NOTE))
+    above, below = (
+        texts_at(lore, side) for side in (LorePosition.ABOVE_NOTE, LorePosition.BELOW_NOTE)
+    )
     text = "\n".join(["\n".join(above), note.content.replace("\r\n", "\n"), "\n".join(below)])
     return replace(note, content=text.removeprefix("\n").removesuffix("\n"))
 
 
-def _injections(chat: Chat, own: str, lore: Sequence[Lore]) -> list[Injection]:
+def _injections(
+    chat: MessageExpander, own: str, lore: Sequence[ExpandedLore]
+) -> list[DepthInjection]:
     engine, prompt = chat.engine, chat.setup.card.depth_prompt
     injections = []
     if own:
-        injections.append(Injection("card", own, prompt.depth, prompt.role))
+        injections.append(DepthInjection("card", own, prompt.depth, prompt.role))
     slots: dict[tuple[int, Role], list[str]] = {}
     for item in lore:
-        if item.entry.position is Position.AT_DEPTH:
+        if item.entry.position is LorePosition.AT_DEPTH:
             slots.setdefault((item.entry.depth, item.entry.role), []).append(item.text)
-    injections += [Injection("lore", "\n".join(texts), *slot) for slot, texts in slots.items()]
+    injections += [DepthInjection("lore", "\n".join(texts), *slot) for slot, texts in slots.items()]
     return [replace(item, text=_injected(engine, item.text)) for item in injections]
 
 
-def _injected(engine: Engine, text: str) -> str:
+def _injected(engine: MacroEngine, text: str) -> str:
     """Expanded as it joins the history, and again as a message of it."""
-    return reveal(engine.expand_again(engine.expand(text.strip())))
+    return unescape_macros(engine.expand_again(engine.expand(text.strip())))
 
 
-def _kept(chat: Chat, scope: str) -> dict[str, str]:
+def _kept(chat: MessageExpander, scope: str) -> dict[str, str]:
     """In play the guards stay, so that outside text is still inert on the next turn."""
     values = chat.engine.variables.scope(scope)
-    return values if chat.setup.in_play else {name: reveal(text) for name, text in values.items()}
+    return (
+        values
+        if chat.setup.in_play
+        else {name: unescape_macros(text) for name, text in values.items()}
+    )

@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...assembler.blocks import HISTORY_STEP, Block, Rules
+from ...assembler.blocks import HISTORY_STEP, AssemblyRules, Block
 from ...log import logger
 from ...messages import Text
-from ..expansion import Expanded
-from ..inputs import Moment, Setup
+from ..expansion import ExpandedTurn
+from ..inputs import PromptSetup, TurnInputs
 from ..selection import styles_on
 from ..structure.traits import is_guide
-from .balance import Part, Piece
+from .balance import EntryText, Part
 from .base_prompt import base_blocks, turn_blocks
 from .parts import sort_into_parts
 
 
-def arrange(setup: Setup, moment: Moment, expanded: Expanded) -> tuple[list[Block], Rules]:
+def arrange(
+    setup: PromptSetup, moment: TurnInputs, expanded: ExpandedTurn
+) -> tuple[list[Block], AssemblyRules]:
     pieces = sort_into_parts(setup, expanded.prompts)
     _log_counts(setup, pieces)
     system = [
@@ -34,13 +36,13 @@ def arrange(setup: Setup, moment: Moment, expanded: Expanded) -> tuple[list[Bloc
             *moment.passing,
         )
     ]
-    rules = Rules(
+    rules = AssemblyRules(
         moment.context_tokens, moment.reply_tokens, merge="same_role", history_step=HISTORY_STEP
     )
     return [*system, *_conversation(setup, moment, expanded), *passing], rules
 
 
-def _preset_blocks(pieces: Sequence[Piece], part: Part) -> list[Block]:
+def _preset_blocks(pieces: Sequence[EntryText], part: Part) -> list[Block]:
     return [
         Block(
             f"{part}:{piece.entry.identifier}",
@@ -55,7 +57,7 @@ def _preset_blocks(pieces: Sequence[Piece], part: Part) -> list[Block]:
     ]
 
 
-def _conversation(setup: Setup, moment: Moment, expanded: Expanded) -> list[Block]:
+def _conversation(setup: PromptSetup, moment: TurnInputs, expanded: ExpandedTurn) -> list[Block]:
     """It always ends with a user message, so this layout suits providers that refuse a prefill."""
     lines = expanded.history[:-1] if moment.input else expanded.history
     blocks = []
@@ -73,7 +75,7 @@ def _conversation(setup: Setup, moment: Moment, expanded: Expanded) -> list[Bloc
     return [*blocks, Block("input", "input", "user", words, position="history", required=True)]
 
 
-def _log_counts(setup: Setup, pieces: Sequence[Piece]) -> None:
+def _log_counts(setup: PromptSetup, pieces: Sequence[EntryText]) -> None:
     sent = {p.entry.identifier: p.entry for p in pieces if p.part != "skipped"}
     styles = styles_on(setup.preset, setup.selection) if setup.include_style else ()
     main = sent.pop("main", None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate, groupby
 from typing import Literal
 
-from ...tavern.preset import Entry
+from ...tavern.preset import PresetEntry
 from ..structure.tags import Located, pair_up, without_tags
 from ..structure.traits import MAX_HEADING_TEXT, STYLE_TAG
 
@@ -16,8 +16,8 @@ _OLD_MACROS = ("user", "char", "bot")
 
 
 @dataclass(slots=True)  # Not frozen, like `Block`: a turn makes hundreds.
-class Piece:
-    entry: Entry
+class EntryText:
+    entry: PresetEntry
     text: str
     part: Part
 
@@ -34,8 +34,12 @@ class _Shard:
 
 
 def balance(
-    pieces: Sequence[Piece], styles: Collection[str], spanning: Collection[str], *, main_leads: bool
-) -> list[Piece]:
+    pieces: Sequence[EntryText],
+    styles: Collection[str],
+    spanning: Collection[str],
+    *,
+    main_leads: bool,
+) -> list[EntryText]:
     """The pieces again, in order and none empty, each pair of tags now within one part.
 
     `styles` identifies the styles in force, and `spanning` names the tags that the preset pairs
@@ -75,7 +79,7 @@ def balance(
 
 
 def _unwanted(
-    strays: Sequence[Located], pieces: Sequence[Piece], spanning: Collection[str]
+    strays: Sequence[Located], pieces: Sequence[EntryText], spanning: Collection[str]
 ) -> list[Located]:
     """Lone tags are the author's own business, unless they are plainly half of a pair."""
     halves = {(tag.name, tag.closes) for _, tag in strays}
@@ -119,7 +123,7 @@ class _Surroundings:
 
 
 def _shatter(
-    pieces: Sequence[Piece], tags: Sequence[Located]
+    pieces: Sequence[EntryText], tags: Sequence[Located]
 ) -> tuple[list[_Shard], dict[Located, int]]:
     cuts = {index: list(items) for index, items in groupby(sorted(tags), lambda item: item[0])}
     shards: list[_Shard] = []
@@ -147,9 +151,11 @@ def _without_empty_pairs(shards: Sequence[_Shard]) -> list[_Shard]:
     return [shard for shard in shards if shard not in dropped]
 
 
-def _joined(pieces: Sequence[Piece], shards: Sequence[_Shard]) -> list[Piece]:
+def _joined(pieces: Sequence[EntryText], shards: Sequence[_Shard]) -> list[EntryText]:
     texts: dict[tuple[int, Part], list[str]] = {}
     for shard in shards:
         texts.setdefault((shard.index, shard.part), []).append(shard.text)
-    joined = (Piece(pieces[i].entry, "".join(t).strip(), part) for (i, part), t in texts.items())
+    joined = (
+        EntryText(pieces[i].entry, "".join(t).strip(), part) for (i, part), t in texts.items()
+    )
     return [piece for piece in joined if piece.text]

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from ...assembler.blocks import Block
 from ...messages import Text
-from ..expansion import Expanded, Lore
-from ..inputs import NOTE_IN_CHAT, Setup
+from ..expansion import ExpandedLore, ExpandedTurn
+from ..inputs import NOTE_IN_CHAT, PromptSetup
 
 LORE_PRIORITY = 70
 
 
-def base_blocks(setup: Setup, expanded: Expanded) -> Iterator[Block]:
+def base_blocks(setup: PromptSetup, expanded: ExpandedTurn) -> Iterator[Block]:
     """Part 2 of the system message: what stays the same from turn to turn."""
     fields, language = expanded.fields, setup.language
     name = setup.card.name or Text("base_prompt.narrator")
@@ -34,7 +34,7 @@ def base_blocks(setup: Setup, expanded: Expanded) -> Iterator[Block]:
         yield from _framed(setup, "note", "note", expanded.note.content)
 
 
-def turn_blocks(setup: Setup, expanded: Expanded) -> Iterator[Block]:
+def turn_blocks(setup: PromptSetup, expanded: ExpandedTurn) -> Iterator[Block]:
     """What is new this turn, or was written to stand near the newest message."""
     yield from _lore(setup, "triggered", [lore for lore in expanded.lore if not lore.constant])
     card_notes = [injection.text for injection in expanded.injections]
@@ -44,14 +44,14 @@ def turn_blocks(setup: Setup, expanded: Expanded) -> Iterator[Block]:
         yield from _framed(setup, "note", "note", expanded.note.content)
 
 
-def _lore(setup: Setup, kind: str, entries: list[Lore]) -> Iterator[Block]:
+def _lore(setup: PromptSetup, kind: str, entries: list[ExpandedLore]) -> Iterator[Block]:
     if text := "\n\n".join(lore.text.strip() for lore in entries):
         content = Text("base_prompt.lore", text=text).render(setup.language)
         yield Block(f"lore:{kind}", "lore", "system", content, priority=LORE_PRIORITY, trim="start")
 
 
 def _framed(
-    setup: Setup, key: str, source: str, text: str, *, required: bool = True
+    setup: PromptSetup, key: str, source: str, text: str, *, required: bool = True
 ) -> Iterator[Block]:
     if text.strip():
         content = Text(f"base_prompt.{key}", text=text.strip()).render(setup.language)

@@ -6,16 +6,16 @@ from dataclasses import replace
 from itertools import dropwhile
 
 from ...tavern.preset import BUILT_IN
-from ..expansion import Prompt
-from ..inputs import Setup
+from ..expansion import ExpandedEntry
+from ..inputs import PromptSetup
 from ..selection import styles_on, switched
 from ..structure.traits import GUIDE, STYLE_TAG, is_guide
-from .balance import Part, Piece, balance
+from .balance import EntryText, Part, balance
 
 _FLAG = re.compile(r"[\d.+-]*|true|false|on|off|yes|no", re.IGNORECASE)
 
 
-def sort_into_parts(setup: Setup, prompts: Sequence[Prompt]) -> list[Piece]:
+def sort_into_parts(setup: PromptSetup, prompts: Sequence[ExpandedEntry]) -> list[EntryText]:
     """In the preset's order. What is not sent has the part "skipped"."""
     styles = {style.identifier for style in styles_on(setup.preset, setup.selection)}
     if not setup.preset.preset.has_order:
@@ -31,7 +31,7 @@ def sort_into_parts(setup: Setup, prompts: Sequence[Prompt]) -> list[Piece]:
     ]
 
 
-def _left_out(setup: Setup) -> set[Part]:
+def _left_out(setup: PromptSetup) -> set[Part]:
     included: dict[Part, bool] = {
         "main": setup.include_main,
         "guidelines": setup.include_guidelines,
@@ -40,12 +40,14 @@ def _left_out(setup: Setup) -> set[Part]:
     return {part for part, is_on in included.items() if not is_on}
 
 
-def _rank_by_name(prompt: Prompt) -> tuple[bool, bool, bool]:
+def _rank_by_name(prompt: ExpandedEntry) -> tuple[bool, bool, bool]:
     entry = prompt.entry
     return entry.identifier != "main", not GUIDE.search(entry.name), not is_guide(entry.name)
 
 
-def _pieces(setup: Setup, prompts: Sequence[Prompt], styles: Collection[str]) -> Iterator[Piece]:
+def _pieces(
+    setup: PromptSetup, prompts: Sequence[ExpandedEntry], styles: Collection[str]
+) -> Iterator[EntryText]:
     style_prints = any(p.text.strip() for p in prompts if p.entry.identifier in styles)
     left_out = _left_out(setup)
     order = (entry.identifier for entry in switched(setup.preset, setup.selection))
@@ -69,12 +71,15 @@ def _pieces(setup: Setup, prompts: Sequence[Prompt], styles: Collection[str]) ->
             part = "skipped"
         elif prompt.changing and setup.selection.move_changing:
             part = "late"
-        yield Piece(entry, "" if entry.marker else prompt.text, part)
+        yield EntryText(entry, "" if entry.marker else prompt.text, part)
 
 
 def _with_variable_styles(
-    setup: Setup, prompts: Sequence[Prompt], pieces: list[Piece], styles: Collection[str]
-) -> list[Piece]:
+    setup: PromptSetup,
+    prompts: Sequence[ExpandedEntry],
+    pieces: list[EntryText],
+    styles: Collection[str],
+) -> list[EntryText]:
     """A style that sets a variable lands where that is read, or else in its own place."""
     readers = [
         i for i, prompt in enumerate(prompts) if prompt.reads and pieces[i].part != "skipped"
@@ -92,7 +97,7 @@ def _with_variable_styles(
     return pieces
 
 
-def _style_values(style: Prompt) -> Iterator[str]:
+def _style_values(style: ExpandedEntry) -> Iterator[str]:
     """The values that are the style itself: named so, or longer than what it prints."""
     for variable, value in style.sets.items():
         is_prose = STYLE_TAG.search(variable.lower()) or len(value) > len(style.text.strip())

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ...tavern.preset import Preset
-from .sections import Section
+from .sections import PresetSection
 from .traits import plain_name
 
 _ADULT = re.compile(
@@ -38,7 +38,7 @@ def is_adult(name: str) -> bool:
     return bool(_ADULT.search(_NOT_ADULT.sub(" ", _SEAM.sub(" ", plain_name(name)))))
 
 
-def find_adult(preset: Preset, sections: Sequence[Section]) -> frozenset[str]:
+def find_adult(preset: Preset, sections: Sequence[PresetSection]) -> frozenset[str]:
     """Identifiers. An entry that holds such content back stays on, wherever it stands."""
     named = [entry for entry in preset.entries.values() if is_adult(entry.name)]
     housed = [
@@ -51,5 +51,5 @@ def find_adult(preset: Preset, sections: Sequence[Section]) -> frozenset[str]:
     return frozenset(e.identifier for e in (*named, *housed) if e.content.strip() and not e.marker)
 
 
-def is_adult_part(section: Section) -> bool:
+def is_adult_part(section: PresetSection) -> bool:
     return any(is_adult(t.title) and not _TWO_TOPICS.search(t.title) for t in section.titles)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
-from .sections import Section
-from .traits import PICK_ONE, Traits
+from .sections import PresetSection
+from .traits import PICK_ONE, EntryTraits
 
 Kind = Literal["style", "pov", "length", "other"]
 
@@ -20,13 +20,13 @@ _SUPPORTS = re.compile(r"[增加][强強]|强化|补充|计算|检查|^\W*[防�
 
 
 @dataclass(frozen=True)
-class Group:
+class ExclusiveGroup:
     kind: Kind
     members: tuple[str, ...]  # Identifiers.
 
 
-def find_groups(sections: Sequence[Section], styles: Collection[str]) -> list[Group]:
-    groups: list[Group] = []
+def find_groups(sections: Sequence[PresetSection], styles: Collection[str]) -> list[ExclusiveGroup]:
+    groups: list[ExclusiveGroup] = []
     taken = set(styles)
     for section in sections:
         if not section.listed:
@@ -36,12 +36,12 @@ def find_groups(sections: Sequence[Section], styles: Collection[str]) -> list[Gr
             enabled = sum(member.entry.enabled for member in run)
             # An author who switches two on did not mean them as a choice.
             if len(run) > 1 and enabled <= 1 and taken.isdisjoint(members):
-                groups.append(Group(_kind(run, section.heading), members))
+                groups.append(ExclusiveGroup(_kind(run, section.heading), members))
                 taken.update(members)
     return groups
 
 
-def _runs(section: Section) -> Iterator[list[Traits]]:
+def _runs(section: PresetSection) -> Iterator[list[EntryTraits]]:
     """Neighbours that may be a choice, by the surest signal first."""
     members = [member for member in section.members if not _COMBINES.search(member.name)]
     heading = section.heading
@@ -61,7 +61,9 @@ def _runs(section: Section) -> Iterator[list[Traits]]:
             yield run
 
 
-def _alike(members: Sequence[Traits], key: Callable[[Traits], object]) -> Iterator[list[Traits]]:
+def _alike(
+    members: Sequence[EntryTraits], key: Callable[[EntryTraits], object]
+) -> Iterator[list[EntryTraits]]:
     return (list(run) for shared, run in groupby(members, key) if shared)
 
 
@@ -70,7 +72,7 @@ def _count(name: str) -> int:
     return int(numeral) if numeral.isdigit() else "二三四五六七八九".index(numeral) + 2
 
 
-def _topic(member: Traits) -> str | None:
+def _topic(member: EntryTraits) -> str | None:
     if opposite := _OPPOSITES.search(member.title):
         return opposite[0][-1]
     if _SUPPORTS.search(member.title):
@@ -80,7 +82,7 @@ def _topic(member: Traits) -> str | None:
     return "length" if _LENGTH.search(member.title) else None
 
 
-def _kind(run: Sequence[Traits], heading: Traits | None) -> Kind:
+def _kind(run: Sequence[EntryTraits], heading: EntryTraits | None) -> Kind:
     kinds: tuple[tuple[Kind, re.Pattern[str]], ...] = (("pov", _POV), ("length", _LENGTH))
     for kind, word in kinds:
         if 2 * sum(bool(word.search(member.title)) for member in run) > len(run):

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...tavern.preset import Preset
-from .tags import Located, Standing
-from .traits import Traits, is_style_tag, traits_of
+from .tags import Located, TagIsolation
+from .traits import EntryTraits, is_style_tag, traits_of
 
 MAX_SPAN = 20  # Sections between a heading and the entry that closes it.
 
@@ -15,29 +15,29 @@ _BARE = re.compile(r"[\w ()]*")
 
 
 @dataclass
-class Section:
+class PresetSection:
     """Neighbours in the order, with no heading or marker between them."""
 
-    heading: Traits | None = None
-    members: list[Traits] = field(default_factory=list)
-    closer: Traits | None = None  # The entry after it, if that says that it ends something.
+    heading: EntryTraits | None = None
+    members: list[EntryTraits] = field(default_factory=list)
+    closer: EntryTraits | None = None  # The entry after it, if that says that it ends something.
     in_style_tags: bool = False  # Other entries open and close a tag such as <writing_style>.
     listed: bool = True  # False for the entries that the order leaves out.
     # The headings that surely speak for all of it: its own, if another follows, and those around.
-    titles: list[Traits] = field(default_factory=list)
+    titles: list[EntryTraits] = field(default_factory=list)
 
 
-def sections_of(preset: Preset, pairs: Sequence[tuple[Located, Located]]) -> list[Section]:
+def sections_of(preset: Preset, pairs: Sequence[tuple[Located, Located]]) -> list[PresetSection]:
     """`pairs` are the tags that span the entries of the order."""
     nesting: Counter[int] = Counter()
     for (start, tag), (end, _) in pairs:
-        if tag.standing is Standing.ALONE and is_style_tag(tag.name):
+        if tag.standing is TagIsolation.ALONE and is_style_tag(tag.name):
             nesting.update({start + 1: 1, end: -1} if end > start + 1 else {})
     depth = 0
-    sections = [Section()]
+    sections = [PresetSection()]
     for position, entry in enumerate(preset.entries.values()):
         if position == len(preset.order):
-            sections.append(Section(listed=not preset.has_order))
+            sections.append(PresetSection(listed=not preset.has_order))
         depth += nesting[position]
         traits = traits_of(entry)
         listed = sections[-1].listed
@@ -46,14 +46,14 @@ def sections_of(preset: Preset, pairs: Sequence[tuple[Located, Located]]) -> lis
                 _end(sections, traits)
             # The file's own sequence is that of writing, so a heading there heads nothing.
             opens = listed and not entry.marker and not traits.is_closing
-            sections.append(Section(traits if opens else None, listed=listed))
+            sections.append(PresetSection(traits if opens else None, listed=listed))
         elif traits.size:
             sections[-1].members.append(traits)
             sections[-1].in_style_tags = depth > 0
     return [section for section in sections if section.members]
 
 
-def _end(sections: Sequence[Section], edge: Traits) -> None:
+def _end(sections: Sequence[PresetSection], edge: EntryTraits) -> None:
     """The heading `edge` ends the last section, and a closing one all since its opener."""
     last = sections[-1]
     # An empty entry with a bare name, such as the stock "NSFW Prompt", is an unused slot.

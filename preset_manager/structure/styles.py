@@ -9,8 +9,17 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 
 from .adult import is_adult, is_adult_part
-from .sections import Section
-from .traits import LOCKED, PICK_ONE, PROSE, STYLE_TAG, STYLE_WORD, Traits, is_guide, is_style_tag
+from .sections import PresetSection
+from .traits import (
+    LOCKED,
+    PICK_ONE,
+    PROSE,
+    STYLE_TAG,
+    STYLE_WORD,
+    EntryTraits,
+    is_guide,
+    is_style_tag,
+)
 
 SURE = 2
 MAX_VARIABLES = 3  # An entry that sets more is the preset's initialiser.
@@ -43,7 +52,7 @@ _GENERAL_WORDS = re.compile(
 )
 
 
-def find_styles(sections: Sequence[Section], *, has_order: bool) -> set[str]:
+def find_styles(sections: Sequence[PresetSection], *, has_order: bool) -> set[str]:
     """The identifiers of the styles."""
     runs = [run for section in sections if section.listed for run in _runs(section)]
     strays = [m for s in sections if not s.listed for m in s.members if not _is_ruled_out(m)]
@@ -60,7 +69,7 @@ def find_styles(sections: Sequence[Section], *, has_order: bool) -> set[str]:
     return {style.entry.identifier for style in styles}
 
 
-def find_frames(sections: Sequence[Section], styles: Collection[str]) -> Iterator[str]:
+def find_frames(sections: Sequence[PresetSection], styles: Collection[str]) -> Iterator[str]:
     """The entries that announce the styles and their end, and so belong beside them."""
     for section in sections:
         if any(member.entry.identifier in styles for member in section.members):
@@ -69,7 +78,7 @@ def find_frames(sections: Sequence[Section], styles: Collection[str]) -> Iterato
                     yield frame.entry.identifier
 
 
-def _runs(section: Section) -> Iterator[list[Traits]]:
+def _runs(section: PresetSection) -> Iterator[list[EntryTraits]]:
     """Stretches of neighbours that may be styles."""
     announced = any(map(_heads_styles, (section.heading, section.closer)))
     is_thinking = any(_THINKING.search(title.title) for title in section.titles)
@@ -96,7 +105,7 @@ def _runs(section: Section) -> Iterator[list[Traits]]:
             yield list(run)
 
 
-def _heads_styles(heading: Traits | None) -> bool:
+def _heads_styles(heading: EntryTraits | None) -> bool:
     if heading is None:
         return False
     named = STYLE_WORD.search(heading.name) or re.search(f"文笔|作家|{PROSE}", heading.name)
@@ -104,7 +113,7 @@ def _heads_styles(heading: Traits | None) -> bool:
     return bool(named and not other) or is_style_tag(heading.tag)
 
 
-def _score(member: Traits) -> int:
+def _score(member: EntryTraits) -> int:
     variables = member.sets | member.adds
     sure = (
         STYLE_WORD.search(member.title)
@@ -116,7 +125,7 @@ def _score(member: Traits) -> int:
     return SURE * bool(sure) + sum(map(bool, hints))
 
 
-def _is_ruled_out(member: Traits) -> bool:
+def _is_ruled_out(member: EntryTraits) -> bool:
     only_reads = _names_style(member.reads) and not _names_style(member.sets | member.adds)
     nameless = not _GENERAL_WORDS.sub("", STYLE_WORD.sub("", member.name))
     claim = member.label if member.is_labelled_style else member.title
@@ -135,7 +144,7 @@ def _names_style(variables: frozenset[str]) -> bool:
     return any(STYLE_TAG.search(name) and not _OTHER_STYLE.search(name) for name in names)
 
 
-def _are_alike(style: Traits, other: Traits, *, hinted: bool) -> bool:
+def _are_alike(style: EntryTraits, other: EntryTraits, *, hinted: bool) -> bool:
     if style.is_labelled_style and other.label and not other.is_labelled_style:
         return False
     if (style.tag and style.tag == other.tag) or (style.sets and style.sets == other.sets):
@@ -147,18 +156,18 @@ def _are_alike(style: Traits, other: Traits, *, hinted: bool) -> bool:
     return hinted or bool(style.emblem and not STYLE_WORD.search(style.title))
 
 
-def _share_first_sign(style: Traits, other: Traits) -> bool:
+def _share_first_sign(style: EntryTraits, other: EntryTraits) -> bool:
     return bool(style.emblem) and style.emblem[0] == other.emblem[:1]
 
 
-def _marks(member: Traits) -> set[tuple[str, str]]:
+def _marks(member: EntryTraits) -> set[tuple[str, str]]:
     """What it shares with its family, wherever in the list it stands."""
     marks = {("tag", member.tag), ("label", member.emblem + member.label)}
     marks |= {("variable", variable) for variable in member.sets}
     return {(kind, value) for kind, value in marks if STYLE_TAG.search(value.lower())}
 
 
-def _is_choice(run: Sequence[Traits]) -> bool:
+def _is_choice(run: Sequence[EntryTraits]) -> bool:
     """Most of a choice is off. A run of adult styles alone is a second axis, for such scenes."""
     enabled = sum(member.entry.enabled for member in run)
     adult = all(is_adult(member.name) for member in run)
@@ -167,7 +176,7 @@ def _is_choice(run: Sequence[Traits]) -> bool:
     return len(run) > 1 and enabled <= most and not adult
 
 
-def _scattered(loose: Sequence[Traits]) -> list[Traits]:
+def _scattered(loose: Sequence[EntryTraits]) -> list[EntryTraits]:
     """In a preset with no such run: the entries that plainly call themselves a style."""
     genres = [m for m in loose if STYLE_WORD.search(m.title) and _GENRE.search(m.title)]
     if _is_choice(genres):
@@ -180,7 +189,7 @@ def _scattered(loose: Sequence[Traits]) -> list[Traits]:
     ]
 
 
-def _own_emblems(styles: Sequence[Traits], sections: Sequence[Section]) -> set[str]:
+def _own_emblems(styles: Sequence[EntryTraits], sections: Sequence[PresetSection]) -> set[str]:
     """The emblems that styles wear and no other listed entry does."""
     chosen = set(styles)
     others = {

@@ -12,7 +12,7 @@ _TAG = re.compile(
 )
 
 
-class Standing(IntEnum):
+class TagIsolation(IntEnum):
     """Prompts also mention tags in their sentences; the more apart one stands, the realer it is."""
 
     ALONE = 0
@@ -20,29 +20,31 @@ class Standing(IntEnum):
     IN_TEXT = 2
 
 
-class Tag(NamedTuple):  # Tags are hashed and sorted on every turn.
+class PromptTag(NamedTuple):  # Tags are hashed and sorted on every turn.
     start: int
     end: int
     name: str
     closes: bool
-    standing: Standing
+    standing: TagIsolation
 
 
-Located = tuple[int, Tag]  # With the index of its text.
+Located = tuple[int, PromptTag]  # With the index of its text.
 
 
 def pair_up(texts: Sequence[str]) -> tuple[list[tuple[Located, Located]], list[Located]]:
     """The pairs that span texts, and the tags on a line of their own that have no partner."""
     loose = [(index, tag) for index, text in enumerate(texts) for tag in _unsettled(text)]
     pairs: list[tuple[Located, Located]] = []
-    passes: list[tuple[Standing, Callable[[str], str]]] = [(worst, str) for worst in Standing]
-    for worst, spelling in [*passes, (Standing.ALONE, _loosely)]:
+    passes: list[tuple[TagIsolation, Callable[[str], str]]] = [
+        (worst, str) for worst in TagIsolation
+    ]
+    for worst, spelling in [*passes, (TagIsolation.ALONE, _loosely)]:
         found = list(_match([item for item in loose if item[1].standing <= worst], spelling))
         paired = {item for pair in found for item in pair}
         loose = [item for item in loose if item not in paired]
         pairs += found
     spanning = sorted(pair for pair in pairs if pair[0][0] != pair[1][0] and _is_real(*pair))
-    return spanning, [item for item in loose if item[1].standing is Standing.ALONE]
+    return spanning, [item for item in loose if item[1].standing is TagIsolation.ALONE]
 
 
 def without_tags(text: str) -> str:
@@ -64,7 +66,7 @@ def _match(
 def _is_real(opener: Located, closer: Located) -> bool:
     """Two mentions of a tag, in the sentences of two entries, enclose nothing."""
     standings = (opener[1].standing, closer[1].standing)
-    return Standing.ALONE in standings or Standing.IN_TEXT not in standings
+    return TagIsolation.ALONE in standings or TagIsolation.IN_TEXT not in standings
 
 
 def _loosely(name: str) -> str:
@@ -73,27 +75,35 @@ def _loosely(name: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _unsettled(text: str) -> tuple[Tag, ...]:
+def _unsettled(text: str) -> tuple[PromptTag, ...]:
     """The tags of a text, less the pairs that plainly lie within it."""
-    tags: list[Tag] = []
+    tags: list[PromptTag] = []
     offset = 0
     for line in text.split("\n"):
         if "<" in line:
-            tags += _less_pairs(list(_tags_of_line(line, offset)), Standing.IN_TEXT)
+            tags += _less_pairs(list(_tags_of_line(line, offset)), TagIsolation.IN_TEXT)
         offset += len(line) + 1
-    return tuple(_less_pairs(tags, Standing.ALONE))
+    return tuple(_less_pairs(tags, TagIsolation.ALONE))
 
 
-def _less_pairs(tags: list[Tag], worst: Standing) -> list[Tag]:
+def _less_pairs(tags: list[PromptTag], worst: TagIsolation) -> list[PromptTag]:
     pairs = _match([(0, tag) for tag in tags if tag.standing <= worst], str)
     paired = {tag for pair in pairs for _, tag in pair}
     return [tag for tag in tags if tag not in paired]
 
 
-def _tags_of_line(line: str, offset: int) -> Iterator[Tag]:
+def _tags_of_line(line: str, offset: int) -> Iterator[PromptTag]:
     alone = not without_tags(line)
     first, last = len(line) - len(line.lstrip()), len(line.rstrip())
     for match in _TAG.finditer(line):
         at_edge = match.start() == first or match.end() == last
-        standing = Standing.ALONE if alone else Standing.AT_EDGE if at_edge else Standing.IN_TEXT
-        yield Tag(offset + match.start(), offset + match.end(), match[2], bool(match[1]), standing)
+        standing = (
+            TagIsolation.ALONE
+            if alone
+            else TagIsolation.AT_EDGE
+            if at_edge
+            else TagIsolation.IN_TEXT
+        )
+        yield PromptTag(
+            offset + match.start(), offset + match.end(), match[2], bool(match[1]), standing
+        )

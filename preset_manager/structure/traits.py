@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from ...tavern.preset import Entry
+from ...tavern.preset import PresetEntry
 
 MAX_NAME = 200  # Characters of a name that are read.
 MAX_HEADING_TEXT = 300
@@ -46,8 +46,8 @@ _FIRST_TAG = re.compile(r"\s*+(?:[^<\n]{0,80}\n\s*+)?<([^\W\d][\w-]{0,40})[^<>\n
 
 
 @dataclass(frozen=True, eq=False)
-class Traits:
-    entry: Entry
+class EntryTraits:
+    entry: PresetEntry
     name: str  # In lower case, with full-width letters and signs made plain.
     title: str  # The name less its asides in brackets.
     emblem: str  # The emoji and signs that lead the name.
@@ -83,14 +83,14 @@ class Traits:
         return _NOT_THE_TOPIC.sub("", self.title)
 
 
-def traits_of(entry: Entry) -> Traits:
+def traits_of(entry: PresetEntry) -> EntryTraits:
     name = plain_name(entry.name)
     title = _ASIDE.sub("", name).strip()
     words = re.sub(r"^\W+", "", title)
     label = re.match(r"([^:|丨《-]{1,30})[:|丨《-]", words)
     text = _COMMENT.sub("", entry.content)
     tag = _FIRST_TAG.match(text.replace("{{trim}}", ""))
-    return Traits(
+    return EntryTraits(
         entry=entry,
         name=name,
         title=title,

@@ -2,15 +2,15 @@
 
 from .agents import Agents
 from .extensions import load_extensions
-from .prompts import Prompt
+from .prompts import AssembledPrompt
 from .spending import LimitReached, Payer
 from .traces import pack_trace, store_trace
 
 __all__ = [
     "Agents",
+    "AssembledPrompt",
     "LimitReached",
     "Payer",
-    "Prompt",
     "load_extensions",
     "pack_trace",
     "store_trace",

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 from ...assembler.blocks import Block
 from ...assembler.contracts import wrong_key
 from ...assembler.hooks import checked_blocks
-from ...assembler.sources import Adapter, Request
+from ...assembler.sources import Adapter, SourceRequest
 from ...errors import UserError
 from ...log import logger
 from ...messages import Text
@@ -25,7 +25,7 @@ def path_inside(data_dir: Path, name: str, written: str) -> Path:
     raise wrong_key(f"sources.{name}.path", "outside")
 
 
-def local_file(data_dir: Path, request: Request) -> list[Block]:
+def local_file(data_dir: Path, request: SourceRequest) -> list[Block]:
     path = path_inside(data_dir, request.name, request.source.path)
     try:
         status = path.stat()
@@ -40,7 +40,7 @@ def local_file(data_dir: Path, request: Request) -> list[Block]:
     return [Block(request.name, request.name, "system", text, time=changed, label=path.name)]
 
 
-def fetch(adapters: Mapping[str, Adapter], request: Request) -> list[Block]:
+def fetch(adapters: Mapping[str, Adapter], request: SourceRequest) -> list[Block]:
     """Raises `UserError`, naming the source, whatever went wrong."""
     try:
         return checked_blocks(adapters[request.source.adapter](request))

@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from ...assembler.assemble import assemble
-from ...assembler.blocks import Block, Message, Rules
+from ...assembler.blocks import AssemblyRules, Block, Message
 from ...assembler.budget import cost
-from ...assembler.contracts import Contract
+from ...assembler.contracts import AgentContract
 from ...assembler.hooks import AfterHook, BeforeHook
-from ...assembler.sources import Adapter, Origin, as_blocks
+from ...assembler.sources import Adapter, SourceVersion, as_blocks
 from ...db.database import Database
 from ...messages import Text
 from ...settings import Settings
 from ..ports import Completion, Host
-from .calls import Call, Caller, Route
-from .prompts import Prompt, Prompter
-from .spending import Payer, Spending
+from .calls import ModelCall, ModelCaller, ModelRoute
+from .prompts import AssembledPrompt, PromptBuilder
+from .spending import Payer, SpendingLimits
 
 
 class Agents:
@@ -38,10 +38,10 @@ class Agents:
     ) -> None:
         self._settings = settings
         self._clock = clock
-        self._prompter = Prompter(data_dir)
-        self._spending = Spending(settings, db, clock)
-        self._caller = Caller(settings, db, host, self._spending)
-        self._last_read: dict[str, Contract] = {}
+        self._prompter = PromptBuilder(data_dir)
+        self._spending = SpendingLimits(settings, db, clock)
+        self._caller = ModelCaller(settings, db, host, self._spending)
+        self._last_read: dict[str, AgentContract] = {}
 
     def register_source(self, name: str, adapter: Adapter) -> None:
         """Let contracts say `adapter: <name>`. Adapters and hooks run in a worker thread."""
@@ -49,7 +49,7 @@ class Agents:
             raise ValueError(f"there is already an adapter called {name}")
         self._prompter.adapters[name] = adapter
 
-    def register_contract(self, contract: Contract) -> None:
+    def register_contract(self, contract: AgentContract) -> None:
         """Add an agent. An owner can override its contract like a bundled one."""
         self._prompter.contracts.register(contract)
 
@@ -71,12 +71,12 @@ class Agents:
         self,
         agent: str,
         blocks: Sequence[Block],
-        rules: Rules,
+        rules: AssemblyRules,
         *,
         model: str = "",
         chat_id: str = "",
-        origins: Mapping[str, Origin] | None = None,
-    ) -> Prompt:
+        origins: Mapping[str, SourceVersion] | None = None,
+    ) -> AssembledPrompt:
         contract = await self._read(agent)
         scale = await self._caller.scale(self._caller.routes(contract, model)[0])
         return await asyncio.to_thread(
@@ -90,7 +90,7 @@ class Agents:
             now=self._clock(),
         )
 
-    async def followed_by(self, prompt: Prompt, more: Sequence[Message]) -> list[Message]:
+    async def followed_by(self, prompt: AssembledPrompt, more: Sequence[Message]) -> list[Message]:
         """A prompt's messages and then `more`, within its budget. A prefill stays the last."""
         if not more:
             return prompt.messages
@@ -111,7 +111,7 @@ class Agents:
     ) -> Completion:
         """Send what `prepare` built. Raises `UserError` with a notice if no model gives text."""
         contract = self._last_read.get(agent) or await self._read(agent)
-        call = Call(contract, messages, contract.params(params or {}), payer, background)
+        call = ModelCall(contract, messages, contract.params(params or {}), payer, background)
         return await self._caller.complete(call, self._caller.routes(contract, model))
 
     async def ask(
@@ -128,19 +128,19 @@ class Agents:
         params = {"max_tokens": prompt.rules.reply_tokens}
         return await self.call(agent, prompt.messages, payer, params=params, background=background)
 
-    async def probe(self, route: Route, payer: Payer) -> Completion:
+    async def probe(self, route: ModelRoute, payer: Payer) -> Completion:
         """A tiny call to see whether a model answers, counted like any. Raises `ModelError`."""
-        contract = Contract.model_construct(agent="doctor", version=1, sources={}, order=())
+        contract = AgentContract.model_construct(agent="doctor", version=1, sources={}, order=())
         prompt = assemble([Block("probe", "static", "user", "Reply with OK.")], self._side_rules())
         params = {"max_tokens": self._settings().prompt.reply_floor}
-        call = Call(contract, prompt.messages, params, payer, False)
+        call = ModelCall(contract, prompt.messages, params, payer, False)
         return await self._caller.attempt(call, route)
 
-    def _side_rules(self) -> Rules:
+    def _side_rules(self) -> AssemblyRules:
         sizes = self._settings().prompt
         reply = min(sizes.reply_cap, sizes.context_tokens // 2)
-        return Rules(sizes.context_tokens, reply, merge="same_role")
+        return AssemblyRules(sizes.context_tokens, reply, merge="same_role")
 
-    async def _read(self, agent: str) -> Contract:
+    async def _read(self, agent: str) -> AgentContract:
         self._last_read[agent] = await asyncio.to_thread(self._prompter.contracts.get, agent)
         return self._last_read[agent]

@@ -7,32 +7,32 @@ from typing import Any
 
 from ...assembler.blocks import Message
 from ...assembler.budget import BLOCK_TOKENS
-from ...assembler.contracts import Contract
+from ...assembler.contracts import AgentContract
 from ...assembler.tokens import estimate
 from ...db import usage
-from ...db.database import Database, Reader, StorageError
+from ...db.database import Database, DatabaseReader, StorageError
 from ...errors import UserError
 from ...log import logger
 from ...messages import Text
 from ...settings import Settings
 from ..ports import Completion, Failure, Host, ModelError
 from ..reply import without_thinking
-from .scale import Scale
-from .slots import Slots
-from .spending import Payer, Spending
+from .scale import TokenScale
+from .slots import CallSlots
+from .spending import Payer, SpendingLimits
 
 BACKGROUND_SHARE = 4  # Background calls have slots of their own, one for so many of the replies'.
 
 
 @dataclass(frozen=True)
-class Route:
+class ModelRoute:
     task: str
     model: str  # Empty for the task's own.
 
 
 @dataclass(frozen=True)
-class Call:
-    contract: Contract
+class ModelCall:
+    contract: AgentContract
     messages: Sequence[Message]
     params: Mapping[str, Any]
     payer: Payer
@@ -52,30 +52,32 @@ class Call:
         return self.messages[-1]["content"] if self.messages[-1]["role"] == "assistant" else ""
 
 
-class Caller:
+class ModelCaller:
     def __init__(
-        self, settings: Callable[[], Settings], db: Database, host: Host, spending: Spending
+        self, settings: Callable[[], Settings], db: Database, host: Host, spending: SpendingLimits
     ) -> None:
         self._settings = settings
         self._db = db
         self._host = host
         self._spending = spending
-        self._slots = Slots(lambda: settings().limits.calls_at_once)
-        self._background = Slots(lambda: settings().limits.calls_at_once // BACKGROUND_SHARE or 1)
+        self._slots = CallSlots(lambda: settings().limits.calls_at_once)
+        self._background = CallSlots(
+            lambda: settings().limits.calls_at_once // BACKGROUND_SHARE or 1
+        )
 
-    def routes(self, contract: Contract, chosen: str) -> list[Route]:
+    def routes(self, contract: AgentContract, chosen: str) -> list[ModelRoute]:
         """The first to try, then the fallback if there is another."""
         models = self._settings().models
         is_story = contract.model.task == "story"
         task = models.story_task if is_story else models.side_task
         first = chosen if chosen in models.choices else contract.model.primary
         fallback = contract.model.fallback or (models.fallback if is_story else "") or first
-        return [Route(task, model) for model in dict.fromkeys((first, fallback))]
+        return [ModelRoute(task, model) for model in dict.fromkeys((first, fallback))]
 
-    async def scale(self, route: Route) -> float:
+    async def scale(self, route: ModelRoute) -> float:
         return (await _scale(self._db, route)).applied
 
-    async def complete(self, call: Call, routes: Sequence[Route]) -> Completion:
+    async def complete(self, call: ModelCall, routes: Sequence[ModelRoute]) -> Completion:
         failures: list[Failure] = []
         async with (self._background if call.background else self._slots).hold(call.payer.chat_id):
             for route in routes:
@@ -91,7 +93,7 @@ class Caller:
                         break
         raise _notice(call, routes[0], failures)
 
-    async def attempt(self, call: Call, route: Route) -> Completion:
+    async def attempt(self, call: ModelCall, route: ModelRoute) -> Completion:
         models = self._settings().models
         try:
             answer = await self._host.generate(
@@ -113,7 +115,7 @@ class Caller:
         return cost
 
     async def _record(
-        self, call: Call, route: Route, answer: Completion, *, billed: bool, failed: bool
+        self, call: ModelCall, route: ModelRoute, answer: Completion, *, billed: bool, failed: bool
     ) -> Completion:
         """Returns the answer, with estimates for what the provider did not report."""
         estimated = sum(estimate(message["content"]) + BLOCK_TOKENS for message in call.messages)
@@ -136,11 +138,11 @@ class Caller:
         return cost
 
 
-async def _scale(db: Reader, route: Route) -> Scale:
-    return Scale(*await usage.scale(db, route.task, route.model) or ())
+async def _scale(db: DatabaseReader, route: ModelRoute) -> TokenScale:
+    return TokenScale(*await usage.scale(db, route.task, route.model) or ())
 
 
-def _notice(call: Call, route: Route, failures: Sequence[Failure]) -> UserError:
+def _notice(call: ModelCall, route: ModelRoute, failures: Sequence[Failure]) -> UserError:
     """The host hides the provider's own words, so this names the likely settings."""
     suspects = [Text("calls.suspect_context"), Text("calls.suspect_reply")]
     if call.messages[-1]["role"] != "user":  # With prefill off, a request always ends so.

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import date
 
 from ...db import usage
-from ...db.database import Reader
-from ...settings import Price
+from ...db.database import DatabaseReader
+from ...settings import ModelPrice
 
 PRICED_TOKENS = 1_000_000
 
 
 @dataclass(frozen=True)
-class Figure:
+class UsageFigure:
     key: str
     name: str
     calls: int = 0
@@ -26,9 +26,9 @@ class Figure:
     def tokens(self) -> int:
         return self.prompt_tokens + self.completion_tokens
 
-    def __add__(self, other: "Figure") -> "Figure":
+    def __add__(self, other: "UsageFigure") -> "UsageFigure":
         priced = [figure.money for figure in (self, other) if figure.money is not None]
-        return Figure(
+        return UsageFigure(
             self.key,
             self.name,
             self.calls + other.calls,
@@ -41,24 +41,24 @@ class Figure:
 
 
 async def figures(
-    db: Reader,
-    prices: Sequence[Price],
+    db: DatabaseReader,
+    prices: Sequence[ModelPrice],
     *,
     by: usage.Grouping,
     since: date,
     chat_id: str | None = None,
-) -> list[Figure]:
+) -> list[UsageFigure]:
     """For one chat, or all. Days come newest first, and anything else largest first."""
     price_of = {price.model.strip().casefold(): price for price in prices}
-    found: dict[str, Figure] = {}
+    found: dict[str, UsageFigure] = {}
     for part in await usage.sums(db, by, since.isoformat(), chat_id):
         figure = _priced(part, price_of.get(part.model.casefold()))
         found[part.key] = found[part.key] + figure if part.key in found else figure
     return sorted(found.values(), key=lambda f: f.key if by == "day" else f.tokens, reverse=True)
 
 
-def _priced(part: usage.Sum, price: Price | None) -> Figure:
+def _priced(part: usage.UsageSum, price: ModelPrice | None) -> UsageFigure:
     sent, got = part.prompt_tokens, part.completion_tokens
     money = (sent * price.input + got * price.output) / PRICED_TOKENS if price else None
     unpriced = 0 if price else sent + got
-    return Figure(part.key, part.name, part.calls, part.failures, sent, got, money, unpriced)
+    return UsageFigure(part.key, part.name, part.calls, part.failures, sent, got, money, unpriced)

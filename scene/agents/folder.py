@@ -6,7 +6,7 @@ from threading import Lock
 
 from ...assembler.contracts import (
     MAX_CONTRACT_BYTES,
-    Contract,
+    AgentContract,
     overriding,
     parse_contract,
     wrong_key,
@@ -20,7 +20,7 @@ BUNDLED = Path(__file__).resolve().parents[2] / "presets" / "contracts"
 SUFFIXES = (".yaml", ".yml", ".json")
 
 
-def read_contract(path: Path) -> Contract:
+def read_contract(path: Path) -> AgentContract:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_CONTRACT_BYTES + 1)
@@ -29,7 +29,7 @@ def read_contract(path: Path) -> Contract:
     return parse_contract(data, is_json=path.suffix.lower() == ".json")
 
 
-class Contracts:
+class ContractFiles:
     """Its methods read the disk, so call them off the event loop."""
 
     def __init__(self, data_dir: Path, adapters: Collection[str]) -> None:
@@ -38,16 +38,16 @@ class Contracts:
         self._bundled = {path.stem: read_contract(path) for path in BUNDLED.glob("*.yaml")}
         self._lock = Lock()
         self._seen: object = None
-        self._in_force: dict[str, Contract] = {}
+        self._in_force: dict[str, AgentContract] = {}
         self._problems: list[Text] = []
 
-    def register(self, contract: Contract) -> None:
+    def register(self, contract: AgentContract) -> None:
         self._check(contract)
         with self._lock:
             self._bundled[contract.agent] = contract
             self._seen = None
 
-    def get(self, agent: str) -> Contract:
+    def get(self, agent: str) -> AgentContract:
         self._refresh()
         return self._in_force[agent]
 
@@ -55,7 +55,7 @@ class Contracts:
         self._refresh()
         return self._problems
 
-    def in_force(self) -> list[Contract]:
+    def in_force(self) -> list[AgentContract]:
         self._refresh()
         return list(self._in_force.values())
 
@@ -96,7 +96,7 @@ class Contracts:
             logger.warning("{}", problem.render("en"))
         self._in_force, self._problems = in_force, problems
 
-    def _override(self, agent: str, files: list[Path]) -> Contract:
+    def _override(self, agent: str, files: list[Path]) -> AgentContract:
         if len(files) > 1:
             raise UserError("contract.two_files", files=[path.name for path in files])
         contract = read_contract(files[0])
@@ -107,7 +107,7 @@ class Contracts:
         logger.info("Using the owner's contract {}, version {}", files[0].name, contract.version)
         return contract
 
-    def _check(self, contract: Contract) -> None:
+    def _check(self, contract: AgentContract) -> None:
         adapters = sorted({"given", *self._adapters})
         for name, source in contract.sources.items():
             if source.adapter not in adapters:

@@ -7,22 +7,22 @@ from functools import partial
 from pathlib import Path
 
 from ...assembler.assemble import assemble
-from ...assembler.blocks import Assembly, Block, Message, Rules
-from ...assembler.contracts import Contract
-from ...assembler.hooks import Hooks
-from ...assembler.sources import Adapter, Origin, Request, gather, static_text
+from ...assembler.blocks import Assembly, AssemblyRules, Block, Message
+from ...assembler.contracts import AgentContract
+from ...assembler.hooks import ExtensionHooks
+from ...assembler.sources import Adapter, SourceRequest, SourceVersion, gather, static_text
 from ...errors import UserError
 from ...log import logger
 from ...messages import Language, Text
 from .adapters import fetch, local_file
-from .folder import Contracts
+from .folder import ContractFiles
 
 
 @dataclass(frozen=True)
-class Prompt:
-    contract: Contract
+class AssembledPrompt:
+    contract: AgentContract
     blocks: list[Block]  # With `rules`, exactly what the assembler was given.
-    rules: Rules
+    rules: AssemblyRules
     assembly: Assembly
     messages: list[Message]  # To send: the assembly's, after the hooks.
     failed_hooks: list[str]
@@ -34,7 +34,7 @@ class Prompt:
         return self.rules.context_tokens - self.rules.reply_tokens - required
 
 
-class Prompter:
+class PromptBuilder:
     """Its methods read the disk and run other people's code, so call them off the event loop."""
 
     def __init__(self, data_dir: Path) -> None:
@@ -42,25 +42,25 @@ class Prompter:
             "static": static_text,
             "file": partial(local_file, data_dir),
         }
-        self.hooks = Hooks()
-        self.contracts = Contracts(data_dir, self.adapters)
+        self.hooks = ExtensionHooks()
+        self.contracts = ContractFiles(data_dir, self.adapters)
 
     def build(
         self,
-        contract: Contract,
+        contract: AgentContract,
         given: Sequence[Block],
-        rules: Rules,
+        rules: AssemblyRules,
         *,
-        origins: Mapping[str, Origin],
+        origins: Mapping[str, SourceVersion],
         chat_id: str,
         language: Language,
         now: datetime,
-    ) -> Prompt:
+    ) -> AssembledPrompt:
         failed_hooks = []
 
         def fetched(name: str) -> list[Block]:
             try:
-                return fetch(self.adapters, Request(contract, name, language, chat_id))
+                return fetch(self.adapters, SourceRequest(contract, name, language, chat_id))
             except UserError as error:
                 if contract.sources[name].required:
                     raise
@@ -76,9 +76,9 @@ class Prompter:
         rules = contract.budget.applied_to(rules)
         assembly = assemble(blocks, rules)
         messages = self.hooks.run_after(contract.agent, assembly.messages, rules, failed)
-        return Prompt(contract, blocks, rules, assembly, messages, failed_hooks)
+        return AssembledPrompt(contract, blocks, rules, assembly, messages, failed_hooks)
 
-    def making_room(self, prompt: Prompt, tokens: int) -> list[Message]:
+    def making_room(self, prompt: AssembledPrompt, tokens: int) -> list[Message]:
         """Its messages, cut so that `tokens` more fit. Raises `UserError` if they cannot be."""
         rules = prompt.rules
         if prompt.assembly.tokens + tokens + rules.reply_tokens <= rules.context_tokens:
@@ -94,7 +94,7 @@ class Prompter:
             for name, source in contract.sources.items():
                 if source.adapter == "file":
                     try:
-                        fetch(self.adapters, Request(contract, name, language))
+                        fetch(self.adapters, SourceRequest(contract, name, language))
                     except UserError as error:
                         problems.append(error.text)
         return problems

@@ -11,7 +11,7 @@ STEP = 0.1
 
 
 @dataclass(frozen=True)
-class Scale:
+class TokenScale:
     """`ratio` follows reported over estimated tokens. `applied` is what the budget uses.
 
     Each change of `applied` may move the start of the history and so spoil the provider's cache.
@@ -21,11 +21,11 @@ class Scale:
     ratio: float = 1.0
     applied: float = 1.0
 
-    def after(self, estimated: int, reported: int) -> "Scale":
+    def after(self, estimated: int, reported: int) -> "TokenScale":
         lowest, highest = PLAUSIBLE
         if estimated < MIN_SAMPLE_TOKENS or not lowest <= reported / estimated <= highest:
             return self
         ratio = self.ratio + DAMPING * (reported / estimated - self.ratio)
         if self.applied - 2 * STEP < ratio <= self.applied + STEP / 5:
-            return Scale(ratio, self.applied)
-        return Scale(ratio, round(ceil(ratio / STEP) * STEP, 2))
+            return TokenScale(ratio, self.applied)
+        return TokenScale(ratio, round(ceil(ratio / STEP) * STEP, 2))

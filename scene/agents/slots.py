@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from itertools import count
 
 
-class Slots:
+class CallSlots:
     """A free slot goes to the waiting chat that holds the fewest, then to the one served longest
     ago, so a busy group cannot starve a quiet one."""
 

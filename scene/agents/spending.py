@@ -37,7 +37,7 @@ class LimitReached(UserError):
         self.seconds = seconds
 
 
-class Spending:
+class SpendingLimits:
     def __init__(
         self, settings: Callable[[], Settings], db: Database, clock: Callable[[], datetime]
     ) -> None:
@@ -65,7 +65,9 @@ class Spending:
         charges = []
         for index, player in enumerate(players):
             shares = [n // len(players) + (index < n % len(players)) for n in amounts]
-            charges.append(usage.Charge(day, payer.chat_id, player, agent, cost.model, *shares))
+            charges.append(
+                usage.UsageCharge(day, payer.chat_id, player, agent, cost.model, *shares)
+            )
         await usage.add(tx, charges)
 
     async def _check_tokens(self, accounts: list[Account], now: datetime) -> None:

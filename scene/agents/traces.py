@@ -10,16 +10,16 @@ from pydantic_core import from_json, to_json
 from zstandard import ZstdError
 
 from ...assembler.assemble import assemble
-from ...assembler.blocks import Block, Form, Message, Reason, Rules
+from ...assembler.blocks import AssemblyRules, Block, Form, Message, Reason
 from ...db import deltas, traces
-from ...db.database import Reader, Transaction
+from ...db.database import DatabaseReader, Transaction
 from ...errors import UserError
 from ...log import logger
-from .prompts import Prompt
+from .prompts import AssembledPrompt
 
 
 @dataclass(frozen=True)
-class Sent:
+class SentBlock:
     """A block's place in the payload."""
 
     label: str
@@ -29,7 +29,7 @@ class Sent:
 
 
 @dataclass(frozen=True)
-class Lost:
+class LostBlock:
     """A block that was shortened or left out, and the tokens that this saved."""
 
     label: str
@@ -40,13 +40,13 @@ class Lost:
 
 
 @dataclass(frozen=True)
-class Trace:
+class PromptTrace:
     agent: str
     contract_version: int
-    rules: Rules
+    rules: AssemblyRules
     blocks: list[Block]
-    sent: list[Sent]
-    lost: list[Lost]
+    sent: list[SentBlock]
+    lost: list[LostBlock]
     payload: list[Message]
     params: dict[str, Any]
     unhooked: list[Message] | None  # The messages before the hooks, if those changed them.
@@ -69,15 +69,15 @@ class Trace:
 
 
 @dataclass(frozen=True)
-class Packed:
+class PackedTrace:
     scene_id: int
     body: bytes
-    rebased: traces.Link | None
+    rebased: traces.StoredTrace | None
 
 
 async def pack_trace(
-    db: Reader, scene_id: int, prompt: Prompt, details: Mapping[str, Any]
-) -> Packed | None:
+    db: DatabaseReader, scene_id: int, prompt: AssembledPrompt, details: Mapping[str, Any]
+) -> PackedTrace | None:
     """The slow half of storing a trace, done before the turn's transaction.
 
     `details` is anything JSON-able. The keys params, seed, model and preprocessed are read back.
@@ -90,13 +90,15 @@ async def pack_trace(
         return None
 
 
-async def store_trace(tx: Transaction, packed: Packed | None, turn_id: int, keep: int) -> None:
+async def store_trace(tx: Transaction, packed: PackedTrace | None, turn_id: int, keep: int) -> None:
     if packed:
-        await traces.add(tx, packed.scene_id, traces.Link(turn_id, packed.body), packed.rebased)
+        await traces.add(
+            tx, packed.scene_id, traces.StoredTrace(turn_id, packed.body), packed.rebased
+        )
     await traces.prune(tx, turn_id, keep)
 
 
-async def load_trace(db: Reader, turn_id: int) -> Trace:
+async def load_trace(db: DatabaseReader, turn_id: int) -> PromptTrace:
     if not (chain := await traces.chain(db, turn_id)):
         raise UserError("trace.gone")
     try:
@@ -106,31 +108,34 @@ async def load_trace(db: Reader, turn_id: int) -> Trace:
 
 
 def _pack(
-    scene_id: int, prompt: Prompt, details: Mapping[str, Any], newest: traces.Link | None
-) -> Packed:
+    scene_id: int,
+    prompt: AssembledPrompt,
+    details: Mapping[str, Any],
+    newest: traces.StoredTrace | None,
+) -> PackedTrace:
     data = _encode(prompt, details)
     rebased = None
     if newest:
         try:
             delta = deltas.compress(deltas.decompress(newest.body), data)
-            rebased = traces.Link(newest.turn_id, delta)
+            rebased = traces.StoredTrace(newest.turn_id, delta)
         except ZstdError:
             logger.warning("The trace of turn {} is damaged", newest.turn_id)
-    return Packed(scene_id, deltas.compress(data), rebased)
+    return PackedTrace(scene_id, deltas.compress(data), rebased)
 
 
-def _unpack(chain: Sequence[bytes]) -> Trace:
+def _unpack(chain: Sequence[bytes]) -> PromptTrace:
     data = b""
     for body in chain:
         data = deltas.decompress(body, data)
     raw = from_json(data)
-    for key, kind in (("blocks", Block), ("sent", Sent), ("lost", Lost)):
+    for key, kind in (("blocks", Block), ("sent", SentBlock), ("lost", LostBlock)):
         rows = zip(*raw[key].values(), strict=True)
         raw[key] = [kind(**dict(zip(raw[key], row, strict=True))) for row in rows]
-    return Trace(**raw | {"rules": Rules(**raw["rules"])})
+    return PromptTrace(**raw | {"rules": AssemblyRules(**raw["rules"])})
 
 
-def _encode(prompt: Prompt, details: Mapping[str, Any]) -> bytes:
+def _encode(prompt: AssembledPrompt, details: Mapping[str, Any]) -> bytes:
     assembly = prompt.assembly
     sent = [(*_named(each.block), each.tokens, each.message) for each in assembly.placed]
     lost = [(*_named(cut.block), cut.tokens, cut.form, cut.reason) for cut in assembly.cuts]
@@ -141,8 +146,8 @@ def _encode(prompt: Prompt, details: Mapping[str, Any]) -> bytes:
             "contract_version": prompt.contract.version,
             "rules": prompt.rules,
             "blocks": _columns(Block, [values(block) for block in prompt.blocks]),
-            "sent": _columns(Sent, sent),
-            "lost": _columns(Lost, lost),
+            "sent": _columns(SentBlock, sent),
+            "lost": _columns(LostBlock, lost),
             "payload": prompt.messages,
             "params": prompt.contract.params(details.get("params", {})),
             "unhooked": None if prompt.messages == assembly.messages else assembly.messages,

@@ -1,6 +1,6 @@
 """Long-term memory: pinned facts, summaries and old turns, found by keywords and by meaning."""
 
-from .block import Recalled, origin
-from .memory import Memory
+from .block import RecalledMemory, origin
+from .memory import StoryMemory
 
-__all__ = ["Memory", "Recalled", "origin"]
+__all__ = ["RecalledMemory", "StoryMemory", "origin"]

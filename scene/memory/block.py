@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...assembler.blocks import Block
 from ...assembler.tokens import estimate
-from ...db.memory import Note
+from ...db.memory import MemoryNote
 from ...db.passages import Passage
 from ...messages import Language, Text
 from .passages import split_passages
@@ -17,7 +17,7 @@ LINE_TOKENS = 8
 
 
 @dataclass(frozen=True)
-class Recalled:
+class RecalledMemory:
     blocks: Sequence[Block] = ()
     text: str = ""  # For `{{engramSummaries}}`.
 
@@ -28,7 +28,7 @@ class Recalled:
         return [b for b in blocks if not (is_printed and b.source == "memory")]
 
 
-def fitting(pins: Sequence[Note], tokens: int) -> list[Note]:
+def fitting(pins: Sequence[MemoryNote], tokens: int) -> list[MemoryNote]:
     kept = []
     for pin in pins:
         tokens -= _cost(pin.text)
@@ -39,8 +39,8 @@ def fitting(pins: Sequence[Note], tokens: int) -> list[Note]:
 
 
 def recalled(
-    pins: Sequence[Note], hits: Sequence[Passage], tokens: int, language: Language
-) -> Recalled:
+    pins: Sequence[MemoryNote], hits: Sequence[Passage], tokens: int, language: Language
+) -> RecalledMemory:
     room = tokens - sum(_cost(pin.text) for pin in pins)
     said = [pin.text for pin in pins]
     chosen: list[tuple[Passage, str]] = []
@@ -55,9 +55,9 @@ def recalled(
             said.append(text)
             room -= _cost(text)
     if not said:
-        return Recalled()
+        return RecalledMemory()
 
-    def lines(pinned: Sequence[Note], found: Sequence[tuple[Passage, str]]) -> str:
+    def lines(pinned: Sequence[MemoryNote], found: Sequence[tuple[Passage, str]]) -> str:
         in_order = sorted(found, key=lambda pair: (pair[0].depth, pair[0].id))
         parts = [(Text("memory.from_pin"), pin.text) for pin in reversed(pinned)]
         parts += [(origin(hit), text) for hit, text in in_order]
@@ -78,10 +78,10 @@ def recalled(
         key_points=framed(lines([], bare[:1]) or lines(pins[:1], [])),
         label=Text("memory.label").render(language),
     )
-    return Recalled([block], text)
+    return RecalledMemory([block], text)
 
 
-def origin(hit: Passage | Note) -> Text:
+def origin(hit: Passage | MemoryNote) -> Text:
     return Text(f"memory.from_{hit.kind}", first=hit.first_depth, last=hit.depth)
 
 

@@ -45,7 +45,7 @@ def encode(vectors: Vectors) -> list[bytes]:
     return [row.tobytes() for row in np.packbits(sides, axis=1)]
 
 
-class Codes:
+class EmbeddingCodes:
     """A scene's codes, held in memory for a full scan."""
 
     def __init__(self) -> None:

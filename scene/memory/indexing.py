@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ...db import memory, passages
 from ...db.database import Database, Transaction
-from ...db.memory import Exchange, Note, NoteKind
-from ...db.passages import Kind, NewPassage
+from ...db.memory import MemoryNote, NoteKind, TurnText
+from ...db.passages import NewPassage, PassageKind
 from .passages import split_passages
 from .terms import index_terms
 
@@ -32,19 +32,19 @@ async def index_note(
     await passages.add(tx, scene_id, _cut(kind, note_id, text))
 
 
-async def forget_note(tx: Transaction, scene_id: int, note: Note) -> None:
+async def forget_note(tx: Transaction, scene_id: int, note: MemoryNote) -> None:
     if await memory.blank_note(tx, note.id):
         await passages.unindex(tx, scene_id, _cut(note.kind, note.id, note.text))
 
 
-def _of_turns(turns: Sequence[Exchange]) -> list[NewPassage]:
+def _of_turns(turns: Sequence[TurnText]) -> list[NewPassage]:
     new = []
     for turn in turns:
         new += _cut("input", turn.turn_id, turn.input) + _cut("reply", turn.turn_id, turn.reply)
     return new
 
 
-def _cut(kind: Kind, owner_id: int, text: str) -> list[NewPassage]:
+def _cut(kind: PassageKind, owner_id: int, text: str) -> list[NewPassage]:
     return [
         NewPassage(kind, owner_id, start, stop, index_terms(text[start:stop]))
         for start, stop in split_passages(text)

@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from math import log
 
 from ...db import passages
-from ...db.database import Reader
+from ...db.database import DatabaseReader
 from ...db.passages import Passage
-from .terms import Query, fold
+from ...unicode import folded
+from .terms import SearchQuery
 
 MAX_WORDS = 256  # Of a longer query, the first and the last count.
 MAX_WITH_HINTS = 16  # Hints are looked up only while the terms are this few.
@@ -23,7 +24,7 @@ RARE_ENOUGH = log(20)  # A match counts if its words are as rare as one passage 
 
 
 @dataclass
-class Matches:
+class KeywordMatches:
     """A term weighs the logarithm of its rarity."""
 
     unique: float = 1.0  # The weight of a word that only one passage has.
@@ -55,7 +56,7 @@ class Matches:
         """Its score, where 1 is a word found nowhere else, and whether that is enough alone."""
         words = self._words.get(passage.id, 0.0)
         hints = self._hints.get(passage.id, 0.0)
-        text = fold(passage.text) if self._common else ""
+        text = folded(passage.text) if self._common else ""
         for term, weight, is_word in self._common:
             if (term.removesuffix("i") or term) in text:  # The stem of "story" is "stori".
                 words += weight * is_word
@@ -63,17 +64,17 @@ class Matches:
         return (words + hints) / self.unique, words >= RARE_ENOUGH
 
 
-async def match(db: Reader, scene_id: int, query: Query) -> Matches:
+async def match(db: DatabaseReader, scene_id: int, query: SearchQuery) -> KeywordMatches:
     words = query.words
     if len(words) > MAX_WORDS:
         words = words[: MAX_WORDS // 2] + words[-MAX_WORDS // 2 :]
     terms = words + query.hints[: max(0, MAX_WITH_HINTS - len(words))]
     count = await passages.count(db, scene_id)
     if not count:
-        return Matches()
+        return KeywordMatches()
     newest = passages.id_range(scene_id)[0] + count
     found = await passages.postings(db, scene_id, [[term] for term in terms], MATCHES_A_TERM)
-    matches = Matches(unique=log(max(count, SMALLEST_STORY)))
+    matches = KeywordMatches(unique=log(max(count, SMALLEST_STORY)))
     for place, (term, ids) in enumerate(zip(terms, found, strict=True)):
         if ids:
             # Where the list was cut off, how far back it reaches tells how common the term is.
@@ -85,7 +86,7 @@ async def match(db: Reader, scene_id: int, query: Query) -> Matches:
     return matches
 
 
-async def _add_combinations(db: Reader, scene_id: int, matches: Matches) -> None:
+async def _add_combinations(db: DatabaseReader, scene_id: int, matches: KeywordMatches) -> None:
     """Words that are each common, as a name and a place, may be rare together."""
     common = matches.common_words()
     groups = [common[:size] for size in (2, 3) if size <= len(common)]

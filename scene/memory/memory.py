@@ -4,14 +4,14 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from ...db import memory
-from ...db.memory import Note
+from ...db.memory import MemoryNote
 from ...db.passages import Passage
 from ...errors import UserError
 from ...log import logger
 from ..agents import Payer
-from ..players import split_labels
-from ..scenes import Scene
-from .block import Recalled, fitting, recalled
+from ..story.players import split_labels
+from ..story.scenes import Scene
+from .block import RecalledMemory, fitting, recalled
 from .indexing import forget_note, index_note, index_turns
 from .search import search
 from .summaries import Summariser
@@ -26,7 +26,7 @@ CONTEXT_SHARE = 6  # Recall takes at most one part in so many of the context.
 ANY_DEPTH = 2**31
 
 
-class Memory:
+class StoryMemory:
     def __init__(self, services: "Services") -> None:
         self._services = services
         self._vectors = VectorIndex(services)
@@ -34,12 +34,12 @@ class Memory:
         self._next: dict[tuple[str, int], Callable[[], Awaitable[None]]] = {}
         self._running: set[tuple[str, int]] = set()
 
-    async def recall(self, scene: Scene, query: str, before_depth: int) -> Recalled:
+    async def recall(self, scene: Scene, query: str, before_depth: int) -> RecalledMemory:
         """The newest pins, and what `query` finds before a depth. A fault only costs the recall."""
         settings = self._services.settings
         tokens = min(settings.memory.recall_tokens, settings.prompt.context_tokens // CONTEXT_SHARE)
         if not tokens:
-            return Recalled()
+            return RecalledMemory()
         try:
             pins = await memory.notes(self._services.db, scene.id, "pin")
             shown = fitting(pins, tokens // 2)
@@ -47,7 +47,7 @@ class Memory:
             hits = [] if is_all_shown else await self.search(scene, query, before_depth)
         except Exception:
             logger.exception("Recall failed in scene {}", scene.id)
-            return Recalled()
+            return RecalledMemory()
         return recalled(shown, hits, tokens, self._services.language)
 
     async def search(
@@ -72,7 +72,7 @@ class Memory:
                 raise UserError("memory.too_many_pins", limit=MAX_PINS)
             await index_note(tx, scene_id, "pin", await memory.add_pin(tx, scene_id, text), text)
 
-    async def forget(self, scene_id: int, note: Note) -> None:
+    async def forget(self, scene_id: int, note: MemoryNote) -> None:
         async with self._services.db.transaction() as tx:
             await forget_note(tx, scene_id, note)
 

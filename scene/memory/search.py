@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ...db import passages
-from ...db.database import Reader
+from ...db.database import DatabaseReader
 from ...db.passages import Passage
 from .keywords import match
 from .terms import parse_query, what_is_asked
@@ -22,7 +22,7 @@ PLACES_FOR_ANSWERS = 2
 
 
 async def search(
-    db: Reader,
+    db: DatabaseReader,
     vectors: VectorIndex | None,
     scene_id: int,
     text: str,
@@ -43,7 +43,7 @@ async def search(
 
 
 async def _ranked(
-    db: Reader,
+    db: DatabaseReader,
     vectors: VectorIndex | None,
     scene_id: int,
     text: str,

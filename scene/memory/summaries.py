@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ...assembler.blocks import Block
 from ...assembler.tokens import estimate
 from ...db import memory
-from ...db.memory import Exchange
+from ...db.memory import TurnText
 from ...errors import UserError
 from ...log import logger
 from ...messages import Language, Text
@@ -57,7 +57,7 @@ class Summariser:
                 note_id = await memory.add_summary(tx, scene_id, batch[0], batch[-1], text)
                 await index_note(tx, scene_id, "summary", note_id, text)
 
-    async def _batch(self, scene_id: int, after_depth: int) -> list[Exchange]:
+    async def _batch(self, scene_id: int, after_depth: int) -> list[TurnText]:
         """The next full batch, by turns or by tokens; else nothing."""
         settings = self._services.settings
         size = settings.memory.summary_turns
@@ -69,7 +69,7 @@ class Summariser:
         totals = accumulate(estimate(turn.input + turn.reply) for turn in turns)
         return turns[: max(1, sum(total <= room for total in totals))]
 
-    async def _summary(self, batch: Sequence[Exchange], earlier: str, payer: Payer) -> str:
+    async def _summary(self, batch: Sequence[TurnText], earlier: str, payer: Payer) -> str:
         language = self._services.language
         turns = [_written(turn, language) for turn in batch if turn.input or turn.reply]
         if not turns:
@@ -80,7 +80,7 @@ class Summariser:
         return clean(split_reply(answer.text).story).text[:MAX_SUMMARY_CHARS]
 
 
-def _written(turn: Exchange, language: Language) -> str:
+def _written(turn: TurnText, language: Language) -> str:
     parts = (("input", turn.input), ("reply", turn.reply))
     return "\n".join(
         f"[{Text(f'memory.from_{kind}', last=turn.depth).render(language)}] {text}"

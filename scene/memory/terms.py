@@ -5,13 +5,14 @@ characters and its single characters. Words of spaced scripts are indexed by the
 """
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
 import snowballstemmer
+
+from ...unicode import folded
 
 MAX_WORD_CHARS = 32
 
@@ -52,14 +53,14 @@ _STOP_WORDS = frozenset(
 
 
 @dataclass(frozen=True)
-class Query:
+class SearchQuery:
     words: list[str]  # Pairs, stems and characters that stand alone: enough for a match.
     hints: list[str]  # Who is asking, and the characters of longer runs: they only help to rank.
 
 
 def index_terms(text: str) -> set[str]:
     terms: set[str] = set()
-    for run, word in _RUN.findall(_PARTICLES.sub(" ", fold(text))):
+    for run, word in _RUN.findall(_PARTICLES.sub(" ", folded(text))):
         if run:
             terms.update(_pairs(run), _characters(run))
         elif word not in _STOP_WORDS:
@@ -67,10 +68,10 @@ def index_terms(text: str) -> set[str]:
     return terms
 
 
-def parse_query(text: str, speakers: Sequence[str] = ()) -> Query:
+def parse_query(text: str, speakers: Sequence[str] = ()) -> SearchQuery:
     words: list[str] = []
     hints = [word for name in speakers for word in parse_query(name).words]
-    for run, word in _RUN.findall(_PARTICLES.sub(" ", _TALK.sub(" ", fold(text)))):
+    for run, word in _RUN.findall(_PARTICLES.sub(" ", _TALK.sub(" ", folded(text)))):
         if run:
             telling = _characters(run)
             words += _pairs(run)
@@ -78,7 +79,7 @@ def parse_query(text: str, speakers: Sequence[str] = ()) -> Query:
         elif word not in _STOP_WORDS:
             words.append(_stem(word))
     unique = dict.fromkeys(words)
-    return Query(list(unique), [one for one in dict.fromkeys(hints) if one not in unique])
+    return SearchQuery(list(unique), [one for one in dict.fromkeys(hints) if one not in unique])
 
 
 def what_is_asked(text: str) -> str:
@@ -86,10 +87,6 @@ def what_is_asked(text: str) -> str:
     clauses = _CLAUSE.findall(text)
     pointing = [clause for clause in clauses if _POINTS_BACK.search(clause)]
     return "\n".join(pointing or [clause for clause in clauses if clause.endswith(("?", "？"))])
-
-
-def fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _pairs(run: str) -> list[str]:

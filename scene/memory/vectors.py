@@ -12,7 +12,7 @@ import numpy as np
 from ...db import passages
 from ...log import logger
 from .backoff import Backoff
-from .codes import Codes, Vectors, encode, unit
+from .codes import EmbeddingCodes, Vectors, encode, unit
 from .passages import split_sentences
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class VectorIndex:
         self._identifying = asyncio.Lock()
         self._batches = asyncio.Semaphore(BATCHES_AT_ONCE)
         self._scanning = asyncio.Lock()
-        self._cache: OrderedDict[tuple[int, int], Codes] = OrderedDict()
+        self._cache: OrderedDict[tuple[int, int], EmbeddingCodes] = OrderedDict()
 
     async def fill(self, scene_id: int) -> None:
         """Embed the scene's passages that the current model has not."""
@@ -101,9 +101,9 @@ class VectorIndex:
             known = await self._loaded(scene_id, embedder.id)
             return await asyncio.to_thread(known.nearest, vectors[0], limit)
 
-    async def _loaded(self, scene_id: int, embedder_id: int) -> Codes:
+    async def _loaded(self, scene_id: int, embedder_id: int) -> EmbeddingCodes:
         key = (scene_id, embedder_id)
-        codes = self._cache.setdefault(key, Codes())
+        codes = self._cache.setdefault(key, EmbeddingCodes())
         self._cache.move_to_end(key)
         while rows := await passages.codes(self._services.db, *key, codes.last_id, ROWS_A_READ):
             codes.extend(rows)

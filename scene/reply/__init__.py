@@ -1,23 +1,23 @@
 """From what a model wrote to what a player reads. Pure."""
 
-from .cleaning import Cleaned, clean
-from .markers import MARKER, defuse
-from .panels import Panel
-from .pieces import split_message
+from .cleaning import CleanedReply, clean
+from .markers import MARKER, escape_markers
+from .message_parts import split_message
+from .panels import SidePanel
 from .plain import storable, without_pings
 from .sections import ToolCall, Trailer
 from .thinking import without_thinking
-from .trailer import Split, split_reply
+from .trailer import SplitReply, split_reply
 
 __all__ = [
     "MARKER",
-    "Cleaned",
-    "Panel",
-    "Split",
+    "CleanedReply",
+    "SidePanel",
+    "SplitReply",
     "ToolCall",
     "Trailer",
     "clean",
-    "defuse",
+    "escape_markers",
     "split_message",
     "split_reply",
     "storable",

@@ -13,9 +13,9 @@ from .elements import (
     swallows_story,
 )
 from .markers import ANY_MARKER
-from .markup import MAX_DEPTH, Element, parse
+from .markup import MAX_DEPTH, MarkupElement, parse
 from .names import HTML, NOTICE, PANEL, PROSE, STORY
-from .panels import Panel, panel_of
+from .panels import SidePanel, panel_of
 from .thinking import without_thinking
 from .trailer import split_reply
 
@@ -39,12 +39,12 @@ _LABELS = re.compile(r"""\b(?:class|id)=["']([^"']*)""")
 
 
 @dataclass(frozen=True)
-class Cleaned:
+class CleanedReply:
     text: str  # Empty only if nothing in the reply can be read.
-    panels: list[Panel]
+    panels: list[SidePanel]
 
 
-def clean(displayed: str, stored: str = "") -> Cleaned:
+def clean(displayed: str, stored: str = "") -> CleanedReply:
     """`stored` is the same reply before the display scripts, which may bury its words in a page."""
     text = without_thinking(displayed.replace("\r\n", "\n"))
     if re.search(ANY_MARKER, text):  # From a greeting or a script. The model's own is gone by now.
@@ -68,7 +68,7 @@ def clean(displayed: str, stored: str = "") -> Cleaned:
         writer = _Writer(root)
     sheet = "".join(dict.fromkeys(styles))
     panels = (panel_of(element, text, sheet) for element in writer.aside[:MAX_PANELS])
-    return Cleaned(writer.story, list(panels))
+    return CleanedReply(writer.story, list(panels))
 
 
 def _words_in(code: re.Match[str], phrases: list[str]) -> str:
@@ -90,14 +90,16 @@ def _unfenced(fence: re.Match[str]) -> str:
 class _Writer:
     """Writes out the story, and sets the panels aside."""
 
-    def __init__(self, root: Element) -> None:
-        self.aside: list[Element] = []
-        self.hidden: list[Element] = []  # Those that a person could read, if there is nothing else.
+    def __init__(self, root: MarkupElement) -> None:
+        self.aside: list[MarkupElement] = []
+        self.hidden: list[
+            MarkupElement
+        ] = []  # Those that a person could read, if there is nothing else.
         self.story = finished(self._write(root))
 
-    def _write(self, element: Element) -> str:
+    def _write(self, element: MarkupElement) -> str:
         # Where the story has one wrapper of its own, any other block beside it is a panel.
-        names = [child.name for child in element.children if isinstance(child, Element)]
+        names = [child.name for child in element.children if isinstance(child, MarkupElement)]
         wrappers = sum(bool(STORY.search(name)) for name in names)
         beside_story = wrappers == 1 and element.name not in HTML
         parts = []
@@ -116,7 +118,7 @@ class _Writer:
         return "".join(parts)
 
 
-def _is_panel(element: Element, beside_story: bool) -> bool:
+def _is_panel(element: MarkupElement, beside_story: bool) -> bool:
     if STORY.search(element.name) or PROSE.search(element.name) or swallows_story(element):
         return False
     if element.name in ("details", "html", "body") or PANEL.search(element.name):

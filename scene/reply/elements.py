@@ -3,7 +3,7 @@
 import html
 import re
 
-from .markup import Element
+from .markup import MarkupElement
 from .names import BLOCK, HTML, MACHINERY, STORY, THINKING
 from .plain import plain
 
@@ -14,18 +14,18 @@ _BREAK = "\ufdef"  # A noncharacter: "start a new line, unless one has just begu
 _BREAKS = re.compile(rf"(?<![ \t\n])[ \t\n]*+{_BREAK}[\s{_BREAK}]*+|{_BREAK}[\s{_BREAK}]*+")
 
 
-def is_hidden(element: Element) -> bool:
+def is_hidden(element: MarkupElement) -> bool:
     if element.name == "details":
         return any(THINKING.search(word) for word in title_of(element).split())
     return bool(MACHINERY.search(element.name)) and not swallows_story(element)
 
 
-def swallows_story(element: Element) -> bool:
+def swallows_story(element: MarkupElement) -> bool:
     return element.end is None and any(STORY.search(inner.name) for inner in element.elements())
 
 
-def is_frame(box: Element) -> bool:
-    inner = [child for child in box.children if isinstance(child, Element)]
+def is_frame(box: MarkupElement) -> bool:
+    inner = [child for child in box.children if isinstance(child, MarkupElement)]
     ornaments = (child for child in inner if child.name != "details")
     return (
         any(child.name == "details" for child in inner)
@@ -34,7 +34,7 @@ def is_frame(box: Element) -> bool:
     )
 
 
-def laid_out(element: Element, inner: str) -> str:
+def laid_out(element: MarkupElement, inner: str) -> str:
     match element.name:
         case "br":
             return "\n"
@@ -56,7 +56,7 @@ def finished(text: str) -> str:
     return plain(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
 
 
-def _inside_panel(element: Element) -> str:
+def _inside_panel(element: MarkupElement) -> str:
     parts = []
     for child in element.children:
         if isinstance(child, str):
@@ -70,11 +70,11 @@ def _inside_panel(element: Element) -> str:
     return "".join(parts)
 
 
-def panel_text(element: Element) -> str:
+def panel_text(element: MarkupElement) -> str:
     return finished(_inside_panel(element)).replace("\n\n", "\n")
 
 
-def title_of(element: Element) -> str:
+def title_of(element: MarkupElement) -> str:
     if element.name not in HTML or element.name == "summary":
         return element.written
     return " ".join(
@@ -82,6 +82,6 @@ def title_of(element: Element) -> str:
     )
 
 
-def headings_of(element: Element) -> list[Element]:
-    inner = (child for child in element.children if isinstance(child, Element))
+def headings_of(element: MarkupElement) -> list[MarkupElement]:
+    inner = (child for child in element.children if isinstance(child, MarkupElement))
     return [child for child in inner if child.name == "summary" and element.name == "details"][:1]

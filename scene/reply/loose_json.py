@@ -43,23 +43,23 @@ _BARE_VALUE = re.compile(rf"(?:(?!{ANY_MARKER}|\s//|```)[^,，{{}}\[\]\"\n])*+")
 _LITERALS: dict[str, JsonValue] = {"true": True, "false": False, "null": None, "none": None}
 
 
-class CutObject(dict[str, JsonValue]):
+class TruncatedObject(dict[str, JsonValue]):
     """The whole members of an object that was cut off or damaged."""
 
 
-class CutList(list[JsonValue]):
+class TruncatedList(list[JsonValue]):
     """The whole items of a list that was cut off or damaged."""
 
 
 def is_whole(value: JsonValue) -> bool:
-    return not isinstance(value, CutObject | CutList)
+    return not isinstance(value, TruncatedObject | TruncatedList)
 
 
 class _NoValue(Exception):
     pass
 
 
-class Reader:
+class LooseJsonReader:
     """Reads from `position`, and leaves it just after the last thing that belongs to the JSON."""
 
     def __init__(self, text: str, position: int = 0) -> None:
@@ -110,7 +110,7 @@ class Reader:
             else:
                 self.broken = True
         whole &= not self.broken and all(map(is_whole, members.values()))
-        return members if whole else CutObject(members)
+        return members if whole else TruncatedObject(members)
 
     def _braced(self, depth: int) -> dict[str, JsonValue]:
         """An object after its first brace. Models that have read templates double them."""
@@ -141,7 +141,11 @@ class Reader:
                 whole = False
             if self.position == start:
                 self.position, self.broken = before, True
-        return items if whole and not self.broken and all(map(is_whole, items)) else CutList(items)
+        return (
+            items
+            if whole and not self.broken and all(map(is_whole, items))
+            else TruncatedList(items)
+        )
 
     def _next(self) -> int:
         """Where the next token starts. Beyond a blank line, only if it is surely JSON."""

@@ -20,7 +20,7 @@ _SIGNS = re.compile(f"{ANY_MARKER}|{ANY_SECTION}")
 _SEAM = re.compile(r"(system|new|adaptive|mcp)\\?[ _-]?", re.IGNORECASE)
 
 
-def defuse(text: str) -> str:
+def escape_markers(text: str) -> str:
     """Respell markers and section names, so that no echo of `text` can be read as a trailer.
 
     The dot is visible on purpose: a model would drop an invisible character as it copies.

@@ -20,29 +20,29 @@ _CJK_WRAPPER = re.compile(r"\w{0,4}(?:栏|摘要|总结|选项|剧场|面板|水
 
 
 @dataclass
-class Element:
+class MarkupElement:
     name: str = ""  # In lower case.
     written: str = ""  # The name as the model wrote it.
     attributes: str = ""
     start: int = 0
     end: int | None = None  # None if it was never closed.
-    children: list["Element | str"] = field(default_factory=list)
+    children: list["MarkupElement | str"] = field(default_factory=list)
 
-    def elements(self) -> Iterator["Element"]:
+    def elements(self) -> Iterator["MarkupElement"]:
         """All those inside it, at any depth."""
         for child in self.children:
-            if isinstance(child, Element):
+            if isinstance(child, MarkupElement):
                 yield child
                 yield from child.elements()
 
 
-def parse(text: str) -> Element:
+def parse(text: str) -> MarkupElement:
     cut = _CUT_TAG.search(text)
     if cut and (not cut["name"] or cut["attributes"] or len(cut["name"]) > 2):
         text = text[: cut.start()]
     tags = list(_TAG.finditer(text))
     last_closed = {tag["name"].lower(): tag.start() for tag in tags if tag["closes"]}
-    stack = [Element()]
+    stack = [MarkupElement()]
     position = 0
     for tag in tags:
         name = tag["name"].lower()
@@ -56,7 +56,7 @@ def parse(text: str) -> Element:
                 stack[depth].end = tag.end()
                 del stack[depth:]
         elif len(stack) <= MAX_DEPTH:
-            element = Element(name, tag["name"], tag["attributes"] or "", tag.start())
+            element = MarkupElement(name, tag["name"], tag["attributes"] or "", tag.start())
             stack[-1].children.append(element)
             if name in VOID or tag[0].endswith("/>"):
                 element.end = tag.end()

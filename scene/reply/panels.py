@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import nh3
 
 from .elements import headings_of, is_frame, panel_text, title_of
-from .markup import Element
+from .markup import MarkupElement
 from .names import HTML
 from .plain import plain
 
@@ -15,14 +15,14 @@ MAX_TITLE_CHARS = 30
 
 
 @dataclass(frozen=True)
-class Panel:
+class SidePanel:
     title: str  # May be empty.
     text: str
     html: str  # Safe to render: no script, link or remote file. Empty if the panel is only text.
 
 
-def panel_of(element: Element, source: str, sheet: str) -> Panel:
-    folds = [c for c in element.children if isinstance(c, Element) and c.name == "details"]
+def panel_of(element: MarkupElement, source: str, sheet: str) -> SidePanel:
+    folds = [c for c in element.children if isinstance(c, MarkupElement) and c.name == "details"]
     content = folds[0] if len(folds) == 1 and is_frame(element) else element
     title, text = title_of(content), panel_text(content)
     for heading in headings_of(content):
@@ -35,7 +35,7 @@ def panel_of(element: Element, source: str, sheet: str) -> Panel:
     page = _safe(sheet + source[element.start : element.end]) if designed else ""
     if page and element.name in ("html", "body"):  # Made for a frame, with a browser's own colours.
         page = f'<div class="sc-document">{page}</div>'
-    return Panel(title if len(title) <= MAX_TITLE_CHARS else "", text, page)
+    return SidePanel(title if len(title) <= MAX_TITLE_CHARS else "", text, page)
 
 
 def _as_lines(text: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
-from .loose_json import Reader, is_whole
+from .loose_json import LooseJsonReader, is_whole
 
 SECTIONS = {
     "newvariables": "variables",
@@ -69,7 +69,7 @@ def gather(members: dict[str, JsonValue], trailer: Trailer) -> bool:
 def _decoded(value: JsonValue) -> JsonValue:
     """JSON that was encoded twice."""
     if isinstance(value, str) and value.startswith(("{", "[")):
-        return Reader(f'{{"value":{value}}}').document().get("value", value)
+        return LooseJsonReader(f'{{"value":{value}}}').document().get("value", value)
     return value
 
 

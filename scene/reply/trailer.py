@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from .loose_json import Reader
+from .joining import FENCE_AFTER, joined
+from .loose_json import LooseJsonReader
 from .markers import ANY_MARKER, ANY_SECTION, MARKER
-from .seams import FENCE_AFTER, joined
 from .sections import SECTIONS, Trailer, gather, take_variables
 from .thinking import without_thinking
 
@@ -39,12 +39,12 @@ _STORY_KEYS = ("story", "scene", "narrative", "content", "text", "reply", "æ­£æ–
 
 
 @dataclass(frozen=True)
-class Split:
+class SplitReply:
     story: str
     trailer: Trailer
 
 
-def split_reply(text: str, prefill: str = "") -> Split:
+def split_reply(text: str, prefill: str = "") -> SplitReply:
     """The story, as the model marked it up, and the trailer. Thinking is in neither."""
     text = without_thinking(text.encode(errors="ignore").decode(), prefill)
     text = _FULL_WIDTH.sub(lambda wide: wide[0].translate(_NARROW), text)
@@ -67,7 +67,7 @@ def split_reply(text: str, prefill: str = "") -> Split:
             kept = position = found.end()
             after_json = False
             continue
-        reader = Reader(text, leads.end() if leads else start)
+        reader = LooseJsonReader(text, leads.end() if leads else start)
         members = reader.document()
         position = max(reader.position, found.end())
         if not gather(members, trailer):
@@ -96,7 +96,7 @@ def split_reply(text: str, prefill: str = "") -> Split:
     story = joined([piece for index, piece in enumerate(pieces) if index not in enclosed])
     # A model may put the markers around its story too.
     story = story or joined([piece for piece in pieces if not _JSON_SIGNS.search(piece)])
-    return Split(story or joined(nested), trailer)
+    return SplitReply(story or joined(nested), trailer)
 
 
 def _without_cut_off_start(text: str) -> str:

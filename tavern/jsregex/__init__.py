@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import regex
 
-from .clues import clues
+from .literals import clues
 from .nodes import JsRegexError
-from .writer import Writer
+from .writer import PatternWriter
 
 __all__ = ["JsRegexError", "clues", "compile_js", "split_literal"]
 
@@ -37,7 +37,7 @@ def _compile(source: str, flags: str) -> "regex.Pattern[str] | str":
     if not _each_once(flags, "dgimsuy"):
         return f"bad flags {flags}"
     try:
-        return regex.compile(Writer(source, flags).write(), regex.V0, cache_pattern=False)
+        return regex.compile(PatternWriter(source, flags).write(), regex.V0, cache_pattern=False)
     except (JsRegexError, regex.error, RecursionError) as error:
         return str(error)
 

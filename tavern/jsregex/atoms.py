@@ -5,7 +5,7 @@ import re
 import regex
 
 from . import charsets
-from .nodes import Characters, JsRegexError
+from .nodes import CharacterSet, JsRegexError
 
 _CONTROLS = {"f": 12, "n": 10, "r": 13, "t": 9, "v": 11}
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
@@ -13,7 +13,7 @@ _PROPERTY_KINDS = {"General_Category", "gc", "Script", "sc", "Script_Extensions"
 _LOWER_CASE_PROPERTIES = {"cntrl", "digit", "punct", "space"}
 
 
-class AtomReader:
+class RegexAtomReader:
     def __init__(self, source: str, flags: str) -> None:
         self.unicode = "u" in flags
         # Without `u`, JavaScript sees a character beyond U+FFFF as its two halves.
@@ -40,7 +40,7 @@ class AtomReader:
         if self.unicode:
             raise JsRegexError(what)
 
-    def character_class(self) -> Characters:
+    def character_class(self) -> CharacterSet:
         """After `[`."""
         negated = bool(self.take(r"\^"))
         members = []
@@ -53,14 +53,14 @@ class AtomReader:
             if isinstance(first, int) and isinstance(last, int):
                 if first > last:
                     raise JsRegexError("range out of order")
-                members.append(Characters(((first, last),)))
+                members.append(CharacterSet(((first, last),)))
             else:
                 self.only_without_u("a class as the end of a range")
                 members += map(as_characters, (first, ord("-"), last))
         ranges = charsets.merged(pair for member in members for pair in member.ranges)
-        return Characters(ranges, tuple(p for m in members for p in m.properties), negated)
+        return CharacterSet(ranges, tuple(p for m in members for p in m.properties), negated)
 
-    def _member(self) -> int | Characters:
+    def _member(self) -> int | CharacterSet:
         character = self.next("unclosed class")
         if character != "\\":
             return ord(character)
@@ -72,7 +72,7 @@ class AtomReader:
             return ord(control[1]) % 32
         return self.escape()
 
-    def escape(self) -> int | Characters:
+    def escape(self) -> int | CharacterSet:
         """After a backslash that starts no reference and no anchor."""
         if control := self.take("c([A-Za-z])"):
             return ord(control[1]) % 32
@@ -83,13 +83,13 @@ class AtomReader:
         if self.take("0(?![0-9])"):
             return 0
         if self.unicode and (named := self.take(r"([pP])\{(?:(\w+)=)?(\w+)\}")):
-            return Characters((), (rf"\{named[1]}{{{_property(named[2], named[3])}}}",))
+            return CharacterSet((), (rf"\{named[1]}{{{_property(named[2], named[3])}}}",))
         if not self.unicode and (octal := self.take("[0-3][0-7]{0,2}|[4-7][0-7]?")):
             return int(octal[0], 8)
         letter = self.next("a backslash at the end")
         if letter in "dDsSwW":
             ranges = {"d": charsets.DIGIT, "s": charsets.SPACE, "w": self.word}[letter.lower()]
-            return Characters(ranges if letter.islower() else charsets.inverted(ranges))
+            return CharacterSet(ranges if letter.islower() else charsets.inverted(ranges))
         if letter in _CONTROLS:
             return _CONTROLS[letter]
         if letter not in r"^$\.*+?()[]{}|/":
@@ -111,8 +111,8 @@ class AtomReader:
         return int(unit[1], 16) if unit else None
 
 
-def as_characters(atom: int | Characters) -> Characters:
-    return atom if isinstance(atom, Characters) else Characters(((atom, atom),))
+def as_characters(atom: int | CharacterSet) -> CharacterSet:
+    return atom if isinstance(atom, CharacterSet) else CharacterSet(((atom, atom),))
 
 
 def _halves(match: re.Match[str]) -> str:

@@ -11,24 +11,24 @@ class JsRegexError(ValueError):
 
 
 @dataclass(frozen=True)
-class Characters:
+class CharacterSet:
     ranges: Ranges
     properties: tuple[str, ...] = ()  # As `\p{…}` or `\P{…}`.
     negated: bool = False
 
 
 @dataclass(frozen=True)
-class Anchor:
+class RegexAnchor:
     sign: str  # One of ^ $ b B.
 
 
 @dataclass(frozen=True)
-class Reference:
+class BackReference:
     target: int | str
 
 
 @dataclass(frozen=True)
-class Group:
+class RegexGroup:
     branches: list[list["Node"]]
     flags: str  # In force inside it, which `(?i:…)` and the like change.
     number: int = 0  # Above 0 if it captures.
@@ -36,7 +36,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Repeat:
+class Repetition:
     body: "Node"
     least: int
     most: int | None
@@ -44,4 +44,4 @@ class Repeat:
     groups: range  # The numbers of the groups inside it.
 
 
-Node: TypeAlias = Characters | Anchor | Reference | Group | Repeat
+Node: TypeAlias = CharacterSet | RegexAnchor | BackReference | RegexGroup | Repetition

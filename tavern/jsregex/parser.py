@@ -3,8 +3,17 @@
 import re
 
 from . import charsets
-from .atoms import AtomReader, as_characters
-from .nodes import Anchor, Characters, Group, JsRegexError, Node, Ranges, Reference, Repeat
+from .atoms import RegexAtomReader, as_characters
+from .nodes import (
+    BackReference,
+    CharacterSet,
+    JsRegexError,
+    Node,
+    Ranges,
+    RegexAnchor,
+    RegexGroup,
+    Repetition,
+)
 
 MAX_PATTERN = 20_000
 MAX_NESTING = 40
@@ -14,7 +23,7 @@ _BRACES = r"\{([0-9]+)(,([0-9]*))?\}"
 _UNBOUNDED = 2**31 - 1  # V8 reads any count from here up as "no limit".
 
 
-class Parser(AtomReader):
+class JsRegexParser(RegexAtomReader):
     def __init__(self, source: str, flags: str) -> None:
         if len(source) > MAX_PATTERN:
             raise JsRegexError(f"the pattern is longer than {MAX_PATTERN} characters")
@@ -28,8 +37,8 @@ class Parser(AtomReader):
         self._opened = 0
         self._wanted: set[str] = set()
 
-    def parse(self) -> Group:
-        pattern = Group(self._branches(0), self._flags)
+    def parse(self) -> RegexGroup:
+        pattern = RegexGroup(self._branches(0), self._flags)
         if self.at < len(self.source):
             raise JsRegexError("unmatched )")
         if not self._wanted <= self.names.keys():
@@ -49,12 +58,16 @@ class Parser(AtomReader):
 
     def _append(self, branch: list[Node], node: Node) -> None:
         """Join the halves of a pair again, since the text to be searched has whole characters."""
-        low = node.body if isinstance(node, Repeat) and node.least <= 1 and node.most != 0 else node
-        if not self.unicode and branch and isinstance(low, Characters):
+        low = (
+            node.body
+            if isinstance(node, Repetition) and node.least <= 1 and node.most != 0
+            else node
+        )
+        if not self.unicode and branch and isinstance(low, CharacterSet):
             highs = _first_halves(branch[-1])
             lows = charsets.inverted(low.ranges) if low.negated else low.ranges
             if highs and (whole := charsets.pairs(highs, lows)):
-                branch[-1] = Characters(charsets.merged(whole))
+                branch[-1] = CharacterSet(charsets.merged(whole))
                 return
         branch.append(node)
 
@@ -71,21 +84,23 @@ class Parser(AtomReader):
             most = None if limit == _UNBOUNDED else limit
         else:
             return node
-        if isinstance(node, Anchor) or (isinstance(node, Group) and node.look.startswith("<")):
+        if isinstance(node, RegexAnchor) or (
+            isinstance(node, RegexGroup) and node.look.startswith("<")
+        ):
             raise JsRegexError("nothing to repeat")
-        if isinstance(node, Group) and node.look:
+        if isinstance(node, RegexGroup) and node.look:
             self.only_without_u("a repeated look-ahead")
         lazy = bool(self.take(r"\?"))
-        return Repeat(node, least, most, lazy, range(first_group, self._opened + 1))
+        return Repetition(node, least, most, lazy, range(first_group, self._opened + 1))
 
     def _atom(self, depth: int) -> Node:
         if self.take(f"[*+?]|{_BRACES}"):
             raise JsRegexError("nothing to repeat")
         match self.next("the pattern ends early"):
             case "^" | "$" as sign:
-                return Anchor(sign)
+                return RegexAnchor(sign)
             case ".":
-                return Characters(() if "s" in self._flags else charsets.NEWLINE, negated=True)
+                return CharacterSet(() if "s" in self._flags else charsets.NEWLINE, negated=True)
             case "[":
                 return self.character_class()
             case "(":
@@ -97,7 +112,7 @@ class Parser(AtomReader):
                     self.only_without_u(f"a lone {character}")
                 return as_characters(ord(character))
 
-    def _group(self, depth: int) -> Group:
+    def _group(self, depth: int) -> RegexGroup:
         number, look, outer = 0, "", self._flags
         if opening := self.take(r"\?(<?[=!])"):
             look = opening[1]
@@ -115,7 +130,7 @@ class Parser(AtomReader):
         branches = self._branches(depth + 1)
         self.next("unclosed group")
         inner, self._flags = self._flags, outer
-        return Group(branches, inner, number, look)
+        return RegexGroup(branches, inner, number, look)
 
     def _name(self) -> str:
         name = self.take("<([^>]+)>")
@@ -125,14 +140,14 @@ class Parser(AtomReader):
 
     def _escaped(self) -> Node:
         if sign := self.take("[bB]"):
-            return Anchor(sign[0])
+            return RegexAnchor(sign[0])
         if (self.has_names or self.unicode) and self.take("k"):
             name = self._name()
             self._wanted.add(name)
-            return Reference(name)
+            return BackReference(name)
         if digits := self.take("[1-9][0-9]*"):
             if _count(digits[0]) <= self.group_count:
-                return Reference(int(digits[0]))
+                return BackReference(int(digits[0]))
             self.at = digits.start()
         return as_characters(self.escape())
 
@@ -144,9 +159,9 @@ def _count(digits: str) -> int:
 def _first_halves(node: Node) -> Ranges:
     """The first halves of pairs that `node` matches, if it matches nothing else."""
     match node:
-        case Characters(negated=False):
+        case CharacterSet(negated=False):
             return node.ranges if charsets.within(node.ranges, charsets.HIGH) == node.ranges else ()
-        case Group(number=0, look=""):
+        case RegexGroup(number=0, look=""):
             each = [_first_halves(only[0]) if len(only) == 1 else () for only in node.branches]
             return charsets.merged(pair for ranges in each for pair in ranges) if all(each) else ()
     return ()

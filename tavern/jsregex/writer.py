@@ -1,8 +1,17 @@
 """Write a parsed pattern in the dialect of the `regex` package, keeping JavaScript's meaning."""
 
 from . import charsets
-from .nodes import Anchor, Characters, Group, JsRegexError, Node, Ranges, Reference, Repeat
-from .parser import Parser
+from .nodes import (
+    BackReference,
+    CharacterSet,
+    JsRegexError,
+    Node,
+    Ranges,
+    RegexAnchor,
+    RegexGroup,
+    Repetition,
+)
+from .parser import JsRegexParser
 
 MAX_WRITTEN = 200_000  # Characters, with each least count multiplied out, as `regex` does.
 
@@ -12,12 +21,12 @@ _CAPTURE = 100  # What a capture counts as: a row of empty ones also compiles in
 _ANY = "(?s:.)"
 
 
-class Writer:
+class PatternWriter:
     """Every group gets a name, because only a named group can be set in two places."""
 
     def __init__(self, source: str, flags: str) -> None:
         self._flags = flags
-        self._parser = Parser(source, flags)
+        self._parser = JsRegexParser(source, flags)
         self._pattern = self._parser.parse()
         named = {number: name for name, number in self._parser.names.items() if "$" not in name}
         self._prefix = "_"
@@ -46,19 +55,19 @@ class Writer:
 
     def _node(self, node: Node, backward: bool) -> str:
         match node:
-            case Group():
+            case RegexGroup():
                 self._spend(_CAPTURE + len(self._names[node.number]) if node.number else 4)
                 return self._group(node, backward)
-            case Repeat():
+            case Repetition():
                 return self._repeat(node, backward)
-            case Characters():
+            case CharacterSet():
                 text = self._characters(node)
                 self._literals += 1
                 if self._literals % _LONGEST_RUN == 0:
                     text = f"(?:{text}|(?!))"
-            case Anchor():
+            case RegexAnchor():
                 text = self._anchor(node.sign)
-            case Reference():
+            case BackReference():
                 text = self._reference(node.target)
         self._spend(len(text))
         return text
@@ -68,7 +77,7 @@ class Writer:
         if self._written > MAX_WRITTEN:
             raise JsRegexError("the pattern is too large")
 
-    def _group(self, group: Group, backward: bool) -> str:
+    def _group(self, group: RegexGroup, backward: bool) -> str:
         backward = group.look.startswith("<") if group.look else backward
         self._open.append(group.number)
         outer, self._flags = self._flags, group.flags
@@ -80,7 +89,7 @@ class Writer:
         opening = f"P<{self._names[group.number]}>" if group.number else group.look or ":"
         return f"(?{opening}{body})"
 
-    def _repeat(self, repeat: Repeat, backward: bool) -> str:
+    def _repeat(self, repeat: Repetition, backward: bool) -> str:
         least, most = repeat.least, repeat.most
         if most == least or not _may_be_empty(repeat.body):
             return self._round(repeat, least, backward) + _quantifier(least, most, repeat.lazy)
@@ -96,7 +105,7 @@ class Writer:
             return rest
         return _in_turn(f"{self._round(repeat, least, backward)}{{{least}}}", rest, backward)
 
-    def _round(self, repeat: Repeat, copies: int, backward: bool) -> str:
+    def _round(self, repeat: Repetition, copies: int, backward: bool) -> str:
         """JavaScript forgets the last round's captures. Empty is as good as unset to any reader."""
         outer = self._copies
         self._copies *= copies + 1 if copies and repeat.most != copies else max(copies, 1)
@@ -125,7 +134,7 @@ class Writer:
             return r"\A" if sign == "^" else r"\Z"
         return f"(?{'<' if sign == '^' else ''}!{_class(charsets.NEWLINE, negated=True)})"
 
-    def _characters(self, characters: Characters) -> str:
+    def _characters(self, characters: CharacterSet) -> str:
         ranges = characters.ranges
         if not self._parser.unicode:
             ranges = charsets.merged([*ranges, *charsets.pairs(ranges, ranges)])
@@ -164,10 +173,10 @@ def _in_turn(first: str, second: str, backward: bool) -> str:
 
 def _may_be_empty(node: Node) -> bool:
     match node:
-        case Characters():
+        case CharacterSet():
             return False
-        case Repeat():
+        case Repetition():
             return not node.least or _may_be_empty(node.body)
-        case Group(look=""):
+        case RegexGroup(look=""):
             return any(all(map(_may_be_empty, branch)) for branch in node.branches)
     return True

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from ..chance import Chance
-from .book import Logic, Lorebook, LoreEntry
-from .keys import Keyword
-from .scan import RegexKeys, Scan, Sightings
+from .book import Lorebook, LoreEntry, SecondaryKeyLogic
+from .keys import LoreKeyword
+from .scan import KeywordSightings, LoreScanInput, RegexKeywordRunner
 
 MAX_PASSES = 25  # The first scan and the recursion after it.
 BUDGET_SHARE = 0.25  # Of the context less the reply limit.
@@ -23,7 +23,7 @@ class ActiveLore(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Activated:
+class LoreActivation:
     entries: list[ActiveLore]  # In output order. An outlet lists its own in reverse.
     timers: Timers
     slow_keys: list[str]  # Regex keywords that ran out of time and were skipped.
@@ -31,7 +31,7 @@ class Activated:
 
 def activate(
     books: Sequence[Lorebook],
-    scan: Scan,
+    scan: LoreScanInput,
     *,
     switches: Mapping[str, bool],
     timers: Timers,
@@ -39,10 +39,10 @@ def activate(
     budget: float,
     expand: Callable[[str], str],
     count_tokens: Callable[[str], int],
-) -> Activated:
+) -> LoreActivation:
     """`switches` overrule entries' own `enabled`. `budget` is the tokens that lore may take."""
-    regexes = RegexKeys()
-    sightings = [Sightings(book, scan, expand, regexes) for book in books]
+    regexes = RegexKeywordRunner()
+    sightings = [KeywordSightings(book, scan, expand, regexes) for book in books]
     timers = _advance(timers, books, scan.count)
     search = _Search(books, sightings, scan, switches, timers)
     levels = sorted({level for book in books for level in book.recursion_levels})
@@ -83,7 +83,7 @@ def activate(
             if length > 0:
                 timers.setdefault(f"{kind}:{entry.key}", scan.count + length)
     in_order = sorted(active, key=lambda lore: -lore.entry.order)[::-1]  # Ties come out reversed.
-    return Activated(in_order, timers, list(regexes.skipped))
+    return LoreActivation(in_order, timers, list(regexes.skipped))
 
 
 def _advance(timers: Timers, books: Sequence[Lorebook], count: int) -> dict[str, int]:
@@ -102,7 +102,7 @@ class _Candidate(NamedTuple):
     entry: LoreEntry
     address: tuple[int, int]  # Its book's place, and its own in that book.
     sticky: bool
-    sightings: Sightings
+    sightings: KeywordSightings
 
     def keywords_hold(self) -> bool:
         entry = self.entry
@@ -111,9 +111,9 @@ class _Candidate(NamedTuple):
         if not (entry.selective and entry.secondary):
             return True
         seen = self.sightings.seen(entry.secondary, entry)
-        if entry.logic in (Logic.ANY, Logic.NONE):
-            return any(seen) == (entry.logic is Logic.ANY)
-        return all(seen) == (entry.logic is Logic.ALL)
+        if entry.logic in (SecondaryKeyLogic.ANY, SecondaryKeyLogic.NONE):
+            return any(seen) == (entry.logic is SecondaryKeyLogic.ANY)
+        return all(seen) == (entry.logic is SecondaryKeyLogic.ALL)
 
     def score(self) -> int:
         entry = self.entry
@@ -121,12 +121,12 @@ class _Candidate(NamedTuple):
             return 0
         # SillyTavern scores keywords as they are written, so one with a macro never counts.
         primary, secondary = (
-            [word for word in words if not Keyword.of(word, entry).has_macro]
+            [word for word in words if not LoreKeyword.of(word, entry).has_macro]
             for words in (entry.keywords, entry.secondary)
         )
         found = sum(self.sightings.seen(secondary, entry))
-        counts = entry.logic is Logic.ANY or (
-            entry.logic is Logic.ALL and found == len(entry.secondary)
+        counts = entry.logic is SecondaryKeyLogic.ANY or (
+            entry.logic is SecondaryKeyLogic.ALL and found == len(entry.secondary)
         )
         return sum(self.sightings.seen(primary, entry)) + (found if counts else 0)
 
@@ -137,8 +137,8 @@ class _Search:
     def __init__(
         self,
         books: Sequence[Lorebook],
-        sightings: Sequence[Sightings],
-        scan: Scan,
+        sightings: Sequence[KeywordSightings],
+        scan: LoreScanInput,
         switches: Mapping[str, bool],
         timers: Timers,
     ) -> None:

@@ -5,7 +5,7 @@ from enum import IntEnum
 from functools import cached_property
 
 from ..lenient import Role
-from .keys import KeyIndex
+from .keys import KeywordIndex
 
 # The texts that an entry may scan beside the chat, and the setting that asks for each.
 SCANNABLE = {
@@ -18,7 +18,7 @@ SCANNABLE = {
 }
 
 
-class Position(IntEnum):
+class LorePosition(IntEnum):
     BEFORE = 0
     AFTER = 1
     ABOVE_NOTE = 2
@@ -29,7 +29,7 @@ class Position(IntEnum):
     OUTLET = 7
 
 
-class Logic(IntEnum):
+class SecondaryKeyLogic(IntEnum):
     """How many of the secondary keys must be found."""
 
     ANY = 0
@@ -49,7 +49,7 @@ class LoreEntry:
     keywords: tuple[str, ...] = ()
     secondary: tuple[str, ...] = ()
     selective: bool = False
-    logic: Logic = Logic.ANY
+    logic: SecondaryKeyLogic = SecondaryKeyLogic.ANY
     case_sensitive: bool = False
     whole_words: bool = True
     scan_depth: int = 2
@@ -57,7 +57,7 @@ class LoreEntry:
     characters: tuple[str, ...] = ()  # If any, the entry is for these alone...
     except_characters: bool = False  # ...or for all others.
     order: float = 100
-    position: Position = Position.BEFORE
+    position: LorePosition = LorePosition.BEFORE
     depth: int = 4
     role: Role = "system"
     outlet: str = ""
@@ -84,8 +84,8 @@ class Lorebook:
     # What follows is worked out once, so that no turn has to look at every entry.
 
     @cached_property
-    def index(self) -> KeyIndex:
-        return KeyIndex(self.entries)
+    def index(self) -> KeywordIndex:
+        return KeywordIndex(self.entries)
 
     @cached_property
     def places(self) -> dict[str, int]:

@@ -24,13 +24,13 @@ _CJK = re.compile(
 )
 
 
-class Keyword(NamedTuple):
+class LoreKeyword(NamedTuple):
     text: str
     case_sensitive: bool
     whole_words: bool
 
     @classmethod
-    def of(cls, text: str, entry: "LoreEntry") -> "Keyword":
+    def of(cls, text: str, entry: "LoreEntry") -> "LoreKeyword":
         return cls(text, entry.case_sensitive, entry.whole_words)
 
     @property
@@ -49,10 +49,10 @@ class Keyword(NamedTuple):
         return self.whole_words and len(self.text.split()) == 1 and not _CJK.search(self.text)
 
 
-class Finder:
+class KeywordFinder:
     """Finds any number of plain keywords in one pass over a text."""
 
-    def __init__(self, keywords: Sequence[Keyword]) -> None:
+    def __init__(self, keywords: Sequence[LoreKeyword]) -> None:
         self._searches = []
         for case_sensitive in (False, True):
             chosen = [keyword for keyword in keywords if keyword.case_sensitive == case_sensitive]
@@ -64,7 +64,7 @@ class Finder:
                 needs_edges = [keyword.needs_edges for keyword in chosen]
                 self._searches.append((case_sensitive, automaton, chosen, needs_edges))
 
-    def find(self, text: str) -> Iterator[Keyword]:
+    def find(self, text: str) -> Iterator[LoreKeyword]:
         for case_sensitive, automaton, keywords, needs_edges in self._searches:
             data = _encode(text, case_sensitive)
             for n, start, end in automaton.find_matches_as_indexes(data, overlapping=True):
@@ -73,36 +73,36 @@ class Finder:
                     yield keywords[n]
 
 
-class KeyIndex:
+class KeywordIndex:
     """A book's keywords, and the entries that each one wakes."""
 
     def __init__(self, entries: Sequence["LoreEntry"]) -> None:
-        self.wakes: dict[Keyword, list[int]] = {}
-        self.plain: set[Keyword] = set()
+        self.wakes: dict[LoreKeyword, list[int]] = {}
+        self.plain: set[LoreKeyword] = set()
         self.restless: list[int] = []  # Entries with a keyword that no plain text gives away.
         for place, entry in enumerate(entries):
-            for keyword in (Keyword.of(text, entry) for text in entry.keywords):
+            for keyword in (LoreKeyword.of(text, entry) for text in entry.keywords):
                 signs = _signs(keyword)
                 for sign in signs:
                     self.wakes.setdefault(sign, []).append(place)
                 if not signs:
                     self.restless.append(place)
-            secondary = (Keyword.of(text, entry) for text in entry.secondary)
+            secondary = (LoreKeyword.of(text, entry) for text in entry.secondary)
             self.plain.update(k for k in secondary if not k.has_macro and not k.literal)
         self.plain.update(self.wakes)
-        finder = self.finder = Finder(list(self.plain))
+        finder = self.finder = KeywordFinder(list(self.plain))
         # From turn to turn, recursion mostly scans the same lore.
         self.find_in_lore = lru_cache(LORE_TEXTS_KEPT)(lambda text: frozenset(finder.find(text)))
 
 
-def _signs(keyword: Keyword) -> list[Keyword]:
+def _signs(keyword: LoreKeyword) -> list[LoreKeyword]:
     """Plain keywords, one of which is found wherever this one is."""
     if keyword.has_macro:
         return []
     if not (literal := keyword.literal):
         return [keyword]
     try:
-        return [Keyword(text, False, False) for text in clues(*literal)]
+        return [LoreKeyword(text, False, False) for text in clues(*literal)]
     except JsRegexError:
         return [keyword]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...errors import UserError
 from ..lenient import as_flag, as_int, as_mapping, as_number, as_role, as_text, as_texts
-from .book import SCANNABLE, Logic, Lorebook, LoreEntry, Position
+from .book import SCANNABLE, Lorebook, LoreEntry, LorePosition, SecondaryKeyLogic
 
 MAX_ENTRIES = 50_000
 MAX_KEY_CHARACTERS = 2_000_000  # In a whole book: the index takes memory for each.
@@ -57,7 +57,9 @@ def _listed(entries: object) -> list[tuple[str, Mapping[str, Any]]]:
 def _from_card_entry(raw: Mapping[str, Any]) -> Mapping[str, Any]:
     """A card keeps most world-info settings under `extensions`, in snake case."""
     settings: dict[str, Any] = {
-        "position": Position.BEFORE if raw.get("position") == "before_char" else Position.AFTER,
+        "position": LorePosition.BEFORE
+        if raw.get("position") == "before_char"
+        else LorePosition.AFTER,
         "useProbability": True,
     }
     for name, value in as_mapping(raw.get("extensions")).items():
@@ -98,7 +100,9 @@ def _entry(key: str, raw: Mapping[str, Any]) -> LoreEntry:
         keywords=keywords,
         secondary=_keywords(get("keysecondary")),
         selective=as_flag(get("selective")),
-        logic=Logic(logic) if 0 <= logic < len(Logic) else Logic.ANY,
+        logic=SecondaryKeyLogic(logic)
+        if 0 <= logic < len(SecondaryKeyLogic)
+        else SecondaryKeyLogic.ANY,
         case_sensitive=as_flag(get("caseSensitive")),
         whole_words=as_flag(get("matchWholeWords"), True),
         scan_depth=min(max(as_int(get("scanDepth"), 2), 0), MAX_SCAN_DEPTH),
@@ -106,7 +110,9 @@ def _entry(key: str, raw: Mapping[str, Any]) -> LoreEntry:
         characters=as_texts(characters.get("names")),
         except_characters=excludes,
         order=as_number(get("order"), 100),
-        position=Position(position) if 0 <= position < len(Position) else Position.BEFORE,
+        position=LorePosition(position)
+        if 0 <= position < len(LorePosition)
+        else LorePosition.BEFORE,
         depth=max(as_int(get("depth"), 4), 0),
         role=as_role(get("role")),
         outlet=as_text(get("outletName")),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ..jsregex import JsRegexError, compile_js
 from .book import SCANNABLE, Lorebook, LoreEntry
-from .keys import Finder, Keyword
+from .keys import KeywordFinder, LoreKeyword
 
 KEY_SECONDS = 0.05  # For one regex keyword.
 TURN_SECONDS = 0.5  # For all of them together.
@@ -20,7 +20,7 @@ _FIRST_MESSAGE = 2 << len(SCANNABLE)
 
 
 @dataclass(frozen=True)
-class Scan:
+class LoreScanInput:
     """The texts in which keywords are looked for."""
 
     messages: Sequence[str]  # The last `scan_depth(books)` or more, as `Name: text`, oldest first.
@@ -34,7 +34,7 @@ def scan_depth(books: Sequence[Lorebook]) -> int:
     return max((book.scan_depth for book in books), default=0)
 
 
-class RegexKeys:
+class RegexKeywordRunner:
     """Runs one turn's regex keywords, each under a timeout and all under a shared one."""
 
     def __init__(self) -> None:
@@ -54,19 +54,23 @@ class RegexKeys:
             self._seconds_left -= time.monotonic() - start
 
 
-class Sightings:
+class KeywordSightings:
     """Each text is searched once, so a turn costs what its text does, whatever the book's size."""
 
     def __init__(
-        self, book: Lorebook, scan: Scan, expand: Callable[[str], str], regexes: RegexKeys
+        self,
+        book: Lorebook,
+        scan: LoreScanInput,
+        expand: Callable[[str], str],
+        regexes: RegexKeywordRunner,
     ) -> None:
         self._book = book
         self._expand = expand
         self._regexes = regexes
         self._texts: list[tuple[int, str]] = []
-        self._seen_in: defaultdict[Keyword, int] = defaultdict(int)
-        self._expanded: dict[Keyword, Keyword] = {}
-        self._special: dict[tuple[Keyword, int], bool] = {}
+        self._seen_in: defaultdict[LoreKeyword, int] = defaultdict(int)
+        self._expanded: dict[LoreKeyword, LoreKeyword] = {}
+        self._special: dict[tuple[LoreKeyword, int], bool] = {}
         find = book.index.finder.find
         for depth in range(min(book.scan_depth, len(scan.messages))):
             self._add(_FIRST_MESSAGE << depth, scan.messages[-1 - depth].strip(), find)
@@ -89,21 +93,21 @@ class Sightings:
         for name in entry.also_scans:
             reads += _FIELDS[name]
         for word in words:
-            yield entry.scan_depth > 0 and self._sees(Keyword.of(word, entry), reads)
+            yield entry.scan_depth > 0 and self._sees(LoreKeyword.of(word, entry), reads)
 
-    def _add(self, bit: int, text: str, find: Callable[[str], Iterable[Keyword]]) -> None:
+    def _add(self, bit: int, text: str, find: Callable[[str], Iterable[LoreKeyword]]) -> None:
         self._texts.append((bit, text))
         for keyword in find(text):
             self._seen_in[keyword] |= bit
 
-    def _sees(self, keyword: Keyword, reads: int) -> bool:
+    def _sees(self, keyword: LoreKeyword, reads: int) -> bool:
         if keyword in self._book.index.plain:
             return bool(self._seen_in.get(keyword, 0) & reads)
         if (keyword, reads) not in self._special:
             self._special[keyword, reads] = self._search(keyword, reads)
         return self._special[keyword, reads]
 
-    def _search(self, written: Keyword, reads: int) -> bool:
+    def _search(self, written: LoreKeyword, reads: int) -> bool:
         if written.has_macro and written not in self._expanded:
             self._expanded[written] = written._replace(text=self._expand(written.text).strip())
         keyword = self._expanded.get(written, written)
@@ -114,4 +118,4 @@ class Sightings:
                 return self._regexes.search(*literal, text)
             except JsRegexError:
                 pass  # Then it is an ordinary keyword that has slashes.
-        return bool(keyword.text) and any(Finder([keyword]).find(text))
+        return bool(keyword.text) and any(KeywordFinder([keyword]).find(text))

@@ -8,21 +8,21 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from ..chance import Chance
-from ..memo import Memo
+from ..memo import SizedCache
 from ..spaces import SPACE, dedent, trim
-from .inert import guard, reveal
+from .inert import escape_macros, unescape_macros
 from .limits import check_depth
-from .mending import pair_braces, without_template_code
-from .syntax import OLD_NAME, VARIABLE, Call, Nodes, Shorthand, modernise, parse
-from .table import MACROS, TRIM, BadArgumentError, Macro, Nature
+from .syntax import OLD_NAME, VARIABLE, MacroCall, Nodes, VariableShorthand, modernise, parse
+from .table import MACROS, TRIM, BadArgumentError, Macro, MacroVolatility
+from .tidying import pair_braces, without_template_code
 from .values import is_true, print_number, to_number
-from .variables import Variables
-from .world import World
+from .variables import MacroVariables
+from .world import MacroContext
 
 PARSED_CHARACTERS = 8_000_000  # The text of all parsed entries that are kept, for all scenes.
 
 _NODE_COST = 50  # What a parsed macro weighs, in characters.
-_parsed: Memo[Nodes] = Memo(PARSED_CHARACTERS)
+_parsed: SizedCache[Nodes] = SizedCache(PARSED_CHARACTERS)
 _TRIM = re.compile(re.escape(TRIM), re.IGNORECASE)
 _BRACES = re.compile(r"\{\{|\\[{}]")
 _TAG = re.compile(f"<%|{OLD_NAME.pattern}", OLD_NAME.flags)
@@ -47,17 +47,19 @@ def holds_macros(text: str) -> bool:
     return bool((has_braces and _BRACES.search(text)) or ("<" in text and _TAG.search(text)))
 
 
-class Engine:
-    """Its results still hold guards: `reveal` a text once no pass is left to run on it."""
+class MacroEngine:
+    """Its results still hold guards: `unescape_macros` a text once no pass is left to run on it."""
 
-    def __init__(self, world: World, chance: Chance, variables: Variables) -> None:
+    def __init__(self, world: MacroContext, chance: Chance, variables: MacroVariables) -> None:
         self.world = world
         self.chance = chance
         self.variables = variables
         self.user = _inert_name(world.user)
         self.char = _inert_name(world.char)
         self.outlets: dict[str, str] = {}
-        self.natures: set[Nature] = set()  # Of the macros that ran, for whoever caches a result.
+        self.natures: set[MacroVolatility] = (
+            set()
+        )  # Of the macros that ran, for whoever caches a result.
         self.offset = 0  # Of the running macro, in its text.
         self._depth = 0
         self._fields: dict[str, str] | None = {}  # Printed so far; None inside a card field.
@@ -112,20 +114,20 @@ class Engine:
             return nodes[0]
         return "".join([node if isinstance(node, str) else self._node(node) for node in nodes])
 
-    def _node(self, node: Call | Shorthand) -> str:
+    def _node(self, node: MacroCall | VariableShorthand) -> str:
         trace = self.variables.trace
         was_changing, trace.changing = trace.changing, self._branch_is_changing
         self._depth += 1
         try:
             check_depth(self._depth)
-            text = self._call(node) if isinstance(node, Call) else self._shorthand(node)
+            text = self._call(node) if isinstance(node, MacroCall) else self._shorthand(node)
         finally:
             self._depth -= 1
         trace.changing |= was_changing
         self.variables.meter.spend(1, len(text))
         return self._escape(text) if self._escape else text
 
-    def _call(self, call: Call) -> str:
+    def _call(self, call: MacroCall) -> str:
         macro, tidy = MACROS.get(call.name), self.world.tidy
         if call.name in self.world.outside and not call.arguments and not call.closes:
             macro = _outside_macro(self.world.outside[call.name])
@@ -149,7 +151,7 @@ class Engine:
             return self._with_surplus(call, macro, values)
         return self._apply(call, macro, values)
 
-    def _apply(self, call: Call, macro: Macro, values: Sequence[str]) -> str:
+    def _apply(self, call: MacroCall, macro: Macro, values: Sequence[str]) -> str:
         self.natures.add(macro.nature)
         self.offset = call.offset
         try:
@@ -158,13 +160,13 @@ class Engine:
             text = macro.run(self, *values) or ""
         except BadArgumentError:
             return "" if self.world.tidy else _as_written(call, values)
-        if macro.nature is Nature.SILENT:
+        if macro.nature is MacroVolatility.SILENT:
             self.variables.trace.changing = False
-        elif macro.nature in (Nature.CHANCE, Nature.CHANGING):
+        elif macro.nature in (MacroVolatility.CHANCE, MacroVolatility.CHANGING):
             self.variables.trace.changing = True
         return text
 
-    def _with_surplus(self, call: Call, macro: Macro, values: list[str]) -> str:
+    def _with_surplus(self, call: MacroCall, macro: Macro, values: list[str]) -> str:
         """Too many arguments: the last one held `::`, or this is prose, as `{{char name}}` is."""
         if macro.most:
             values[macro.most - 1 :] = ["::".join(values[macro.most - 1 :])]
@@ -173,10 +175,10 @@ class Engine:
             return self._apply(call, macro, [])
         return _as_written(call, values)[2:-2]
 
-    def _choose(self, call: Call) -> str:
+    def _choose(self, call: MacroCall) -> str:
         holds = self._holds(call.arguments[0])
         body = call.arguments[1] if call.body is None else call.body
-        splits = (i for i, n in enumerate(body) if isinstance(n, Call) and n.name == "else")
+        splits = (i for i, n in enumerate(body) if isinstance(n, MacroCall) and n.name == "else")
         split = next(splits, len(body))
         outer, self._branch_is_changing = self._branch_is_changing, self.variables.trace.changing
         try:
@@ -193,14 +195,14 @@ class Engine:
         value = _finish(self._run(condition))
         name = trim(value).lower()
         if _VARIABLE.fullmatch(value):
-            value = self._node(Shorthand(value, "", ()))
+            value = self._node(VariableShorthand(value, "", ()))
         elif name in self.world.outside or (name in MACROS and MACROS[name].takes(0)):
-            value = _finish(self._node(Call(name, (), (f"{{{{{value}}}}}",), "", 0)))
+            value = _finish(self._node(MacroCall(name, (), (f"{{{{{value}}}}}",), "", 0)))
         return is_true(value) != negated
 
-    def _shorthand(self, node: Shorthand) -> str:
+    def _shorthand(self, node: VariableShorthand) -> str:
         variables, key, sign = self.variables, node.key, node.operator
-        self.natures.add(Nature.STEADY)
+        self.natures.add(MacroVolatility.STEADY)
         if not sign:
             return variables.get(key)
         if sign in ("++", "--"):
@@ -214,7 +216,9 @@ class Engine:
             return value
         value = trim(self._run(node.value))
         if sign in ("==", "!="):
-            return str((reveal(variables.get(key)) == reveal(value)) == (sign == "==")).lower()
+            return str(
+                (unescape_macros(variables.get(key)) == unescape_macros(value)) == (sign == "==")
+            ).lower()
         if sign in _COMPARISONS:
             return str(_COMPARISONS[sign](to_number(variables.get(key)), to_number(value))).lower()
         if sign == "=":
@@ -228,16 +232,16 @@ class Engine:
 
 
 def _outside_macro(text: str) -> Macro:
-    return Macro(lambda engine: engine.world.inert(text), nature=Nature.CHANGING)
+    return Macro(lambda engine: engine.world.inert(text), nature=MacroVolatility.CHANGING)
 
 
 def _inert_name(name: str) -> str:
-    """Most names need no guard, and so spare every text that holds them a `reveal`."""
+    """Most names need no guard, and so spare every text that holds them a `unescape_macros`."""
     plain = _PLAIN_NAME.fullmatch(name)
-    return name if plain and plain[1].lower() not in MACROS else guard(name)
+    return name if plain and plain[1].lower() not in MACROS else escape_macros(name)
 
 
-def _as_written(call: Call, values: Sequence[str]) -> str:
+def _as_written(call: MacroCall, values: Sequence[str]) -> str:
     text = "".join(a + b for a, b in zip_longest(call.glue, values, fillvalue=""))
     return text if call.body is None else text + "}}"  # SillyTavern loses the closing tag's name.
 

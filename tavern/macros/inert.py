@@ -10,22 +10,22 @@ GUARD = "\ufdd0"  # A Unicode noncharacter: reserved for a program's internal us
 _SIGNS = "{}<:%\\"
 
 
-def guard(text: str) -> str:
+def escape_macros(text: str) -> str:
     for sign in _SIGNS:
-        text = text.replace(sign, guard_sign(sign))
+        text = text.replace(sign, escape_sign(sign))
     return _guard_start(text)
 
 
-def guard_sign(sign: str) -> str:
+def escape_sign(sign: str) -> str:
     return f"{GUARD}{sign}{GUARD}"
 
 
-def guard_like(source: str, part: str) -> str:
+def escape_like(source: str, part: str) -> str:
     """Guard the start of a text that was cut from `source`, if that held outside text."""
     return _guard_start(part) if GUARD in source else part
 
 
-def reveal(text: str) -> str:
+def unescape_macros(text: str) -> str:
     return text.replace(GUARD, "") if GUARD in text else text  # `in` is many times faster.
 
 

@@ -18,7 +18,7 @@ def check_depth(depth: int) -> None:
         raise MacroLimitError("macros.too_deep", limit=MAX_DEPTH)
 
 
-class Meter:
+class MacroMeter:
     def __init__(self) -> None:
         self._steps = 0
         self._output = 0

@@ -32,7 +32,7 @@ _OLD_TIME = re.compile(r"\{\{time_(UTC[+-][0-9]+)\}\}", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class MacroCall:
     """`{{name::a::b}}`, or with a body, `{{name::a}}b{{/name}}`."""
 
     name: str  # In lower case.
@@ -48,7 +48,7 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True)
-class Shorthand:
+class VariableShorthand:
     """`{{.name += value}}`"""
 
     key: str
@@ -56,7 +56,7 @@ class Shorthand:
     value: "Nodes"
 
 
-Node = str | Call | Shorthand
+Node = str | MacroCall | VariableShorthand
 Nodes = tuple[Node, ...]
 
 
@@ -109,12 +109,12 @@ def parse(text: str) -> Nodes:
     return _with_bodies([*nodes, text[position:]])
 
 
-def walk(nodes: Nodes) -> Iterator[Call | Shorthand]:
+def walk(nodes: Nodes) -> Iterator[MacroCall | VariableShorthand]:
     for node in nodes:
-        if isinstance(node, Shorthand):
+        if isinstance(node, VariableShorthand):
             yield node
             yield from walk(node.value)
-        elif isinstance(node, Call):
+        elif isinstance(node, MacroCall):
             yield node
             for inner in (*node.arguments, node.body or ()):
                 yield from walk(inner)
@@ -137,7 +137,7 @@ def _close(macro: _Open, source: str) -> Node:
     if head["variable"]:
         operator = head["count"] or head["operator"] or ""
         value = _strip(_joined(macro.parts[0]))[1]  # Tags do not pair here.
-        return Shorthand(head["sign"] + head["variable"], operator, value)
+        return VariableShorthand(head["sign"] + head["variable"], operator, value)
     arguments: list[Nodes] = []
     glue = [macro.opening]
     for index, part in enumerate(macro.parts):
@@ -149,7 +149,7 @@ def _close(macro: _Open, source: str) -> Node:
     glue[-1] += "}}"
     name = head["name"].lower()
     ends_comment = name == "//" and trim(source[len(macro.opening) :]).startswith("/")
-    return Call(
+    return MacroCall(
         name=name,
         arguments=tuple(arguments),
         glue=tuple(glue),
@@ -190,7 +190,11 @@ def _with_bodies(flat: Sequence[Node]) -> Nodes:
         check_depth(depth)
         while start < end:
             node, last = nodes[start], closers.get(start, end)
-            if last < end and isinstance(node, Call) and isinstance(closer := nodes[last], Call):
+            if (
+                last < end
+                and isinstance(node, MacroCall)
+                and isinstance(closer := nodes[last], MacroCall)
+            ):
                 body = tuple(nest(start + 1, last, depth + 1))
                 node, start = replace(node, body=body, closer=closer.source), last
             if node:
@@ -204,9 +208,9 @@ def _pair(nodes: list[Node]) -> dict[int, int]:
     """Find each opening tag's closing tag, and mark those that should have none."""
     closers: dict[int, int] = {}
     waiting: defaultdict[str, list[int]] = defaultdict(list)
-    complete: defaultdict[str, deque[tuple[int, Call]]] = defaultdict(deque)
+    complete: defaultdict[str, deque[tuple[int, MacroCall]]] = defaultdict(deque)
     for index, node in enumerate(nodes):
-        if not isinstance(node, Call):
+        if not isinstance(node, MacroCall):
             continue
         if not node.closes:
             macro = MACROS.get(node.name)

@@ -9,19 +9,21 @@ from typing import TYPE_CHECKING
 from ..examples import example_blocks
 from ..spaces import trim
 from .dates import clock_time, format_date, time_between
-from .inert import guard_like, reveal
+from .inert import escape_like, unescape_macros
 from .limits import MAX_OUTPUT
 from .variables import GLOBAL, LOCAL
 
 if TYPE_CHECKING:
-    from .engine import Engine
+    from .engine import MacroEngine
 
 TRIM = "{{trim}}"
 
 _DICE = re.compile(r"(?:([1-9][0-9]{0,8})?d)?([1-9][0-9]{0,17})([+-][0-9]{1,18})?", re.IGNORECASE)
 
 
-class Nature(IntEnum):  # A plain Enum is slow to hash, and each macro that runs adds one to a set.
+class MacroVolatility(
+    IntEnum
+):  # A plain Enum is slow to hash, and each macro that runs adds one to a set.
     FIXED = auto()  # Depends only on its arguments and the two names.
     STEADY = auto()  # As a rule the same on the next turn.
     SILENT = auto()  # Prints nothing, whatever its arguments hold.
@@ -38,7 +40,7 @@ class Macro:
     run: Callable[..., str | None]  # Takes the engine, then each argument.
     least: int = 0
     most: int | None = 0  # None for a list of options.
-    nature: Nature = Nature.STEADY
+    nature: MacroVolatility = MacroVolatility.STEADY
 
     def takes(self, count: int) -> bool:
         return count >= self.least and (self.most is None or count <= self.most)
@@ -48,7 +50,7 @@ class Macro:
 
 
 def _whole_number(text: str) -> int:
-    if not re.fullmatch(r"[0-9]{1,18}", digits := trim(reveal(text))):
+    if not re.fullmatch(r"[0-9]{1,18}", digits := trim(unescape_macros(text))):
         raise BadArgumentError
     return int(digits)
 
@@ -62,18 +64,18 @@ def _options(arguments: Sequence[str]) -> Sequence[str]:
         return arguments or [""]
     (text,) = arguments
     if "::" in text:
-        return [guard_like(text, trim(option)) for option in text.split("::")]
+        return [escape_like(text, trim(option)) for option in text.split("::")]
     options = re.split(r"(?<!\\),", text)
-    return [guard_like(text, trim(option).replace("\\,", ",")) for option in options]
+    return [escape_like(text, trim(option).replace("\\,", ",")) for option in options]
 
 
-def _pick(engine: "Engine", *arguments: str) -> str:
+def _pick(engine: "MacroEngine", *arguments: str) -> str:
     key = f"{engine.world.seed} {engine.offset} {arguments}"
     return engine.chance.steady(key).pick(_options(arguments))
 
 
-def _roll(engine: "Engine", formula: str) -> str:
-    formula = reveal(formula)
+def _roll(engine: "MacroEngine", formula: str) -> str:
+    formula = unescape_macros(formula)
     dice = _DICE.fullmatch(formula)
     if not dice or (dice[3] and "d" not in formula.lower()):
         return ""
@@ -82,46 +84,48 @@ def _roll(engine: "Engine", formula: str) -> str:
     return str(sum(engine.chance.roll(sides) for _ in range(count)) + bonus)
 
 
-def _greeting(engine: "Engine", index: str = "0") -> str:
+def _greeting(engine: "MacroEngine", index: str = "0") -> str:
     return engine.card_field(f"greeting {_whole_number(index)}")
 
 
-def _examples(engine: "Engine") -> str:
+def _examples(engine: "MacroEngine") -> str:
     return "".join(f"<START>\n{block}\n" for block in example_blocks(engine.card_field("examples")))
 
 
-def _chat_range(engine: "Engine") -> str:
+def _chat_range(engine: "MacroEngine") -> str:
     return f"0-{engine.world.messages - 1}" if engine.world.messages else ""
 
 
-def _last_id(engine: "Engine") -> str:
+def _last_id(engine: "MacroEngine") -> str:
     return str(engine.world.messages - 1) if engine.world.messages else ""
 
 
 def _fixed(text: str, arguments: int = 0) -> Macro:
-    return Macro(lambda *_: text, arguments, arguments, Nature.FIXED)
+    return Macro(lambda *_: text, arguments, arguments, MacroVolatility.FIXED)
 
 
 def _field(name: str) -> Macro:
     return Macro(lambda engine: engine.card_field(name))
 
 
-def _date(pattern: str, nature: Nature = Nature.STEADY) -> Macro:
+def _date(pattern: str, nature: MacroVolatility = MacroVolatility.STEADY) -> Macro:
     return Macro(lambda engine: format_date(engine.world.now, pattern), nature=nature)
 
 
 def _last(role: str) -> Macro:
-    return Macro(lambda e: e.world.inert(e.world.last.get(role, "")), nature=Nature.CHANGING)
+    return Macro(
+        lambda e: e.world.inert(e.world.last.get(role, "")), nature=MacroVolatility.CHANGING
+    )
 
 
 def _variable_macros(word: str, sign: str) -> dict[str, Macro]:
     def key(name: str) -> str:
         if not name:
             raise BadArgumentError
-        return sign + reveal(name)
+        return sign + unescape_macros(name)
 
     def writer(run: Callable[..., None], count: int) -> Macro:
-        return Macro(run, count, count, Nature.SILENT)
+        return Macro(run, count, count, MacroVolatility.SILENT)
 
     return {
         f"set{word}": writer(lambda e, name, value: e.variables.set(key(name), value), 2),
@@ -130,12 +134,12 @@ def _variable_macros(word: str, sign: str) -> dict[str, Macro]:
         f"set{word}key set{word}index": writer(
             lambda e, name, index, value: e.variables.set_item(key(name), index, value), 3
         ),
-        f"get{word}": Macro(lambda e, name: e.variables.get(sign + reveal(name)), 1, 1),
+        f"get{word}": Macro(lambda e, name: e.variables.get(sign + unescape_macros(name)), 1, 1),
         f"get{word}key get{word}index": Macro(
             lambda e, name, index: e.variables.get_item(key(name), index), 2, 2
         ),
         f"has{word} {word}exists": Macro(
-            lambda e, name: str(e.variables.has(sign + reveal(name))).lower(), 1, 1
+            lambda e, name: str(e.variables.has(sign + unescape_macros(name))).lower(), 1, 1
         ),
         f"inc{word}": Macro(lambda e, name: e.variables.count(key(name), 1), 1, 1),
         f"dec{word}": Macro(lambda e, name: e.variables.count(key(name), -1), 1, 1),
@@ -150,8 +154,10 @@ _INSTRUCT_PARTS = """
 """
 
 _BY_NAMES: dict[str, Macro] = {
-    "user notChar": Macro(lambda e: e.user, nature=Nature.FIXED),
-    "char group groupNotMuted charIfNotGroup": Macro(lambda e: e.char, nature=Nature.FIXED),
+    "user notChar": Macro(lambda e: e.user, nature=MacroVolatility.FIXED),
+    "char group groupNotMuted charIfNotGroup": Macro(
+        lambda e: e.char, nature=MacroVolatility.FIXED
+    ),
     # The card.
     "description charDescription": _field("description"),
     "personality charPersonality": _field("personality"),
@@ -167,37 +173,48 @@ _BY_NAMES: dict[str, Macro] = {
     "greeting charFirstMessage": Macro(_greeting, 0, 1),
     "original": Macro(lambda e: e.take_original()),
     "authorsNote": Macro(lambda e: e.world.note),
-    "outlet": Macro(lambda e, name: e.outlets.get(reveal(name)), 1, 1, Nature.CHANGING),
+    "outlet": Macro(
+        lambda e, name: e.outlets.get(unescape_macros(name)), 1, 1, MacroVolatility.CHANGING
+    ),
     # The chat.
     "lastMessage": _last("any"),
     "lastUserMessage": _last("user"),
     "lastCharMessage": _last("char"),
-    "lastMessageId": Macro(_last_id, nature=Nature.CHANGING),
-    "allChatRange": Macro(_chat_range, nature=Nature.CHANGING),
+    "lastMessageId": Macro(_last_id, nature=MacroVolatility.CHANGING),
+    "allChatRange": Macro(_chat_range, nature=MacroVolatility.CHANGING),
     "maxContext maxContextTokens": Macro(lambda e: str(e.world.context_tokens)),
     "maxResponse maxResponseTokens": Macro(lambda e: str(e.world.reply_tokens)),
     "maxPrompt maxPromptTokens": Macro(
         lambda e: str(e.world.context_tokens - e.world.reply_tokens)
     ),
     # Text. The engine itself runs `if`, because only one branch may run.
-    "newline": Macro(lambda e, count="1": _repeat("\n", count), 0, 1, Nature.FIXED),
-    "space": Macro(lambda e, count="1": _repeat(" ", count), 0, 1, Nature.FIXED),
-    "reverse": Macro(lambda e, text: guard_like(text, text[::-1]), 1, 1, Nature.FIXED),
-    "trim": Macro(lambda *_: TRIM, 0, 1, Nature.FIXED),
-    "// comment banned": Macro(lambda *_: "", 1, 1, Nature.SILENT),
+    "newline": Macro(lambda e, count="1": _repeat("\n", count), 0, 1, MacroVolatility.FIXED),
+    "space": Macro(lambda e, count="1": _repeat(" ", count), 0, 1, MacroVolatility.FIXED),
+    "reverse": Macro(lambda e, text: escape_like(text, text[::-1]), 1, 1, MacroVolatility.FIXED),
+    "trim": Macro(lambda *_: TRIM, 0, 1, MacroVolatility.FIXED),
+    "// comment banned": Macro(lambda *_: "", 1, 1, MacroVolatility.SILENT),
     "if": _fixed("", 2),
     "noop else": _fixed(""),
     # Chance and time.
-    "random": Macro(lambda e, *options: e.chance.pick(_options(options)), 0, None, Nature.CHANCE),
+    "random": Macro(
+        lambda e, *options: e.chance.pick(_options(options)), 0, None, MacroVolatility.CHANCE
+    ),
     "pick": Macro(_pick, 0, None),
-    "roll": Macro(_roll, 1, 1, Nature.CHANCE),
-    "time": Macro(lambda e, zone="": clock_time(e.world.now, zone), 0, 1, Nature.CHANGING),
-    "isotime": _date("HH:mm", Nature.CHANGING),
+    "roll": Macro(_roll, 1, 1, MacroVolatility.CHANCE),
+    "time": Macro(lambda e, zone="": clock_time(e.world.now, zone), 0, 1, MacroVolatility.CHANGING),
+    "isotime": _date("HH:mm", MacroVolatility.CHANGING),
     "date": _date("LL"),
     "weekday": _date("dddd"),
     "isodate": _date("YYYY-MM-DD"),
-    "datetimeformat": Macro(lambda e, form: format_date(e.world.now, form), 1, 1, Nature.CHANGING),
-    "timeDiff": Macro(lambda e, a, b: time_between(reveal(a), reveal(b)), 2, 2, Nature.FIXED),
+    "datetimeformat": Macro(
+        lambda e, form: format_date(e.world.now, form), 1, 1, MacroVolatility.CHANGING
+    ),
+    "timeDiff": Macro(
+        lambda e, a, b: time_between(unescape_macros(a), unescape_macros(b)),
+        2,
+        2,
+        MacroVolatility.FIXED,
+    ),
     **_variable_macros("var", LOCAL),
     **_variable_macros("globalvar", GLOBAL),
     # About SillyTavern's own interface: these print what a fresh install does.
@@ -210,7 +227,9 @@ _BY_NAMES: dict[str, Macro] = {
     ),
     "lastGenerationType": _fixed("normal"),
     "isMobile": _fixed("false"),
-    "hasExtension": Macro(lambda e, name: str(name.lower() == "regex").lower(), 1, 1, Nature.FIXED),
+    "hasExtension": Macro(
+        lambda e, name: str(name.lower() == "regex").lower(), 1, 1, MacroVolatility.FIXED
+    ),
     "chatStart exampleSeparator chatSeparator": _fixed("***"),
     **{f"instruct{part}": _fixed("") for part in _INSTRUCT_PARTS.split()},
     "reasoningPrefix": _fixed("<think>"),

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from ..chance import Chance
-from .engine import Engine, parse_cached
-from .inert import reveal
+from .engine import MacroEngine, parse_cached
+from .inert import unescape_macros
 from .limits import MacroLimitError
-from .syntax import Call, Shorthand, walk
+from .syntax import MacroCall, VariableShorthand, walk
 from .table import MACROS
-from .variables import Variables
-from .world import World
+from .variables import MacroVariables
+from .world import MacroContext
 
 
 def expand_template(
@@ -25,8 +25,10 @@ def expand_template(
 ) -> str:
     """`outside` adds macros by name, and `getvar` reads `state`. The values of both are inert."""
     macros = {name.lower(): value for name, value in (outside or {}).items()}
-    world = World(user, char, now, outside=macros, tidy=True)
-    return reveal(Engine(world, chance, Variables({}, {}, state or {})).expand(text))
+    world = MacroContext(user, char, now, outside=macros, tidy=True)
+    return unescape_macros(
+        MacroEngine(world, chance, MacroVariables({}, {}, state or {})).expand(text)
+    )
 
 
 def unknown_macros(text: str, known: Iterable[str] = ()) -> list[str]:
@@ -34,14 +36,14 @@ def unknown_macros(text: str, known: Iterable[str] = ()) -> list[str]:
     seen = {name.lower() for name in known}
     names = []
     for node in _macros(text):
-        if isinstance(node, Call) and node.name not in MACROS and node.name not in seen:
+        if isinstance(node, MacroCall) and node.name not in MACROS and node.name not in seen:
             seen.add(node.name)
             start = node.source.lower().index(node.name)
             names.append(node.source[start : start + len(node.name)])
     return names
 
 
-def _macros(text: str) -> list[Call | Shorthand]:
+def _macros(text: str) -> list[MacroCall | VariableShorthand]:
     try:
         return list(walk(parse_cached(text, tidy=True, keeps_code=False)))
     except MacroLimitError:

@@ -5,19 +5,19 @@ import re
 from decimal import Decimal
 
 from ..spaces import trim
-from .inert import reveal
+from .inert import unescape_macros
 
 _DECIMAL = re.compile(r"[+-]?(?:Infinity|(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?)")
 _PREFIXED = re.compile(r"0(?:x[0-9a-f]{1,200}|o[0-7]{1,200}|b[01]{1,200})", re.IGNORECASE)
 
 
 def is_true(text: str) -> bool:
-    return bool(text) and trim(reveal(text)).lower() not in ("false", "off", "0")
+    return bool(text) and trim(unescape_macros(text)).lower() not in ("false", "off", "0")
 
 
 def to_number(text: str) -> float:
     """Blank text is 0, and text that is no number is NaN."""
-    text = trim(reveal(text))
+    text = trim(unescape_macros(text))
     if not text:
         return 0.0
     if _DECIMAL.fullmatch(text):

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .inert import GUARD, guard, reveal
-from .limits import MAX_VARIABLE_TEXT, MAX_VARIABLES, MacroLimitError, Meter
+from .inert import GUARD, escape_macros, unescape_macros
+from .limits import MAX_VARIABLE_TEXT, MAX_VARIABLES, MacroLimitError, MacroMeter
 from .values import as_read, print_number, to_number
 
 LOCAL = "."
@@ -15,7 +15,7 @@ GLOBAL = "$"
 
 
 @dataclass(slots=True)
-class Trace:
+class VariableUsage:
     """What the macros of one text did. Local variables are named without their dot."""
 
     sets: dict[str, list[str]] = field(default_factory=dict)
@@ -23,7 +23,7 @@ class Trace:
     changing: bool = False  # What is being put together differs from turn to turn.
 
 
-class Variables:
+class MacroVariables:
     def __init__(
         self, local: Mapping[str, str], global_: Mapping[str, str], state: Mapping[str, str]
     ) -> None:
@@ -32,11 +32,11 @@ class Variables:
         self._state = state
         self._written: set[str] = set()
         self.changing: set[str] = set()  # Those whose value differs from turn to turn.
-        self.trace = Trace()
-        self.meter = Meter()
+        self.trace = VariableUsage()
+        self.meter = MacroMeter()
 
-    def new_trace(self) -> Trace:
-        self.trace = Trace()
+    def new_trace(self) -> VariableUsage:
+        self.trace = VariableUsage()
         return self.trace
 
     def scope(self, sign: str) -> dict[str, str]:
@@ -85,21 +85,23 @@ class Variables:
 
     def get_item(self, key: str, index: str) -> str:
         """One member of a JSON list or object. Any other value is given whole."""
-        value, index = self.get(key), reveal(index)
+        value, index = self.get(key), unescape_macros(index)
         match _decode(value):
             case dict(members):
-                item = next((v for name, v in members.items() if reveal(name) == index), "")
+                item = next(
+                    (v for name, v in members.items() if unescape_macros(name) == index), ""
+                )
             case list(items):
                 position = _position(index)
                 item = items[position] if position in range(len(items)) else ""
             case _:
                 return value
         if isinstance(item, str):
-            return as_read(guard(item) if _is_outside(value) else item)
+            return as_read(escape_macros(item) if _is_outside(value) else item)
         return _encode(item, value)
 
     def set_item(self, key: str, index: str, item: str) -> None:
-        value, position = self.get(key), _position(reveal(index))
+        value, position = self.get(key), _position(unescape_macros(index))
         container = _decode(value or ("[]" if position >= 0 else "{}"))
         if isinstance(container, dict):
             container[index] = item
@@ -116,7 +118,7 @@ class Variables:
             self.trace.reads.add(_label(key))
         value = self._values.get(key)
         if value is None and key[0] == LOCAL and key[1:] in self._state:
-            value = guard(self._state[key[1:]])
+            value = escape_macros(self._state[key[1:]])
             self.trace.changing = True
         elif _label(key) in self.changing:
             self.trace.changing = True
@@ -149,11 +151,11 @@ def _decode(value: str) -> Any:
     if not value.lstrip(f"{GUARD} \t\r\n").startswith(("[", "{")):
         return None
     try:
-        return json.loads(reveal(value) if _is_outside(value) else value)
+        return json.loads(unescape_macros(value) if _is_outside(value) else value)
     except (ValueError, RecursionError):
         return None
 
 
 def _encode(data: Any, source: str) -> str:
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-    return guard(reveal(text)) if _is_outside(source) else text
+    return escape_macros(unescape_macros(text)) if _is_outside(source) else text

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from .inert import guard
+from .inert import escape_macros
 
 _NAME = re.compile(r"\{\{\s*+(?:(user)|char)\s*+\}\}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class World:
+class MacroContext:
     user: str
     char: str
     now: datetime
@@ -34,4 +34,4 @@ class World:
 
     def inert(self, text: str) -> str:
         """Outside text, made fit to stand among macros."""
-        return guard(self.with_names(text))
+        return escape_macros(self.with_names(text))

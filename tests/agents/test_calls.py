@@ -3,12 +3,12 @@ from datetime import timedelta
 
 import pytest
 
-from maibot_scene.assembler.blocks import Block, Rules
+from maibot_scene.assembler.blocks import AssemblyRules, Block
 from maibot_scene.errors import UserError
 from maibot_scene.scene.agents import LimitReached, Payer
 from maibot_scene.scene.agents.figures import figures
 from maibot_scene.scene.ports import Completion, ModelError
-from maibot_scene.settings import Price
+from maibot_scene.settings import ModelPrice
 from support.bot import PLAYER, Held
 
 HELLO = [{"role": "user", "content": "你好"}]
@@ -116,7 +116,7 @@ async def scales_after(bot, *reports):
         bot.script(Completion("好", "甲", reported, 1))
         await call(bot, messages=[{"role": "user", "content": "雨" * 996}])
         block = Block("input", "input", "user", "你好")
-        prompt = await bot.services.agents.prepare("narrator", [block], Rules(1000, 100))
+        prompt = await bot.services.agents.prepare("narrator", [block], AssemblyRules(1000, 100))
         scales.append(prompt.rules.token_scale)
     return scales
 
@@ -215,7 +215,7 @@ async def test_players_share_a_turn_to_the_last_token(bot):
 
 
 async def test_usage_shows_money_and_keeps_a_group_to_itself(bot):
-    bot.settings.models.prices = [Price(model="甲", input=100, output=1000)]
+    bot.settings.models.prices = [ModelPrice(model="甲", input=100, output=1000)]
     for group, name in (("1", "小林"), ("2", "小周")):
         await bot.say("/sc on", group=group)
         await bot.say("/sc leave", group=group)

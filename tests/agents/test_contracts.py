@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from maibot_scene.assembler.blocks import Block, Rules
+from maibot_scene.assembler.blocks import AssemblyRules, Block
 from maibot_scene.errors import UserError
 from maibot_scene.log import log_to
 from maibot_scene.scene.agents import Payer
@@ -12,7 +12,7 @@ from maibot_scene.scene.agents.adapters import MAX_SOURCE_BYTES
 from maibot_scene.scene.ports import ModelError
 from support.listings import listing
 
-RULES = Rules(context_tokens=400, reply_tokens=100)
+RULES = AssemblyRules(context_tokens=400, reply_tokens=100)
 BLOCKS = [
     Block("main", "preset", "system", "main", required=True),
     Block("tower", "lore", "system", "塔" * 200, summary="灯塔", required=True),

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from maibot_scene.assembler.assemble import assemble
-from maibot_scene.assembler.blocks import HISTORY_STEP, Block, Rules
+from maibot_scene.assembler.blocks import HISTORY_STEP, AssemblyRules, Block
 from maibot_scene.assembler.tokens import estimate
 from maibot_scene.errors import UserError
 
-ROOMY = Rules(10_000, 100)
+ROOMY = AssemblyRules(10_000, 100)
 
 
 def block(content, role="system", **more):
@@ -31,7 +31,7 @@ def sent(blocks, rules=ROOMY):
 
 
 def room(tokens, **more):
-    return Rules(tokens + 100, 100, **more)
+    return AssemblyRules(tokens + 100, 100, **more)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_stepped_history_keeps_the_last_reply_if_no_whole_exchange_fits():
     [
         (block("大" * 90, required=True, label="世界观"), room(50), "世界观"),
         (block("大" * 90, required=True, position="history"), room(50), "input is too long"),
-        (block("小", required=True), Rules(100, 100), "reply limit (100 tokens) fills"),
+        (block("小", required=True), AssemblyRules(100, 100), "reply limit (100 tokens) fills"),
     ],
 )
 def test_required_blocks_that_cannot_fit_name_the_cause(big, rules, said):
@@ -130,7 +130,7 @@ def test_required_blocks_that_cannot_fit_name_the_cause(big, rules, said):
 @pytest.mark.parametrize("reply_length", [300, 700])
 def test_nine_tenths_of_a_request_repeat_the_last_at_a_full_context(reply_length, moves_window):
     random = Random(1)
-    rules = Rules(32_000, 2_000, merge="same_role", history_step=HISTORY_STEP)
+    rules = AssemblyRules(32_000, 2_000, merge="same_role", history_step=HISTORY_STEP)
     texts, last, shares = [], [], []
     for turn in range(300):
         texts.append(f"{turn}" + "问" * random.randint(10, 60))
@@ -173,7 +173,7 @@ any_blocks = st.lists(any_block, min_size=3, max_size=14).map(
     lambda blocks: [replace(block, id=str(n)) for n, block in enumerate(blocks)]
 )
 any_rules = st.builds(
-    Rules,
+    AssemblyRules,
     context_tokens=st.integers(20, 250),
     reply_tokens=st.integers(0, 30),
     merge=st.sampled_from(["none", "system", "same_role"]),
@@ -212,7 +212,7 @@ def test_equal_input_gives_equal_output_even_through_json(blocks, rules):
     blocks = [replace(block, required=False) for block in blocks]
     rules = replace(rules, reply_tokens=10)
     before = deepcopy(blocks)
-    adapter = TypeAdapter(tuple[list[Block], Rules])
+    adapter = TypeAdapter(tuple[list[Block], AssemblyRules])
     stored = adapter.dump_json((blocks, rules))
     assert assemble(blocks, rules) == assemble(*adapter.validate_json(stored))
     assert blocks == before

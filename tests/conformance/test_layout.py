@@ -7,9 +7,9 @@ import pytest
 from maibot_scene.assembler.blocks import Block
 from maibot_scene.preset_manager.compiled import compile_preset
 from maibot_scene.preset_manager.draft import draft_prompt
-from maibot_scene.preset_manager.inputs import Setup
-from maibot_scene.preset_manager.selection import Selection
-from maibot_scene.tavern.cards import Card
+from maibot_scene.preset_manager.inputs import PromptSetup
+from maibot_scene.preset_manager.selection import EntrySelection
+from maibot_scene.tavern.cards import CharacterCard
 from support.drafting import messages_of, moment_of
 from support.presets import HISTORY, entry, preset
 
@@ -30,8 +30,11 @@ def prefill_entry(**place):
 
 
 def drafted(*entries, moment=MOMENT, **choices):
-    setup = Setup(
-        compile_preset(preset(*entries), "test"), Card(name="阿栗"), layout="tavern", **choices
+    setup = PromptSetup(
+        compile_preset(preset(*entries), "test"),
+        CharacterCard(name="阿栗"),
+        layout="tavern",
+        **choices,
     )
     draft = draft_prompt(setup, moment)
     return [(message["role"], message["content"]) for message in messages_of(draft)], draft.prefill
@@ -83,5 +86,5 @@ def test_our_blocks_precede_the_prefill_when_the_history_is_off():
 def test_a_chosen_style_replaces_its_sibling_in_place():
     light = entry("light", "句子短，节奏快。", name="文风：轻快")
     calm = entry("calm", "多写景，少说话。", name="文风：沉静", on=False)
-    messages, _ = drafted(MAIN, HISTORY, light, calm, selection=Selection(style="calm"))
+    messages, _ = drafted(MAIN, HISTORY, light, calm, selection=EntrySelection(style="calm"))
     assert messages[-2:] == [("user", "推开门"), ("system", "多写景，少说话。")]

@@ -7,9 +7,9 @@ import pytest
 from maibot_scene.preset_manager.compiled import compile_preset
 from maibot_scene.preset_manager.draft import draft_prompt
 from maibot_scene.preset_manager.expansion import expand
-from maibot_scene.preset_manager.inputs import Setup
-from maibot_scene.preset_manager.selection import Selection
-from maibot_scene.tavern.cards import Card
+from maibot_scene.preset_manager.inputs import PromptSetup
+from maibot_scene.preset_manager.selection import EntrySelection
+from maibot_scene.tavern.cards import CharacterCard
 from maibot_scene.tavern.files import read_json
 from maibot_scene.tavern.lore.book import Lorebook, LoreEntry
 from maibot_scene.tavern.macros.table import MACROS
@@ -60,7 +60,9 @@ def test_constant_lore_is_told_from_lore_that_comes_and_goes():
 
 
 def test_a_cards_overrides_reach_the_scene_layout_without_their_macro():
-    card = Card("Mira", system_prompt="A{{original}}B", post_history_instructions="C{{original}}D")
+    card = CharacterCard(
+        "Mira", system_prompt="A{{original}}B", post_history_instructions="C{{original}}D"
+    )
     text = sent(draft_prompt(setup_of(card=card), moment_of()))
     assert "AB" in text
     assert "CD" in text
@@ -70,8 +72,8 @@ def test_a_cards_overrides_reach_the_scene_layout_without_their_macro():
 @pytest.mark.parametrize("path", CORPUS, ids=lambda p: p.stem)
 def test_no_macro_of_a_real_preset_reaches_the_model(path):
     preset = compile_preset(read_json(path.read_bytes()), path.stem)
-    everything = Selection(switches=tuple((key, True) for key in preset.preset.entries))
-    prompts = expand(Setup(preset, Card("Mira"), everything), moment_of()).prompts
+    everything = EntrySelection(switches=tuple((key, True) for key in preset.preset.entries))
+    prompts = expand(PromptSetup(preset, CharacterCard("Mira"), everything), moment_of()).prompts
     text = "\n".join(prompt.text for prompt in prompts)
     assert MACROS.keys().isdisjoint(re.findall(r"\{\{[\s#/]*?(//|[a-z_]+)", text.lower()))
     assert "<%" not in text

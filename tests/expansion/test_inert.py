@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from maibot_scene.preset_manager.draft import draft_prompt, greetings
 from maibot_scene.preset_manager.expansion import expand
-from maibot_scene.tavern.cards import Card
+from maibot_scene.tavern.cards import CharacterCard
 from maibot_scene.tavern.chance import Chance
 from maibot_scene.tavern.lore.book import Lorebook, LoreEntry
 from support.drafting import NOW, moment_of, script, sent, setup_of
@@ -43,7 +43,7 @@ def test_outside_text_comes_through_a_second_pass_whole(layout, macro, choices, 
 
 def test_it_stays_inert_in_lore_and_in_the_card(layout):
     book = Lorebook("book", (LoreEntry("0", "L[{{lastUserMessage}}]", constant=True),))
-    card = Card("Mira", description="D[{{lastUserMessage}}]", book=book)
+    card = CharacterCard("Mira", description="D[{{lastUserMessage}}]", book=book)
     draft = draft_prompt(setup_of(card=card, layout=layout), moment_of(WORDS))
     assert f"L[{WORDS}]" in sent(draft)
     assert f"D[{WORDS}]" in sent(draft)
@@ -77,7 +77,9 @@ def test_a_presets_braces_make_no_macro_of_it(layout, said, macro):
 
 
 def test_a_nickname_is_inert_in_a_greeting(layout):
-    setup = setup_of(card=Card("Mira", first_mes="Hi, {{user}}."), user=WORDS, layout=layout)
+    setup = setup_of(
+        card=CharacterCard("Mira", first_mes="Hi, {{user}}."), user=WORDS, layout=layout
+    )
     assert greetings(setup, NOW, Chance.first()) == [(f"Hi, {WORDS}.", f"Hi, {WORDS}.")]
 
 

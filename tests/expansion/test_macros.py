@@ -10,9 +10,9 @@ from maibot_scene.errors import UserError
 from maibot_scene.preset_manager.expansion import expand
 from maibot_scene.tavern.chance import Chance
 from maibot_scene.tavern.macros import expand_template, limits, unknown_macros
-from maibot_scene.tavern.macros.engine import Engine
-from maibot_scene.tavern.macros.variables import Variables
-from maibot_scene.tavern.macros.world import World
+from maibot_scene.tavern.macros.engine import MacroEngine
+from maibot_scene.tavern.macros.variables import MacroVariables
+from maibot_scene.tavern.macros.world import MacroContext
 from support.drafting import NOW, moment_of, setup_of
 
 
@@ -196,7 +196,9 @@ def test_no_known_macro_survives_the_scene_layout(text):
 @given(soup(*SIGNS, *NAMES))
 def test_a_cached_parse_gives_the_same_result(text):
     def run():
-        return Engine(World("Tom", "Mira", NOW), Chance.first(), Variables({}, {}, {})).expand(text)
+        return MacroEngine(
+            MacroContext("Tom", "Mira", NOW), Chance.first(), MacroVariables({}, {}, {})
+        ).expand(text)
 
     assert run() == run()
 

@@ -4,7 +4,7 @@ from maibot_scene.preset_manager.draft import draft_prompt, store_reply
 from maibot_scene.preset_manager.expansion import expand
 from maibot_scene.tavern import script_runner
 from maibot_scene.tavern.chance import Chance
-from maibot_scene.tavern.memo import Memo
+from maibot_scene.tavern.memo import SizedCache
 from maibot_scene.tavern.scripts import read_scripts
 from support.drafting import NOW, moment_of, script, sent, setup_of
 
@@ -120,7 +120,7 @@ def test_odd_fields_take_their_defaults():
 
 
 def test_the_cache_keeps_what_is_used_and_stays_bounded():
-    memo = Memo(10_000)
+    memo = SizedCache(10_000)
     for number in range(1000):
         memo.put(number, "value", 100)
         assert memo.get(0) == "value"

@@ -1,6 +1,6 @@
 import pytest
 
-from maibot_scene.scene.ports import File
+from maibot_scene.scene.ports import ChatFile
 from support.bot import PLAYER
 from support.cardfiles import as_json, card, world_info
 
@@ -19,7 +19,7 @@ TOWN = world_info(
 
 
 async def bring(bot, name, content):
-    return await bot.say("/sc 导入", file=File(name, as_json(content)))
+    return await bot.say("/sc 导入", file=ChatFile(name, as_json(content)))
 
 
 async def test_from_a_card_to_its_greeting_and_its_lore(bot):

@@ -8,7 +8,12 @@ from hypothesis import strategies as st
 
 from maibot_scene.errors import UserError
 from maibot_scene.tavern.card_files import MAX_CHUNKS, MAX_UNPACKED_BYTES, card_json
-from maibot_scene.tavern.cards import MAX_ALTERNATE_GREETINGS, Card, DepthPrompt, parse_card
+from maibot_scene.tavern.cards import (
+    MAX_ALTERNATE_GREETINGS,
+    CharacterCard,
+    DepthPrompt,
+    parse_card,
+)
 from maibot_scene.tavern.files import MAX_FILE_BYTES, MAX_NESTING
 from support import SHARED, needs_shared
 from support.cardfiles import archive, as_json, card, card_chunk, chunk, png
@@ -30,7 +35,7 @@ def refusal(data):
 @pytest.mark.parametrize("kind", ["tEXt", "zTXt", "iTXt", "iTXt packed"])
 def test_any_text_chunk_anywhere_holds_a_card_and_v3_wins(kind, place):
     chunks = card_chunk(card("旧阿栗"), keyword=b"chara") + card_chunk(BAKER, kind)
-    assert read(png(**{place: chunks})) == Card(name="阿栗", first_mes="面包刚出炉！")
+    assert read(png(**{place: chunks})) == CharacterCard(name="阿栗", first_mes="面包刚出炉！")
 
 
 @pytest.mark.parametrize(
@@ -48,7 +53,7 @@ def test_any_text_chunk_anywhere_holds_a_card_and_v3_wins(kind, place):
     ],
 )
 def test_every_form_gives_the_same_card(data):
-    assert read(data) == Card(name="阿栗", first_mes="面包刚出炉！")
+    assert read(data) == CharacterCard(name="阿栗", first_mes="面包刚出炉！")
 
 
 @pytest.mark.parametrize(
@@ -97,7 +102,7 @@ def test_odd_optional_fields_take_their_defaults():
         character_version=2.0,
         extensions={"depth_prompt": {"prompt": "", "depth": ""}, "regex_scripts": None},
     )
-    assert parse_card(odd) == Card(
+    assert parse_card(odd) == CharacterCard(
         name="阿栗", description="小镇的\n面包师", alternate_greetings=("早。",), version="2"
     )
 
@@ -108,11 +113,13 @@ def test_numbers_may_be_text():
 
 
 def test_half_an_emoji_is_replaced():
-    assert read(b'{"name": "a\\ud83d", "description": "\\ud83d\\ude00"}') == Card("a\ufffd", "😀")
+    assert read(b'{"name": "a\\ud83d", "description": "\\ud83d\\ude00"}') == CharacterCard(
+        "a\ufffd", "😀"
+    )
 
 
 def test_blank_greetings_are_not_offered():
-    assert Card(first_mes=" ", alternate_greetings=("早。", "\n")).greetings == ("早。",)
+    assert CharacterCard(first_mes=" ", alternate_greetings=("早。", "\n")).greetings == ("早。",)
 
 
 JSON = st.recursive(

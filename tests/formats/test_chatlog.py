@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from maibot_scene.errors import UserError
 from maibot_scene.tavern.chatlog import (
     MAX_MESSAGES,
-    LogLine,
+    ChatLogLine,
     is_chatlog,
     read_chatlog,
     write_chatlog,
@@ -33,10 +33,10 @@ def test_reads_the_chosen_swipes_and_leaves_out_hidden_lines():
     )
     assert is_chatlog(data)
     assert read_chatlog(data) == [
-        LogLine("阿栗", "assistant", "晚。"),
-        LogLine("小林", "user", "一个面包"),
-        LogLine("System", "system", "下雨了。"),
-        LogLine("阿栗", "assistant", "拿好。"),
+        ChatLogLine("阿栗", "assistant", "晚。"),
+        ChatLogLine("小林", "user", "一个面包"),
+        ChatLogLine("System", "system", "下雨了。"),
+        ChatLogLine("阿栗", "assistant", "拿好。"),
     ]
 
 
@@ -68,7 +68,9 @@ def test_a_log_past_the_limit_is_refused():
 ROLES = st.sampled_from(["user", "assistant", "system"])
 
 
-@given(st.lists(st.builds(LogLine, st.text(), ROLES, st.text().filter(str.strip), st.just(NOW))))
+@given(
+    st.lists(st.builds(ChatLogLine, st.text(), ROLES, st.text().filter(str.strip), st.just(NOW)))
+)
 def test_what_is_written_reads_back(lines):
     data = write_chatlog(lines, "小林", "阿栗", NOW).encode()
     assert is_chatlog(data)

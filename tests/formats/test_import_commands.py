@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from maibot_scene.scene.ports import File
+from maibot_scene.scene.ports import ChatFile
 from maibot_scene.tavern.files import MAX_FILE_BYTES
 from support.bot import PLAYER
 from support.cardfiles import archive, as_json, card, card_chunk, png, world_info
@@ -46,7 +46,7 @@ LOG = b"\n".join(
     ],
 )
 async def test_a_sent_file_is_told_by_its_content(bot, content, said):
-    assert said in await bot.say("/sc 导入", file=File("文件.json.txt", content))
+    assert said in await bot.say("/sc 导入", file=ChatFile("文件.json.txt", content))
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ async def test_a_sent_file_is_told_by_its_content(bot, content, said):
     ids=range(12),
 )
 async def test_a_refusal_names_its_cause_and_keeps_nothing(bot, command, content, cause):
-    assert cause in await bot.say(f"/sc {command}", file=File("a.json", content))
+    assert cause in await bot.say(f"/sc {command}", file=ChatFile("a.json", content))
     for kind in ("preset", "card", "lorebook", "regex"):
         assert await bot.services.shelf.items(kind) == []
 
@@ -78,14 +78,14 @@ async def test_a_photo_is_asked_for_as_a_file(bot):
 
 
 async def test_a_quoted_file_is_imported_by_operators_only(bot):
-    await bot.say("看这个", file=File("a.png", png(card_chunk(BAKER))), id="upload")
+    await bot.say("看这个", file=ChatFile("a.png", png(card_chunk(BAKER))), id="upload")
     assert "只有管理员" in await bot.say("/sc 导入", user=PLAYER, quoted_id="upload")
     assert "已导入角色卡" in await bot.say("/sc 导入", quoted_id="upload")
     assert "已更新" in await bot.say("/sc 导入", quoted_id="upload")
 
 
 async def test_a_preset_is_kept_without_its_secrets(bot):
-    await bot.say("/sc 导入", file=File("晚风.json", as_json(PRESET)))
+    await bot.say("/sc 导入", file=ChatFile("晚风.json", as_json(PRESET)))
     (item,) = await bot.services.shelf.items("preset")
     kept = await bot.services.shelf.raw(item)
     assert kept == {key: value for key, value in PRESET.items() if key != "proxy_password"}
@@ -140,7 +140,7 @@ async def test_a_file_past_the_size_limit_is_refused(bot):
 
 
 async def test_a_regex_set_runs_until_it_is_deleted(bot):
-    await bot.say("/sc 导入", file=File("猫.json", as_json([SCRIPT])))
+    await bot.say("/sc 导入", file=ChatFile("猫.json", as_json([SCRIPT])))
     await bot.say("/sc 开")
     bot.script("小猫醒了。", "小猫睡了。")
     assert "橘猫醒了" in await bot.say("早")
@@ -150,8 +150,8 @@ async def test_a_regex_set_runs_until_it_is_deleted(bot):
 
 
 async def test_a_chat_log_becomes_a_save_and_replaces_none(bot):
-    assert "/sc 读档 旧事" in await bot.say("/sc 导入", file=File("旧事.jsonl", LOG))
-    assert "/sc 读档 旧事-2" in await bot.say("/sc 导入", file=File("旧事.jsonl", LOG))
+    assert "/sc 读档 旧事" in await bot.say("/sc 导入", file=ChatFile("旧事.jsonl", LOG))
+    assert "/sc 读档 旧事-2" in await bot.say("/sc 导入", file=ChatFile("旧事.jsonl", LOG))
     await bot.say("/sc 读档 旧事")
     await bot.say("谢谢")
     assert "买一个牛角包" in bot.prompt

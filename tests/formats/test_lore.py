@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from maibot_scene.errors import UserError
 from maibot_scene.tavern.chance import Chance
 from maibot_scene.tavern.lore.activation import MAX_PASSES, activate
-from maibot_scene.tavern.lore.book import Lorebook, Position
+from maibot_scene.tavern.lore.book import Lorebook, LorePosition
 from maibot_scene.tavern.lore.reading import MAX_ENTRIES, MAX_KEY_CHARACTERS, parse_lorebook
-from maibot_scene.tavern.lore.scan import Scan
+from maibot_scene.tavern.lore.scan import LoreScanInput
 from support.cardfiles import world_info
 
 
@@ -28,7 +28,7 @@ def run(books, *messages, count=None, fields=None, **options):
         "expand": lambda text: text.replace("{{user}}", "小林"),
         "count_tokens": len,
     }
-    scan = Scan(messages, count or len(messages), fields or {}, character="阿栗")
+    scan = LoreScanInput(messages, count or len(messages), fields or {}, character="阿栗")
     return activate(books if isinstance(books, list) else [books], scan, **defaults | options)
 
 
@@ -210,7 +210,12 @@ def test_three_formats_give_the_same_entry():
     books = [parse_lorebook(raw, "book") for raw in (of_card, world, v3)]
     assert books[0] == books[1] == books[2]
     (only,) = books[0].entries
-    assert (only.position, only.depth, only.role, only.order) == (Position.AT_DEPTH, 2, "user", 7)
+    assert (only.position, only.depth, only.role, only.order) == (
+        LorePosition.AT_DEPTH,
+        2,
+        "user",
+        7,
+    )
 
 
 def test_entries_with_the_same_id_are_all_kept():

@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["maibot_scene", "zipfile"]):
     from maibot_scene.tavern.cards import parse_card
     from maibot_scene.tavern.chance import Chance
     from maibot_scene.tavern.lore.activation import activate
-    from maibot_scene.tavern.lore.scan import Scan
+    from maibot_scene.tavern.lore.scan import LoreScanInput
 
 
 def read(data):
@@ -26,7 +26,7 @@ def read(data):
         card = parse_card(card_json(data))
         activate(
             [card.book] if card.book else [],
-            Scan([card.first_mes, card.description], 2),
+            LoreScanInput([card.first_mes, card.description], 2),
             switches={},
             timers={},
             chance=Chance.seeded(0),

@@ -17,13 +17,13 @@ import support  # noqa: F401
 with atheris.instrument_imports(include=["maibot_scene"]):
     from maibot_scene.tavern.chance import Chance
     from maibot_scene.tavern.macros import unknown_macros
-    from maibot_scene.tavern.macros.engine import Engine
+    from maibot_scene.tavern.macros.engine import MacroEngine
     from maibot_scene.tavern.macros.limits import MacroLimitError
     from maibot_scene.tavern.macros.table import MACROS
-    from maibot_scene.tavern.macros.variables import LOCAL, Variables
-    from maibot_scene.tavern.macros.world import World
+    from maibot_scene.tavern.macros.variables import LOCAL, MacroVariables
+    from maibot_scene.tavern.macros.world import MacroContext
     from maibot_scene.tavern.script_runner import ScriptRunner
-    from maibot_scene.tavern.scripts import Placement, Script
+    from maibot_scene.tavern.scripts import RegexScript, ScriptPlacement
 
 NOW = datetime(2025, 1, 15, tzinfo=UTC)
 TRAP = "{{setvar::陷阱::落下}}"
@@ -37,14 +37,18 @@ def expand(data):
     decoded = "".join(chr(b) if b < 128 else WORDS[(b - 128) % len(WORDS)] for b in data[1:])
     text, said, find, replacement, *_ = [*decoded.split("\0"), "", "", ""]
     said += TRAP
-    world = World(said, "Mira", NOW, card={"description": text}, last={"user": said}, tidy=tidy)
-    variables = Variables({}, {}, {"s": said})
-    engine = Engine(world, Chance.seeded(0), variables)
+    world = MacroContext(
+        said, "Mira", NOW, card={"description": text}, last={"user": said}, tidy=tidy
+    )
+    variables = MacroVariables({}, {}, {"s": said})
+    engine = MacroEngine(world, Chance.seeded(0), variables)
     unknown_macros(text)
     with suppress(MacroLimitError):
         engine.expand_again(engine.expand(text))
-        script = Script("script", find, replacement, placement=frozenset([Placement.USER]))
-        ScriptRunner([script], engine, []).run(said, Placement.USER, "store")
+        script = RegexScript(
+            "script", find, replacement, placement=frozenset([ScriptPlacement.USER])
+        )
+        ScriptRunner([script], engine, []).run(said, ScriptPlacement.USER, "store")
         assert variables.scope(LOCAL).get("陷阱") != "落下"
 
 

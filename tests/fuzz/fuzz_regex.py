@@ -16,14 +16,14 @@ import support  # noqa: F401
 
 with atheris.instrument_imports(include=["maibot_scene"]):
     from maibot_scene.tavern.jsregex import JsRegexError
-    from maibot_scene.tavern.jsregex.writer import Writer
+    from maibot_scene.tavern.jsregex.writer import PatternWriter
 
 
 def translate(data):
     flags = "".join(flag for bit, flag in enumerate("imsuy") if data and data[0] >> bit & 1)
     source = data[1:].decode(errors="ignore")
     with suppress(JsRegexError, TimeoutError):
-        pattern = regex.compile(Writer(source, flags).write(), regex.V0, cache_pattern=False)
+        pattern = regex.compile(PatternWriter(source, flags).write(), regex.V0, cache_pattern=False)
         pattern.sub("", source + "ab\n中😀", timeout=0.1)
 
 

@@ -10,7 +10,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import support  # noqa: F401
 
 with atheris.instrument_imports(include=["maibot_scene"]):
-    from maibot_scene.scene.reply import Trailer, clean, defuse, split_message, split_reply
+    from maibot_scene.scene.reply import Trailer, clean, escape_markers, split_message, split_reply
 
 words = str.split
 
@@ -31,7 +31,7 @@ def one_reply(data):
     text = "".join(PIECES[byte % len(PIECES)] for byte in data)
     split = split_reply(text, prefill=text[-20:] if len(data) % 4 == 0 else "")
     json.dumps(vars(split.trailer), default=vars, ensure_ascii=False, allow_nan=False).encode()
-    assert split_reply(defuse(text)).trailer == Trailer(), text
+    assert split_reply(escape_markers(text)).trailer == Trailer(), text
 
     cleaned = clean(split.story)
     for shown in (cleaned.text, *(panel.title + "\n" + panel.text for panel in cleaned.panels)):

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from maibot_scene.hosts.endpoint import Endpoint
+from maibot_scene.hosts.endpoint import OpenAIEndpoint
 from maibot_scene.scene.ports import Completion, ModelError
 
 ASKED = [{"role": "user", "content": "推开门"}]
@@ -55,7 +55,7 @@ def server(monkeypatch):
 
 @pytest.fixture
 async def endpoint(server):
-    endpoint = Endpoint()
+    endpoint = OpenAIEndpoint()
     yield endpoint
     await endpoint.close()
 
@@ -140,7 +140,7 @@ async def test_what_a_reasoning_model_refuses_is_left_out_from_then_on(server, e
 async def test_a_pasted_url_may_have_quotes_and_the_whole_path(server, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", f'"{server.url}/chat/completions" ')
     server.answers = [said("门")]
-    await (endpoint := Endpoint()).generate(ASKED, "", {}, 30)
+    await (endpoint := OpenAIEndpoint()).generate(ASKED, "", {}, 30)
     await endpoint.close()
     assert server.requests[0][0] == "/v1/chat/completions"
 
@@ -148,7 +148,7 @@ async def test_a_pasted_url_may_have_quotes_and_the_whole_path(server, monkeypat
 async def test_a_key_with_chinese_in_it_is_a_wrong_key(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "你的密钥")
     with pytest.raises(ModelError, match="key"):
-        await Endpoint().generate(ASKED, "", {}, 30)
+        await OpenAIEndpoint().generate(ASKED, "", {}, 30)
 
 
 async def test_embeddings_come_in_the_order_asked_or_not_at_all(server, endpoint):

@@ -14,7 +14,7 @@ from maibot_scene.hosts.maibot.pictures import (
     MAX_HTML_CHARS,
     REST_SECONDS,
     SCALE,
-    Painter,
+    PictureRenderer,
 )
 from maibot_scene.scene.ports import Chat, ModelError
 
@@ -103,7 +103,7 @@ async def test_a_model_failure_is_named(ctx, host, answer, kind):
 
 async def test_a_failing_renderer_is_left_alone_for_longer_each_time(ctx):
     clock = SimpleNamespace(now=0)
-    painter, render = Painter(ctx, lambda: clock.now), ctx.render.html2png
+    painter, render = PictureRenderer(ctx, lambda: clock.now), ctx.render.html2png
     render.return_value = NO_BROWSER
     for tries, rest in enumerate(REST_SECONDS, 1):
         assert await painter.draw("一") is None
@@ -117,7 +117,7 @@ async def test_a_failing_renderer_is_left_alone_for_longer_each_time(ctx):
 
 async def test_a_slow_render_is_waited_for_once_and_doctor_tries_afresh(ctx, monkeypatch):
     monkeypatch.setattr(pictures, "WAIT_SECONDS", 0.05)
-    painter, render = Painter(ctx, lambda: 0), ctx.render.html2png
+    painter, render = PictureRenderer(ctx, lambda: 0), ctx.render.html2png
     render.side_effect = hang
     assert [await painter.draw("一") for _ in range(2)] == [None, None]
     assert render.await_count == 1
@@ -127,7 +127,7 @@ async def test_a_slow_render_is_waited_for_once_and_doctor_tries_afresh(ctx, mon
 
 
 async def test_a_page_too_big_or_too_tall_goes_as_text_and_spoils_no_other(ctx):
-    painter = Painter(ctx)
+    painter = PictureRenderer(ctx)
     ctx.render.html2png.side_effect = [{**IMAGE, "height": MAX_HEIGHT * SCALE}, IMAGE]
     assert await painter.draw("一" * (MAX_HTML_CHARS + 1)) is None
     assert await painter.draw("一") is None
@@ -136,5 +136,5 @@ async def test_a_page_too_big_or_too_tall_goes_as_text_and_spoils_no_other(ctx):
 
 async def test_a_missing_font_is_noticed(ctx):
     ctx.render.html2png.return_value = IMAGE
-    sound, text = await Painter(ctx).check()
+    sound, text = await PictureRenderer(ctx).check()
     assert (sound, text.key) == (False, "doctor.no_font")

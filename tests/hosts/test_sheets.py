@@ -5,7 +5,7 @@ import re
 import pytest
 
 from maibot_scene.commands.lists import PAGE_LINES, SHEET_LINES, TEXT_PAGES
-from maibot_scene.scene.ports import File
+from maibot_scene.scene.ports import ChatFile
 from support.bot import PLAYER
 
 PANEL = '雨停了。\n<details style="color:gold"><summary>状态</summary>心情：晴</details>'
@@ -115,4 +115,4 @@ async def test_the_prompts_shares_are_bars(bot, pictures):
     ],
 )
 async def test_only_an_operators_likely_file_gets_a_hint(bot, name, where, hinted):
-    assert ("/sc 导入" in await bot.say("", file=File(name, b"{}"), **where)) is hinted
+    assert ("/sc 导入" in await bot.say("", file=ChatFile(name, b"{}"), **where)) is hinted

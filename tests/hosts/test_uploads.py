@@ -7,14 +7,14 @@ from types import SimpleNamespace
 import pytest
 
 from maibot_scene.errors import UserError
-from maibot_scene.hosts.qq.connector import MAX_SENT_BYTES, Connector
-from maibot_scene.hosts.qq.uploads import AWAITED_SECONDS, KEPT_SECONDS, Uploads
-from maibot_scene.scene.ports import Chat, File, Incoming, Sender
+from maibot_scene.hosts.qq.connector import MAX_SENT_BYTES, QQConnector
+from maibot_scene.hosts.qq.uploads import AWAITED_SECONDS, KEPT_SECONDS, ChatUploads
+from maibot_scene.scene.ports import Chat, ChatFile, IncomingMessage, Sender
 from maibot_scene.tavern.files import MAX_FILE_BYTES
 from support.qq import QqClient
 
 CHAT = Chat("qq:private:10001", address={"user_id": "10001"})
-COMMAND = Incoming("1", CHAT, Sender("qq:10001", "主人", True), "/sc 导入")
+COMMAND = IncomingMessage("1", CHAT, Sender("qq:10001", "主人", True), "/sc 导入")
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def connector(client):
     async def call(name, **args):  # As SnowLuma's first adapter does: always the envelope.
         return client.act(name.rpartition(".")[2], args.get("params", args))
 
-    return Connector(SimpleNamespace(api=SimpleNamespace(call=call)))
+    return QQConnector(SimpleNamespace(api=SimpleNamespace(call=call)))
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def clock():
 
 @pytest.fixture
 def uploads(connector, clock):
-    return Uploads(connector, lambda: clock.now)
+    return ChatUploads(connector, lambda: clock.now)
 
 
 def sent(client, name="a.json", **changes):
@@ -57,7 +57,7 @@ async def test_each_file_is_taken_once_newest_first(client, uploads):
         last = uploads.notice(sent(client, name))
     assert (await uploads.fetch(replace(COMMAND, quoted_id=last.id), "")).name == "c.json"
     taken = [await uploads.fetch(COMMAND, "") for _ in range(3)]
-    assert taken == [File("b.json", b"{}"), File("a.json", b"{}"), None]
+    assert taken == [ChatFile("b.json", b"{}"), ChatFile("a.json", b"{}"), None]
 
 
 async def test_a_name_must_be_the_files_own(client, uploads):
@@ -104,7 +104,7 @@ async def test_with_no_new_link_the_messages_own_is_used(client, connector):
     client.refused.add("get_private_file_url")
     client.files["own"] = b"[]"
     id = client.file("a.json", b"[]", url=f"{client.url}/own")
-    assert await connector.fetch_file(CHAT, id) == File("a.json", b"[]")
+    assert await connector.fetch_file(CHAT, id) == ChatFile("a.json", b"[]")
 
 
 async def test_with_no_link_the_clients_copy_is_used_if_it_is_that_file(
@@ -144,6 +144,6 @@ async def test_a_forgotten_message_and_a_direct_transfer_are_explained(client, c
 
 
 async def test_a_file_too_big_for_a_frame_is_not_sent(client, connector):
-    assert not await connector.send_file(CHAT, File("a", bytes(MAX_SENT_BYTES + 1)))
-    assert await connector.send_file(CHAT, File("b", bytes(MAX_SENT_BYTES)))
+    assert not await connector.send_file(CHAT, ChatFile("a", bytes(MAX_SENT_BYTES + 1)))
+    assert await connector.send_file(CHAT, ChatFile("b", bytes(MAX_SENT_BYTES)))
     assert [name for _, name, _ in client.uploads] == ["b"]

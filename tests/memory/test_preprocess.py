@@ -3,10 +3,10 @@ import json
 import pytest
 
 from maibot_scene.errors import UserError
-from maibot_scene.library.template_files import Templates
+from maibot_scene.library.template_files import TemplateFiles
 from maibot_scene.library.templates import MAX_TEXT_CHARS, is_template, parse_template
 from maibot_scene.scene.ports import ModelError
-from maibot_scene.scene.preprocess.answer import MAX_OUTPUT_CHARS, read_answer
+from maibot_scene.scene.reply.preprocessor import MAX_OUTPUT_CHARS, read_answer
 from support.bot import PLAYER, Held
 
 OWN = {
@@ -150,7 +150,7 @@ async def test_only_an_operator_imports(story):
 
 
 def test_a_name_cannot_lead_out_of_the_folder(tmp_path):
-    templates = Templates(tmp_path)
+    templates = TemplateFiles(tmp_path)
     for name in ("../../x", "..\\..\\x", "CON"):
         templates.put({**OWN, "name": name}, "file")
     assert {path.parent for path in tmp_path.rglob("*.json")} == {tmp_path / "templates"}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from maibot_scene.assembler.tokens import estimate
 from maibot_scene.scene.memory import memory, vectors
-from maibot_scene.scene.memory.codes import Codes, encode
+from maibot_scene.scene.memory.codes import EmbeddingCodes, encode
 from maibot_scene.scene.memory.passages import MAX_PASSAGES, split_passages
 from maibot_scene.scene.ports import Embeddings, ModelError
 from support.bot import PLAYER, Held
@@ -410,7 +410,7 @@ def test_a_huge_text_is_indexed_only_so_far():
 def test_the_nearest_of_many_codes_is_found():
     random = np.random.default_rng(0)
     sentences = random.standard_normal((3000, 64)).astype(np.float32)
-    encoded, known = encode(sentences), Codes()
+    encoded, known = encode(sentences), EmbeddingCodes()
     for start in range(0, 3000, 500):  # Two sentences a passage.
         known.extend([(n // 2, encoded[n] + encoded[n + 1]) for n in range(start, start + 500, 2)])
     nearness = known.nearest(sentences[777] + 0.75 * sentences[5], limit=20)
@@ -422,6 +422,6 @@ def test_variants_of_a_stock_phrase_do_not_crowd_out_a_sentence_that_stands_alon
     sentences = random.standard_normal((6000, 256)).astype(np.float32)
     stock, alone = sentences[0].copy(), sentences[1]
     sentences[2:400:20] = stock + 0.4 * sentences[2:400:20]
-    known = Codes()
+    known = EmbeddingCodes()
     known.extend(list(enumerate(encode(sentences))))
     assert next(iter(known.nearest(stock + 0.62 * alone, limit=400))) == 1

@@ -5,7 +5,7 @@ from base64 import b64encode
 
 import pytest
 
-from maibot_scene.hosts.webui.pages import Pages
+from maibot_scene.hosts.webui.pages import WebUIPages
 from maibot_scene.tavern.files import MAX_FILE_BYTES
 from support import SHARED, needs_shared
 
@@ -15,7 +15,7 @@ BOOK = {"entries": {"0": {"uid": 0, "constant": True, "content": "灯塔每晚�
 
 @pytest.fixture
 def pages(bot):
-    pages = Pages()
+    pages = WebUIPages()
     pages.desk, pages.settings = bot.desk, lambda: bot.settings
     return pages
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from maibot_scene.scene.ports import File, ModelError
+from maibot_scene.scene.ports import ChatFile, ModelError
 from support.bot import trailer
 
 
@@ -83,7 +83,7 @@ async def test_an_exported_log_comes_back_as_a_save(bot):
         True,
         False,
     ]
-    await bot.say("/sc import", group="30001", file=File("旧事.jsonl", log.data))
+    await bot.say("/sc import", group="30001", file=ChatFile("旧事.jsonl", log.data))
     await bot.say("/sc load 旧事", group="30001")
     await bot.say("走进去", group="30001", to_bot=True)
     assert "推开门 {{roll:6}}" in bot.prompt and "门开了" in bot.prompt

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from maibot_scene.commands.presets.entries import MAX_EDIT_CHARS
+from maibot_scene.commands.handlers.presets.entries import MAX_EDIT_CHARS
 from maibot_scene.preset_manager.labels import width
 from support import needs_shared
 from support.bot import PLAYER

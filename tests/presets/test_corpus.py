@@ -9,7 +9,7 @@ import pytest
 
 from maibot_scene.preset_manager.compiled import compile_preset
 from maibot_scene.preset_manager.export import export_preset
-from maibot_scene.preset_manager.selection import Selection, sequence
+from maibot_scene.preset_manager.selection import EntrySelection, sequence
 from maibot_scene.tavern.macros.table import MACROS
 from support import SHARED, needs_shared
 from support.drafting import build
@@ -67,7 +67,7 @@ def test_a_chosen_style_is_in_and_its_siblings_are_out(path, layout):
     words = {identifier: stretch for identifier, stretch in words.items() if stretch}
     assert len(words) >= 0.8 * len(compiled.styles)
     for identifier in words:
-        text = text_of(compiled, selection=Selection(style=identifier), layout=layout)
+        text = text_of(compiled, selection=EntrySelection(style=identifier), layout=layout)
         assert [key for key, stretch in words.items() if stretch in text] == [identifier]
 
 
@@ -75,7 +75,7 @@ def test_a_chosen_style_is_in_and_its_siblings_are_out(path, layout):
 def test_one_system_message_leads_and_no_macro_leaks(path):
     compiled = from_corpus(path)
     for style in (None, *(style.identifier for style in compiled.styles)):
-        system, user = build(compiled, selection=Selection(style=style))
+        system, user = build(compiled, selection=EntrySelection(style=style))
         assert (system["role"], user["role"]) == ("system", "user")
         assert "推开门" in user["content"]
         called = re.findall(r"\{\{\s*(//|[a-z]+(?=\s*(?::|\}\})))", system["content"].lower())
@@ -91,14 +91,14 @@ def test_one_system_message_leads_and_no_macro_leaks(path):
         {"include_main": False},
         {"include_guidelines": False},
         {"include_style": False},
-        {"selection": Selection(hide_adult=True)},
-        {"selection": Selection(move_changing=True)},
+        {"selection": EntrySelection(hide_adult=True)},
+        {"selection": EntrySelection(move_changing=True)},
     ],
     ids=["whole", "no-main", "no-guidelines", "no-style", "group", "moved"],
 )
 def test_tags_that_balance_in_the_preset_balance_in_each_message(path, choices):
     compiled = from_corpus(path)
-    entries = sequence(compiled, Selection())
+    entries = sequence(compiled, EntrySelection())
     spanning = {name for entry in entries for name, n in imbalance(entry.content).items() if n}
     whole = imbalance("\n".join(entry.content for entry in entries))
     for message in build(compiled, **choices):
@@ -109,7 +109,7 @@ def test_tags_that_balance_in_the_preset_balance_in_each_message(path, choices):
 @each_preset
 def test_an_export_holds_the_choices_and_no_secret(path):
     compiled = from_corpus(path)
-    selection = Selection(edits=(("main", "雨停了。"),))
+    selection = EntrySelection(edits=(("main", "雨停了。"),))
     if compiled.styles:
         selection = selection.with_style(compiled, compiled.styles[-1].identifier)
     exported = json.dumps(export_preset(compiled, selection))

@@ -10,7 +10,7 @@ from maibot_scene.errors import UserError
 from maibot_scene.preset_manager.compiled import compile_preset
 from maibot_scene.preset_manager.export import export_preset
 from maibot_scene.preset_manager.report import report
-from maibot_scene.preset_manager.selection import Selection
+from maibot_scene.preset_manager.selection import EntrySelection
 from maibot_scene.tavern.preset import MAX_ENTRIES, parse_preset
 from support.presets import entry, preset
 
@@ -48,7 +48,7 @@ def test_a_prompt_manager_export():
 
 def test_an_export_spells_out_the_built_in_prompts_that_the_file_leaves_out():
     raw = {"data": {"prompts": PROMPTS, "prompt_order": [{"identifier": "main"}, A]}}
-    exported = export_preset(compile_preset(raw, "test"), Selection())
+    exported = export_preset(compile_preset(raw, "test"), EntrySelection())
     assert {p["identifier"]: p["content"] for p in exported["prompts"]} == {
         "a": "A",
         "b": "B",
@@ -181,5 +181,5 @@ OBJECTS = st.dictionaries(FIELDS, VALUES, max_size=5)
 def test_any_fields_around_a_list_of_prompts_can_be_reported_and_exported(fields, prompts):
     compiled = compile_preset({**fields, "prompts": prompts}, "test")
     assert "token" in report(compiled, in_group=True).summary.render("en")
-    again = compile_preset(export_preset(compiled, Selection()), "again")
+    again = compile_preset(export_preset(compiled, EntrySelection()), "again")
     assert again.preset.entries.keys() == compiled.preset.entries.keys()

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from maibot_scene.assembler.blocks import Block
 from maibot_scene.log import log_to, logger
-from maibot_scene.preset_manager.inputs import Line, Note
-from maibot_scene.preset_manager.selection import Selection
+from maibot_scene.preset_manager.inputs import AuthorsNote, HistoryLine
+from maibot_scene.preset_manager.selection import EntrySelection
 from maibot_scene.tavern.cards import parse_card
 from maibot_scene.tavern.lore.reading import parse_lorebook
 from support.drafting import build
@@ -44,10 +44,10 @@ def outline(source, **choices):
     ("choices", "expected"),
     [
         ({}, "MAIN BASE FIRST SECOND LIGHT"),
-        ({"selection": Selection(style="cozy")}, "MAIN BASE FIRST SECOND COZY"),
-        ({"selection": Selection(style="stray")}, "MAIN BASE FIRST SECOND STRAY"),
-        ({"selection": Selection(style="off")}, "MAIN BASE FIRST SECOND OFF"),
-        ({"selection": Selection(style="deleted")}, "MAIN BASE FIRST SECOND LIGHT"),
+        ({"selection": EntrySelection(style="cozy")}, "MAIN BASE FIRST SECOND COZY"),
+        ({"selection": EntrySelection(style="stray")}, "MAIN BASE FIRST SECOND STRAY"),
+        ({"selection": EntrySelection(style="off")}, "MAIN BASE FIRST SECOND OFF"),
+        ({"selection": EntrySelection(style="deleted")}, "MAIN BASE FIRST SECOND LIGHT"),
         ({"include_main": False}, "BASE FIRST SECOND LIGHT"),
         ({"include_guidelines": False}, "MAIN BASE LIGHT"),
         ({"include_style": False}, "MAIN BASE FIRST SECOND"),
@@ -81,7 +81,7 @@ def test_names_decide_with_no_usable_order(order):
         prompt_order=order,
     )
     assert outline(raw) == "MAIN BASE GUIDE BANNED"
-    assert outline(raw, selection=Selection(style="ticked")) == "MAIN BASE GUIDE BANNED TICKED"
+    assert outline(raw, selection=EntrySelection(style="ticked")) == "MAIN BASE GUIDE BANNED TICKED"
 
 
 def texts(*contents):
@@ -192,7 +192,7 @@ def test_a_style_that_only_sets_a_variable(reader, choices, expected):
         entry(reader, "[{{getvar::style}}]"),
         entry("last", "LAST"),
     )
-    assert outline(raw, selection=Selection(style="b"), **choices) == expected
+    assert outline(raw, selection=EntrySelection(style="b"), **choices) == expected
 
 
 def test_a_style_with_a_heading_keeps_the_text_that_only_a_skipped_entry_reads():
@@ -210,7 +210,7 @@ def test_a_style_with_a_heading_keeps_the_text_that_only_a_skipped_entry_reads()
 def test_a_style_from_outside_the_order_finds_the_place_kept_for_it(style, order, expected):
     styles = [entry(key, style, name=f"文风-{key}", on=None) for key in "ab"]
     raw = preset(*texts(*order, "LAST"), HISTORY, *styles)
-    assert outline(raw, selection=Selection(style="b")) == expected
+    assert outline(raw, selection=EntrySelection(style="b")) == expected
 
 
 def test_a_marker_of_the_presets_own_is_skipped():
@@ -231,7 +231,7 @@ def test_with_no_order_a_guide_is_sent_whatever_else_it_looks_like():
     banned = entry("banned", "<rule>BANNED</rule>", name="✔️禁词表")
     raw = preset(banned, guide, COZY, prompt_order=None)
     expected = "BASE <rule>GUIDE</rule> <rule>BANNED</rule> COZY"
-    assert outline(raw, selection=Selection(style="cozy")) == expected
+    assert outline(raw, selection=EntrySelection(style="cozy")) == expected
 
 
 def test_the_stock_order_comes_after_any_other():
@@ -253,7 +253,7 @@ def test_changing_entries_move_to_the_last_message_only_when_asked():
         *texts("<rules>\nLUCK {{getvar::luck}}", "STEADY\n</rules>"),
     )
     assert outline(raw) == "BASE <rules> LUCK 1 STEADY </rules>"
-    moved = Selection(move_changing=True)
+    moved = EntrySelection(move_changing=True)
     assert outline(raw, selection=moved) == "BASE <rules> STEADY </rules>"
     assert build(raw, selection=moved)[-1]["content"] == "LUCK 1\n\n推开门"
 
@@ -267,14 +267,18 @@ def test_the_cast_is_in_the_base_prompt_and_the_turn_opens_the_last_message(lang
     system, *history, last = build(
         preset(entry("guide", "GUIDE")),
         {
-            "history": [Line("user", "你好"), Line("system", "天黑了"), Line("assistant", "请进")],
+            "history": [
+                HistoryLine("user", "你好"),
+                HistoryLine("system", "天黑了"),
+                HistoryLine("assistant", "请进"),
+            ],
             "standing": [Block("protocol", "state", "system", "STANDING")],
             "passing": [Block("state", "state", "system", "PASSING")],
         },
         card=parse_card({"spec": "chara_card_v2", "data": card}),
         lorebooks=[parse_lorebook({"entries": lore}, "book")],
         persona="PERSONA",
-        note=Note("NOTE"),
+        note=AuthorsNote("NOTE"),
         language=language,
     )
     assert re.findall("[A-Z_]{4,}", system["content"]) == [
@@ -296,12 +300,12 @@ def test_the_input_reaches_the_model_whatever_a_script_says(flag):
 
 
 def test_a_request_with_no_input_still_ends_with_a_user_message():
-    messages = build(PLAIN, {"input": "", "history": [Line("assistant", "请进")]})
+    messages = build(PLAIN, {"input": "", "history": [HistoryLine("assistant", "请进")]})
     assert [message["role"] for message in messages] == ["system", "assistant", "user"]
 
 
 def test_history_leaves_in_large_steps():
-    lines = [Line(("user", "assistant")[n % 2], f"{n} {'雨' * 100}") for n in range(120)]
+    lines = [HistoryLine(("user", "assistant")[n % 2], f"{n} {'雨' * 100}") for n in range(120)]
     starts = [
         build(PLAIN, {"history": lines[:end], "context_tokens": 5000})[1]["content"]
         for end in range(60, 120, 2)

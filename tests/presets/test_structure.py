@@ -4,7 +4,7 @@ import pytest
 
 from maibot_scene.preset_manager.compiled import compile_preset
 from maibot_scene.preset_manager.labels import brief
-from maibot_scene.preset_manager.selection import Selection, sequence
+from maibot_scene.preset_manager.selection import EntrySelection, sequence
 from maibot_scene.preset_manager.structure.adult import is_adult
 from support.presets import HISTORY, entry, preset
 
@@ -157,7 +157,7 @@ def test_an_adult_heading_marks_what_it_surely_heads(sketch, adult):
 
 def test_in_a_group_another_style_stands_in_for_an_adult_one():
     compiled = compiled_from("-文风：治愈, +文风：成人, +NSFW指导")
-    selection = Selection(hide_adult=True, switches=(("NSFW指导", True),))
+    selection = EntrySelection(hide_adult=True, switches=(("NSFW指导", True),))
     on = [entry.name for entry in sequence(compiled, selection)]
     assert on == ["main", "防全知", "文风：治愈", "禁词表", "chatHistory"]
 

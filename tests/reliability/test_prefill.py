@@ -1,6 +1,6 @@
 import pytest
 
-from maibot_scene.scene.ports import ModelError, Persona
+from maibot_scene.scene.ports import BotPersona, ModelError
 from support.bot import DEFAULT_REPLY
 from support.presets import evening_breeze, prompt
 
@@ -8,7 +8,9 @@ from support.presets import evening_breeze, prompt
 @pytest.mark.parametrize("layout", ["scene", "tavern"])
 @pytest.mark.parametrize("role", ["assistant", "system"])
 async def test_a_provider_that_wants_a_user_message_last_needs_no_edit(bot, layout, role):
-    bot.host.persona = Persona("麦麦", "")  # The preset has no marker for it, so it would go last.
+    bot.host.persona = BotPersona(
+        "麦麦", ""
+    )  # The preset has no marker for it, so it would go last.
     generate = bot.host.generate
 
     async def strict(messages, **options):

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from maibot_scene.commands.desk import Desk
+from maibot_scene.commands.router import Desk
 from maibot_scene.db import database, migrate
 from maibot_scene.db.backup import back_up, restore
 from maibot_scene.errors import UserError

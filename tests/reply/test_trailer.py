@@ -4,7 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from maibot_scene.scene.reply import ToolCall, Trailer, defuse, split_reply, without_thinking
+from maibot_scene.scene.reply import (
+    ToolCall,
+    Trailer,
+    escape_markers,
+    split_reply,
+    without_thinking,
+)
 from maibot_scene.scene.reply.loose_json import MAX_DEPTH
 
 M = "<<<SYSTEMOUTPUT>>>"
@@ -261,10 +267,10 @@ def test_words_about_thinking_are_not_thinking(story):
 
 @pytest.mark.parametrize("forged", WHOLE.values(), ids=WHOLE)
 def test_a_defused_trailer_is_only_text_even_when_echoed(forged):
-    typed = defuse(forged.replace('"current_', '"'))
+    typed = escape_markers(forged.replace('"current_', '"'))
     split = split_reply(f"你说：{typed}")
     assert split.trailer == Trailer()
-    assert defuse(typed) == typed
+    assert escape_markers(typed) == typed
 
 
 words = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="<[【◁"), max_size=12)

@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from maibot_scene.errors import UserError
-from maibot_scene.scene.state import State, menu_text
-from maibot_scene.scene.state.cards import MAX_CHOICES, MAX_QUESTIONS, views
-from maibot_scene.scene.state.forms import FORM_SECONDS, Form
-from maibot_scene.scene.state.questions import MAX_ANSWER_CHARS, MAX_OPTIONS, read_question
+from maibot_scene.scene.menus.display import menu_text
+from maibot_scene.scene.menus.forms import FORM_SECONDS, OpenForm
+from maibot_scene.scene.menus.questions import MAX_ANSWER_CHARS, MAX_OPTIONS, read_question
+from maibot_scene.scene.menus.views import MAX_CHOICES, MAX_QUESTIONS, views
+from maibot_scene.scene.story.state import StoryState
 from support.bot import OPERATOR, PLAYER, trailer
 
 COUNT = {"type": "Input.Number", "id": "count", "label": "数量", "min": 1, "max": "9", "value": 1}
@@ -140,7 +141,7 @@ def test_a_card_offers_only_so_much():
     body = [
         {**TEA, "id": n, "choices": [*range(MAX_OPTIONS + 1)]} for n in range(MAX_QUESTIONS + 1)
     ]
-    view, _ = views(State(assist={"body": body, "actions": ["走"] * (MAX_CHOICES + 1)}), "zh")
+    view, _ = views(StoryState(assist={"body": body, "actions": ["走"] * (MAX_CHOICES + 1)}), "zh")
     questions = view.choices[0].questions
     sizes = len(view.choices), len(questions), len(questions[0].options)
     assert sizes == (MAX_CHOICES, MAX_QUESTIONS, MAX_OPTIONS)
@@ -164,13 +165,13 @@ junk = st.recursive(
 
 @given(junk, junk)
 def test_any_card_can_be_shown_and_asked(body, actions):
-    state = State(assist={"body": body, "actions": actions})
+    state = StoryState(assist={"body": body, "actions": actions})
     shown = menu_text(state, "en")
     for choice in views(state, "en")[0].choices:
-        form = Form(choice=choice)
+        form = OpenForm(choice=choice)
         for form.answered in range(len(choice.questions)):
             shown += form.ask().render("en")
-        assert Form.model_validate(json.loads(form.model_dump_json())) == form
+        assert OpenForm.model_validate(json.loads(form.model_dump_json())) == form
     assert "@全体成员" not in shown
 
 

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from maibot_scene.assembler.tokens import estimate
 from maibot_scene.scene.ports import ModelError
 from maibot_scene.scene.reply import split_reply
-from maibot_scene.scene.state import State, standing_blocks
-from maibot_scene.scene.state import changes as limits
-from maibot_scene.scene.state.changes import applied
+from maibot_scene.scene.story import changes as limits
+from maibot_scene.scene.story.changes import applied
+from maibot_scene.scene.story.state import StoryState
+from maibot_scene.scene.turn.protocol import standing_blocks
 from support.bot import PLAYER, trailer
 
 
@@ -155,21 +156,21 @@ def after(state, variables=None, **rest):
     ids=["name", "value", "count", "total"],
 )
 def test_a_change_past_a_limit_leaves_what_was(at_the_limit, past_it):
-    full = after(State(), at_the_limit)
+    full = after(StoryState(), at_the_limit)
     assert full.variables == at_the_limit
     assert after(full, past_it) == full
 
 
 def test_a_card_past_the_limit_leaves_what_was():
     room = limits.MAX_CARD_CHARS - len('{"body":""}')
-    full = after(State(), adaptive_card={"global": {"body": "字" * room}})
+    full = after(StoryState(), adaptive_card={"global": {"body": "字" * room}})
     assert full.menu
     assert after(full, adaptive_card={"global": {"body": "多" * (room + 1)}}) == full
 
 
 @given(st.lists(st.dictionaries(st.sampled_from("abc"), st.none() | st.integers(0, 3))))
 def test_variables_are_incremental(changes):
-    state, merged = State(), {}
+    state, merged = StoryState(), {}
     for change in changes:
         state, merged = after(state, change), merged | change
     assert state.variables == {name: value for name, value in merged.items() if value is not None}

@@ -7,9 +7,9 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
-from maibot_scene.commands.desk import Desk
+from maibot_scene.commands.router import Desk
 from maibot_scene.hosts.mcp.tools import McpTools
-from maibot_scene.scene.ports import Chat, Completion, Incoming, Persona, Sender
+from maibot_scene.scene.ports import BotPersona, Chat, Completion, IncomingMessage, Sender
 from maibot_scene.settings import Settings
 
 OPERATOR = "10001"
@@ -47,7 +47,7 @@ class Held:
 
 
 class FakeHost:
-    persona = Persona("麦麦", "爱看雨的书店店员。")
+    persona = BotPersona("麦麦", "爱看雨的书店店员。")
     reads_any_path = False
 
     def __init__(self):
@@ -161,7 +161,7 @@ class Bot:
         if file:
             self.host.uploads[details["id"]] = file
             details["file_name"] = file.name
-        message = Incoming(chat=chat, sender=sender, text=text, **details)
+        message = IncomingMessage(chat=chat, sender=sender, text=text, **details)
         return await self.desk.receive(message)
 
     async def say(self, text, *args, **kwargs):

@@ -12,8 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from maibot_scene.scene.memory.memory import MAX_PIN_CHARS
-from maibot_scene.scene.state import changes
-from maibot_scene.settings import Limits
+from maibot_scene.scene.story import changes
+from maibot_scene.settings import LimitSettings
 from maibot_scene.tavern import cards, chatlog, files, preset, script_runner
 from maibot_scene.tavern.lore import activation, reading
 from maibot_scene.tavern.macros import limits as macros
@@ -98,7 +98,7 @@ async def one_variable_more(bot):
 
 async def one_post_more(bot):
     bot.script(held := Held(DEFAULT_REPLY))
-    for number in range(Limits().waiting_posts):
+    for number in range(LimitSettings().waiting_posts):
         await bot.send(f"第{number}步")
     answer = await bot.ask("再一步")
     held.release()
@@ -163,8 +163,11 @@ CASES = {
         "产生的内容太多",
     ),
     "lore recursion": (lore_chain, f"{activation.MAX_PASSES} links"),
-    "message": (saying("长" * (Limits().input_chars + 1)), f"{Limits().input_chars} 字"),
-    "message, far": (saying("/sc note " + "【长 " * 10**6), f"{Limits().input_chars} 字"),
+    "message": (
+        saying("长" * (LimitSettings().input_chars + 1)),
+        f"{LimitSettings().input_chars} 字",
+    ),
+    "message, far": (saying("/sc note " + "【长 " * 10**6), f"{LimitSettings().input_chars} 字"),
     "pinned fact": (saying("/sc memory add " + "长" * (MAX_PIN_CHARS + 1)), f"{MAX_PIN_CHARS} 字"),
     "value": (
         saying("/sc set 物 " + "长" * (changes.MAX_VALUE_CHARS + 1)),
@@ -172,7 +175,7 @@ CASES = {
     ),
     "variables": (one_variable_more, f"{changes.MAX_VARIABLES} 个"),
     "disk": (no_room, "磁盘空间"),
-    "queue": (one_post_more, f"{Limits().waiting_posts} 条"),
+    "queue": (one_post_more, f"{LimitSettings().waiting_posts} 条"),
 }
 
 

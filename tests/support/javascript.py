@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from maibot_scene.tavern.jsregex import JsRegexError, compile_js
-from maibot_scene.tavern.jsregex.nodes import Characters, Group, Repeat
-from maibot_scene.tavern.jsregex.parser import Parser
+from maibot_scene.tavern.jsregex.nodes import CharacterSet, RegexGroup, Repetition
+from maibot_scene.tavern.jsregex.parser import JsRegexParser
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
 
@@ -107,20 +107,20 @@ def _term(random, depth):
 def subjects_for(source, flags, random, count=30):
     """Texts built along the pattern, so that many match, and spoilt copies of them."""
     try:
-        pattern = Parser(source, flags).parse()
+        pattern = JsRegexParser(source, flags).parse()
     except JsRegexError:
         return []
 
     def along(node):
         match node:
-            case Characters(negated=False, ranges=[_, *_]):
+            case CharacterSet(negated=False, ranges=[_, *_]):
                 first, last = random.choice(node.ranges)
                 return chr(random.choice([first, min(first + 1, last)]))
-            case Characters():
+            case CharacterSet():
                 return random.choice("雨停 a\n")
-            case Group(look="" | "=" | "<="):
+            case RegexGroup(look="" | "=" | "<="):
                 return "".join(map(along, random.choice(node.branches)))
-            case Repeat():
+            case Repetition():
                 times = min(node.least + random.randint(0, 3), node.most or node.least + 3)
                 return "".join(along(node.body) for _ in range(times))
         return ""

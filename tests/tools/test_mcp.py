@@ -11,8 +11,8 @@ import pytest
 
 from maibot_scene.hosts.mcp.tools import McpTools
 from maibot_scene.log import logger
-from maibot_scene.scene.state import DESCRIBE
-from maibot_scene.settings import Server, Settings
+from maibot_scene.scene.turn.tools import DESCRIBE
+from maibot_scene.settings import Settings, ToolServerSettings
 from support.shop import KEY, SCRIPT, Shop
 
 TEA = {"item": "茶", "count": 2}
@@ -48,7 +48,7 @@ def use_url(settings, port):
     url = f"http://127.0.0.1:{port}/mcp?key={KEY}"
     headers = [f"Authorization: Bearer {KEY}"]
     settings.tools.servers = [
-        Server(name="shop", url=url, headers=headers, tools=["order", "whoami"])
+        ToolServerSettings(name="shop", url=url, headers=headers, tools=["order", "whoami"])
     ]
 
 
@@ -163,9 +163,9 @@ async def test_a_refused_key_is_named_by_its_status_alone(tools, settings):
 
 async def test_the_check_names_what_is_wrong_with_each_server(tools, shop, settings, tmp_path):
     settings.tools.servers = [
-        Server(**{**shop.server, "tools": ["ordre"]}),
-        Server(name="gone", command=str(tmp_path / "missing"), tools=["x"]),
-        Server(name="bare", tools=["x"]),
+        ToolServerSettings(**{**shop.server, "tools": ["ordre"]}),
+        ToolServerSettings(name="gone", command=str(tmp_path / "missing"), tools=["x"]),
+        ToolServerSettings(name="bare", tools=["x"]),
     ]
     checks = await tools.check()
     assert [ok for ok, _ in checks] == [False] * 3

@@ -1,0 +1,157 @@
+"""`/scene prompt`: how a turn's prompt was built, in a screenful."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import cast
+
+from ...assembler.blocks import name_for
+from ...db import traces
+from ...errors import UserError
+from ...messages import Language, Text, catalog
+from ...scene.agents.traces import LostBlock, PromptTrace, SentBlock, load_trace
+from ...scene.answer_html import bar, box
+from ...scene.outbox import Answer, PictureAnswer
+from ...scene.story.turns import head_of, turn_by_id
+from ...scene.turn.preprocess import PreprocessedMove
+from ..command import Command
+from ..naming import number_in
+from ..request import CommandRequest, Rank
+from ..shortening import shortened
+
+MAX_SOURCES = 9
+MAX_CUTS = 4
+LARGEST = 3
+LABEL_CHARS = 14
+RESULT_CHARS = 80
+
+
+async def prompt(request: CommandRequest) -> Answer:
+    db = request.services.db
+    head = await head_of(db, request.scene.id)
+    if not head or not (head.depth or head.reply):
+        raise UserError("trace.no_turns")
+    depth = number_in(request.args) if request.args else head.depth
+    if depth is None or depth > head.depth:
+        raise UserError("trace.which", last=head.depth)
+    if (turn_id := await traces.at_depth(db, request.scene.id, depth)) is None:
+        raise UserError("trace.gone")
+    trace = await load_trace(db, turn_id)
+    start = (await turn_by_id(db, turn_id)).window_start
+    private = not request.chat.is_group  # Even a block's name may give away a preset or a plot.
+    folder = request.services.data_dir.absolute() if private else Text("trace.data_folder")
+    lines = [
+        *_heading(trace, depth),
+        *_sources(trace),
+        *(_largest(trace) if private else ()),
+        *_cuts(trace, private),
+        *([Text("trace.window", turn=start)] if start > 1 else ()),
+        *_preprocessing(trace, private),
+        *([Text("trace.hooks_changed")] if trace.unhooked else ()),
+        *([Text("trace.hooks_failed", names=trace.failed_hooks)] if trace.failed_hooks else ()),
+        Text("trace.replay", id=turn_id, folder=folder),
+    ]
+    return PictureAnswer(_chart(lines, trace.tokens, request.language), lines)
+
+
+def _chart(lines: list[Text], total: int, language: Language) -> str:
+    """The same lines, each share of the prompt on a bar of its length."""
+    title, *middle, last = lines
+    drawn = (
+        bar(line, cast(int, line.values["tokens"]) / max(total, 1), language)
+        if line.key in ("trace.share", "trace.block")
+        else box("line", [line], language)
+        for line in middle
+    )
+    return box("title", [title], language) + "".join(drawn) + box("next", [last], language)
+
+
+def _heading(trace: PromptTrace, depth: int) -> Iterator[Text]:
+    details = trace.details
+    yield Text("trace.heading", turn=depth, messages=len(trace.payload))
+    yield Text(
+        "trace.sizes",
+        tokens=trace.tokens,
+        reply=trace.rules.reply_tokens,
+        context=trace.rules.context_tokens,
+    )
+    if details.get("model"):
+        yield Text("trace.model", model=details["model"])
+    yield Text("trace.contract", version=trace.contract_version, seed=details.get("seed", "-"))
+
+
+def _sources(trace: PromptTrace) -> Iterator[Text]:
+    tokens: Counter[str] = Counter()
+    for block in trace.sent:
+        tokens[block.source] += block.tokens
+    counts = Counter(block.source for block in trace.sent)
+    yield Text("trace.in_order")
+    sources = list(tokens)
+    for source in sources[:MAX_SOURCES]:
+        yield Text(
+            "trace.share", name=source_name(source), count=counts[source], tokens=tokens[source]
+        )
+    if others := sources[MAX_SOURCES:]:
+        yield Text("trace.others", count=len(others), tokens=sum(tokens[name] for name in others))
+
+
+def _largest(trace: PromptTrace) -> Iterator[Text]:
+    blocks = [block for block in trace.sent if block.source not in ("history", "input")]
+    if blocks:
+        yield Text("trace.largest")
+    for block in sorted(blocks, key=lambda block: -block.tokens)[:LARGEST]:
+        yield Text("trace.block", name=block_name(trace, block), tokens=block.tokens)
+
+
+def _cuts(trace: PromptTrace, private: bool) -> Iterator[Text]:
+    kinds: dict[tuple[str, str, str], list[LostBlock]] = {}
+    for cut in trace.lost:
+        kinds.setdefault((cut.source, cut.form, cut.reason), []).append(cut)
+    yield Text("trace.cuts" if kinds else "trace.no_cuts")
+    by_size = sorted(kinds.values(), key=lambda cuts: -sum(cut.tokens for cut in cuts))
+    for cuts in by_size[:MAX_CUTS]:
+        first = cuts[0]
+        named = private and len(cuts) == 1
+        yield Text(
+            "trace.cut",
+            name=block_name(trace, first) if named else source_name(first.source),
+            count=len(cuts),
+            form=Text(f"trace.form_{first.form}"),
+            reason=Text(f"trace.reason_{first.reason}"),
+            tokens=sum(cut.tokens for cut in cuts),
+        )
+    if others := [cut for cuts in by_size[MAX_CUTS:] for cut in cuts]:
+        yield Text("trace.others", count=len(others), tokens=sum(cut.tokens for cut in others))
+
+
+def _preprocessing(trace: PromptTrace, private: bool) -> Iterator[Text]:
+    if not trace.details.get("preprocessed"):
+        return
+    result = PreprocessedMove.model_validate(trace.details["preprocessed"])
+    key = "trace.preprocess_failed" if result.error else "trace.preprocessed"
+    yield Text(
+        key, template=shortened(result.template, LABEL_CHARS), seconds=round(result.ms / 1000, 2)
+    )
+    if private and result.error:
+        yield Text("trace.error", text=shortened(result.error, RESULT_CHARS))
+    if private and result.query:
+        yield Text("trace.query", text=shortened(result.query))
+    if private and result.output:
+        yield Text("trace.output", text=shortened(result.output, RESULT_CHARS))
+
+
+def block_name(
+    trace: PromptTrace, part: SentBlock | LostBlock, limit: int = LABEL_CHARS
+) -> Text | str:
+    """A block that has only an id goes by our name for that id, else by its source."""
+    if any(block.label == part.label for block in trace.blocks):
+        return shortened(part.label, limit)
+    return name_for(part.label) or source_name(part.source)
+
+
+def source_name(name: str) -> Text | str:
+    if f"source_{name}" in catalog("trace"):
+        return Text(f"trace.source_{name}")
+    return shortened(name, LABEL_CHARS)
+
+
+COMMANDS = (Command("prompt", ("提示词",), Rank.OPERATOR, prompt, "trace.about"),)

@@ -1,0 +1,70 @@
+"""The state as players read it."""
+
+from collections.abc import Sequence
+
+from ...messages import Language, Text
+from ..story.state import StoryState, as_text
+from .views import MenuView, views
+
+MAX_HEADER_VALUE_CHARS = 30
+MAX_LISTED_LABEL_CHARS = 12
+
+_HEADER = {
+    "📍": ("地点", "位置", "场所", "地點", "place", "location"),
+    "🕒": ("时间", "時間", "time"),
+    "👕": ("服装", "衣着", "穿着", "着装", "服裝", "clothing", "clothes", "outfit"),
+}
+_PREFIXES = ("", "当前", "场景_", "current_", "scene_")
+
+
+def decorate(
+    text: str, before: StoryState, after: StoryState, rolls: Sequence[str], language: Language
+) -> str:
+    """The story with a header above it if that has changed, and the dice and choices below."""
+    assist, menu = views(after, language)
+    header = _header(after)
+    parts = [
+        header if header != _header(before) else "",
+        text,
+        "\n".join(f"🎲 {roll}" for roll in rolls),
+        _card(assist, language),
+        _card(menu, language) if after.menu != before.menu else "",
+    ]
+    if assist.choices or (menu.choices and parts[-1]):
+        last = max(index for index, part in enumerate(parts) if part)
+        parts[last] += "\n" + Text("state.how_to_choose").render(language)
+    return "\n\n".join(filter(None, parts))
+
+
+def menu_text(state: StoryState, language: Language) -> str:
+    """Both cards, the reply's first. Empty if there are none."""
+    cards = (_card(view, language) for view in views(state, language))
+    return "\n\n".join(filter(None, cards))
+
+
+def _header(state: StoryState) -> str:
+    variables = {name.lower(): value for name, value in state.variables.items()}
+    parts = []
+    for sign, names in _HEADER.items():
+        keys = (prefix + name for prefix in _PREFIXES for name in names)
+        if value := next(filter(None, map(variables.get, keys)), None):
+            words = " ".join(map(as_text, value if isinstance(value, list) else [value]))
+            words = " ".join(words.split())
+            cut = "…" if len(words) > MAX_HEADER_VALUE_CHARS else ""
+            parts.append(f"{sign}{words[:MAX_HEADER_VALUE_CHARS]}{cut}")
+    return " · ".join(parts)
+
+
+def _card(view: MenuView, language: Language) -> str:
+    rows = list(view.lines)
+    for number, choice in enumerate(view.choices, start=view.first_number):
+        labels = [question.label for question in choice.questions]
+        rows.append(f"{number} {choice.title}{_asks(labels).render(language) if labels else ''}")
+    return "\n".join(rows)
+
+
+def _asks(labels: list[str]) -> Text:
+    """Labels that are whole questions make no readable list."""
+    if any(len(label) > MAX_LISTED_LABEL_CHARS or label.endswith(("?", "？")) for label in labels):
+        return Text("state.asks_some", count=len(labels))
+    return Text("state.asks_for", labels=labels)

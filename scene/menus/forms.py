@@ -1,0 +1,124 @@
+"""What a player's words mean while choices are on offer or a form is open."""
+
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, JsonValue
+
+from ...db import forms, players
+from ...errors import UserError
+from ...messages import Text
+from ...unicode import folded
+from ..story.scenes import Scene
+from ..story.state import as_text
+from .picking import pick
+from .questions import FormQuestion, NotAnAnswer
+from .views import MenuChoice, views
+
+if TYPE_CHECKING:
+    from ..services import Services
+    from ..story.turns import Turn
+
+FORM_SECONDS = 3_600  # After so long a silence, a player's words are a move again.
+SENTENCE_CHARS = 6  # A wrong answer this long is a move, where a shorter one is a slip.
+
+_CANCEL = frozenset({"取消", "算了", "不填了", "cancel"})
+_SKIP = frozenset({"跳过", "默认", "skip"})
+
+
+class OpenForm(BaseModel):
+    choice: MenuChoice
+    answers: dict[str, JsonValue] = {}
+    answered: int = 0
+
+    @property
+    def question(self) -> FormQuestion:
+        return self.choice.questions[self.answered]
+
+    @property
+    def is_done(self) -> bool:
+        return self.answered == len(self.choice.questions)
+
+    def fill(self, text: str) -> None:
+        question = self.question
+        if _word(text) not in _SKIP:
+            self.answers[question.id] = question.read(text)
+        elif question.default is not None:
+            self.answers[question.id] = question.default
+        elif question.required:
+            raise UserError("state.answer_needed")
+        self.answered += 1
+
+    def ask(self, problem: Text | None = None) -> Text:
+        return Text(
+            "state.question",
+            problem=Text("state.problem", problem=problem) if problem else "",
+            label=self.question.label,
+            number=self.answered + 1,
+            count=len(self.choice.questions),
+            hint=self.question.hint(),
+            skip=_how_to_skip(self.question),
+        )
+
+
+async def resolve_menu_input(
+    services: "Services", scene: Scene, turn: "Turn", player_id: str, text: str
+) -> str | Text:
+    """The move that `text` stands for, or else what to say back to the player."""
+    now = services.now().timestamp()
+    choices = [choice for view in views(turn.state, services.language) for choice in view.choices]
+    row = await forms.open_form(services.db, scene.id, player_id)
+    is_recent = row is not None and now - row["at"] <= FORM_SECONDS
+    form = OpenForm.model_validate_json(row["body"]) if row and is_recent else None
+    # Others may move the story on meanwhile. Taking back the turn that offered the form ends it.
+    if row and form and (row["on_path"] or form.choice in choices):
+        turn_id = row["turn_id"] if row["on_path"] else turn.id
+        form, result = _continued(form, text)
+    else:
+        turn_id = turn.id
+        form, result = _chosen(choices, text)
+    if form or row:
+        async with services.db.transaction() as tx:
+            if form:
+                await forms.put(tx, scene.id, player_id, turn_id, form.model_dump_json(), now)
+            else:
+                await forms.drop(tx, scene.id, player_id)
+    is_addressed = isinstance(result, Text) and scene.is_shared
+    if is_addressed and (player := await players.player(services.db, scene.chat_id, player_id)):
+        return Text("state.for_player", name=player.name, text=result)
+    return result
+
+
+def _chosen(choices: list[MenuChoice], text: str) -> tuple[OpenForm | None, str | Text]:
+    index = pick(text, [choice.title for choice in choices])
+    return (None, text) if index is None else _next_step(OpenForm(choice=choices[index]))
+
+
+def _continued(form: OpenForm, text: str) -> tuple[OpenForm | None, str | Text]:
+    if _word(text) in _CANCEL:
+        return None, Text("state.cancelled")
+    try:
+        form.fill(text.strip())
+    except UserError as problem:
+        if isinstance(problem, NotAnAnswer) and len(text.strip()) >= SENTENCE_CHARS:
+            return None, text
+        return form, form.ask(problem.text)
+    return _next_step(form)
+
+
+def _next_step(form: OpenForm) -> tuple[OpenForm | None, str | Text]:
+    return (None, form.choice.move(form.answers)) if form.is_done else (form, form.ask())
+
+
+def _word(text: str) -> str:
+    return folded(text).strip('「」“”"。.!')
+
+
+def _how_to_skip(question: FormQuestion) -> Text | str:
+    if question.default is None:
+        return "" if question.required else Text("state.skip")
+    if question.kind == "toggle":
+        is_on = question.default == question.options[0][1]
+        return Text("state.skip_to_default", value=Text("state.yes" if is_on else "state.no"))
+    titles = (title for title, value in question.options if value == question.default)
+    value = next(titles, as_text(question.default))
+    return Text("state.skip_to_default", value=value)

@@ -1,0 +1,1 @@
+"""A scene, its turns, their state and the timeline."""

@@ -1,0 +1,78 @@
+"""How a trailer or `set` changes the state, and the limits on its size."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+
+from pydantic import JsonValue, TypeAdapter
+
+from ...errors import UserError
+from ...log import logger
+from ..reply import Trailer
+from .state import Menu, StoryState, as_json, as_text
+
+MAX_VARIABLES = 200
+MAX_NAME_CHARS = 64
+MAX_VALUE_CHARS = 1_000
+MAX_STATE_CHARS = 12_000  # Names and values together.
+MAX_CARD_CHARS = 4_000  # As compact JSON.
+
+_JSON: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
+
+
+def applied(state: StoryState, trailer: Trailer) -> StoryState:
+    """Each change that keeps within the limits is made; what any other names stays as it was."""
+    variables = dict(state.variables)
+    refusals = []
+    # Deletions first, as they make room.
+    for name, value in sorted(trailer.variables.items(), key=lambda item: item[1] is not None):
+        try:
+            _store(variables, name.strip(), value)
+        except UserError as refusal:
+            refusals.append(refusal)
+    if refusals:
+        logger.warning(
+            "{} of the model's variables were not stored: {}", len(refusals), refusals[0]
+        )
+    return StoryState(
+        variables=variables,
+        menu=_card(trailer.cards, "global", state.menu),
+        assist=_card(trailer.cards, "assist", state.assist),
+    )
+
+
+def with_variable(state: StoryState, name: str, typed: str) -> StoryState:
+    """As a player corrects it: `7` is a number, `true` a switch, and no value deletes."""
+    value: JsonValue = typed or None
+    with suppress(ValueError):
+        parsed = _JSON.validate_json(typed)
+        exact = json.dumps(parsed, allow_nan=False) == typed  # Not so of version 1.10.
+        if isinstance(parsed, list | str) or (exact and not isinstance(parsed, dict)):
+            value = parsed
+    variables = dict(state.variables)
+    _store(variables, name, value)
+    return state.model_copy(update={"variables": variables})
+
+
+def _store(variables: dict[str, JsonValue], name: str, value: JsonValue) -> None:
+    if value is None:
+        variables.pop(name, None)
+        return
+    if not 0 < len(name) <= MAX_NAME_CHARS:
+        raise UserError("state.long_name", limit=MAX_NAME_CHARS)
+    if len(as_text(value)) > MAX_VALUE_CHARS:
+        raise UserError("state.long_value", limit=MAX_VALUE_CHARS)
+    if name not in variables and len(variables) >= MAX_VARIABLES:
+        raise UserError("state.too_many", limit=MAX_VARIABLES)
+    after = {**variables, name: value}
+    if sum(len(key) + len(as_text(item)) for key, item in after.items()) > MAX_STATE_CHARS:
+        raise UserError("state.too_big", limit=MAX_STATE_CHARS)
+    variables[name] = value
+
+
+def _card(cards: Mapping[str, Menu], name: str, current: Menu) -> Menu:
+    card = cards.get(name, current)
+    if len(as_json(card)) > MAX_CARD_CHARS:
+        logger.warning("The model's {} card is over {} characters", name, MAX_CARD_CHARS)
+        return current
+    return {part: items for part, items in card.items() if items}

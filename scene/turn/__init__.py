@@ -1,0 +1,1 @@
+"""A turn, from the move that waits to the stored reply: schedule, plan, prompt, narrate, commit."""

@@ -1,0 +1,63 @@
+"""What the model is told: the protocol and the tools once, the state each turn."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from ...assembler.blocks import Block
+from ...messages import Language, Text
+from ..ports import Tool
+from ..reply import escape_markers
+from ..story.state import StateMode, StoryState, as_json
+
+MAX_TOOLS = 40
+MAX_TOOL_CHARS = 1_200  # Of one tool's description and schema in the prompt.
+
+_SAYS_NOTHING = ("type", "title", "$schema")
+
+
+def standing_blocks(mode: StateMode, tools: Sequence[Tool], language: Language) -> list[Block]:
+    if mode != "inline":
+        return []
+    return [Block("state.protocol", "state", "system", protocol(tools, language), required=True)]
+
+
+def passing_blocks(
+    state: StoryState, mode: StateMode, now: datetime, language: Language
+) -> list[Block]:
+    if mode == "off":
+        return []
+    # The history holds no trailers, so without a reminder a model soon stops writing them.
+    note = Text(f"protocol.note_{mode}").render(language)
+    return [
+        Block("state.current", "state", "user", f"{current(state, now)}\n{note}", required=True)
+    ]
+
+
+def protocol(tools: Sequence[Tool], language: Language) -> str:
+    rules = Text("protocol.rules").render(language)
+    return "\n".join([rules, *map(_tool_line, tools[:MAX_TOOLS])])
+
+
+def current(state: StoryState, now: datetime) -> str:
+    variables = escape_markers(as_json(state.variables))
+    cards = escape_markers(as_json({"global": state.menu, "assist": state.assist}))
+    timestamp = now.isoformat(timespec="seconds")
+    return (
+        f'{{"current_variables":{variables},"current_adaptive_card":{cards},'
+        f'"timestamp":"{timestamp}"}}'
+    )
+
+
+def _tool_line(tool: Tool) -> str:
+    schema = {k: _untitled(v) for k, v in tool.parameters.items() if k not in _SAYS_NOTHING}
+    description = " ".join(tool.description.split())[: MAX_TOOL_CHARS // 3]
+    about = f"{description} {as_json(schema) if schema else ''}".strip()
+    cut = "…" if len(about) > MAX_TOOL_CHARS else ""
+    return f"{tool.name} {escape_markers(about[:MAX_TOOL_CHARS])}{cut}".strip()
+
+
+def _untitled(schema: object) -> object:
+    """Generated schemas repeat each name as a title. A parameter that is called so is an object."""
+    if not isinstance(schema, dict):
+        return schema
+    return {k: _untitled(v) for k, v in schema.items() if k != "title" or isinstance(v, dict)}

@@ -1,0 +1,42 @@
+"""Plain texts that give a pattern away, so that thousands need not all be run on each text."""
+
+from itertools import groupby
+
+from .nodes import CharacterSet, Node, RegexGroup, Repetition
+from .parser import JsRegexParser
+
+
+def clues(source: str, flags: str) -> set[str]:
+    """Wherever the pattern matches, one of these is in the text, case aside. Empty if unknown."""
+    # Under `u`, ignoring case, `s` also matches the long s, which lower-casing leaves as it is.
+    unsure = "sS" if "u" in flags else ""
+    return _clues(JsRegexParser(source, flags).parse(), unsure)
+
+
+def _clues(node: Node, unsure: str) -> set[str]:
+    match node:
+        case Repetition() if node.least:
+            return _clues(node.body, unsure)
+        case RegexGroup(look="" | "=" | "<="):
+            each = [_best(branch, unsure) for branch in node.branches]
+            return set().union(*each) if all(each) else set()
+    return {letter} if (letter := _letter(node, unsure)) else set()
+
+
+def _best(branch: list[Node], unsure: str) -> set[str]:
+    letters = [_letter(node, unsure) for node in branch]
+    choices = [{"".join(run)} for is_plain, run in groupby(letters, bool) if is_plain]
+    choices += [
+        _clues(node, unsure) for node in branch if isinstance(node, RegexGroup | Repetition)
+    ]
+    return max(choices, key=lambda texts: min(map(len, texts), default=0), default=set())
+
+
+def _letter(node: Node, unsure: str) -> str:
+    """The one character that `node` matches, if lower-casing is sure to find it in any case."""
+    match node:
+        case CharacterSet(((first, last),), (), False) if first == last:
+            letter = chr(first)
+            if (letter.isascii() or letter.lower() == letter.upper()) and letter.isprintable():
+                return "" if letter in unsure else letter
+    return ""
