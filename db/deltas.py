@@ -16,9 +16,9 @@ def compress(data: bytes, base: bytes = b"") -> bytes:
     return compressor.compress(data)
 
 
-def decompress(delta: bytes, base: bytes = b"") -> bytes:
+def decompress(delta: bytes, base: bytes | None = None) -> bytes:
     return zstandard.ZstdDecompressor(dict_data=_dictionary(base)).decompress(delta)
 
 
-def _dictionary(base: bytes) -> zstandard.ZstdCompressionDict | None:
+def _dictionary(base: bytes | None) -> zstandard.ZstdCompressionDict | None:
     return zstandard.ZstdCompressionDict(base, zstandard.DICT_TYPE_RAWCONTENT) if base else None

@@ -1,17 +1,15 @@
-"""Bring a database up to this version's format.
-
-Each file in `migrations/` is one step. Released steps are in users' databases: add, never edit.
-"""
+"""Bring a database up to this version's format, in one transaction."""
 
 import sqlite3
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import quote
 
 from .faults import StorageError
 
-STEPS = {int(p.name[:3]): p for p in sorted(Path(__file__).with_name("migrations").glob("*.sql"))}
-VERSION = max(STEPS)
+STEPS = Path(__file__).with_name("migrations")
+VERSION = max(int(path.name[:3]) for path in STEPS.glob("*.sql"))
 
 
 def migrate(path: Path) -> None:
@@ -28,10 +26,24 @@ def migrate(path: Path) -> None:
             with closing(sqlite3.connect(path.with_suffix(f".v{found}.bak"))) as backup:
                 db.backup(backup)
         db.execute("PRAGMA journal_mode = WAL")
-        if steps := [step.read_text("utf-8") for number, step in STEPS.items() if number > found]:
-            sql = "\n;".join(["BEGIN IMMEDIATE", *steps, f"PRAGMA user_version = {VERSION}"])
-            db.executescript(f"{sql}; COMMIT")
+        if found < VERSION:
+            db.execute("BEGIN IMMEDIATE")
+            for number in range(_version(db) + 1, VERSION + 1):  # Another process may have done it.
+                _step_to(db, number)
+            db.execute("COMMIT")
     marker.unlink(missing_ok=True)
+
+
+def _step_to(db: sqlite3.Connection, number: int) -> None:
+    for script in sorted(STEPS.glob(f"{number:03}_*.sql")):
+        statement = ""
+        for line in script.read_text("utf-8").splitlines(keepends=True):
+            if sqlite3.complete_statement(statement := statement + line):
+                db.execute(statement)  # `executescript` would commit what came before.
+                statement = ""
+    for module in sorted(STEPS.glob(f"v{number:03}_*.py")):
+        import_module(f".migrations.{module.stem}", __package__).convert(db)
+    db.execute(f"PRAGMA user_version = {number}")
 
 
 def _check_untouched(path: Path) -> None:
