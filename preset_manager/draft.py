@@ -13,6 +13,7 @@ from ..tavern.lore.activation import Timers
 from . import scene_layout, tavern_layout
 from .expansion import MessageExpander, expand, refusing_past_limits
 from .inputs import HistoryLine, PromptSetup, TurnInputs
+from .scripted_text import run_scripts
 
 
 @dataclass(frozen=True)
@@ -28,14 +29,12 @@ class PromptDraft:
     lore_text: str
     problems: list[Text]  # Logged already. `reply` adds its own.
     _setup: PromptSetup = field(repr=False)
-    _moment: TurnInputs = field(repr=False)  # As the reply finds it.
+    after: TurnInputs = field(repr=False)  # As the reply's scripts find them.
 
     def reply(self, story: str) -> tuple[str, str]:
-        """The story as it is stored, and as it is displayed. A script may take seconds."""
-        chat = MessageExpander(self._setup, self._moment)
-        forms = _reply_forms(chat, story)
-        self.problems.extend(chat.problems)
-        return forms
+        scripted = run_scripts(self._setup, self.after, story, "reply")
+        self.problems.extend(scripted.problems)
+        return scripted.stored, scripted.displayed
 
 
 def draft_prompt(setup: PromptSetup, moment: TurnInputs) -> PromptDraft:
@@ -55,7 +54,7 @@ def draft_prompt(setup: PromptSetup, moment: TurnInputs) -> PromptDraft:
         lore_text="\n".join(lore.text for lore in expanded.lore),
         problems=list(expanded.problems),
         _setup=setup,
-        _moment=replace(
+        after=replace(
             moment,
             history=expanded.stored,
             variables=expanded.variables,

@@ -103,6 +103,13 @@ class MessageExpander:
             return text
         return self.engine.world.with_names(text if text.strip() else stored)
 
+    def variables(self, scope: str) -> dict[str, str]:
+        """In play they stay escaped, so that outside text is still inert on the next turn."""
+        values = self.engine.variables.scope(scope)
+        if self.setup.in_play:
+            return values
+        return {name: unescape_macros(text) for name, text in values.items()}
+
     def _keeping(self, words: str, scripted: str) -> str:
         """In the scene layout a script may add to what the player said, but take nothing away."""
         said = (words.strip(), self.engine.world.with_names(words.strip()))

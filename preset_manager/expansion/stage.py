@@ -77,8 +77,8 @@ def expand(setup: PromptSetup, moment: TurnInputs) -> ExpandedTurn:
         history=history,
         stored=lines,
         input=stored,
-        variables=_kept(chat, LOCAL),
-        global_variables=_kept(chat, GLOBAL),
+        variables=chat.variables(LOCAL),
+        global_variables=chat.variables(GLOBAL),
         timers=timers,
         problems=chat.problems,
     )
@@ -188,13 +188,3 @@ def _injections(
 def _injected(engine: MacroEngine, text: str) -> str:
     """Expanded as it joins the history, and again as a message of it."""
     return unescape_macros(engine.expand_again(engine.expand(text.strip())))
-
-
-def _kept(chat: MessageExpander, scope: str) -> dict[str, str]:
-    """In play the guards stay, so that outside text is still inert on the next turn."""
-    values = chat.engine.variables.scope(scope)
-    return (
-        values
-        if chat.setup.in_play
-        else {name: unescape_macros(text) for name, text in values.items()}
-    )
