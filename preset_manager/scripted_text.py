@@ -27,11 +27,16 @@ class ScriptedText:
 def run_scripts(
     setup: PromptSetup, inputs: TurnInputs, text: str, kind: ScriptedAs
 ) -> ScriptedText:
-    """A text that is "stored" already gets only the display scripts. A script may take seconds."""
+    """A text as it is stored and shown. In play, each script changes the variables once.
+
+    A text that is "stored" already skips the scripts that ran then. A script may take seconds.
+    """
     expander = MessageExpander(setup, inputs)
     if kind != "stored":
         text = expander.greeting(text) if kind == "greeting" else expander.stored_reply(text)
     expander.see([*inputs.history, HistoryLine("assistant", text)])
     displayed = expander.displayed(text)
+    if setup.in_play:
+        expander.scripts.count_remaining(text)
     variables = expander.variables(LOCAL), expander.variables(GLOBAL)
     return ScriptedText(text, displayed, *variables, expander.problems)

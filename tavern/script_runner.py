@@ -4,16 +4,17 @@ import re
 import time
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
+from math import ceil
 from typing import Literal
 
 import regex
 
 from ..messages import Text
 from .macros.engine import MacroEngine, holds_macros
-from .macros.inert import unescape_macros
+from .macros.inert import NAME_QUOTE, unescape_macros
 from .macros.limits import MacroLimitError, MacroMeter
 from .macros.table import MacroVolatility
 from .memo import SizedCache
@@ -29,6 +30,11 @@ RESULT_CHARACTERS = 12_000_000  # Texts and their results that are kept, for all
 Stage = Literal["store", "prompt", "display"]
 
 _REFERENCE = re.compile(r"\$([0-9]++)|\$<([^>$]++)>")
+# The opening of a shorthand and its variable's name, as in `{{.$1 += $2}}`. `{{$1}}` is not one.
+_SHORTHAND = re.compile(
+    r"(\{\{\s*+(?:\.|\$(?![0-9<]))\s*+)((?:\$[0-9]|\$<[^>$]++>|\w|-(?![-=]))++)"
+    r"(?=\s*+(?:\}\}|[<>]|[-+!]?=|\?\?|\|\||(?:\+\+|--)\s*+\}\}))"
+)
 _MATCH_MACRO = re.compile(re.escape("{{match}}"), re.IGNORECASE)
 _ESCAPES = {ord(sign): f"\\{sign}" for sign in ".^$*+?{}[]\\/|()"} | {
     ord("\n"): r"\n",
@@ -71,6 +77,8 @@ class _Step:
 def _step(script: RegexScript, find: str) -> _Step:
     pattern, flags = compile_find(find)
     template = _MATCH_MACRO.sub("$0", script.replace)
+    # Quoted, so that a capture can be a variable's name but cannot bring an operator with it.
+    template = _SHORTHAND.sub(rf"\1{NAME_QUOTE}\2{NAME_QUOTE}", template)
     count = 0 if "g" in flags else 1
     return _Step(script, pattern, count, _REFERENCE.split(template), holds_macros(template))
 
@@ -88,6 +96,8 @@ class ScriptRunner:
         edges |= {s.min_depth - 0.5 for s in scripts if s.min_depth is not None}
         self._edges = sorted(edges)
         self._chains: dict[tuple[ScriptPlacement, Stage, int | None], tuple[_Step, ...]] = {}
+        self._ran_macros: set[RegexScript] = set()
+        self._counted: set[RegexScript] = set()  # If these run again, they change no variable.
 
     def has(self, stage: Stage) -> bool:
         return any(_runs_at(script, stage) for script in self._scripts)
@@ -100,8 +110,13 @@ class ScriptRunner:
         depth: int | None = None,
         *,
         outside: bool = True,
+        counts: bool = True,
     ) -> str:
-        """What a script captures from `outside` text is inert in its replacement."""
+        """The text after the scripts that apply to it.
+
+        What a script captures from `outside` text is inert in its replacement. Unless the run
+        `counts`, its changes to variables are forgotten.
+        """
         chain = self._chain(placement, stage, depth)
         if not chain or not text:
             return text
@@ -110,24 +125,42 @@ class ScriptRunner:
         if (result := _results.get(key)) is not None:
             return result
         result, chance, meter = text, engine.chance, engine.variables.meter
-        engine.variables.meter = (
-            MacroMeter()
-        )  # A long history must not use up the preset's allowance.
+        # A long history must not use up the preset's allowance.
+        engine.variables.meter = MacroMeter()
         repeatable = {MacroVolatility.FIXED}
         if world.tidy and stage == "prompt":  # An old message reads the same on every turn.
             engine.chance = chance.steady(text)
             repeatable |= set() if engine.chance is chance else {MacroVolatility.CHANCE}
         engine.natures.clear()
-        for step in chain:
-            skipped = step.is_resting or (step.failed_on and hash(result) in step.failed_on)
-            if result and not skipped and self._seconds_left > 0:
-                with self._spending():
-                    result = self._attempt(step, result, len(text) + MAX_GROWTH, outside)
+        with self._counting(counts):
+            for step in chain:
+                skipped = step.is_resting or (step.failed_on and hash(result) in step.failed_on)
+                if result and not skipped and self._seconds_left > 0:
+                    with self._spending(), self._counting(step.script not in self._counted):
+                        result = self._attempt(step, result, len(text) + MAX_GROWTH, outside)
         engine.chance, engine.variables.meter = chance, meter
         is_whole = self._seconds_left > 0 and not any(step.is_resting for step in chain)
         if is_whole and engine.natures <= repeatable:
             _results.put(key, result, len(text) + (0 if result is text else len(result)))
         return result
+
+    def count_remaining(self, reply: str) -> None:
+        """Make the variable changes of the scripts that would meet a stored reply only later.
+
+        Each runs at the first depth that it reaches, after the scripts that precede it there.
+        """
+        runs: dict[tuple[Stage, int], None] = {
+            ("prompt" if s.prompt_only else "display", max(ceil(s.min_depth or 0), 0)): None
+            for s in self._scripts
+            if ScriptPlacement.REPLY in s.placement and not _runs_at(s, "store")
+            if s not in self._ran_macros and holds_macros(s.replace)
+        }
+        for stage, depth in runs:
+            self._counted |= self._ran_macros
+            self.run(reply, ScriptPlacement.REPLY, stage, depth)
+
+    def _counting(self, counts: bool) -> AbstractContextManager[None]:
+        return nullcontext() if counts else self._engine.variables.rolled_back()
 
     def _chain(
         self, placement: ScriptPlacement, stage: Stage, depth: int | None
@@ -208,6 +241,7 @@ class ScriptRunner:
             parts += [captured, after or ""]
         if not step.has_macros:
             return "".join(parts)
+        self._ran_macros.add(step.script)
         filled = engine.expand("".join(parts))
         return unescape_macros(filled) if outside else filled
 

@@ -79,7 +79,9 @@ class MessageExpander:
             text = line.content
             if scripted:
                 placement = ScriptPlacement.USER if line.role == "user" else ScriptPlacement.REPLY
-                text = self.scripts.run(text, placement, "prompt", depth)
+                # In play, a reply's scripts changed the variables once, when it was stored.
+                counts = line.role == "user" or not self.setup.in_play
+                text = self.scripts.run(text, placement, "prompt", depth, counts=counts)
                 if has_input and depth == 0:
                     text = self._keeping(line.content, text)
             if "{" in text or "\r" in text:

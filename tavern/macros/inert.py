@@ -6,6 +6,7 @@ only when a text is final.
 """
 
 GUARD = "\ufdd0"  # A Unicode noncharacter: reserved for a program's internal use.
+NAME_QUOTE = "\ufdd1"  # Around a shorthand's variable name, which may then be any text.
 
 _SIGNS = "{}<:%\\"
 
@@ -13,7 +14,7 @@ _SIGNS = "{}<:%\\"
 def escape_macros(text: str) -> str:
     for sign in _SIGNS:
         text = text.replace(sign, escape_sign(sign))
-    return _guard_start(text)
+    return _guard_start(text.replace(NAME_QUOTE, ""))
 
 
 def escape_sign(sign: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from ..spaces import SPACE, trim
+from .inert import NAME_QUOTE, unescape_macros
 from .limits import check_depth
 from .table import MACROS
 
@@ -16,7 +17,8 @@ VARIABLE = r"[a-zA-Z](?:[a-zA-Z0-9_-]*[a-zA-Z0-9_])?"
 HEAD = re.compile(
     rf"""(?P<flags>(?:[!?~\#>{SPACE}]|/(?!/))*+)
     (?: (?P<name>//|[a-zA-Z][a-zA-Z0-9_-]*+)
-      | (?P<sign>[.$])[{SPACE}]*+(?P<variable>{VARIABLE})[{SPACE}]*+
+      | (?P<sign>[.$])[{SPACE}]*+
+        (?P<variable>{VARIABLE}|{NAME_QUOTE}[^{NAME_QUOTE}]*+{NAME_QUOTE})[{SPACE}]*+
         (?: (?P<count>\+\+|--)[{SPACE}]*+(?=}}}})
           | (?P<operator>\?\?=?|\|\|=?|[-+=!<>]?=|[<>])
           | (?=}}}}))
@@ -137,7 +139,8 @@ def _close(macro: _Open, source: str) -> Node:
     if head["variable"]:
         operator = head["count"] or head["operator"] or ""
         value = _strip(_joined(macro.parts[0]))[1]  # Tags do not pair here.
-        return VariableShorthand(head["sign"] + head["variable"], operator, value)
+        variable = trim(unescape_macros(head["variable"]).strip(NAME_QUOTE))
+        return VariableShorthand(head["sign"] + variable, operator, value) if variable else ""
     arguments: list[Nodes] = []
     glue = [macro.opening]
     for index, part in enumerate(macro.parts):

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -38,6 +39,15 @@ class MacroVariables:
     def new_trace(self) -> VariableUsage:
         self.trace = VariableUsage()
         return self.trace
+
+    @contextmanager
+    def rolled_back(self) -> Iterator[None]:
+        """Changes hold inside the block, and are then forgotten."""
+        before = dict(self._values), set(self._written), set(self.changing)
+        try:
+            yield
+        finally:
+            self._values, self._written, self.changing = before
 
     def scope(self, sign: str) -> dict[str, str]:
         """The local or the global variables, to keep. Outside text in them is still guarded."""
