@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import regex
 
-from .literals import clues
+from .literals import required_literals
 from .nodes import JsRegexError
 from .writer import PatternWriter
 
-__all__ = ["JsRegexError", "clues", "compile_js", "split_literal"]
+__all__ = ["JsRegexError", "compile_js", "required_literals", "split_literal"]
 
 _LITERAL = re.compile(r"/([^\n\r\u2028\u2029]+)/([A-Za-z]*)")
 

@@ -6,17 +6,17 @@ from .nodes import CharacterSet, Node, RegexGroup, Repetition
 from .parser import JsRegexParser
 
 
-def clues(source: str, flags: str) -> set[str]:
+def required_literals(source: str, flags: str) -> set[str]:
     """Wherever the pattern matches, one of these is in the text, case aside. Empty if unknown."""
     # Under `u`, ignoring case, `s` also matches the long s, which lower-casing leaves as it is.
     unsure = "sS" if "u" in flags else ""
-    return _clues(JsRegexParser(source, flags).parse(), unsure)
+    return _required(JsRegexParser(source, flags).parse(), unsure)
 
 
-def _clues(node: Node, unsure: str) -> set[str]:
+def _required(node: Node, unsure: str) -> set[str]:
     match node:
         case Repetition() if node.least:
-            return _clues(node.body, unsure)
+            return _required(node.body, unsure)
         case RegexGroup(look="" | "=" | "<="):
             each = [_best(branch, unsure) for branch in node.branches]
             return set().union(*each) if all(each) else set()
@@ -27,7 +27,7 @@ def _best(branch: list[Node], unsure: str) -> set[str]:
     letters = [_letter(node, unsure) for node in branch]
     choices = [{"".join(run)} for is_plain, run in groupby(letters, bool) if is_plain]
     choices += [
-        _clues(node, unsure) for node in branch if isinstance(node, RegexGroup | Repetition)
+        _required(node, unsure) for node in branch if isinstance(node, RegexGroup | Repetition)
     ]
     return max(choices, key=lambda texts: min(map(len, texts), default=0), default=set())
 

@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeAlias
 
 from ..chance import Chance
 from .book import Lorebook, LoreEntry, SecondaryKeyLogic
-from .keys import LoreKeyword
 from .scan import KeywordSightings, LoreScanInput, RegexKeywordRunner
 
 MAX_PASSES = 25  # The first scan and the recursion after it.
@@ -121,7 +120,7 @@ class _Candidate(NamedTuple):
             return 0
         # SillyTavern scores keywords as they are written, so one with a macro never counts.
         primary, secondary = (
-            [word for word in words if not LoreKeyword.of(word, entry).has_macro]
+            [word for word in words if not entry.keyword(word).has_macro]
             for words in (entry.keywords, entry.secondary)
         )
         found = sum(self.sightings.seen(secondary, entry))
@@ -155,7 +154,7 @@ class _Search:
         found = []
         for number, (book, sightings) in enumerate(zip(self._books, self._sightings, strict=True)):
             named = (book.places[key] for key in self._named if key in book.places)
-            for place in sorted(sightings.woken().union(book.constants, named)):
+            for place in sorted(sightings.triggered().union(book.constants, named)):
                 entry = book.entries[place]
                 if (number, place) in self.settled or not self._allowed(entry):
                     continue

@@ -1,11 +1,14 @@
 """A lorebook and its entries, whatever format they came in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ..lenient import Role
-from .keys import KeywordIndex
+from .keys import KeywordFinder, LoreKeyword
+
+LORE_TEXTS_KEPT = 16
 
 # The texts that an entry may scan beside the chat, and the setting that asks for each.
 SCANNABLE = {
@@ -40,7 +43,7 @@ class SecondaryKeyLogic(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class LoreEntry:
-    key: str  # Names the entry in switches and timers; the words that wake it are `keywords`.
+    key: str  # Names the entry in switches and timers; the words that trigger it are `keywords`.
     content: str = ""
     title: str = ""
     enabled: bool = True
@@ -73,6 +76,31 @@ class LoreEntry:
     sticky: int = 0
     cooldown: int = 0
     delay: int = 0
+
+    def keyword(self, text: str) -> LoreKeyword:
+        return LoreKeyword(text, self.case_sensitive, self.whole_words)
+
+
+class KeywordIndex:
+    """A book's keywords, and the entries that each one triggers."""
+
+    def __init__(self, entries: Sequence[LoreEntry]) -> None:
+        self.triggers: dict[LoreKeyword, list[int]] = {}
+        self.plain: set[LoreKeyword] = set()
+        self.unindexed: list[int] = []  # Entries with a keyword that has no plain form.
+        for place, entry in enumerate(entries):
+            for keyword in map(entry.keyword, entry.keywords):
+                forms = keyword.plain_forms()
+                for form in forms:
+                    self.triggers.setdefault(form, []).append(place)
+                if not forms:
+                    self.unindexed.append(place)
+            secondary = map(entry.keyword, entry.secondary)
+            self.plain.update(k for k in secondary if not k.has_macro and not k.literal)
+        self.plain.update(self.triggers)
+        finder = self.finder = KeywordFinder(list(self.plain))
+        # From turn to turn, recursion mostly scans the same lore.
+        self.find_in_lore = lru_cache(LORE_TEXTS_KEPT)(lambda text: frozenset(finder.find(text)))
 
 
 @dataclass(frozen=True)

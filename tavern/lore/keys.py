@@ -4,17 +4,11 @@ import re
 import string
 import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from ..jsregex import JsRegexError, clues
-
-if TYPE_CHECKING:
-    from .book import LoreEntry
-
-LORE_TEXTS_KEPT = 16
+from ..jsregex import JsRegexError, required_literals
 
 _WORD_BYTES = frozenset((string.ascii_letters + string.digits + "_").encode())
 _HAS_MACRO = re.compile(r"\{\{|<(?:user|bot|char|group)>", re.IGNORECASE)
@@ -28,10 +22,6 @@ class LoreKeyword(NamedTuple):
     text: str
     case_sensitive: bool
     whole_words: bool
-
-    @classmethod
-    def of(cls, text: str, entry: "LoreEntry") -> "LoreKeyword":
-        return cls(text, entry.case_sensitive, entry.whole_words)
 
     @property
     def has_macro(self) -> bool:
@@ -47,6 +37,17 @@ class LoreKeyword(NamedTuple):
     def needs_edges(self) -> bool:
         """Chinese and its neighbours put no spaces between words, so they have no edges to ask."""
         return self.whole_words and len(self.text.split()) == 1 and not _CJK.search(self.text)
+
+    def plain_forms(self) -> list["LoreKeyword"]:
+        """Plain keywords, one of which is found wherever this one is. Empty if none is known."""
+        if self.has_macro:
+            return []
+        if not (literal := self.literal):
+            return [self]
+        try:
+            return [LoreKeyword(text, False, False) for text in required_literals(*literal)]
+        except JsRegexError:
+            return [self]
 
 
 class KeywordFinder:
@@ -71,40 +72,6 @@ class KeywordFinder:
                 beside = data[max(start - 1, 0) : start] + data[end : end + 1]
                 if not needs_edges[n] or _WORD_BYTES.isdisjoint(beside):
                     yield keywords[n]
-
-
-class KeywordIndex:
-    """A book's keywords, and the entries that each one wakes."""
-
-    def __init__(self, entries: Sequence["LoreEntry"]) -> None:
-        self.wakes: dict[LoreKeyword, list[int]] = {}
-        self.plain: set[LoreKeyword] = set()
-        self.restless: list[int] = []  # Entries with a keyword that no plain text gives away.
-        for place, entry in enumerate(entries):
-            for keyword in (LoreKeyword.of(text, entry) for text in entry.keywords):
-                signs = _signs(keyword)
-                for sign in signs:
-                    self.wakes.setdefault(sign, []).append(place)
-                if not signs:
-                    self.restless.append(place)
-            secondary = (LoreKeyword.of(text, entry) for text in entry.secondary)
-            self.plain.update(k for k in secondary if not k.has_macro and not k.literal)
-        self.plain.update(self.wakes)
-        finder = self.finder = KeywordFinder(list(self.plain))
-        # From turn to turn, recursion mostly scans the same lore.
-        self.find_in_lore = lru_cache(LORE_TEXTS_KEPT)(lambda text: frozenset(finder.find(text)))
-
-
-def _signs(keyword: LoreKeyword) -> list[LoreKeyword]:
-    """Plain keywords, one of which is found wherever this one is."""
-    if keyword.has_macro:
-        return []
-    if not (literal := keyword.literal):
-        return [keyword]
-    try:
-        return [LoreKeyword(text, False, False) for text in clues(*literal)]
-    except JsRegexError:
-        return [keyword]
 
 
 def _encode(text: str, case_sensitive: bool) -> bytes:

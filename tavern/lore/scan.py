@@ -82,10 +82,10 @@ class KeywordSightings:
         self._add(_LORE, text, self._book.index.find_in_lore)
         self._special.clear()
 
-    def woken(self) -> set[int]:
+    def triggered(self) -> set[int]:
         """The places of the entries that may have a primary keyword in sight."""
         index = self._book.index
-        return set(index.restless).union(*filter(None, map(index.wakes.get, self._seen_in)))
+        return set(index.unindexed).union(*filter(None, map(index.triggers.get, self._seen_in)))
 
     def seen(self, words: Sequence[str], entry: LoreEntry) -> Iterator[bool]:
         """For each of `words`, whether it is in the texts that `entry` reads."""
@@ -93,7 +93,7 @@ class KeywordSightings:
         for name in entry.also_scans:
             reads += _FIELDS[name]
         for word in words:
-            yield entry.scan_depth > 0 and self._sees(LoreKeyword.of(word, entry), reads)
+            yield entry.scan_depth > 0 and self._sees(entry.keyword(word), reads)
 
     def _add(self, bit: int, text: str, find: Callable[[str], Iterable[LoreKeyword]]) -> None:
         self._texts.append((bit, text))

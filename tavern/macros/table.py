@@ -4,17 +4,16 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from ..chance import Chance
 from ..examples import example_blocks
 from ..spaces import trim
 from .dates import clock_time, format_date, time_between
 from .inert import escape_like, unescape_macros
 from .limits import MAX_OUTPUT
-from .variables import GLOBAL, LOCAL
-
-if TYPE_CHECKING:
-    from .engine import MacroEngine
+from .variables import GLOBAL, LOCAL, MacroVariables
+from .world import MacroContext
 
 TRIM = "{{trim}}"
 
@@ -29,6 +28,17 @@ class MacroVolatility(
     SILENT = auto()  # Prints nothing, whatever its arguments hold.
     CHANCE = auto()
     CHANGING = auto()
+
+
+class _Engine(Protocol):
+    """What the functions below need of the `MacroEngine` that runs them."""
+
+    world: MacroContext
+    chance: Chance
+    variables: MacroVariables
+    offset: int
+
+    def card_field(self, name: str) -> str: ...
 
 
 class BadArgumentError(Exception):
@@ -69,12 +79,12 @@ def _options(arguments: Sequence[str]) -> Sequence[str]:
     return [escape_like(text, trim(option).replace("\\,", ",")) for option in options]
 
 
-def _pick(engine: "MacroEngine", *arguments: str) -> str:
+def _pick(engine: _Engine, *arguments: str) -> str:
     key = f"{engine.world.seed} {engine.offset} {arguments}"
     return engine.chance.steady(key).pick(_options(arguments))
 
 
-def _roll(engine: "MacroEngine", formula: str) -> str:
+def _roll(engine: _Engine, formula: str) -> str:
     formula = unescape_macros(formula)
     dice = _DICE.fullmatch(formula)
     if not dice or (dice[3] and "d" not in formula.lower()):
@@ -84,19 +94,19 @@ def _roll(engine: "MacroEngine", formula: str) -> str:
     return str(sum(engine.chance.roll(sides) for _ in range(count)) + bonus)
 
 
-def _greeting(engine: "MacroEngine", index: str = "0") -> str:
+def _greeting(engine: _Engine, index: str = "0") -> str:
     return engine.card_field(f"greeting {_whole_number(index)}")
 
 
-def _examples(engine: "MacroEngine") -> str:
+def _examples(engine: _Engine) -> str:
     return "".join(f"<START>\n{block}\n" for block in example_blocks(engine.card_field("examples")))
 
 
-def _chat_range(engine: "MacroEngine") -> str:
+def _chat_range(engine: _Engine) -> str:
     return f"0-{engine.world.messages - 1}" if engine.world.messages else ""
 
 
-def _last_id(engine: "MacroEngine") -> str:
+def _last_id(engine: _Engine) -> str:
     return str(engine.world.messages - 1) if engine.world.messages else ""
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from maibot_scene.tavern.card_files import card_json
 from maibot_scene.tavern.cards import parse_card
-from maibot_scene.tavern.jsregex import JsRegexError, clues, compile_js, split_literal
+from maibot_scene.tavern.jsregex import JsRegexError, compile_js, required_literals, split_literal
 from maibot_scene.tavern.jsregex.parser import MAX_NESTING, MAX_PATTERN
 from maibot_scene.tavern.preset import parse_preset
 from support import SHARED, needs_shared
@@ -122,11 +122,11 @@ def test_limits(fits, too_much):
         compile_js(too_much)
 
 
-def test_a_match_always_holds_one_of_its_clues():
+def test_a_match_always_holds_one_of_its_required_literals():
     checked = 0
     for source, flags, subjects in made_up(Random(1), 600):
         with suppress(JsRegexError):
-            if texts := clues(source, flags):
+            if texts := required_literals(source, flags):
                 for subject in filter(compile_js(source, flags).search, subjects):
                     assert any(text.lower() in subject.lower() for text in texts), source
                     checked += 1

@@ -182,7 +182,7 @@ def test_a_turn_looks_only_at_the_entries_that_it_wakes():
     run(lore, "the first turn builds the index")
     looked_at.clear()
     assert texts(lore, "k7 r299a:") == ["x", "x"]
-    assert looked_at == {7, 2, 29, 299}  # `r2` and `r29` are clues too.
+    assert looked_at == {7, 2, 29, 299}  # `r2` and `r29` are in the text too.
 
 
 WORDS = st.text("ab 塔", min_size=1, max_size=3).filter(str.strip)
