@@ -1,15 +1,13 @@
 """Read the JSON that users bring, within stated limits."""
 
 import json
-import re
 from typing import Any
 
 from ..errors import UserError
+from ..unicode import whole_characters
 
 MAX_FILE_BYTES = 32 * 2**20  # Presets reach 3.4 MB; a card carries its picture.
 MAX_NESTING = 64
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def check_size(size: int) -> None:
@@ -32,13 +30,8 @@ def read_json(data: bytes) -> Any:
     except ValueError:
         raise UserError("files.long_number") from None
     _check_nesting(value)
-    return _without_half_characters(value)
-
-
-def _without_half_characters(value: Any) -> Any:
-    """JavaScript can cut an emoji in two, and the half cannot be stored or sent."""
-    text, halves = _SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
-    return json.loads(text) if halves else value
+    text = json.dumps(value, ensure_ascii=False)  # With escaped halves written out.
+    return value if (whole := whole_characters(text)) == text else json.loads(whole)
 
 
 def _check_nesting(value: Any) -> None:

@@ -1,10 +1,10 @@
 """What an entry's name and text say about it. Presets have no fields for any of this."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 
 from ...tavern.preset import PresetEntry
+from ...unicode import folded
 
 MAX_NAME = 200  # Characters of a name that are read.
 MAX_HEADING_TEXT = 300
@@ -115,4 +115,4 @@ def is_guide(name: str) -> bool:
 
 
 def plain_name(name: str) -> str:
-    return unicodedata.normalize("NFKC", name[:MAX_NAME]).lower()
+    return folded(name[:MAX_NAME])

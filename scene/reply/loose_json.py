@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from pydantic import JsonValue
 
+from ...unicode import whole_characters
 from .markers import ANY_MARKER, ANY_SECTION
 
 MAX_DEPTH = 24
@@ -224,4 +225,4 @@ class LooseJsonReader:
 
 def _unescape(raw: str) -> str:
     text = _ESCAPE.sub(lambda m: "'" if m[0] == "\\'" else str(json.loads(f'"{m[0]}"')), raw)
-    return text.encode(errors="ignore").decode()  # Half an emoji can be neither stored nor sent.
+    return whole_characters(text)

@@ -2,6 +2,8 @@
 
 import re
 
+from ...unicode import whole_characters
+
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _ESCAPED = re.compile(r"\\([*_#`~\[\]])")
 _SHELTER = 0xFDD0  # Noncharacters, which stand in for escaped marks while the others are read.
@@ -36,12 +38,12 @@ _PING = re.compile(
     r"@(?=\s?(?:全体|全體|所有人|(?:all|everyone|here)(?![\w.-]*\.\w)(?![a-z])))|\[(?=\s*CQ\s*:)",
     re.IGNORECASE,
 )
-_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\u2060\ufeff\ufdd0-\ufdef\ud800-\udfff]")
+_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\u2060\ufeff\ufdd0-\ufdef]")
 
 
 def storable(text: str) -> str:
     """Less half characters, which cannot be stored, and unseen ones, which could hide a marker."""
-    return _UNSEEN.sub("", re.sub("\r\n?", "\n", text))
+    return _UNSEEN.sub("", re.sub("\r\n?", "\n", whole_characters(text)))
 
 
 def without_pings(text: str) -> str:
@@ -50,7 +52,7 @@ def without_pings(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    text = _UNSEEN.sub("", text)
+    text = _UNSEEN.sub("", whole_characters(text))
     text = _ESCAPED.sub(lambda mark: chr(_SHELTER + _ESCAPABLE.index(mark[1])), text)
     text = _FACTOR.sub(lambda factor: factor[0].replace("*", chr(_SHELTER)), text)
     lines = (line.strip(" \t\xa0") for line in text.split("\n"))

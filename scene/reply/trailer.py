@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from ...unicode import whole_characters
 from .joining import FENCE_AFTER, joined
 from .loose_json import LooseJsonReader
 from .markers import ANY_MARKER, ANY_SECTION, MARKER
@@ -46,7 +47,7 @@ class SplitReply:
 
 def split_reply(text: str, prefill: str = "") -> SplitReply:
     """The story, as the model marked it up, and the trailer. Thinking is in neither."""
-    text = without_thinking(text.encode(errors="ignore").decode(), prefill)
+    text = without_thinking(whole_characters(text), prefill)
     text = _FULL_WIDTH.sub(lambda wide: wide[0].translate(_NARROW), text)
     trailer = Trailer()
     nested: list[str] = []  # The story, if the model has made its whole reply one object.

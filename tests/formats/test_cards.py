@@ -112,9 +112,9 @@ def test_numbers_may_be_text():
     assert parse_card(raw).depth_prompt == DepthPrompt("下雨", 2, "user")
 
 
-def test_half_an_emoji_is_replaced():
+def test_half_an_emoji_is_dropped():
     assert read(b'{"name": "a\\ud83d", "description": "\\ud83d\\ude00"}') == CharacterCard(
-        "a\ufffd", "😀"
+        "a", "😀"
     )
 
 
