@@ -48,13 +48,8 @@ def last_with_text(blocks: Sequence[Block]) -> Block | None:
 
 
 def _unsent_history(budget: TokenBudget) -> int:
-    count = 0
-    for block, tokens in zip(budget.blocks, budget.tokens, strict=True):
-        if block.position == "history":
-            if tokens:
-                break
-            count += 1
-    return count
+    history = [n for n, block in enumerate(budget.blocks) if block.position == "history"]
+    return next((count for count, n in enumerate(history) if budget.tokens[n]), len(history))
 
 
 def _merge(budget: TokenBudget, rules: AssemblyRules) -> tuple[list[Message], list[int]]:

@@ -20,9 +20,8 @@ class CompiledPreset:
     preset: Preset
     styles: tuple[PresetEntry, ...]
     style_names: Mapping[str, str]  # By identifier, those that are shown shorter.
-    groups: Mapping[
-        str, ExclusiveGroup
-    ]  # By the identifier of each member. The styles are one group.
+    # By the identifier of each member. The styles are one group.
+    groups: Mapping[str, ExclusiveGroup]
     adult: frozenset[str]  # Identifiers of the entries that are marked adult by name.
     dividers: frozenset[str]  # Identifiers of the empty entries that are not slots to fill in.
     style_frames: frozenset[str]  # Identifiers of the entries that open and close the styles.
@@ -60,7 +59,7 @@ def compile_preset(raw: Any, name: str) -> CompiledPreset:
         ),
         style_frames=frozenset(find_frames(sections, found)),
         spanning_tags=frozenset(
-            tag.name for (_, tag), _ in pairs if tag.standing is TagIsolation.ALONE
+            tag.name for (_, tag), _ in pairs if tag.isolation is TagIsolation.ALONE
         ),
         adult=find_adult(preset, sections),
     )

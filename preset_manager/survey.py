@@ -20,13 +20,11 @@ _ROOM = 10**7  # Tokens: the trial has no budget.
 @dataclass(frozen=True)
 class PresetSurvey:
     tokens: int  # Each turn, before the card, the lore and the history.
-    left_out: tuple[
-        PresetEntry, ...
-    ]  # Switched on and with text, but skipped by the `scene` layout.
+    # Switched on and with text, but skipped by the `scene` layout.
+    left_out: tuple[PresetEntry, ...]
     left_out_tokens: int
-    changing: tuple[
-        PresetEntry, ...
-    ]  # Sent with a new text each turn, which spoils a provider's cache.
+    # Sent with a new text each turn, which spoils a provider's cache.
+    changing: tuple[PresetEntry, ...]
     reshaped: bool  # It speaks in other roles or inside the history, which `scene` flattens.
 
 

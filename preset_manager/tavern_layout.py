@@ -9,7 +9,7 @@ from ..assembler.blocks import AssemblyRules, Block, Role
 from ..messages import Language, Text
 from ..tavern.preset import PresetEntry
 from ..tavern.spaces import trim
-from .expansion import ExpandedTurn
+from .expansion.results import ExpandedTurn
 from .inputs import NOTE_AFTER_MAIN, NOTE_BEFORE_MAIN, NOTE_IN_CHAT, PromptSetup, TurnInputs
 from .selection import switched
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..messages import Text
 from ..tavern.lenient import as_flag, as_mapping
-from ..tavern.macros import has_template_code, unknown_macros
+from ..tavern.macros import unknown_macros
 from ..tavern.scripts import RegexScript, compile_find
 from .phrases import some_of
 
@@ -21,7 +21,7 @@ def unsupported(
     """One warning or none. `fields` are the file's own; `more` is what only its kind can have."""
     counts = {
         "preset.helper_scripts": _count_helper_scripts(fields or {}),
-        "preset.templates": sum(map(has_template_code, texts)),
+        "preset.templates": sum("<%" in text for text in texts),
         "preset.broken_scripts": sum(map(_is_broken, scripts)),
     }
     things = [Text(key, n=n) for key, n in counts.items() if n]

@@ -61,9 +61,8 @@ class PresetEntry:
 @dataclass(frozen=True, eq=False)
 class Preset:
     name: str
-    entries: Mapping[
-        str, PresetEntry
-    ]  # By identifier: those of `order`, then the rest as in the file.
+    # By identifier: those of `order`, then the rest as in the file.
+    entries: Mapping[str, PresetEntry]
     order: tuple[str, ...]  # Identifiers, switched on or not. Each is in `entries`, once.
     has_order: bool  # If false, `order` is SillyTavern's factory order.
     formats: PresetFormats

@@ -16,7 +16,7 @@ from ..messages import Text
 from .macros.engine import MacroEngine, holds_macros
 from .macros.inert import NAME_QUOTE, unescape_macros
 from .macros.limits import MacroLimitError, MacroMeter
-from .macros.table import MacroVolatility
+from .macros.table import Volatility
 from .memo import SizedCache
 from .scripts import RegexScript, ScriptPlacement, compile_find
 
@@ -36,16 +36,10 @@ _SHORTHAND = re.compile(
     r"(?=\s*+(?:\}\}|[<>]|[-+!]?=|\?\?|\|\||(?:\+\+|--)\s*+\}\}))"
 )
 _MATCH_MACRO = re.compile(re.escape("{{match}}"), re.IGNORECASE)
-_ESCAPES = {ord(sign): f"\\{sign}" for sign in ".^$*+?{}[]\\/|()"} | {
-    ord("\n"): r"\n",
-    ord("\r"): r"\r",
-}
+_ESCAPES = {ord(sign): f"\\{sign}" for sign in ".^$*+?{}[]\\/|()"}
+_ESCAPES |= {ord("\n"): r"\n", ord("\r"): r"\r"}
 
 _results: SizedCache[str] = SizedCache(RESULT_CHARACTERS)
-
-
-class _TooLongError(Exception):
-    pass
 
 
 @dataclass(eq=False)
@@ -127,11 +121,11 @@ class ScriptRunner:
         result, chance, meter = text, engine.chance, engine.variables.meter
         # A long history must not use up the preset's allowance.
         engine.variables.meter = MacroMeter()
-        repeatable = {MacroVolatility.FIXED}
+        repeatable = {Volatility.FIXED}
         if world.tidy and stage == "prompt":  # An old message reads the same on every turn.
             engine.chance = chance.steady(text)
-            repeatable |= set() if engine.chance is chance else {MacroVolatility.CHANCE}
-        engine.natures.clear()
+            repeatable |= set() if engine.chance is chance else {Volatility.CHANCE}
+        engine.volatilities.clear()
         with self._counting(counts):
             for step in chain:
                 skipped = step.is_resting or (step.failed_on and hash(result) in step.failed_on)
@@ -140,7 +134,7 @@ class ScriptRunner:
                         result = self._attempt(step, result, len(text) + MAX_GROWTH, outside)
         engine.chance, engine.variables.meter = chance, meter
         is_whole = self._seconds_left > 0 and not any(step.is_resting for step in chain)
-        if is_whole and engine.natures <= repeatable:
+        if is_whole and engine.volatilities <= repeatable:
             _results.put(key, result, len(text) + (0 if result is text else len(result)))
         return result
 
@@ -200,7 +194,7 @@ class ScriptRunner:
             self._fail(step, text, "macros.script_broken")
         except (TimeoutError, MemoryError):
             self._fail(step, text, "macros.script_hangs")
-        except (_TooLongError, MacroLimitError):
+        except MacroLimitError:
             self._fail(step, text, "macros.script_too_long")
         return text
 
@@ -221,7 +215,7 @@ class ScriptRunner:
             filled = self._fill(step, match, room, outside)
             room -= len(filled)
             if room < 0:
-                raise _TooLongError
+                raise MacroLimitError("macros.too_long", limit=MAX_GROWTH)
             return filled
 
         return pattern.sub(replacement, text, step.count, concurrent=True, timeout=SCRIPT_SECONDS)
@@ -234,7 +228,7 @@ class ScriptRunner:
             for unwanted in step.script.trim if captured else ():
                 captured = captured.replace(unescape_macros(engine.expand(unwanted)), "")
             if (room := room - len(captured)) < 0:
-                raise _TooLongError
+                raise MacroLimitError("macros.too_long", limit=MAX_GROWTH)
             if outside:
                 inert = engine.world.inert if step.has_macros else engine.world.with_names
                 captured = inert(captured)

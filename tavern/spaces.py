@@ -13,11 +13,8 @@ def dedent(text: str) -> str:
     """Trim, and take the first line's indent off every line."""
     lines = text.split("\n")
     indent = next((_indent(line) for line in lines if trim(line)), 0)
-    return trim(
-        "\n".join(
-            line[indent:] if _indent(line) >= indent else line.lstrip(SPACE) for line in lines
-        )
-    )
+    lines = [line[indent:] if _indent(line) >= indent else line.lstrip(SPACE) for line in lines]
+    return trim("\n".join(lines))
 
 
 def _indent(line: str) -> int:

@@ -61,9 +61,8 @@ class MessageExpander:
         """What the player sends."""
         if self.moment.input or self.setup.layout == "scene":
             return self.moment.input
-        return unescape_macros(
-            self.engine.expand(trim(self.setup.preset.preset.formats.send_if_empty))
-        )
+        stand_in = trim(self.setup.preset.preset.formats.send_if_empty)
+        return unescape_macros(self.engine.expand(stand_in))
 
     def stored_input(self, text: str) -> str:
         if self.moment.input_is_stored:

@@ -71,9 +71,8 @@ class ExpandedTurn:
     examples: Sequence[Sequence[ExampleTurn]]  # Blocks, those from lore included.
     example_heading: str
     new_chat: str
-    history: Sequence[
-        HistoryLine
-    ]  # Oldest first, ending with the input, if any. Some may be empty.
+    # Oldest first, ending with the input, if any. Some may be empty.
+    history: Sequence[HistoryLine]
     stored: Sequence[HistoryLine]  # The same messages before prompt-only scripts.
     input: str  # As it is stored.
     variables: Mapping[str, str]

@@ -163,9 +163,7 @@ def _note(
         inputs = moment.earlier // 2 + sum(line.role == "user" for line in lines)
         if note.interval <= 0 or not inputs or inputs % note.interval:
             return None
-    above, below = (
-        texts_at(lore, side) for side in (LorePosition.ABOVE_NOTE, LorePosition.BELOW_NOTE)
-    )
+    above, below = texts_at(lore, LorePosition.ABOVE_NOTE), texts_at(lore, LorePosition.BELOW_NOTE)
     text = "\n".join(["\n".join(above), note.content.replace("\r\n", "\n"), "\n".join(below)])
     return replace(note, content=text.removeprefix("\n").removesuffix("\n"))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...assembler.blocks import HISTORY_STEP, AssemblyRules, Block
 from ...log import logger
 from ...messages import Text
-from ..expansion import ExpandedTurn
+from ..expansion.results import ExpandedTurn
 from ..inputs import PromptSetup, TurnInputs
 from ..selection import styles_on
 from ..structure.traits import is_guide

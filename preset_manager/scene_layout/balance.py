@@ -111,10 +111,8 @@ class _Surroundings:
 
     def hold_only_style(self, start: int, end: int) -> bool:
         """A few words in the two entries that hold the tags do not count."""
-        first, last = (
-            self._first[self._shards[start].index + 1],
-            self._first[self._shards[end].index],
-        )
+        first = self._first[self._shards[start].index + 1]
+        last = self._first[self._shards[end].index]
         return (
             self.hold_style(start, end)
             and self._others[first] == self._others[last]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...assembler.blocks import Block
 from ...messages import Text
-from ..expansion import ExpandedLore, ExpandedTurn
+from ..expansion.results import ExpandedLore, ExpandedTurn
 from ..inputs import NOTE_IN_CHAT, PromptSetup
 
 LORE_PRIORITY = 70

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import dropwhile
 
 from ...tavern.preset import BUILT_IN
-from ..expansion import ExpandedEntry
+from ..expansion.results import ExpandedEntry
 from ..inputs import PromptSetup
 from ..selection import styles_on, switched
 from ..structure.traits import GUIDE, STYLE_TAG, is_guide

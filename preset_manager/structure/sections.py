@@ -31,7 +31,7 @@ def sections_of(preset: Preset, pairs: Sequence[tuple[Located, Located]]) -> lis
     """`pairs` are the tags that span the entries of the order."""
     nesting: Counter[int] = Counter()
     for (start, tag), (end, _) in pairs:
-        if tag.standing is TagIsolation.ALONE and is_style_tag(tag.name):
+        if tag.isolation is TagIsolation.ALONE and is_style_tag(tag.name):
             nesting.update({start + 1: 1, end: -1} if end > start + 1 else {})
     depth = 0
     sections = [PresetSection()]

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class PromptTag(NamedTuple):  # Tags are hashed and sorted on every turn.
     end: int
     name: str
     closes: bool
-    standing: TagIsolation
+    isolation: TagIsolation
 
 
 Located = tuple[int, PromptTag]  # With the index of its text.
@@ -35,28 +35,23 @@ def pair_up(texts: Sequence[str]) -> tuple[list[tuple[Located, Located]], list[L
     """The pairs that span texts, and the tags on a line of their own that have no partner."""
     loose = [(index, tag) for index, text in enumerate(texts) for tag in _unsettled(text)]
     pairs: list[tuple[Located, Located]] = []
-    passes: list[tuple[TagIsolation, Callable[[str], str]]] = [
-        (worst, str) for worst in TagIsolation
-    ]
-    for worst, spelling in [*passes, (TagIsolation.ALONE, _loosely)]:
-        found = list(_match([item for item in loose if item[1].standing <= worst], spelling))
+    for worst, loosely in [*((worst, False) for worst in TagIsolation), (TagIsolation.ALONE, True)]:
+        found = list(_match([item for item in loose if item[1].isolation <= worst], loosely))
         paired = {item for pair in found for item in pair}
         loose = [item for item in loose if item not in paired]
         pairs += found
     spanning = sorted(pair for pair in pairs if pair[0][0] != pair[1][0] and _is_real(*pair))
-    return spanning, [item for item in loose if item[1].standing is TagIsolation.ALONE]
+    return spanning, [item for item in loose if item[1].isolation is TagIsolation.ALONE]
 
 
 def without_tags(text: str) -> str:
     return _TAG.sub("", text).strip()
 
 
-def _match(
-    tags: Sequence[Located], spelling: Callable[[str], str]
-) -> Iterator[tuple[Located, Located]]:
+def _match(tags: Sequence[Located], loosely: bool = False) -> Iterator[tuple[Located, Located]]:
     opened: dict[str, list[Located]] = defaultdict(list)
     for item in tags:
-        waiting = opened[spelling(item[1].name)]
+        waiting = opened[_loosely(item[1].name) if loosely else item[1].name]
         if not item[1].closes:
             waiting.append(item)
         elif waiting:
@@ -65,8 +60,8 @@ def _match(
 
 def _is_real(opener: Located, closer: Located) -> bool:
     """Two mentions of a tag, in the sentences of two entries, enclose nothing."""
-    standings = (opener[1].standing, closer[1].standing)
-    return TagIsolation.ALONE in standings or TagIsolation.IN_TEXT not in standings
+    isolations = (opener[1].isolation, closer[1].isolation)
+    return TagIsolation.ALONE in isolations or TagIsolation.IN_TEXT not in isolations
 
 
 def _loosely(name: str) -> str:
@@ -87,23 +82,17 @@ def _unsettled(text: str) -> tuple[PromptTag, ...]:
 
 
 def _less_pairs(tags: list[PromptTag], worst: TagIsolation) -> list[PromptTag]:
-    pairs = _match([(0, tag) for tag in tags if tag.standing <= worst], str)
+    pairs = _match([(0, tag) for tag in tags if tag.isolation <= worst])
     paired = {tag for pair in pairs for _, tag in pair}
     return [tag for tag in tags if tag not in paired]
 
 
 def _tags_of_line(line: str, offset: int) -> Iterator[PromptTag]:
-    alone = not without_tags(line)
+    is_bare = not without_tags(line)
     first, last = len(line) - len(line.lstrip()), len(line.rstrip())
     for match in _TAG.finditer(line):
         at_edge = match.start() == first or match.end() == last
-        standing = (
-            TagIsolation.ALONE
-            if alone
-            else TagIsolation.AT_EDGE
-            if at_edge
-            else TagIsolation.IN_TEXT
-        )
-        yield PromptTag(
-            offset + match.start(), offset + match.end(), match[2], bool(match[1]), standing
-        )
+        among_words = TagIsolation.AT_EDGE if at_edge else TagIsolation.IN_TEXT
+        isolation = TagIsolation.ALONE if is_bare else among_words
+        start, end = offset + match.start(), offset + match.end()
+        yield PromptTag(start, end, match[2], bool(match[1]), isolation)

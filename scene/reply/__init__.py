@@ -7,13 +7,12 @@ from .panels import SidePanel
 from .plain import storable, without_pings
 from .sections import ToolCall, Trailer
 from .thinking import without_thinking
-from .trailer import SplitReply, split_reply
+from .trailer import split_reply
 
 __all__ = [
     "MARKER",
     "CleanedReply",
     "SidePanel",
-    "SplitReply",
     "ToolCall",
     "Trailer",
     "clean",

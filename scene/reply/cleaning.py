@@ -92,9 +92,8 @@ class _Writer:
 
     def __init__(self, root: MarkupElement) -> None:
         self.aside: list[MarkupElement] = []
-        self.hidden: list[
-            MarkupElement
-        ] = []  # Those that a person could read, if there is nothing else.
+        # Those that a person could read, if there is nothing else.
+        self.hidden: list[MarkupElement] = []
         self.story = finished(self._write(root))
 
     def _write(self, element: MarkupElement) -> str:

@@ -142,11 +142,8 @@ class LooseJsonReader:
                 whole = False
             if self.position == start:
                 self.position, self.broken = before, True
-        return (
-            items
-            if whole and not self.broken and all(map(is_whole, items))
-            else TruncatedList(items)
-        )
+        whole &= not self.broken and all(map(is_whole, items))
+        return items if whole else TruncatedList(items)
 
     def _next(self) -> int:
         """Where the next token starts. Beyond a blank line, only if it is surely JSON."""

@@ -1,10 +1,9 @@
 """What a tag's name says about its content. Every preset invents its own, so these are stems."""
 
 import re
+from functools import partial
 
-
-def _names(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
+_names = partial(re.compile, flags=re.IGNORECASE)
 
 
 def _words(text: str) -> frozenset[str]:

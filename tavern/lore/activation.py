@@ -57,9 +57,8 @@ def activate(
             if full and not entry.ignore_budget:
                 continue
             search.settled.add(candidate.address)
-            if not (
-                candidate.sticky or entry.probability >= 100 or chance.passes(entry.probability)
-            ):
+            certain = candidate.sticky or entry.probability >= 100
+            if not (certain or chance.passes(entry.probability)):
                 continue
             text = expand(entry.content)
             budget -= count_tokens(text + "\n")

@@ -56,12 +56,8 @@ def _listed(entries: object) -> list[tuple[str, Mapping[str, Any]]]:
 
 def _from_card_entry(raw: Mapping[str, Any]) -> Mapping[str, Any]:
     """A card keeps most world-info settings under `extensions`, in snake case."""
-    settings: dict[str, Any] = {
-        "position": LorePosition.BEFORE
-        if raw.get("position") == "before_char"
-        else LorePosition.AFTER,
-        "useProbability": True,
-    }
+    position = LorePosition.BEFORE if raw.get("position") == "before_char" else LorePosition.AFTER
+    settings: dict[str, Any] = {"position": position, "useProbability": True}
     for name, value in as_mapping(raw.get("extensions")).items():
         first, *rest = name.split("_")
         if value is not None:
@@ -100,9 +96,7 @@ def _entry(key: str, raw: Mapping[str, Any]) -> LoreEntry:
         keywords=keywords,
         secondary=_keywords(get("keysecondary")),
         selective=as_flag(get("selective")),
-        logic=SecondaryKeyLogic(logic)
-        if 0 <= logic < len(SecondaryKeyLogic)
-        else SecondaryKeyLogic.ANY,
+        logic=SecondaryKeyLogic(logic if 0 <= logic < len(SecondaryKeyLogic) else 0),
         case_sensitive=as_flag(get("caseSensitive")),
         whole_words=as_flag(get("matchWholeWords"), True),
         scan_depth=min(max(as_int(get("scanDepth"), 2), 0), MAX_SCAN_DEPTH),
@@ -110,9 +104,7 @@ def _entry(key: str, raw: Mapping[str, Any]) -> LoreEntry:
         characters=as_texts(characters.get("names")),
         except_characters=excludes,
         order=as_number(get("order"), 100),
-        position=LorePosition(position)
-        if 0 <= position < len(LorePosition)
-        else LorePosition.BEFORE,
+        position=LorePosition(position if 0 <= position < len(LorePosition) else 0),
         depth=max(as_int(get("depth"), 4), 0),
         role=as_role(get("role")),
         outlet=as_text(get("outletName")),

@@ -13,7 +13,7 @@ from ..spaces import SPACE, dedent, trim
 from .inert import escape_macros, unescape_macros
 from .limits import check_depth
 from .syntax import OLD_NAME, VARIABLE, MacroCall, Nodes, VariableShorthand, modernise, parse
-from .table import MACROS, TRIM, BadArgumentError, Macro, MacroVolatility
+from .table import MACROS, TRIM, BadArgumentError, Macro, Volatility
 from .tidying import pair_braces, without_template_code
 from .values import is_true, print_number, to_number
 from .variables import MacroVariables
@@ -57,9 +57,8 @@ class MacroEngine:
         self.user = _inert_name(world.user)
         self.char = _inert_name(world.char)
         self.outlets: dict[str, str] = {}
-        self.natures: set[MacroVolatility] = (
-            set()
-        )  # Of the macros that ran, for whoever caches a result.
+        # Of the macros that ran, for whoever caches a result.
+        self.volatilities: set[Volatility] = set()
         self.offset = 0  # Of the running macro, in its text.
         self._depth = 0
         self._fields: dict[str, str] | None = {}  # Printed so far; None inside a card field.
@@ -130,7 +129,8 @@ class MacroEngine:
     def _call(self, call: MacroCall) -> str:
         macro, tidy = MACROS.get(call.name), self.world.tidy
         if call.name in self.world.outside and not call.arguments and not call.closes:
-            macro = _outside_macro(self.world.outside[call.name])
+            text = self.world.inert(self.world.outside[call.name])
+            macro = Macro(lambda _: text, volatility=Volatility.CHANGING)
         if call.closes or (call.misplaced and not tidy):
             return "" if macro and tidy else call.source
         if call.name == "if":
@@ -152,7 +152,7 @@ class MacroEngine:
         return self._apply(call, macro, values)
 
     def _apply(self, call: MacroCall, macro: Macro, values: Sequence[str]) -> str:
-        self.natures.add(macro.nature)
+        self.volatilities.add(macro.volatility)
         self.offset = call.offset
         try:
             if not macro.takes(len(values)):
@@ -160,9 +160,9 @@ class MacroEngine:
             text = macro.run(self, *values) or ""
         except BadArgumentError:
             return "" if self.world.tidy else _as_written(call, values)
-        if macro.nature is MacroVolatility.SILENT:
+        if macro.volatility is Volatility.SILENT:
             self.variables.trace.changing = False
-        elif macro.nature in (MacroVolatility.CHANCE, MacroVolatility.CHANGING):
+        elif macro.volatility in (Volatility.CHANCE, Volatility.CHANGING):
             self.variables.trace.changing = True
         return text
 
@@ -202,7 +202,7 @@ class MacroEngine:
 
     def _shorthand(self, node: VariableShorthand) -> str:
         variables, key, sign = self.variables, node.key, node.operator
-        self.natures.add(MacroVolatility.STEADY)
+        self.volatilities.add(Volatility.STEADY)
         if not sign:
             return variables.get(key)
         if sign in ("++", "--"):
@@ -216,9 +216,8 @@ class MacroEngine:
             return value
         value = trim(self._run(node.value))
         if sign in ("==", "!="):
-            return str(
-                (unescape_macros(variables.get(key)) == unescape_macros(value)) == (sign == "==")
-            ).lower()
+            equal = unescape_macros(variables.get(key)) == unescape_macros(value)
+            return str(equal == (sign == "==")).lower()
         if sign in _COMPARISONS:
             return str(_COMPARISONS[sign](to_number(variables.get(key)), to_number(value))).lower()
         if sign == "=":
@@ -229,10 +228,6 @@ class MacroEngine:
             variables.add(key, print_number(-number))
         variables.trace.changing = False
         return ""
-
-
-def _outside_macro(text: str) -> Macro:
-    return Macro(lambda engine: engine.world.inert(text), nature=MacroVolatility.CHANGING)
 
 
 def _inert_name(name: str) -> str:

@@ -20,9 +20,12 @@ TRIM = "{{trim}}"
 _DICE = re.compile(r"(?:([1-9][0-9]{0,8})?d)?([1-9][0-9]{0,17})([+-][0-9]{1,18})?", re.IGNORECASE)
 
 
-class MacroVolatility(
-    IntEnum
-):  # A plain Enum is slow to hash, and each macro that runs adds one to a set.
+class Volatility(IntEnum):
+    """How a macro's result varies, which decides what may be cached.
+
+    An `IntEnum`, because a plain one is slow to hash and each macro that runs adds one to a set.
+    """
+
     FIXED = auto()  # Depends only on its arguments and the two names.
     STEADY = auto()  # As a rule the same on the next turn.
     SILENT = auto()  # Prints nothing, whatever its arguments hold.
@@ -50,7 +53,7 @@ class Macro:
     run: Callable[..., str | None]  # Takes the engine, then each argument.
     least: int = 0
     most: int | None = 0  # None for a list of options.
-    nature: MacroVolatility = MacroVolatility.STEADY
+    volatility: Volatility = Volatility.STEADY
 
     def takes(self, count: int) -> bool:
         return count >= self.least and (self.most is None or count <= self.most)
@@ -102,30 +105,32 @@ def _examples(engine: _Engine) -> str:
     return "".join(f"<START>\n{block}\n" for block in example_blocks(engine.card_field("examples")))
 
 
-def _chat_range(engine: _Engine) -> str:
-    return f"0-{engine.world.messages - 1}" if engine.world.messages else ""
-
-
 def _last_id(engine: _Engine) -> str:
     return str(engine.world.messages - 1) if engine.world.messages else ""
 
 
 def _fixed(text: str, arguments: int = 0) -> Macro:
-    return Macro(lambda *_: text, arguments, arguments, MacroVolatility.FIXED)
+    return _pure(lambda *_: text, arguments, arguments)
+
+
+def _pure(run: Callable[..., str], least: int = 0, most: int = 0) -> Macro:
+    return Macro(run, least, most, Volatility.FIXED)
+
+
+def _changing(run: Callable[..., str | None], least: int = 0, most: int = 0) -> Macro:
+    return Macro(run, least, most, Volatility.CHANGING)
 
 
 def _field(name: str) -> Macro:
     return Macro(lambda engine: engine.card_field(name))
 
 
-def _date(pattern: str, nature: MacroVolatility = MacroVolatility.STEADY) -> Macro:
-    return Macro(lambda engine: format_date(engine.world.now, pattern), nature=nature)
+def _date(pattern: str, volatility: Volatility = Volatility.STEADY) -> Macro:
+    return Macro(lambda engine: format_date(engine.world.now, pattern), volatility=volatility)
 
 
 def _last(role: str) -> Macro:
-    return Macro(
-        lambda e: e.world.inert(e.world.last.get(role, "")), nature=MacroVolatility.CHANGING
-    )
+    return _changing(lambda e: e.world.inert(e.world.last.get(role, "")))
 
 
 def _variable_macros(word: str, sign: str) -> dict[str, Macro]:
@@ -135,7 +140,7 @@ def _variable_macros(word: str, sign: str) -> dict[str, Macro]:
         return sign + unescape_macros(name)
 
     def writer(run: Callable[..., None], count: int) -> Macro:
-        return Macro(run, count, count, MacroVolatility.SILENT)
+        return Macro(run, count, count, Volatility.SILENT)
 
     return {
         f"set{word}": writer(lambda e, name, value: e.variables.set(key(name), value), 2),
@@ -164,10 +169,8 @@ _INSTRUCT_PARTS = """
 """
 
 _BY_NAMES: dict[str, Macro] = {
-    "user notChar": Macro(lambda e: e.user, nature=MacroVolatility.FIXED),
-    "char group groupNotMuted charIfNotGroup": Macro(
-        lambda e: e.char, nature=MacroVolatility.FIXED
-    ),
+    "user notChar": _pure(lambda e: e.user),
+    "char group groupNotMuted charIfNotGroup": _pure(lambda e: e.char),
     # The card.
     "description charDescription": _field("description"),
     "personality charPersonality": _field("personality"),
@@ -183,48 +186,39 @@ _BY_NAMES: dict[str, Macro] = {
     "greeting charFirstMessage": Macro(_greeting, 0, 1),
     "original": Macro(lambda e: e.take_original()),
     "authorsNote": Macro(lambda e: e.world.note),
-    "outlet": Macro(
-        lambda e, name: e.outlets.get(unescape_macros(name)), 1, 1, MacroVolatility.CHANGING
-    ),
+    "outlet": _changing(lambda e, name: e.outlets.get(unescape_macros(name)), 1, 1),
     # The chat.
     "lastMessage": _last("any"),
     "lastUserMessage": _last("user"),
     "lastCharMessage": _last("char"),
-    "lastMessageId": Macro(_last_id, nature=MacroVolatility.CHANGING),
-    "allChatRange": Macro(_chat_range, nature=MacroVolatility.CHANGING),
+    "lastMessageId": _changing(_last_id),
+    "allChatRange": _changing(lambda e: f"0-{_last_id(e)}" if e.world.messages else ""),
     "maxContext maxContextTokens": Macro(lambda e: str(e.world.context_tokens)),
     "maxResponse maxResponseTokens": Macro(lambda e: str(e.world.reply_tokens)),
     "maxPrompt maxPromptTokens": Macro(
         lambda e: str(e.world.context_tokens - e.world.reply_tokens)
     ),
     # Text. The engine itself runs `if`, because only one branch may run.
-    "newline": Macro(lambda e, count="1": _repeat("\n", count), 0, 1, MacroVolatility.FIXED),
-    "space": Macro(lambda e, count="1": _repeat(" ", count), 0, 1, MacroVolatility.FIXED),
-    "reverse": Macro(lambda e, text: escape_like(text, text[::-1]), 1, 1, MacroVolatility.FIXED),
-    "trim": Macro(lambda *_: TRIM, 0, 1, MacroVolatility.FIXED),
-    "// comment banned": Macro(lambda *_: "", 1, 1, MacroVolatility.SILENT),
+    "newline": _pure(lambda e, count="1": _repeat("\n", count), 0, 1),
+    "space": _pure(lambda e, count="1": _repeat(" ", count), 0, 1),
+    "reverse": _pure(lambda e, text: escape_like(text, text[::-1]), 1, 1),
+    "trim": _pure(lambda *_: TRIM, 0, 1),
+    "// comment banned": Macro(lambda *_: "", 1, 1, Volatility.SILENT),
     "if": _fixed("", 2),
     "noop else": _fixed(""),
     # Chance and time.
     "random": Macro(
-        lambda e, *options: e.chance.pick(_options(options)), 0, None, MacroVolatility.CHANCE
+        lambda e, *options: e.chance.pick(_options(options)), 0, None, Volatility.CHANCE
     ),
     "pick": Macro(_pick, 0, None),
-    "roll": Macro(_roll, 1, 1, MacroVolatility.CHANCE),
-    "time": Macro(lambda e, zone="": clock_time(e.world.now, zone), 0, 1, MacroVolatility.CHANGING),
-    "isotime": _date("HH:mm", MacroVolatility.CHANGING),
+    "roll": Macro(_roll, 1, 1, Volatility.CHANCE),
+    "time": _changing(lambda e, zone="": clock_time(e.world.now, zone), 0, 1),
+    "isotime": _date("HH:mm", Volatility.CHANGING),
     "date": _date("LL"),
     "weekday": _date("dddd"),
     "isodate": _date("YYYY-MM-DD"),
-    "datetimeformat": Macro(
-        lambda e, form: format_date(e.world.now, form), 1, 1, MacroVolatility.CHANGING
-    ),
-    "timeDiff": Macro(
-        lambda e, a, b: time_between(unescape_macros(a), unescape_macros(b)),
-        2,
-        2,
-        MacroVolatility.FIXED,
-    ),
+    "datetimeformat": _changing(lambda e, form: format_date(e.world.now, form), 1, 1),
+    "timeDiff": _pure(lambda e, a, b: time_between(unescape_macros(a), unescape_macros(b)), 2, 2),
     **_variable_macros("var", LOCAL),
     **_variable_macros("globalvar", GLOBAL),
     # About SillyTavern's own interface: these print what a fresh install does.
@@ -237,9 +231,7 @@ _BY_NAMES: dict[str, Macro] = {
     ),
     "lastGenerationType": _fixed("normal"),
     "isMobile": _fixed("false"),
-    "hasExtension": Macro(
-        lambda e, name: str(name.lower() == "regex").lower(), 1, 1, MacroVolatility.FIXED
-    ),
+    "hasExtension": _pure(lambda e, name: str(name.lower() == "regex").lower(), 1, 1),
     "chatStart exampleSeparator chatSeparator": _fixed("***"),
     **{f"instruct{part}": _fixed("") for part in _INSTRUCT_PARTS.split()},
     "reasoningPrefix": _fixed("<think>"),

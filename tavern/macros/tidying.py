@@ -17,10 +17,6 @@ _UP_TO_BRACE = re.compile(rf"[^:|{{}}{SPACE}]*+(?=\{{)")
 Edit = tuple[int, int, str]  # Start, width and replacement.
 
 
-def has_template_code(text: str) -> bool:
-    return "<%" in text
-
-
 def without_template_code(text: str) -> str:
     """Drop EJS tags, which only an extension of SillyTavern can run."""
     return _TEMPLATE_CODE.sub("", text)

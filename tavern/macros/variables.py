@@ -98,9 +98,8 @@ class MacroVariables:
         value, index = self.get(key), unescape_macros(index)
         match _decode(value):
             case dict(members):
-                item = next(
-                    (v for name, v in members.items() if unescape_macros(name) == index), ""
-                )
+                named = (v for name, v in members.items() if unescape_macros(name) == index)
+                item = next(named, "")
             case list(items):
                 position = _position(index)
                 item = items[position] if position in range(len(items)) else ""
