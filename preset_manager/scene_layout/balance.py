@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, groupby
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ...tavern.preset import PresetEntry
 from ..structure.tags import Located, pair_up, without_tags
@@ -15,8 +16,7 @@ Part = Literal["main", "guidelines", "style", "late", "skipped"]
 _OLD_MACROS = ("user", "char", "bot")
 
 
-@dataclass(slots=True)  # Not frozen, like `Block`: a turn makes hundreds.
-class EntryText:
+class EntryText(NamedTuple):
     entry: PresetEntry
     text: str
     part: Part
@@ -33,13 +33,14 @@ class _Shard:
     opener: "_Shard | None" = None  # Of a closing tag.
 
 
+@lru_cache(maxsize=32)  # Most presets print the same on every turn.
 def balance(
-    pieces: Sequence[EntryText],
-    styles: Collection[str],
-    spanning: Collection[str],
+    pieces: tuple[EntryText, ...],
+    styles: frozenset[str],
+    spanning: frozenset[str],
     *,
     main_leads: bool,
-) -> list[EntryText]:
+) -> Sequence[EntryText]:
     """The pieces again, in order and none empty, each pair of tags now within one part.
 
     `styles` identifies the styles in force, and `spanning` names the tags that the preset pairs

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from itertools import dropwhile
 
 from ...tavern.preset import BUILT_IN
@@ -17,7 +16,7 @@ _FLAG = re.compile(r"[\d.+-]*|true|false|on|off|yes|no", re.IGNORECASE)
 
 def sort_into_parts(setup: PromptSetup, prompts: Sequence[ExpandedEntry]) -> list[EntryText]:
     """In the preset's order. What is not sent has the part "skipped"."""
-    styles = {style.identifier for style in styles_on(setup.preset, setup.selection)}
+    styles = frozenset(style.identifier for style in styles_on(setup.preset, setup.selection))
     if not setup.preset.preset.has_order:
         prompts = sorted(prompts, key=_rank_by_name)
     pieces = list(_pieces(setup, prompts, styles))
@@ -25,10 +24,8 @@ def sort_into_parts(setup: PromptSetup, prompts: Sequence[ExpandedEntry]) -> lis
     first = next((piece for piece in pieces if piece.text.strip()), None)
     main_leads = first is not None and first.part == "main" and setup.include_guidelines
     left_out = _left_out(setup)
-    return [
-        replace(piece, part="skipped") if piece.part in left_out else piece
-        for piece in balance(pieces, styles, setup.preset.spanning_tags, main_leads=main_leads)
-    ]
+    balanced = balance(tuple(pieces), styles, setup.preset.spanning_tags, main_leads=main_leads)
+    return [p._replace(part="skipped") if p.part in left_out else p for p in balanced]
 
 
 def _left_out(setup: PromptSetup) -> set[Part]:
@@ -91,9 +88,9 @@ def _with_variable_styles(
             holders = [i for i in readers if value in pieces[i].text]
             if not setup.include_style:
                 for i in holders:
-                    pieces[i] = replace(pieces[i], text=pieces[i].text.replace(value, ""))
+                    pieces[i] = pieces[i]._replace(text=pieces[i].text.replace(value, ""))
             elif not holders:
-                pieces[index] = replace(pieces[index], text=f"{pieces[index].text}\n{value}")
+                pieces[index] = pieces[index]._replace(text=f"{pieces[index].text}\n{value}")
     return pieces
 
 
