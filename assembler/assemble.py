@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .blocks import Assembly, AssemblyRules, Block, Message
+from .blocks import Assembly, AssemblyRules, Block, Message, PlacedBlock
 from .budget import TokenBudget
 
 _MERGED_ROLES = {"none": (), "system": ("system",), "same_role": ("system", "user", "assistant")}
@@ -11,17 +11,9 @@ _MERGED_ROLES = {"none": (), "system": ("system",), "same_role": ("system", "use
 def assemble(blocks: Sequence[Block], rules: AssemblyRules) -> Assembly:
     """Raises `UserError`, naming the largest, if the required blocks do not fit."""
     budget = TokenBudget(place(blocks), rules)
-    messages, holders = _merge(budget, rules)
-    cuts = [budget.cuts[index] for index in sorted(budget.cuts)]
-    return Assembly(
-        messages=messages,
-        tokens=sum(budget.tokens),
-        cuts=[cut for cut in cuts if cut.tokens],
-        history_dropped=_unsent_history(budget),
-        _blocks=budget.blocks,
-        _tokens=budget.tokens,
-        _holders=holders,
-    )
+    messages, placed = _merge(budget, rules)
+    cuts = [budget.cuts[index] for index in sorted(budget.cuts) if budget.cuts[index].tokens]
+    return Assembly(messages, sum(budget.tokens), cuts, _unsent_history(budget), placed)
 
 
 def place(blocks: Sequence[Block]) -> list[Block]:
@@ -52,10 +44,10 @@ def _unsent_history(budget: TokenBudget) -> int:
     return next((count for count, n in enumerate(history) if budget.tokens[n]), len(history))
 
 
-def _merge(budget: TokenBudget, rules: AssemblyRules) -> tuple[list[Message], list[int]]:
+def _merge(budget: TokenBudget, rules: AssemblyRules) -> tuple[list[Message], list[PlacedBlock]]:
     merging = _MERGED_ROLES[rules.merge]
     messages: list[Message] = []
-    holders: list[int] = []
+    placed: list[PlacedBlock] = []
     runs: dict[int, list[str]] = {}
     last = -1
     open_role = None  # The role of the last message, while more may join it.
@@ -74,7 +66,7 @@ def _merge(budget: TokenBudget, rules: AssemblyRules) -> tuple[list[Message], li
             if block.name:
                 messages[last]["name"] = block.name
             open_role = role if joins else None
-        holders.append(last)
+        placed.append(PlacedBlock(block, tokens, last))
     for index, texts in runs.items():
         messages[index]["content"] = rules.separator.join(texts)
-    return messages, holders
+    return messages, placed

@@ -1,8 +1,6 @@
 """What goes into the assembler, and what comes out. All of it can be written as JSON."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import compress
 from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict  # Pydantic refuses the standard one before Python 3.12.
@@ -96,12 +94,4 @@ class Assembly:
     tokens: int  # Estimated, times `AssemblyRules.token_scale`, like every count here.
     cuts: list[CutBlock]
     history_dropped: int  # How many of the oldest "history" blocks are not sent: cut, or empty.
-    _blocks: list[Block]  # All, in their places,
-    _tokens: list[int]  # with 0 for those that are not sent.
-    _holders: list[int]  # For each one that is, the index of its message.
-
-    @cached_property
-    def placed(self) -> list[PlacedBlock]:
-        """Only a trace needs these, and it can wait until the model has been asked."""
-        sent = compress(self._blocks, self._tokens)
-        return list(map(PlacedBlock, sent, filter(None, self._tokens), self._holders))
+    placed: list[PlacedBlock]

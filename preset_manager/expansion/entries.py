@@ -64,8 +64,6 @@ def last_pass(engine: MacroEngine, prompt: ExpandedEntry) -> ExpandedEntry:
     # A variable may turn out to change only after the entry that reads it.
     changing = prompt.changing or not prompt.reads.isdisjoint(engine.variables.changing)
     changing = changing and bool(text.strip())
-    if text is prompt.text and changing == prompt.changing:
-        return prompt
     return ExpandedEntry(prompt.entry, text, prompt.sets, prompt.reads, changing)
 
 

@@ -6,7 +6,7 @@ from ...assembler.tokens import estimate
 from ...messages import Text
 from ...tavern.lore.activation import BUDGET_SHARE, Timers, activate
 from ...tavern.lore.book import SCANNABLE, LoreEntry, LorePosition
-from ...tavern.lore.scan import LoreScanInput, scan_depth
+from ...tavern.lore.scan import LoreScanInput
 from ...tavern.macros.inert import unescape_macros
 from ...tavern.scripts import ScriptPlacement
 from ..inputs import HistoryLine
@@ -35,7 +35,7 @@ def find_lore(
         return plain
 
     names = {"user": setup.user, "assistant": setup.card.name, "system": "System"}
-    recent = history[max(0, len(history) - scan_depth(books)) :]
+    recent = history[max(0, len(history) - max(book.scan_depth for book in books)) :]
     activated = activate(
         books,
         LoreScanInput(

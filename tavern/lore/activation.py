@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from ..chance import Chance
@@ -129,35 +129,28 @@ class _Candidate(NamedTuple):
         return sum(self.sightings.seen(primary, entry)) + (found if counts else 0)
 
 
+@dataclass
 class _Search:
     """Finds the entries that each pass calls for."""
 
-    def __init__(
-        self,
-        books: Sequence[Lorebook],
-        sightings: Sequence[KeywordSightings],
-        scan: LoreScanInput,
-        switches: Mapping[str, bool],
-        timers: Timers,
-    ) -> None:
-        self._books = books
-        self._sightings = sightings
-        self._scan = scan
-        self._switches = switches
-        self._timers = timers
-        self._named = [*switches, *(name.partition(":")[2] for name in timers)]
-        self.settled: set[tuple[int, int]] = set()
+    books: Sequence[Lorebook]
+    sightings: Sequence[KeywordSightings]
+    scan: LoreScanInput
+    switches: Mapping[str, bool]
+    timers: Timers
+    settled: set[tuple[int, int]] = field(default_factory=set)
 
     def candidates(self, level: int | None) -> list[_Candidate]:
         """In order of precedence. `level` is the open level of recursion, None at first."""
         found = []
-        for number, (book, sightings) in enumerate(zip(self._books, self._sightings, strict=True)):
-            named = (book.places[key] for key in self._named if key in book.places)
+        keys = [*self.switches, *(name.partition(":")[2] for name in self.timers)]
+        for number, (book, sightings) in enumerate(zip(self.books, self.sightings, strict=True)):
+            named = (book.places[key] for key in keys if key in book.places)
             for place in sorted(sightings.triggered().union(book.constants, named)):
                 entry = book.entries[place]
                 if (number, place) in self.settled or not self._allowed(entry):
                     continue
-                sticky = f"sticky:{entry.key}" in self._timers
+                sticky = f"sticky:{entry.key}" in self.timers
                 candidate = _Candidate(entry, (number, place), sticky, sightings)
                 if sticky or (
                     self._due(entry, level) and (entry.constant or candidate.keywords_hold())
@@ -165,20 +158,20 @@ class _Search:
                     found.append(candidate)
         return sorted(
             found,
-            key=lambda c: (not c.sticky, not self._books[c.address[0]].of_card, -c.entry.order),
+            key=lambda c: (not c.sticky, not self.books[c.address[0]].of_card, -c.entry.order),
         )
 
     def _allowed(self, entry: LoreEntry) -> bool:
-        listed = self._scan.character in entry.characters
+        listed = self.scan.character in entry.characters
         return (
-            self._switches.get(entry.key, entry.enabled)
+            self.switches.get(entry.key, entry.enabled)
             and not entry.blocked
-            and self._scan.count >= entry.delay
+            and self.scan.count >= entry.delay
             and (not entry.characters or listed != entry.except_characters)
         )
 
     def _due(self, entry: LoreEntry, level: int | None) -> bool:
-        if entry.cooldown and f"cooldown:{entry.key}" in self._timers:
+        if entry.cooldown and f"cooldown:{entry.key}" in self.timers:
             return False
         if level is None:
             return not entry.recursion_level

@@ -23,15 +23,10 @@ _FIRST_MESSAGE = 2 << len(SCANNABLE)
 class LoreScanInput:
     """The texts in which keywords are looked for."""
 
-    messages: Sequence[str]  # The last `scan_depth(books)` or more, as `Name: text`, oldest first.
+    messages: Sequence[str]  # At least as many as any book scans, as `Name: text`, oldest first.
     count: int  # How many messages the whole chat has, the input included.
     fields: Mapping[str, str] = field(default_factory=dict)  # By the names in SCANNABLE.
     character: str = ""
-
-
-def scan_depth(books: Sequence[Lorebook]) -> int:
-    """How many of the last messages these books can read."""
-    return max((book.scan_depth for book in books), default=0)
 
 
 class RegexKeywordRunner:

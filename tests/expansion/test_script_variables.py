@@ -49,7 +49,8 @@ def test_each_reply_counts_once(layout, flags, name, macro):
         draft = draft_prompt(setup, moment_of(history=history, variables=scripted.variables))
         assert f"<{total}>" in sent(draft)
         assert "{{" not in sent(draft)
-        assert (variables := draft.variables) == {name: total}
+        variables = draft.variables
+        assert variables == {name: total}
 
 
 def test_a_script_with_both_flags_counts_once_beside_a_prompt_script(layout):
