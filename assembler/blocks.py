@@ -1,4 +1,4 @@
-"""What goes into the assembler, and what comes out. All of it can be written as JSON."""
+"""The assembler's inputs and results. All of them can be written as JSON."""
 
 from dataclasses import dataclass
 from typing import Literal, NotRequired
@@ -18,6 +18,8 @@ HISTORY_STEP = 0.5
 
 
 class Message(TypedDict):
+    """One message of a chat-completion request."""
+
     role: Role
     content: str
     name: NotRequired[str]
@@ -59,6 +61,8 @@ def name_for(block_id: str) -> Text | None:
 
 @dataclass(frozen=True)
 class AssemblyRules:
+    """How much room a prompt has, and how its blocks are cut and merged."""
+
     context_tokens: int
     reply_tokens: int
     merge: Merge = "none"  # Which neighbours become one message.
@@ -75,6 +79,8 @@ class AssemblyRules:
 
 @dataclass(slots=True)
 class PlacedBlock:
+    """A block that is sent, with its cost and the message that holds it."""
+
     block: Block  # As sent: a degraded block holds its shorter text.
     tokens: int
     message: int  # The index of the message that holds it.
@@ -82,6 +88,8 @@ class PlacedBlock:
 
 @dataclass(slots=True)
 class CutBlock:
+    """A block that was shortened or dropped, and why."""
+
     block: Block  # As given.
     form: Form  # What became of it.
     reason: Reason
@@ -90,6 +98,8 @@ class CutBlock:
 
 @dataclass(frozen=True)
 class Assembly:
+    """An assembled prompt: the messages, and what became of each block."""
+
     messages: list[Message]
     tokens: int  # Estimated, times `AssemblyRules.token_scale`, like every count here.
     cuts: list[CutBlock]

@@ -34,6 +34,8 @@ class _Section(BaseModel):
 
 
 class ContractModels(_Section):
+    """A contract's `model` section: which models the agent calls, and at what temperature."""
+
     task: Literal["story", "side"] = "side"
     primary: str = ""
     fallback: str = ""
@@ -41,6 +43,8 @@ class ContractModels(_Section):
 
 
 class ContractBudget(_Section):
+    """A contract's `budget` section: its changes to the `AssemblyRules`."""
+
     context_tokens: Tokens | None = None
     reply_tokens: Tokens | None = None
     history_step: Annotated[float, Field(ge=0, le=0.9)] | None = None
@@ -59,7 +63,7 @@ class ContractBudget(_Section):
 
 
 class ContractSource(_Section):
-    """What is None here stays as each block has it."""
+    """One source of an agent's prompt. A key that is None leaves each block's own value."""
 
     adapter: str = "given"
     text: str | dict[Language, str] = ""
@@ -73,6 +77,8 @@ class ContractSource(_Section):
 
 
 class AgentContract(_Section):
+    """One agent's prompt sources, their order, its budget and its models."""
+
     agent: str
     version: Annotated[int, Field(ge=1)]
     model: ContractModels = ContractModels()

@@ -1,4 +1,4 @@
-"""A preset with all that can be known of it before a chat makes its choices."""
+"""Analyse a preset once, before any chat makes its choices."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ from .structure.traits import FILL_IN
 
 @dataclass(frozen=True, eq=False)
 class CompiledPreset:
+    """A preset with what was inferred from it: styles, exclusive groups and adult entries."""
+
     name: str
     preset: Preset
     styles: tuple[PresetEntry, ...]

@@ -1,4 +1,4 @@
-"""What a prompt is built from: a setup that lasts, and the moment of one turn."""
+"""What a prompt is built from: a scene's lasting setup, and one turn's inputs."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ class HistoryLine:
 
 @dataclass(frozen=True)
 class AuthorsNote:
-    """The author's note."""
+    """SillyTavern's author's note: a text, where it is inserted, and how often."""
 
     content: str
     depth: int = 4
@@ -38,7 +38,7 @@ class AuthorsNote:
 
 @dataclass(frozen=True)
 class PromptSetup:
-    """The files and choices of a scene."""
+    """The preset, card, lore and choices from which a scene's prompts are built."""
 
     preset: CompiledPreset
     card: CharacterCard
@@ -62,7 +62,7 @@ class PromptSetup:
 
 @dataclass(frozen=True)
 class TurnInputs:
-    """All that differs from turn to turn."""
+    """What a prompt needs that differs from turn to turn."""
 
     input: str
     now: datetime
@@ -79,5 +79,5 @@ class TurnInputs:
     state: Mapping[str, str] = field(default_factory=dict)  # Outside text that `getvar` can read.
     macros: Mapping[str, str] = field(default_factory=dict)  # Outside text, as `engramSummaries`.
     timers: Timers = field(default_factory=dict)
-    standing: Sequence[Block] = ()  # Ours, the same each turn: the state protocol, the length.
-    passing: Sequence[Block] = ()  # Ours, for this turn only: state, recalled memory, a hint.
+    standing: Sequence[Block] = ()  # Added on every turn: the state protocol, the length.
+    passing: Sequence[Block] = ()  # For this turn only: state, recalled memory, a hint.

@@ -1,4 +1,4 @@
-"""Counts and lists of names, as answers about a preset word them."""
+"""Word token counts and lists of names for the answers about a preset."""
 
 from collections.abc import Sequence
 

@@ -32,6 +32,8 @@ _SAMPLERS = {
 
 @dataclass(frozen=True)
 class ImportReport:
+    """What the importer of a preset is told about it."""
+
     summary: Text  # As in "4 styles, about 7k tokens a turn".
     notes: list[Text]  # What else was found.
     warnings: list[Text]  # What is left out or cannot work.

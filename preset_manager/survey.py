@@ -19,6 +19,8 @@ _ROOM = 10**7  # Tokens: the trial has no budget.
 
 @dataclass(frozen=True)
 class PresetSurvey:
+    """What a preset costs each turn, and which entries the layout skips or changes."""
+
     tokens: int  # Each turn, before the card, the lore and the history.
     # Switched on and with text, but skipped by the `scene` layout.
     left_out: tuple[PresetEntry, ...]
@@ -30,8 +32,8 @@ class PresetSurvey:
 
 def survey(compiled: CompiledPreset, selection: EntrySelection, layout: Layout) -> PresetSurvey:
     setup = PromptSetup(compiled, CharacterCard(), selection, layout)
-    moment = TurnInputs(".", datetime.fromtimestamp(0, UTC), Chance.first(), _ROOM, 1)
-    expanded = expand(setup, moment)
+    inputs = TurnInputs(".", datetime.fromtimestamp(0, UTC), Chance.first(), _ROOM, 1)
+    expanded = expand(setup, inputs)
     prompts = [prompt for prompt in expanded.prompts if not prompt.entry.marker]
     if layout == "tavern":
         sent = [(prompt.entry, prompt.text) for prompt in prompts if not prompt.entry.lost]

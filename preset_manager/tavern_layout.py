@@ -22,7 +22,7 @@ MAX_NAME_LENGTH = 64
 
 
 def arrange(
-    setup: PromptSetup, moment: TurnInputs, expanded: ExpandedTurn
+    setup: PromptSetup, inputs: TurnInputs, expanded: ExpandedTurn
 ) -> tuple[list[Block], AssemblyRules]:
     blocks: list[Block] = []
     injected: list[Block] = []
@@ -44,14 +44,14 @@ def arrange(
             blocks += texts
     if chat_at is None:
         end = _before_prefill(blocks)
-        blocks[end:end] = [*moment.standing, *_passing(moment)]
+        blocks[end:end] = [*inputs.standing, *_passing(inputs)]
     else:
-        blocks[chat_at:chat_at] = _chat(setup, moment, expanded, injected)
+        blocks[chat_at:chat_at] = _chat(setup, inputs, expanded, injected)
     if not setup.prefill:
         blocks = _ending_with_user(blocks, setup.language)
     rules = AssemblyRules(
-        moment.context_tokens,
-        moment.reply_tokens,
+        inputs.context_tokens,
+        inputs.reply_tokens,
         merge="system" if setup.preset.preset.formats.squash_system_messages else "none",
         separator="\n",
         stop_at_overflow=True,
@@ -121,12 +121,12 @@ def _examples(setup: PromptSetup, expanded: ExpandedTurn) -> Iterator[Block]:
 
 
 def _chat(
-    setup: PromptSetup, moment: TurnInputs, expanded: ExpandedTurn, injected: list[Block]
+    setup: PromptSetup, inputs: TurnInputs, expanded: ExpandedTurn, injected: list[Block]
 ) -> list[Block]:
-    blocks = list(moment.standing)
+    blocks = list(inputs.standing)
     if text := expanded.new_chat:
         blocks.append(Block("new-chat", "preset", "system", text, required=True, never_merge=True))
-    history = _history(setup, moment, expanded)
+    history = _history(setup, inputs, expanded)
     injections = _injections(injected, expanded)
     last = place([*history[-1:], *(block for block in injections if block.depth == 0)])
     nudge = setup.preset.preset.formats.send_if_empty
@@ -138,10 +138,10 @@ def _chat(
         history = [Block("no-history", "history", "system", "", position="history", required=True)]
     elif history[-1].role == "user":
         new = [replace(history.pop(), id="input", source="input", required=True)]
-    return [*blocks, *history, *_passing(moment), *new, *injections]
+    return [*blocks, *history, *_passing(inputs), *new, *injections]
 
 
-def _history(setup: PromptSetup, moment: TurnInputs, expanded: ExpandedTurn) -> list[Block]:
+def _history(setup: PromptSetup, inputs: TurnInputs, expanded: ExpandedTurn) -> list[Block]:
     behavior = setup.preset.preset.formats.names_behavior
     names = prefixes = dict.fromkeys(ROLES_AT_A_DEPTH, "")
     if behavior == NAMES_AS_FIELD:
@@ -158,7 +158,7 @@ def _history(setup: PromptSetup, moment: TurnInputs, expanded: ExpandedTurn) -> 
             names[line.role],
             "history",
         )
-        for number, line in enumerate(expanded.history, moment.earlier)
+        for number, line in enumerate(expanded.history, inputs.earlier)
     ]
 
 
@@ -205,9 +205,9 @@ def _joined(own: list[Block], others: list[Block], order: int) -> Block:
     )
 
 
-def _passing(moment: TurnInputs) -> list[Block]:
+def _passing(inputs: TurnInputs) -> list[Block]:
     """As the user's, because some clients move a late system message to the top."""
-    return [replace(block, role="user", position="relative") for block in moment.passing]
+    return [replace(block, role="user", position="relative") for block in inputs.passing]
 
 
 def _before_prefill(blocks: Sequence[Block]) -> int:

@@ -26,6 +26,8 @@ _OLD_NAMES = {
 
 @dataclass(frozen=True)
 class DepthPrompt:
+    """A card's note that is injected into the history at a depth."""
+
     content: str = ""
     depth: int = 4
     role: Role = "system"
@@ -33,7 +35,10 @@ class DepthPrompt:
 
 @dataclass(frozen=True)
 class CharacterCard:
-    """Greetings are as written. Every other text is trimmed and has no `\\r`."""
+    """A character card of any version.
+
+    Greetings are as written. Every other text is trimmed and has no `\\r`.
+    """
 
     name: str = ""
     description: str = ""
@@ -61,8 +66,8 @@ def is_card(raw: Mapping[str, Any]) -> bool:
     if as_text(raw.get("spec")).startswith("chara_card"):
         return True
     fields = {*raw, *as_mapping(raw.get("data"))}
-    telling = {"description", "first_mes", "personality", "scenario", "mes_example"}
-    return "char_name" in fields or ("name" in fields and not fields.isdisjoint(telling))
+    typical = {"description", "first_mes", "personality", "scenario", "mes_example"}
+    return "char_name" in fields or ("name" in fields and not fields.isdisjoint(typical))
 
 
 def card_fields(raw: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -8,6 +8,8 @@ T = TypeVar("T")
 
 
 class Chance:
+    """The source of a turn's random choices: seeded, or pinned to the first option."""
+
     def __init__(self, random: Random | None) -> None:
         self._random = random
 

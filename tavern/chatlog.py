@@ -19,7 +19,7 @@ _OLD_DATES = ("%B %d, %Y %I:%M%p", "%Y-%m-%d@%Hh%Mm%Ss", "%Y-%m-%d @%Hh %Mm %Ss 
 
 @dataclass(frozen=True)
 class ChatLogLine:
-    """The role `system` is a narrator's line."""
+    """One message of a chat log. The role `system` is a narrator's line."""
 
     name: str
     role: Role

@@ -11,6 +11,8 @@ _START = "<START>"
 
 @dataclass(frozen=True)
 class ExampleTurn:
+    """What one speaker says in a card's example dialogue."""
+
     name: Speaker
     text: str
 

@@ -13,8 +13,9 @@ ENTRY_COST = 100  # What an entry weighs beyond its text, in characters.
 
 
 class SizedCache(Generic[V]):
-    """Two generations: when the young one is full, what was not used during it is let go.
+    """A cache that is bounded by the characters that it holds.
 
+    It has two generations: when the young one is full, what was not used during it is let go.
     Threads may share one. A race can lose an entry, which is then computed again.
     """
 

@@ -60,6 +60,8 @@ class PresetEntry:
 
 @dataclass(frozen=True, eq=False)
 class Preset:
+    """A chat-completion preset as its file has it: entries, order, samplers and scripts."""
+
     name: str
     # By identifier: those of `order`, then the rest as in the file.
     entries: Mapping[str, PresetEntry]

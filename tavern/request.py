@@ -9,6 +9,8 @@ from .lenient import as_flag, as_int, as_number, as_text
 
 @dataclass(frozen=True)
 class PresetFormats:
+    """A preset's templates around the card, lore and chat, and its message options."""
+
     new_chat: str = ""
     new_example_chat: str = ""
     lore: str = ""
@@ -21,7 +23,7 @@ class PresetFormats:
 
 @dataclass(frozen=True)
 class SamplerParams:
-    """None stands for a value that the preset does not give."""
+    """A preset's sampler values and token limits. None is a value that it does not give."""
 
     temperature: float | None = None
     top_p: float | None = None

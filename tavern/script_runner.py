@@ -78,6 +78,8 @@ def _step(script: RegexScript, find: str) -> _Step:
 
 
 class ScriptRunner:
+    """Runs a scene's regex scripts for one turn, and adds their failures to `problems`."""
+
     def __init__(
         self, scripts: Sequence[RegexScript], engine: MacroEngine, problems: list[Text]
     ) -> None:
@@ -114,15 +116,15 @@ class ScriptRunner:
         chain = self._chain(placement, stage, depth)
         if not chain or not text:
             return text
-        engine, world = self._engine, self._engine.world
-        key = (text, chain, outside, world.user, world.char, world.tidy, world.keeps_code)
+        engine, context = self._engine, self._engine.context
+        key = (text, chain, outside, context.user, context.char, context.tidy, context.keeps_code)
         if (result := _results.get(key)) is not None:
             return result
         result, chance, meter = text, engine.chance, engine.variables.meter
         # A long history must not use up the preset's allowance.
         engine.variables.meter = MacroMeter()
         repeatable = {Volatility.FIXED}
-        if world.tidy and stage == "prompt":  # An old message reads the same on every turn.
+        if context.tidy and stage == "prompt":  # An old message reads the same on every turn.
             engine.chance = chance.steady(text)
             repeatable |= set() if engine.chance is chance else {Volatility.CHANCE}
         engine.volatilities.clear()
@@ -230,7 +232,7 @@ class ScriptRunner:
             if (room := room - len(captured)) < 0:
                 raise MacroLimitError("macros.too_long", limit=MAX_GROWTH)
             if outside:
-                inert = engine.world.inert if step.has_macros else engine.world.with_names
+                inert = engine.context.inert if step.has_macros else engine.context.with_names
                 captured = inert(captured)
             parts += [captured, after or ""]
         if not step.has_macros:

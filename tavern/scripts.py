@@ -13,6 +13,8 @@ from .lenient import as_flag, as_int, as_number, as_text, as_texts
 
 
 class ScriptPlacement(IntEnum):
+    """The kinds of text that a regex script can apply to, as SillyTavern numbers them."""
+
     USER = 1
     REPLY = 2  # Every chat message that is not a player's.
     LORE = 5
@@ -20,7 +22,10 @@ class ScriptPlacement(IntEnum):
 
 @dataclass(frozen=True)
 class RegexScript:
-    """Two scripts are equal if all but the name is: that is how duplicates are found."""
+    """A find-and-replace rule of SillyTavern's Regex extension.
+
+    Two scripts are equal if all but the name is: that is how duplicates are found.
+    """
 
     name: str = field(compare=False)
     find: str

@@ -1,4 +1,4 @@
-"""A preset's entries through their passes: first alone, then in their places, then final."""
+"""Expand a preset's entries in three passes: their own text, markers and overrides, the rest."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -25,6 +25,7 @@ def entries_on(setup: PromptSetup) -> Sequence[PresetEntry]:
 
 
 def first_pass(engine: MacroEngine, entry: PresetEntry) -> ExpandedEntry:
+    """Expand the entry's own text, and note which variables it sets and reads."""
     trace = engine.variables.new_trace()
     try:
         text = engine.expand(entry.content)
@@ -42,7 +43,7 @@ def in_place(
 ) -> ExpandedEntry:
     """A marker gets its text, and a slot the card's override."""
     key = prompt.entry.identifier
-    if key in markers and (key != "personaDescription" or engine.world.card["persona"]):
+    if key in markers and (key != "personaDescription" or engine.context.card["persona"]):
         return replace(prompt, text=markers[key])
     if override := override_for(engine, prompt.entry, fields):
         return replace(prompt, text=engine.expand(override, original=prompt.text))
@@ -51,7 +52,7 @@ def in_place(
 
 def override_for(engine: MacroEngine, entry: PresetEntry, fields: Mapping[str, str]) -> str:
     key = entry.identifier
-    if key not in _OVERRIDES or entry.forbid_overrides or (engine.world.tidy and key != "main"):
+    if key not in _OVERRIDES or entry.forbid_overrides or (engine.context.tidy and key != "main"):
         return ""
     return fields[_OVERRIDES[key]]
 
@@ -60,13 +61,13 @@ def last_pass(engine: MacroEngine, prompt: ExpandedEntry) -> ExpandedEntry:
     if prompt.entry.injected and not prompt.entry.lost:
         text = unescape_macros(engine.expand_again(prompt.text))
     else:
-        text = settled(engine, prompt.text)
+        text = final_text(engine, prompt.text)
     # A variable may turn out to change only after the entry that reads it.
     changing = prompt.changing or not prompt.reads.isdisjoint(engine.variables.changing)
     changing = changing and bool(text.strip())
     return ExpandedEntry(prompt.entry, text, prompt.sets, prompt.reads, changing)
 
 
-def settled(engine: MacroEngine, text: str) -> str:
+def final_text(engine: MacroEngine, text: str) -> str:
     """In the scene layout, no macro reaches the model even by way of a variable."""
-    return unescape_macros(engine.expand_again(text) if engine.world.tidy else text)
+    return unescape_macros(engine.expand_again(text) if engine.context.tidy else text)

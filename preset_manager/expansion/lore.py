@@ -15,21 +15,21 @@ from .results import ExpandedLore
 
 
 def find_lore(
-    chat: MessageExpander, history: Sequence[HistoryLine], fields: Mapping[str, str]
+    expander: MessageExpander, history: Sequence[HistoryLine], fields: Mapping[str, str]
 ) -> tuple[list[ExpandedLore], Timers]:
-    """The texts still hold their guards. The engine learns what each outlet prints."""
-    setup, moment, engine = chat.setup, chat.moment, chat.engine
+    """Activate the turn's lore, and give the engine its outlets. The texts are still escaped."""
+    setup, inputs, engine = expander.setup, expander.moment, expander.engine
     books = [book for book in (setup.card.book, *setup.lorebooks) if book]
     if not books:
         return [], {}
-    guarded: dict[str, str] = {}
+    escaped: dict[str, str] = {}
     changing: set[str] = set()
 
     def expand(source: str) -> str:
         trace = engine.variables.new_trace()
         text = engine.expand(source)
         if (plain := unescape_macros(text)) != text:
-            guarded[plain] = text
+            escaped[plain] = text
         if trace.changing:
             changing.add(plain)
         return plain
@@ -40,24 +40,24 @@ def find_lore(
         books,
         LoreScanInput(
             [f"{names[line.role]}: {line.content}" for line in recent],
-            count=engine.world.messages,
+            count=engine.context.messages,
             fields={name: unescape_macros(fields[name]) for name in SCANNABLE},
             character=setup.card.name,
         ),
         switches=setup.lore_switches,
-        timers=moment.timers,
-        chance=moment.chance,
-        budget=(moment.context_tokens - moment.reply_tokens) * BUDGET_SHARE,
+        timers=inputs.timers,
+        chance=inputs.chance,
+        budget=(inputs.context_tokens - inputs.reply_tokens) * BUDGET_SHARE,
         expand=expand,
         count_tokens=estimate,
     )
-    chat.problems += [Text("macros.slow_key", key=key) for key in activated.slow_keys]
+    expander.problems += [Text("macros.slow_key", key=key) for key in activated.slow_keys]
     found = []
     outlets: dict[str, list[str]] = {}
     for entry, plain in activated.entries:
         depth = entry.depth if entry.position is LorePosition.AT_DEPTH else None
-        text = guarded.get(plain, plain)
-        text = chat.scripts.run(text, ScriptPlacement.LORE, "prompt", depth, outside=False)
+        text = escaped.get(plain, plain)
+        text = expander.scripts.run(text, ScriptPlacement.LORE, "prompt", depth, outside=False)
         if text and entry.position is LorePosition.OUTLET:
             outlets.setdefault(entry.outlet, []).append(text)
         elif text:

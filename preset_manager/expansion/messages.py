@@ -1,4 +1,4 @@
-"""A chat's messages on their way into the store, the prompt and the chat."""
+"""Run macros and regex scripts on chat messages, for storing, for the prompt and for display."""
 
 import re
 from collections.abc import Sequence
@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import islice
 
 from ...messages import Text
+from ...tavern.macros.context import MacroContext
 from ...tavern.macros.engine import MacroEngine
 from ...tavern.macros.inert import unescape_macros
 from ...tavern.macros.variables import MacroVariables
-from ...tavern.macros.world import MacroContext
 from ...tavern.script_runner import ScriptRunner
 from ...tavern.scripts import ScriptPlacement
 from ...tavern.spaces import trim
@@ -19,19 +19,19 @@ _SPACE_AT_LINE_END = re.compile(r"(?<![^\S\r\n])[^\S\r\n]++(?=[\r\n]|\Z)")
 
 
 class MessageExpander:
-    """One turn's macro engine and scripts, and what they do to chat text."""
+    """Runs macros and regex scripts on chat messages. One serves one turn."""
 
-    def __init__(self, setup: PromptSetup, moment: TurnInputs) -> None:
+    def __init__(self, setup: PromptSetup, inputs: TurnInputs) -> None:
         self.setup = setup
-        self.moment = moment
+        self.moment = inputs
         self.problems: list[Text] = []
-        variables = MacroVariables(moment.variables, moment.global_variables, moment.state)
-        self.engine = MacroEngine(_world(setup, moment), moment.chance, variables)
+        variables = MacroVariables(inputs.variables, inputs.global_variables, inputs.state)
+        self.engine = MacroEngine(_macro_context(setup, inputs), inputs.chance, variables)
         preset = setup.preset.preset
         extension = preset.extension_scripts if setup.extension_scripts else ()
         scripts = [*setup.scripts, *preset.scripts, *extension, *setup.card.scripts]
         self.scripts = ScriptRunner(scripts, self.engine, self.problems)
-        self.see(moment.history)
+        self.see(inputs.history)
 
     def see(self, lines: Sequence[HistoryLine]) -> None:
         """Make `lines` the chat that macros such as `lastMessage` read."""
@@ -41,24 +41,24 @@ class MessageExpander:
             "char": next((x.content for x in reversed(lines) if x.role != "user"), ""),
         }
         count = self.moment.earlier + len(lines)
-        self.engine.world = replace(self.engine.world, last=last, messages=count)
+        self.engine.context = replace(self.engine.context, last=last, messages=count)
 
     def greeting(self, text: str) -> str:
-        """It is the card's own text, so its macros run; once stored, it is chat text."""
+        """A greeting as it is stored. It is the card's own text, so its macros run."""
         text = self.scripts.run(text, ScriptPlacement.REPLY, "store", outside=False)
         return unescape_macros(self.engine.expand(text))
 
     def opening(self, first: HistoryLine | None) -> list[HistoryLine]:
         """The chat's first message, which gets its names before any script; or else a greeting."""
         if first:
-            return [HistoryLine(first.role, self.engine.world.with_names(first.content))]
+            return [HistoryLine(first.role, self.engine.context.with_names(first.content))]
         card = self.setup.card
         choices = (card.first_mes, *card.alternate_greetings[:1])
         texts = map(self.greeting, card.greetings if self.setup.in_play else choices)
         return [HistoryLine("assistant", text) for text in islice(filter(None, texts), 1)]
 
-    def words(self) -> str:
-        """What the player sends."""
+    def player_input(self) -> str:
+        """The player's text, or the preset's `send_if_empty` in its place."""
         if self.moment.input or self.setup.layout == "scene":
             return self.moment.input
         stand_in = trim(self.setup.preset.preset.formats.send_if_empty)
@@ -67,13 +67,13 @@ class MessageExpander:
     def stored_input(self, text: str) -> str:
         if self.moment.input_is_stored:
             return text
-        stored = self._keeping(text, self.scripts.run(text, ScriptPlacement.USER, "store"))
-        return self.moment.escape_markers(self.engine.world.with_names(stored))
+        stored = self._keeping_input(text, self.scripts.run(text, ScriptPlacement.USER, "store"))
+        return self.moment.escape_markers(self.engine.context.with_names(stored))
 
     def for_prompt(self, lines: Sequence[HistoryLine], *, has_input: bool) -> list[HistoryLine]:
         """Newest first, so that it is the oldest that go without if the scripts' time runs out."""
         shown = list(lines)
-        scripted, with_names = self.scripts.has("prompt"), self.engine.world.with_names
+        scripted, with_names = self.scripts.has("prompt"), self.engine.context.with_names
         for depth, line in enumerate(reversed(lines)):
             text = line.content
             if scripted:
@@ -82,7 +82,7 @@ class MessageExpander:
                 counts = line.role == "user" or not self.setup.in_play
                 text = self.scripts.run(text, placement, "prompt", depth, counts=counts)
                 if has_input and depth == 0:
-                    text = self._keeping(line.content, text)
+                    text = self._keeping_input(line.content, text)
             if "{" in text or "\r" in text:
                 text = with_names(text).replace("\r", "")
             if text is not line.content:
@@ -102,7 +102,7 @@ class MessageExpander:
         text = self.scripts.run(stored, ScriptPlacement.REPLY, "display", 0)
         if not self.setup.in_play:
             return text
-        return self.engine.world.with_names(text if text.strip() else stored)
+        return self.engine.context.with_names(text if text.strip() else stored)
 
     def variables(self, scope: str) -> dict[str, str]:
         """In play they stay escaped, so that outside text is still inert on the next turn."""
@@ -111,21 +111,21 @@ class MessageExpander:
             return values
         return {name: unescape_macros(text) for name, text in values.items()}
 
-    def _keeping(self, words: str, scripted: str) -> str:
+    def _keeping_input(self, typed: str, scripted: str) -> str:
         """In the scene layout a script may add to what the player said, but take nothing away."""
-        said = (words.strip(), self.engine.world.with_names(words.strip()))
+        said = (typed.strip(), self.engine.context.with_names(typed.strip()))
         if self.setup.layout == "scene" and not any(form in scripted for form in said):
-            return words
+            return typed
         return scripted
 
 
-def _world(setup: PromptSetup, moment: TurnInputs) -> MacroContext:
+def _macro_context(setup: PromptSetup, inputs: TurnInputs) -> MacroContext:
     card = setup.card
     greetings = (card.first_mes, *card.alternate_greetings)
-    world = MacroContext(setup.user, card.name, moment.now)
+    context = MacroContext(setup.user, card.name, inputs.now)
     note = setup.note.content if setup.note else ""
     return replace(
-        world,
+        context,
         seed=setup.seed,
         card={  # In the sequence in which their macros run.
             "system_prompt": card.system_prompt,
@@ -133,7 +133,7 @@ def _world(setup: PromptSetup, moment: TurnInputs) -> MacroContext:
             "description": card.description,
             "personality": card.personality,
             # In play, a player wrote it.
-            "persona": world.inert(setup.persona) if setup.in_play else setup.persona,
+            "persona": context.inert(setup.persona) if setup.in_play else setup.persona,
             "scenario": card.scenario,
             "post_history_instructions": card.post_history_instructions,
             "version": card.version,
@@ -141,10 +141,10 @@ def _world(setup: PromptSetup, moment: TurnInputs) -> MacroContext:
             "creator_notes": card.creator_notes,
             **{f"greeting {number}": text for number, text in enumerate(greetings)},
         },
-        note=world.inert(note) if setup.in_play else note,
-        context_tokens=moment.context_tokens,
-        reply_tokens=moment.reply_tokens,
-        outside={name.lower(): text for name, text in moment.macros.items()},
+        note=context.inert(note) if setup.in_play else note,
+        context_tokens=inputs.context_tokens,
+        reply_tokens=inputs.reply_tokens,
+        outside={name.lower(): text for name, text in inputs.macros.items()},
         tidy=setup.layout == "scene",
         keeps_code=not setup.in_play and setup.layout == "tavern",
     )

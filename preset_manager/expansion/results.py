@@ -43,6 +43,8 @@ class ExpandedFields:
 
 @dataclass(frozen=True)
 class ExpandedLore:
+    """An active lore entry and its text."""
+
     entry: LoreEntry
     text: str
     constant: bool  # Active on every turn, with the same text.
@@ -60,7 +62,10 @@ class DepthInjection:
 
 @dataclass(frozen=True)
 class ExpandedTurn:
-    """In the scene layout, lore is in `lore` only: not in the markers, note or other fields."""
+    """All the text of one turn's prompt, ready for a layout to arrange.
+
+    In the scene layout, lore is in `lore` only: not in the markers, note or other fields.
+    """
 
     prompts: Sequence[ExpandedEntry]  # In the preset's order, with markers and injected entries.
     markers: Mapping[str, str]  # The six by identifier, formatted, in the order they are appended.

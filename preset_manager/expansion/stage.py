@@ -1,7 +1,7 @@
 """The one stage in which macros and scripts run, in SillyTavern's sequence, for both layouts.
 
-The sequence shows wherever one text reads a variable that another sets. Until the end of `expand`,
-every text keeps the guards that make outside text inert.
+The sequence shows wherever one text reads a variable that another sets. Outside text stays escaped
+until the end of `expand`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +19,7 @@ from ...tavern.macros.variables import GLOBAL, LOCAL
 from ...tavern.request import PresetFormats
 from ...tavern.spaces import trim
 from ..inputs import NOTE_IN_CHAT, AuthorsNote, HistoryLine, PromptSetup, TurnInputs
-from .entries import entries_on, first_pass, in_place, last_pass, override_for, settled
+from .entries import entries_on, final_text, first_pass, in_place, last_pass, override_for
 from .lore import find_lore, texts_at
 from .messages import MessageExpander
 from .results import DepthInjection, ExpandedFields, ExpandedLore, ExpandedTurn
@@ -27,6 +27,7 @@ from .results import DepthInjection, ExpandedFields, ExpandedLore, ExpandedTurn
 
 @contextmanager
 def refusing_past_limits() -> Iterator[None]:
+    """Turn a macro limit that no preset entry caused into an error for the chat."""
     try:
         yield
     except MacroLimitError as error:
@@ -34,16 +35,16 @@ def refusing_past_limits() -> Iterator[None]:
 
 
 @refusing_past_limits()
-def expand(setup: PromptSetup, moment: TurnInputs) -> ExpandedTurn:
-    chat = MessageExpander(setup, moment)
-    engine, formats = chat.engine, setup.preset.preset.formats
-    lines, stored = _lines(chat)
-    fields = {name: engine.expand_field(trim(text)) for name, text in engine.world.card.items()}
-    history = chat.for_prompt(lines, has_input=bool(stored))
-    lore, timers = find_lore(chat, history, fields)
+def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
+    expander = MessageExpander(setup, inputs)
+    engine, formats = expander.engine, setup.preset.preset.formats
+    lines, stored = _lines(expander)
+    fields = {name: engine.expand_field(trim(text)) for name, text in engine.context.card.items()}
+    history = expander.for_prompt(lines, has_input=bool(stored))
+    lore, timers = find_lore(expander, history, fields)
     placed = lore if setup.layout == "tavern" else []
     examples = _examples(engine, fields["examples"], placed)
-    note = _note(chat, lines, placed)
+    note = _note(expander, lines, placed)
     # SillyTavern also expands the note to count its tokens, which a counter in it shows.
     counted = note.content if note and setup.layout == "tavern" else ""
     if note and note.position != NOTE_IN_CHAT:
@@ -53,13 +54,13 @@ def expand(setup: PromptSetup, moment: TurnInputs) -> ExpandedTurn:
     engine.variables.new_trace()
     markers = {key: engine.expand_again(text) for key, text in markers.items()}
     relative_note = engine.expand(note.content) if note else ""
-    markers["personaDescription"] = engine.expand(engine.world.card["persona"])
+    markers["personaDescription"] = engine.expand(engine.context.card["persona"])
     prompts = [in_place(engine, prompt, markers, fields) for prompt in prompts]
     if note and note.position == NOTE_IN_CHAT and setup.layout == "tavern":
         note = replace(note, content=_injected(engine, note.content))
     elif note:
         note = replace(note, content=unescape_macros(relative_note))
-    injections = _injections(chat, fields["depth_prompt"], placed)
+    injections = _injections(expander, fields["depth_prompt"], placed)
     new_chat = unescape_macros(engine.expand(formats.new_chat))
     shows_examples = examples and any(p.entry.identifier == "dialogueExamples" for p in prompts)
     heading = unescape_macros(engine.expand(formats.new_example_chat)) if shows_examples else ""
@@ -67,8 +68,10 @@ def expand(setup: PromptSetup, moment: TurnInputs) -> ExpandedTurn:
     return ExpandedTurn(
         prompts=[last_pass(engine, prompt) for prompt in prompts],
         markers={key: unescape_macros(text) for key, text in markers.items()},
-        fields=_fields(chat, fields, markers),
-        lore=[ExpandedLore(item.entry, settled(engine, item.text), item.constant) for item in lore],
+        fields=_fields(expander, fields, markers),
+        lore=[
+            ExpandedLore(item.entry, final_text(engine, item.text), item.constant) for item in lore
+        ],
         injections=injections,
         note=note if note and note.content else None,
         examples=examples,
@@ -77,23 +80,23 @@ def expand(setup: PromptSetup, moment: TurnInputs) -> ExpandedTurn:
         history=history,
         stored=lines,
         input=stored,
-        variables=chat.variables(LOCAL),
-        global_variables=chat.variables(GLOBAL),
+        variables=expander.variables(LOCAL),
+        global_variables=expander.variables(GLOBAL),
         timers=timers,
-        problems=chat.problems,
+        problems=expander.problems,
     )
 
 
-def _lines(chat: MessageExpander) -> tuple[list[HistoryLine], str]:
+def _lines(expander: MessageExpander) -> tuple[list[HistoryLine], str]:
     """The chat as it is stored, with the input; and that input."""
-    lines = list(chat.moment.history)
-    if not chat.moment.earlier:
-        lines[:1] = chat.opening(lines[0] if lines else None)
-    chat.see(lines)
-    stored = chat.stored_input(words := chat.words())
-    if words:
+    lines = list(expander.moment.history)
+    if not expander.moment.earlier:
+        lines[:1] = expander.opening(lines[0] if lines else None)
+    expander.see(lines)
+    stored = expander.stored_input(typed := expander.player_input())
+    if typed:
         lines.append(HistoryLine("user", stored))
-    chat.see(lines)
+    expander.see(lines)
     return lines, stored
 
 
@@ -103,7 +106,7 @@ def _examples(
     before = [engine.expand_field(text) for text in texts_at(lore, LorePosition.BEFORE_EXAMPLES)]
     after = [engine.expand_field(text) for text in texts_at(lore, LorePosition.AFTER_EXAMPLES)]
     return [
-        example_turns(block, engine.world.user, engine.world.char)
+        example_turns(block, engine.context.user, engine.context.char)
         for text in (*reversed(before), own, *after)
         for block in example_blocks(unescape_macros(text))
     ]
@@ -116,7 +119,7 @@ def _marker_sources(
     lore: Sequence[ExpandedLore],
 ) -> dict[str, str]:
     def formatted(name: str, form: str) -> str:
-        if fields[name] and form and not engine.world.tidy:
+        if fields[name] and form and not engine.context.tidy:
             return engine.expand(form)
         return fields[name]
 
@@ -135,33 +138,33 @@ def _marker_sources(
 
 
 def _fields(
-    chat: MessageExpander, fields: Mapping[str, str], markers: Mapping[str, str]
+    expander: MessageExpander, fields: Mapping[str, str], markers: Mapping[str, str]
 ) -> ExpandedFields:
-    engine, setup = chat.engine, chat.setup
+    engine, setup = expander.engine, expander.setup
     in_main = setup.include_main and any(
         entry.identifier == "main" and override_for(engine, entry, fields)
         for entry in entries_on(setup)
     )
     return ExpandedFields(
         description=unescape_macros(markers["charDescription"]),
-        personality=settled(engine, fields["personality"]),
-        scenario=settled(engine, fields["scenario"]),
+        personality=final_text(engine, fields["personality"]),
+        scenario=final_text(engine, fields["scenario"]),
         persona=unescape_macros(markers["personaDescription"]),
-        examples=settled(engine, fields["examples"]),
-        system_prompt="" if in_main else settled(engine, fields["system_prompt"]),
-        post_history_instructions=settled(engine, fields["post_history_instructions"]),
+        examples=final_text(engine, fields["examples"]),
+        system_prompt="" if in_main else final_text(engine, fields["system_prompt"]),
+        post_history_instructions=final_text(engine, fields["post_history_instructions"]),
     )
 
 
 def _note(
-    chat: MessageExpander, lines: Sequence[HistoryLine], lore: Sequence[ExpandedLore]
+    expander: MessageExpander, lines: Sequence[HistoryLine], lore: Sequence[ExpandedLore]
 ) -> AuthorsNote | None:
     """The note if it is due, with the lore around it. Its macros have not run yet."""
-    moment = chat.moment
-    note = replace(chat.setup.note or AuthorsNote(""), content=chat.engine.world.note)
+    inputs = expander.moment
+    note = replace(expander.setup.note or AuthorsNote(""), content=expander.engine.context.note)
     if note.interval != 1:
-        inputs = moment.earlier // 2 + sum(line.role == "user" for line in lines)
-        if note.interval <= 0 or not inputs or inputs % note.interval:
+        moves = inputs.earlier // 2 + sum(line.role == "user" for line in lines)
+        if note.interval <= 0 or not moves or moves % note.interval:
             return None
     above, below = texts_at(lore, LorePosition.ABOVE_NOTE), texts_at(lore, LorePosition.BELOW_NOTE)
     text = "\n".join(["\n".join(above), note.content.replace("\r\n", "\n"), "\n".join(below)])
@@ -169,9 +172,9 @@ def _note(
 
 
 def _injections(
-    chat: MessageExpander, own: str, lore: Sequence[ExpandedLore]
+    expander: MessageExpander, own: str, lore: Sequence[ExpandedLore]
 ) -> list[DepthInjection]:
-    engine, prompt = chat.engine, chat.setup.card.depth_prompt
+    engine, prompt = expander.engine, expander.setup.card.depth_prompt
     injections = []
     if own:
         injections.append(DepthInjection("card", own, prompt.depth, prompt.role))

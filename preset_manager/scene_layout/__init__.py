@@ -1,4 +1,4 @@
-"""The `scene` layout: sort the entries into parts, and set our own words among them."""
+"""The `scene` layout: sort the entries into parts, and add the plugin's base prompt."""
 
 from .arrangement import arrange
 from .base_prompt import base_blocks

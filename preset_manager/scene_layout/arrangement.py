@@ -16,14 +16,14 @@ from .parts import sort_into_parts
 
 
 def arrange(
-    setup: PromptSetup, moment: TurnInputs, expanded: ExpandedTurn
+    setup: PromptSetup, inputs: TurnInputs, expanded: ExpandedTurn
 ) -> tuple[list[Block], AssemblyRules]:
     pieces = sort_into_parts(setup, expanded.prompts)
     _log_counts(setup, pieces)
     system = [
         *_preset_blocks(pieces, "main"),
         *base_blocks(setup, expanded),
-        *(replace(block, role="system", position="relative") for block in moment.standing),
+        *(replace(block, role="system", position="relative") for block in inputs.standing),
         *_preset_blocks(pieces, "guidelines"),
         *_preset_blocks(pieces, "style"),
     ]
@@ -33,13 +33,13 @@ def arrange(
         for block in (
             *_preset_blocks(pieces, "late"),
             *turn_blocks(setup, expanded),
-            *moment.passing,
+            *inputs.passing,
         )
     ]
     rules = AssemblyRules(
-        moment.context_tokens, moment.reply_tokens, merge="same_role", history_step=HISTORY_STEP
+        inputs.context_tokens, inputs.reply_tokens, merge="same_role", history_step=HISTORY_STEP
     )
-    return [*system, *_conversation(setup, moment, expanded), *passing], rules
+    return [*system, *_conversation(setup, inputs, expanded), *passing], rules
 
 
 def _preset_blocks(pieces: Sequence[EntryText], part: Part) -> list[Block]:
@@ -57,11 +57,11 @@ def _preset_blocks(pieces: Sequence[EntryText], part: Part) -> list[Block]:
     ]
 
 
-def _conversation(setup: PromptSetup, moment: TurnInputs, expanded: ExpandedTurn) -> list[Block]:
+def _conversation(setup: PromptSetup, inputs: TurnInputs, expanded: ExpandedTurn) -> list[Block]:
     """It always ends with a user message, so this layout suits providers that refuse a prefill."""
-    lines = expanded.history[:-1] if moment.input else expanded.history
+    lines = expanded.history[:-1] if inputs.input else expanded.history
     blocks = []
-    for number, line in enumerate(lines, moment.earlier):
+    for number, line in enumerate(lines, inputs.earlier):
         role, content = line.role, line.content
         if role == "system" and content:
             # Some clients would move a system message to the top, out of its place in the story.
@@ -69,9 +69,9 @@ def _conversation(setup: PromptSetup, moment: TurnInputs, expanded: ExpandedTurn
             content = Text("base_prompt.narration", text=content).render(setup.language)
         key = f"history:{number}"
         blocks.append(Block(key, "history", role, content, position="history", trim="start"))
-    sent = expanded.history[-1].content if moment.input else ""
+    sent = expanded.history[-1].content if inputs.input else ""
     nudge = Text("base_prompt.go_on" if lines else "base_prompt.begin").render(setup.language)
-    words = next(text for text in (sent, expanded.input, moment.input, nudge) if text.strip())
+    words = next(text for text in (sent, expanded.input, inputs.input, nudge) if text.strip())
     return [*blocks, Block("input", "input", "user", words, position="history", required=True)]
 
 

@@ -17,20 +17,22 @@ _OLD_MACROS = ("user", "char", "bot")
 
 
 class EntryText(NamedTuple):
+    """An entry's text, or a piece of it, and the part of the layout that it goes to."""
+
     entry: PresetEntry
     text: str
     part: Part
 
 
 @dataclass(eq=False, slots=True)
-class _Shard:
+class _Span:
     """One spanning tag, or the text between two."""
 
     index: int
     text: str
     part: Part
     is_tag: bool = False
-    opener: "_Shard | None" = None  # Of a closing tag.
+    opener: "_Span | None" = None  # Of a closing tag.
 
 
 @lru_cache(maxsize=32)  # Most presets print the same on every turn.
@@ -48,15 +50,15 @@ def balance(
     """
     pairs, strays = pair_up([piece.text for piece in pieces])
     strays = _unwanted(strays, pieces, spanning)
-    shards, places = _shatter(pieces, [*(item for pair in pairs for item in pair), *strays])
+    spans, places = _split_at_tags(pieces, [*(item for pair in pairs for item in pair), *strays])
     for stray in strays:
-        shards[places[stray]].part = "skipped"
-    is_style = [pieces[shard.index].entry.identifier in styles for shard in shards]
-    surroundings = _Surroundings(shards, is_style)
-    wrapped = [0] * (len(shards) + 1)
+        spans[places[stray]].part = "skipped"
+    is_style = [pieces[span.index].entry.identifier in styles for span in spans]
+    surroundings = _Surroundings(spans, is_style)
+    wrapped = [0] * (len(spans) + 1)
     for opening, closing in pairs:
         start, end = places[opening], places[closing]
-        opener, closer = shards[start], shards[end]
+        opener, closer = spans[start], spans[end]
         closer.opener = opener
         closer.text = closer.text.replace(closing[1].name, opening[1].name, 1)
         if surroundings.hold_only_style(start, end):
@@ -73,10 +75,10 @@ def balance(
             closer.part = "guidelines"
         elif opener.part != closer.part or opener.part == "skipped":
             opener.part = closer.part = "guidelines"
-    for shard, depth in zip(shards, accumulate(wrapped), strict=False):
-        if depth and not shard.is_tag and shard.part == "guidelines":
-            shard.part = "style"  # The words with which a wrapper introduces the style.
-    return _joined(pieces, _without_empty_pairs(shards))
+    for span, depth in zip(spans, accumulate(wrapped), strict=False):
+        if depth and not span.is_tag and span.part == "guidelines":
+            span.part = "style"  # The words with which a wrapper introduces the style.
+    return _joined(pieces, _without_empty_pairs(spans))
 
 
 def _unwanted(
@@ -96,24 +98,24 @@ def _unwanted(
 
 
 class _Surroundings:
-    """What stands between two shards, answered from running totals."""
+    """What stands between two spans, answered from running totals."""
 
-    def __init__(self, shards: Sequence[_Shard], is_style: Sequence[bool]) -> None:
-        self._shards = shards
-        sizes = [0 if shard.is_tag else len(shard.text.strip()) for shard in shards]
+    def __init__(self, spans: Sequence[_Span], is_style: Sequence[bool]) -> None:
+        self._spans = spans
+        sizes = [0 if span.is_tag else len(span.text.strip()) for span in spans]
         styles = [size * style for size, style in zip(sizes, is_style, strict=True)]
-        others = [size * (s.part == "guidelines") for size, s in zip(sizes, shards, strict=True)]
+        others = [size * (s.part == "guidelines") for size, s in zip(sizes, spans, strict=True)]
         self._styles = [0, *accumulate(styles)]
         self._others = [0, *accumulate(others)]
-        self._first = {shard.index: at for at, shard in reversed(list(enumerate(shards)))}
+        self._first = {span.index: at for at, span in reversed(list(enumerate(spans)))}
 
     def hold_style(self, start: int, end: int) -> bool:
         return self._styles[end] > self._styles[start]
 
     def hold_only_style(self, start: int, end: int) -> bool:
         """A few words in the two entries that hold the tags do not count."""
-        first = self._first[self._shards[start].index + 1]
-        last = self._first[self._shards[end].index]
+        first = self._first[self._spans[start].index + 1]
+        last = self._first[self._spans[end].index]
         return (
             self.hold_style(start, end)
             and self._others[first] == self._others[last]
@@ -121,39 +123,39 @@ class _Surroundings:
         )
 
 
-def _shatter(
+def _split_at_tags(
     pieces: Sequence[EntryText], tags: Sequence[Located]
-) -> tuple[list[_Shard], dict[Located, int]]:
+) -> tuple[list[_Span], dict[Located, int]]:
     cuts = {index: list(items) for index, items in groupby(sorted(tags), lambda item: item[0])}
-    shards: list[_Shard] = []
+    spans: list[_Span] = []
     places = {}
     for index, piece in enumerate(pieces):
         done = 0
         for _, tag in cuts.get(index, ()):
-            shards.append(_Shard(index, piece.text[done : tag.start], piece.part))
-            places[index, tag] = len(shards)
-            shards.append(_Shard(index, piece.text[tag.start : tag.end], piece.part, is_tag=True))
+            spans.append(_Span(index, piece.text[done : tag.start], piece.part))
+            places[index, tag] = len(spans)
+            spans.append(_Span(index, piece.text[tag.start : tag.end], piece.part, is_tag=True))
             done = tag.end
-        shards.append(_Shard(index, piece.text[done:], piece.part))
-    return shards, places
+        spans.append(_Span(index, piece.text[done:], piece.part))
+    return spans, places
 
 
-def _without_empty_pairs(shards: Sequence[_Shard]) -> list[_Shard]:
-    standing: dict[Part, list[_Shard]] = {}
+def _without_empty_pairs(spans: Sequence[_Span]) -> list[_Span]:
+    standing: dict[Part, list[_Span]] = {}
     dropped = set()
-    for shard in shards:
-        before = standing.setdefault(shard.part, [])
-        if before and before[-1] is shard.opener:
-            dropped |= {before.pop(), shard}
-        elif shard.text and not shard.text.isspace():
-            before.append(shard)
-    return [shard for shard in shards if shard not in dropped]
+    for span in spans:
+        before = standing.setdefault(span.part, [])
+        if before and before[-1] is span.opener:
+            dropped |= {before.pop(), span}
+        elif span.text and not span.text.isspace():
+            before.append(span)
+    return [span for span in spans if span not in dropped]
 
 
-def _joined(pieces: Sequence[EntryText], shards: Sequence[_Shard]) -> list[EntryText]:
+def _joined(pieces: Sequence[EntryText], spans: Sequence[_Span]) -> list[EntryText]:
     texts: dict[tuple[int, Part], list[str]] = {}
-    for shard in shards:
-        texts.setdefault((shard.index, shard.part), []).append(shard.text)
+    for span in spans:
+        texts.setdefault((span.index, span.part), []).append(span.text)
     joined = (
         EntryText(pieces[i].entry, "".join(t).strip(), part) for (i, part), t in texts.items()
     )

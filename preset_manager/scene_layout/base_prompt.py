@@ -28,7 +28,7 @@ def base_blocks(setup: PromptSetup, expanded: ExpandedTurn) -> Iterator[Block]:
     players = Text("base_prompt.players", names=setup.user, text=persona)
     yield _block("players", "static", players.render(language))
     yield from _lore(setup, "constant", [lore for lore in expanded.lore if lore.constant])
-    # Served before the history: on its leavings they would come and go, and spoil the cache.
+    # Budgeted before the history, or they would come and go and spoil the provider's cache.
     yield from _framed(setup, "examples", "card", fields.examples, required=False)
     if expanded.note and expanded.note.position != NOTE_IN_CHAT:
         yield from _framed(setup, "note", "note", expanded.note.content)

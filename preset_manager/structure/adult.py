@@ -22,7 +22,7 @@ _NOT_ADULT = re.compile(
     r"(nsfw|成人|色情|色色|[涩澀瑟]{2}|[发發]情|r-?18|adult|mature|explicit|sexual|smut|horny)"
     r"|(nsfw|[发發]情) ?(抑制|禁止|屏蔽|off\b)|(?<![a-z])sfw.*"
 )
-# An adult word that is only the seam of two harmless ones, as in 生成人物 and 角色情绪.
+# An adult word that only appears across two harmless ones, as in 生成人物 and 角色情绪.
 _SEAM = re.compile(
     r"[完生形构达变当造组养]成人|[角特出景颜]色(?=情[绪緒感境景节節报況况]|色[彩调])|[激触引启爆突抒]发情"
     r"|young adult|(?<![a-z])explicit (?=instruction|format|rule)"
@@ -41,14 +41,16 @@ def is_adult(name: str) -> bool:
 def find_adult(preset: Preset, sections: Sequence[PresetSection]) -> frozenset[str]:
     """Identifiers. An entry that holds such content back stays on, wherever it stands."""
     named = [entry for entry in preset.entries.values() if is_adult(entry.name)]
-    housed = [
+    in_adult_parts = [
         member.entry
         for section in filter(is_adult_part, sections)
         for member in section.members
         if not (_NOT_ADULT.search(member.name) or _EVERYDAY.search(member.name))
         if member.entry.identifier != "main"
     ]
-    return frozenset(e.identifier for e in (*named, *housed) if e.content.strip() and not e.marker)
+    return frozenset(
+        e.identifier for e in (*named, *in_adult_parts) if e.content.strip() and not e.marker
+    )
 
 
 def is_adult_part(section: PresetSection) -> bool:

@@ -21,6 +21,8 @@ _SUPPORTS = re.compile(r"[增加][强強]|强化|补充|计算|检查|^\W*[防�
 
 @dataclass(frozen=True)
 class ExclusiveGroup:
+    """Entries of which only one should be on."""
+
     kind: Kind
     members: tuple[str, ...]  # Identifiers.
 

@@ -16,7 +16,7 @@ _BARE = re.compile(r"[\w ()]*")
 
 @dataclass
 class PresetSection:
-    """Neighbours in the order, with no heading or marker between them."""
+    """A run of a preset's entries with no heading or marker between them."""
 
     heading: EntryTraits | None = None
     members: list[EntryTraits] = field(default_factory=list)

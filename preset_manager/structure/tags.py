@@ -13,7 +13,10 @@ _TAG = re.compile(
 
 
 class TagIsolation(IntEnum):
-    """Prompts also mention tags in their sentences; the more apart one stands, the realer it is."""
+    """How far a tag stands apart from other text.
+
+    Prompts also mention tags in their sentences, so one on its own line is likelier to be markup.
+    """
 
     ALONE = 0
     AT_EDGE = 1
@@ -21,6 +24,8 @@ class TagIsolation(IntEnum):
 
 
 class PromptTag(NamedTuple):  # Tags are hashed and sorted on every turn.
+    """An opening or closing tag in an entry's text."""
+
     start: int
     end: int
     name: str

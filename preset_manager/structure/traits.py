@@ -47,6 +47,8 @@ _FIRST_TAG = re.compile(r"\s*+(?:[^<\n]{0,80}\n\s*+)?<([^\W\d][\w-]{0,40})[^<>\n
 
 @dataclass(frozen=True, eq=False)
 class EntryTraits:
+    """The features of an entry by which styles, groups and headings are recognised."""
+
     entry: PresetEntry
     name: str  # In lower case, with full-width letters and signs made plain.
     title: str  # The name less its asides in brackets.

@@ -1,4 +1,4 @@
-"""From what a model wrote to what a player reads. Pure."""
+"""Turn a model's reply into its story, side panels and trailer. Nothing here does I/O."""
 
 from .cleaning import CleanedReply, clean
 from .markers import MARKER, escape_markers

@@ -40,6 +40,8 @@ _LABELS = re.compile(r"""\b(?:class|id)=["']([^"']*)""")
 
 @dataclass(frozen=True)
 class CleanedReply:
+    """A reply as plain text, with its side panels set apart."""
+
     text: str  # Empty only if nothing in the reply can be read.
     panels: list[SidePanel]
 
@@ -56,12 +58,16 @@ def clean(displayed: str, stored: str = "") -> CleanedReply:
     text = _FENCE.sub(_unfenced, text).replace("```", "")
     root = parse(text)
     writer = _Writer(root)
-    if not writer.story and stored not in ("", displayed) and (undressed := clean(stored)).text:
-        return undressed
+    if (
+        not writer.story
+        and stored not in ("", displayed)
+        and (without_display := clean(stored)).text
+    ):
+        return without_display
     for _ in range(MAX_DEPTH):
         if writer.story or not (candidates := writer.aside or writer.hidden):
             break
-        # All of it is dressed up as something else, so the longest part is the story.
+        # All of it is in panels or notices, so the longest part is the story.
         longest = max(candidates, key=lambda element: len(panel_text(element)))
         for element in (longest, *headings_of(longest)):
             element.name = "content"

@@ -1,4 +1,4 @@
-"""Joining the story's pieces, without what the model put around the trailer between them."""
+"""Join the pieces of a story, dropping the fences and remarks that surrounded its trailer."""
 
 import re
 

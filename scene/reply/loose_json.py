@@ -61,7 +61,7 @@ class _NoValue(Exception):
 
 
 class LooseJsonReader:
-    """Reads from `position`, and leaves it just after the last thing that belongs to the JSON."""
+    """Reads malformed JSON from `position`, and leaves that just after the JSON's end."""
 
     def __init__(self, text: str, position: int = 0) -> None:
         self.text = text

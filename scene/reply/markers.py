@@ -1,4 +1,4 @@
-"""The words by which a trailer is known, and how to take their power from outside text."""
+"""The marker and section names that start a trailer, and how to escape them in outside text."""
 
 import re
 

@@ -21,6 +21,8 @@ _CJK_WRAPPER = re.compile(r"\w{0,4}(?:栏|摘要|总结|选项|剧场|面板|水
 
 @dataclass
 class MarkupElement:
+    """A tag in a reply, HTML or a preset's own, with its content."""
+
     name: str = ""  # In lower case.
     written: str = ""  # The name as the model wrote it.
     attributes: str = ""

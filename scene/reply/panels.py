@@ -16,6 +16,8 @@ MAX_TITLE_CHARS = 30
 
 @dataclass(frozen=True)
 class SidePanel:
+    """A part of a reply that is not story, such as a status bar or a list of options."""
+
     title: str  # May be empty.
     text: str
     html: str  # Safe to render: no script, link or remote file. Empty if the panel is only text.

@@ -1,4 +1,4 @@
-"""Markdown's marks taken out of a text, leaving the same signs where they are ordinary text."""
+"""Remove Markdown from a text, but keep the same signs where they are ordinary text."""
 
 import re
 
@@ -42,7 +42,7 @@ _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\u2060\ufeff\ufdd0-\ufdef]")
 
 
 def storable(text: str) -> str:
-    """Less half characters, which cannot be stored, and unseen ones, which could hide a marker."""
+    """Remove half characters, and invisible ones, which could hide a marker."""
     return _UNSEEN.sub("", re.sub("\r\n?", "\n", whole_characters(text)))
 
 

@@ -1,4 +1,4 @@
-"""Taking a model's thinking out of its reply."""
+"""Remove a model's thinking from its reply."""
 
 import re
 from bisect import bisect_right

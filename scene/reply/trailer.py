@@ -1,4 +1,4 @@
-"""Parting the story from the trailer, however the model has mangled it."""
+"""Separate a reply's story from its JSON trailer, however the model has mangled that."""
 
 import re
 from dataclasses import dataclass
@@ -41,6 +41,8 @@ _STORY_KEYS = ("story", "scene", "narrative", "content", "text", "reply", "æ­£æ–
 
 @dataclass(frozen=True)
 class SplitReply:
+    """A reply's story and its trailer."""
+
     story: str
     trailer: Trailer
 

@@ -1,4 +1,4 @@
-"""Plain texts that give a pattern away, so that thousands need not all be run on each text."""
+"""Find the plain texts that a pattern requires, so that most patterns need not be run."""
 
 from itertools import groupby
 

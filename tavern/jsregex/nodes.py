@@ -12,6 +12,8 @@ class JsRegexError(ValueError):
 
 @dataclass(frozen=True)
 class CharacterSet:
+    """Matches one character: a literal, a class or an escape such as `\\d`."""
+
     ranges: Ranges
     properties: tuple[str, ...] = ()  # As `\p{…}` or `\P{…}`.
     negated: bool = False
@@ -19,16 +21,22 @@ class CharacterSet:
 
 @dataclass(frozen=True)
 class RegexAnchor:
+    """Matches a position: a line's start or end, or a word's edge."""
+
     sign: str  # One of ^ $ b B.
 
 
 @dataclass(frozen=True)
 class BackReference:
+    """Matches what a group captured, by its number or name."""
+
     target: int | str
 
 
 @dataclass(frozen=True)
 class RegexGroup:
+    """Alternatives in brackets, a look-around, or the whole pattern."""
+
     branches: list[list["Node"]]
     flags: str  # In force inside it, which `(?i:…)` and the like change.
     number: int = 0  # Above 0 if it captures.
@@ -37,6 +45,8 @@ class RegexGroup:
 
 @dataclass(frozen=True)
 class Repetition:
+    """A node with a quantifier."""
+
     body: "Node"
     least: int
     most: int | None

@@ -29,6 +29,8 @@ _LOWER_CASE_PROPERTIES = {"cntrl", "digit", "punct", "space"}
 
 
 class JsRegexParser:
+    """Parses one JavaScript pattern into nodes, and records its groups."""
+
     def __init__(self, source: str, flags: str) -> None:
         if len(source) > MAX_PATTERN:
             raise JsRegexError(f"the pattern is longer than {MAX_PATTERN} characters")

@@ -22,7 +22,10 @@ _ANY = "(?s:.)"
 
 
 class PatternWriter:
-    """Every group gets a name, because only a named group can be set in two places."""
+    """Translates one JavaScript pattern for the `regex` package.
+
+    Every group gets a name, because only a named group can be set in two places.
+    """
 
     def __init__(self, source: str, flags: str) -> None:
         self._flags = flags

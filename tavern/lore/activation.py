@@ -17,12 +17,16 @@ Timers: TypeAlias = Mapping[str, int]
 
 
 class ActiveLore(NamedTuple):
+    """A lore entry that goes into the prompt."""
+
     entry: LoreEntry
     text: str  # Its content, with macros expanded.
 
 
 @dataclass(frozen=True)
 class LoreActivation:
+    """The result of one turn's lore scan."""
+
     entries: list[ActiveLore]  # In output order. An outlet lists its own in reverse.
     timers: Timers
     slow_keys: list[str]  # Regex keywords that ran out of time and were skipped.

@@ -22,6 +22,8 @@ SCANNABLE = {
 
 
 class LorePosition(IntEnum):
+    """Where a lore entry goes in the prompt, as SillyTavern numbers it."""
+
     BEFORE = 0
     AFTER = 1
     ABOVE_NOTE = 2
@@ -43,6 +45,8 @@ class SecondaryKeyLogic(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class LoreEntry:
+    """One entry of a lorebook: its text, what triggers it and where it goes."""
+
     key: str  # Names the entry in switches and timers; the words that trigger it are `keywords`.
     content: str = ""
     title: str = ""
@@ -105,6 +109,8 @@ class KeywordIndex:
 
 @dataclass(frozen=True)
 class Lorebook:
+    """A world-info file or a card's book, with indexes that are built on first use."""
+
     name: str
     entries: tuple[LoreEntry, ...] = field(repr=False)
     of_card: bool = False

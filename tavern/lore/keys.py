@@ -19,6 +19,8 @@ _CJK = re.compile(
 
 
 class LoreKeyword(NamedTuple):
+    """A keyword of a lore entry, with the entry's settings for matching it."""
+
     text: str
     case_sensitive: bool
     whole_words: bool

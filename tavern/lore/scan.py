@@ -1,4 +1,4 @@
-"""What one turn's text holds of a book's keywords."""
+"""Look for a lorebook's keywords in one turn's texts."""
 
 import time
 from collections import defaultdict
@@ -50,7 +50,10 @@ class RegexKeywordRunner:
 
 
 class KeywordSightings:
-    """Each text is searched once, so a turn costs what its text does, whatever the book's size."""
+    """Records which of a book's keywords are in which of a turn's texts.
+
+    Each text is searched once, so a turn costs what its text does, whatever the book's size.
+    """
 
     def __init__(
         self,

@@ -10,6 +10,7 @@ from itertools import zip_longest
 from ..chance import Chance
 from ..memo import SizedCache
 from ..spaces import SPACE, dedent, trim
+from .context import MacroContext
 from .inert import escape_macros, unescape_macros
 from .limits import check_depth
 from .syntax import OLD_NAME, VARIABLE, MacroCall, Nodes, VariableShorthand, modernise, parse
@@ -17,7 +18,6 @@ from .table import MACROS, TRIM, BadArgumentError, Macro, Volatility
 from .tidying import pair_braces, without_template_code
 from .values import is_true, print_number, to_number
 from .variables import MacroVariables
-from .world import MacroContext
 
 PARSED_CHARACTERS = 8_000_000  # The text of all parsed entries that are kept, for all scenes.
 
@@ -48,14 +48,17 @@ def holds_macros(text: str) -> bool:
 
 
 class MacroEngine:
-    """Its results still hold guards: `unescape_macros` a text once no pass is left to run on it."""
+    """Expands the macros of one turn.
 
-    def __init__(self, world: MacroContext, chance: Chance, variables: MacroVariables) -> None:
-        self.world = world
+    Outside text in its results is still escaped: call `unescape_macros` after the last pass.
+    """
+
+    def __init__(self, context: MacroContext, chance: Chance, variables: MacroVariables) -> None:
+        self.context = context
         self.chance = chance
         self.variables = variables
-        self.user = _inert_name(world.user)
-        self.char = _inert_name(world.char)
+        self.user = _escaped_name(context.user)
+        self.char = _escaped_name(context.char)
         self.outlets: dict[str, str] = {}
         # Of the macros that ran, for whoever caches a result.
         self.volatilities: set[Volatility] = set()
@@ -90,13 +93,13 @@ class MacroEngine:
         if (printed := self._fields) is None:
             return ""
         if name not in printed:
-            printed[name] = self.expand_field(trim(self.world.card.get(name, "")))
+            printed[name] = self.expand_field(trim(self.context.card.get(name, "")))
         return printed[name]
 
     def take_original(self) -> str:
         if self._original is None:
             # An override is expanded as a field first, and the macro must outlast that.
-            if self.world.tidy and self._fields is None:
+            if self.context.tidy and self._fields is None:
                 return "{{original}}"
             raise BadArgumentError
         original, self._original = self._original, ""
@@ -105,8 +108,10 @@ class MacroEngine:
     def _pass(self, text: str) -> str:
         if "{" not in text and "<" not in text and "\\" not in text:
             return text
-        world = self.world
-        return _finish(self._run(parse_cached(text, tidy=world.tidy, keeps_code=world.keeps_code)))
+        context = self.context
+        return _finish(
+            self._run(parse_cached(text, tidy=context.tidy, keeps_code=context.keeps_code))
+        )
 
     def _run(self, nodes: Nodes) -> str:
         if len(nodes) == 1 and isinstance(nodes[0], str):  # As most arguments are.
@@ -127,9 +132,9 @@ class MacroEngine:
         return self._escape(text) if self._escape else text
 
     def _call(self, call: MacroCall) -> str:
-        macro, tidy = MACROS.get(call.name), self.world.tidy
-        if call.name in self.world.outside and not call.arguments and not call.closes:
-            text = self.world.inert(self.world.outside[call.name])
+        macro, tidy = MACROS.get(call.name), self.context.tidy
+        if call.name in self.context.outside and not call.arguments and not call.closes:
+            text = self.context.inert(self.context.outside[call.name])
             macro = Macro(lambda _: text, volatility=Volatility.CHANGING)
         if call.closes or (call.misplaced and not tidy):
             return "" if macro and tidy else call.source
@@ -159,7 +164,7 @@ class MacroEngine:
                 raise BadArgumentError
             text = macro.run(self, *values) or ""
         except BadArgumentError:
-            return "" if self.world.tidy else _as_written(call, values)
+            return "" if self.context.tidy else _as_written(call, values)
         if macro.volatility is Volatility.SILENT:
             self.variables.trace.changing = False
         elif macro.volatility in (Volatility.CHANCE, Volatility.CHANGING):
@@ -196,7 +201,7 @@ class MacroEngine:
         name = trim(value).lower()
         if _VARIABLE.fullmatch(value):
             value = self._node(VariableShorthand(value, "", ()))
-        elif name in self.world.outside or (name in MACROS and MACROS[name].takes(0)):
+        elif name in self.context.outside or (name in MACROS and MACROS[name].takes(0)):
             value = _finish(self._node(MacroCall(name, (), (f"{{{{{value}}}}}",), "", 0)))
         return is_true(value) != negated
 
@@ -230,8 +235,8 @@ class MacroEngine:
         return ""
 
 
-def _inert_name(name: str) -> str:
-    """Most names need no guard, and so spare every text that holds them a `unescape_macros`."""
+def _escaped_name(name: str) -> str:
+    """Most names need no escaping, which spares the texts that hold them the unescaping."""
     plain = _PLAIN_NAME.fullmatch(name)
     return name if plain and plain[1].lower() not in MACROS else escape_macros(name)
 

@@ -1,7 +1,7 @@
-"""Keep outside text from ever being read as a macro.
+"""Escape outside text, so that it is never read as a macro.
 
-Text from a player, the model or a tool gets a guard character around each sign that macro syntax
-uses. Guards travel with the text through variables, captures and later passes, and are taken out
+Text from a player, the model or a tool gets the character `GUARD` around each sign that macro
+syntax uses. That stays with the text through variables, captures and later passes, and is removed
 only when a text is final.
 """
 
@@ -22,7 +22,7 @@ def escape_sign(sign: str) -> str:
 
 
 def escape_like(source: str, part: str) -> str:
-    """Guard the start of a text that was cut from `source`, if that held outside text."""
+    """Escape the start of a text that was cut from `source`, if that held outside text."""
     return _guard_start(part) if GUARD in source else part
 
 

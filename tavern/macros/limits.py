@@ -10,7 +10,7 @@ MAX_VARIABLE_TEXT = 2_000_000  # Characters in all variables that are kept for t
 
 
 class MacroLimitError(UserError):
-    pass
+    """Macros went past a limit on their depth, number or output."""
 
 
 def check_depth(depth: int) -> None:
@@ -19,6 +19,8 @@ def check_depth(depth: int) -> None:
 
 
 class MacroMeter:
+    """Counts the macros run and the characters produced, and raises past the limits."""
+
     def __init__(self) -> None:
         self._steps = 0
         self._output = 0

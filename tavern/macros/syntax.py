@@ -35,7 +35,7 @@ _OLD_TIME = re.compile(r"\{\{time_(UTC[+-][0-9]+)\}\}", re.IGNORECASE)
 
 @dataclass(frozen=True, slots=True)
 class MacroCall:
-    """`{{name::a::b}}`, or with a body, `{{name::a}}b{{/name}}`."""
+    """A parsed macro: `{{name::a::b}}`, or with a body, `{{name::a}}b{{/name}}`."""
 
     name: str  # In lower case.
     arguments: tuple["Nodes", ...]
@@ -51,7 +51,7 @@ class MacroCall:
 
 @dataclass(frozen=True, slots=True)
 class VariableShorthand:
-    """`{{.name += value}}`"""
+    """A parsed variable shorthand, such as `{{.name += value}}`."""
 
     key: str
     operator: str

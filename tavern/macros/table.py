@@ -9,11 +9,11 @@ from typing import Protocol
 from ..chance import Chance
 from ..examples import example_blocks
 from ..spaces import trim
+from .context import MacroContext
 from .dates import clock_time, format_date, time_between
 from .inert import escape_like, unescape_macros
 from .limits import MAX_OUTPUT
 from .variables import GLOBAL, LOCAL, MacroVariables
-from .world import MacroContext
 
 TRIM = "{{trim}}"
 
@@ -36,7 +36,7 @@ class Volatility(IntEnum):
 class _Engine(Protocol):
     """What the functions below need of the `MacroEngine` that runs them."""
 
-    world: MacroContext
+    context: MacroContext
     chance: Chance
     variables: MacroVariables
     offset: int
@@ -45,11 +45,13 @@ class _Engine(Protocol):
 
 
 class BadArgumentError(Exception):
-    """The macro stays as it was written."""
+    """A macro cannot use its arguments, and so stays as it was written."""
 
 
 @dataclass(frozen=True, slots=True)
 class Macro:
+    """The definition of a named macro: its function and how many arguments it takes."""
+
     run: Callable[..., str | None]  # Takes the engine, then each argument.
     least: int = 0
     most: int | None = 0  # None for a list of options.
@@ -83,7 +85,7 @@ def _options(arguments: Sequence[str]) -> Sequence[str]:
 
 
 def _pick(engine: _Engine, *arguments: str) -> str:
-    key = f"{engine.world.seed} {engine.offset} {arguments}"
+    key = f"{engine.context.seed} {engine.offset} {arguments}"
     return engine.chance.steady(key).pick(_options(arguments))
 
 
@@ -106,7 +108,7 @@ def _examples(engine: _Engine) -> str:
 
 
 def _last_id(engine: _Engine) -> str:
-    return str(engine.world.messages - 1) if engine.world.messages else ""
+    return str(engine.context.messages - 1) if engine.context.messages else ""
 
 
 def _fixed(text: str, arguments: int = 0) -> Macro:
@@ -126,11 +128,11 @@ def _field(name: str) -> Macro:
 
 
 def _date(pattern: str, volatility: Volatility = Volatility.STEADY) -> Macro:
-    return Macro(lambda engine: format_date(engine.world.now, pattern), volatility=volatility)
+    return Macro(lambda engine: format_date(engine.context.now, pattern), volatility=volatility)
 
 
 def _last(role: str) -> Macro:
-    return _changing(lambda e: e.world.inert(e.world.last.get(role, "")))
+    return _changing(lambda e: e.context.inert(e.context.last.get(role, "")))
 
 
 def _variable_macros(word: str, sign: str) -> dict[str, Macro]:
@@ -185,18 +187,18 @@ _BY_NAMES: dict[str, Macro] = {
     "mesExamples": Macro(_examples),
     "greeting charFirstMessage": Macro(_greeting, 0, 1),
     "original": Macro(lambda e: e.take_original()),
-    "authorsNote": Macro(lambda e: e.world.note),
+    "authorsNote": Macro(lambda e: e.context.note),
     "outlet": _changing(lambda e, name: e.outlets.get(unescape_macros(name)), 1, 1),
     # The chat.
     "lastMessage": _last("any"),
     "lastUserMessage": _last("user"),
     "lastCharMessage": _last("char"),
     "lastMessageId": _changing(_last_id),
-    "allChatRange": _changing(lambda e: f"0-{_last_id(e)}" if e.world.messages else ""),
-    "maxContext maxContextTokens": Macro(lambda e: str(e.world.context_tokens)),
-    "maxResponse maxResponseTokens": Macro(lambda e: str(e.world.reply_tokens)),
+    "allChatRange": _changing(lambda e: f"0-{_last_id(e)}" if e.context.messages else ""),
+    "maxContext maxContextTokens": Macro(lambda e: str(e.context.context_tokens)),
+    "maxResponse maxResponseTokens": Macro(lambda e: str(e.context.reply_tokens)),
     "maxPrompt maxPromptTokens": Macro(
-        lambda e: str(e.world.context_tokens - e.world.reply_tokens)
+        lambda e: str(e.context.context_tokens - e.context.reply_tokens)
     ),
     # Text. The engine itself runs `if`, because only one branch may run.
     "newline": _pure(lambda e, count="1": _repeat("\n", count), 0, 1),
@@ -212,12 +214,12 @@ _BY_NAMES: dict[str, Macro] = {
     ),
     "pick": Macro(_pick, 0, None),
     "roll": Macro(_roll, 1, 1, Volatility.CHANCE),
-    "time": _changing(lambda e, zone="": clock_time(e.world.now, zone), 0, 1),
+    "time": _changing(lambda e, zone="": clock_time(e.context.now, zone), 0, 1),
     "isotime": _date("HH:mm", Volatility.CHANGING),
     "date": _date("LL"),
     "weekday": _date("dddd"),
     "isodate": _date("YYYY-MM-DD"),
-    "datetimeformat": _changing(lambda e, form: format_date(e.world.now, form), 1, 1),
+    "datetimeformat": _changing(lambda e, form: format_date(e.context.now, form), 1, 1),
     "timeDiff": _pure(lambda e, a, b: time_between(unescape_macros(a), unescape_macros(b)), 2, 2),
     **_variable_macros("var", LOCAL),
     **_variable_macros("globalvar", GLOBAL),
@@ -227,7 +229,7 @@ _BY_NAMES: dict[str, Macro] = {
     "firstIncludedMessageId lastSwipeId currentSwipeId": _fixed(""),
     "firstDisplayedMessageId": _fixed("0"),
     "idleDuration idle_duration": Macro(
-        lambda e: "a few seconds" if e.world.messages > 2 else "just now"
+        lambda e: "a few seconds" if e.context.messages > 2 else "just now"
     ),
     "lastGenerationType": _fixed("normal"),
     "isMobile": _fixed("false"),

@@ -5,13 +5,13 @@ from datetime import datetime
 from random import Random
 
 from ..chance import Chance
+from .context import MacroContext
 from .engine import MacroEngine, parse_cached
 from .inert import unescape_macros
 from .limits import MacroLimitError
 from .syntax import MacroCall, walk
 from .table import MACROS
 from .variables import MacroVariables
-from .world import MacroContext
 
 
 def expand_template(
@@ -26,8 +26,8 @@ def expand_template(
 ) -> str:
     """`outside` adds macros by name, and `getvar` reads `state`. The values of both are inert."""
     macros = {name.lower(): value for name, value in (outside or {}).items()}
-    world = MacroContext(user, char, now, outside=macros, tidy=True)
-    engine = MacroEngine(world, chance or Chance(Random()), MacroVariables({}, {}, state or {}))
+    context = MacroContext(user, char, now, outside=macros, tidy=True)
+    engine = MacroEngine(context, chance or Chance(Random()), MacroVariables({}, {}, state or {}))
     return unescape_macros(engine.expand(text))
 
 

@@ -1,4 +1,4 @@
-"""Rewrite a text before it is parsed, so that no machinery reaches the model."""
+"""Remove template code and mend unpaired braces before a text is parsed."""
 
 import re
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class _Opening:
 def pair_braces(text: str) -> str:
     """Pair the braces as their author meant them.
 
-    Braces that belong to no macro are guarded, so that they close none. A known macro that lacks a
+    Braces that belong to no macro are escaped, so that they close none. A known macro that lacks a
     brace gets it; one that is never closed ends with its name or, if it takes arguments, its line.
     """
     text = _ESCAPED.sub(lambda escaped: escape_sign(escaped[1]), text)
@@ -67,7 +67,7 @@ def pair_braces(text: str) -> str:
             position = at + top.width
             could_mislead = not top.is_macro if top.width == 2 else bool(stack)
             if could_mislead:
-                edits += [_guarded(text, top.start, top.width), _guarded(text, at, top.width)]
+                edits += [_escaping(text, top.start, top.width), _escaping(text, at, top.width)]
     return _apply(text, edits + _endings(text, stack))
 
 
@@ -91,7 +91,7 @@ def _endings(text: str, unclosed: list[_Opening]) -> list[Edit]:
     for opening in reversed(unclosed):
         line_end = opening.line_end or line_end
         if not opening.is_known or opening.width == 1:
-            edits.append(_guarded(text, opening.start, opening.width))
+            edits.append(_escaping(text, opening.start, opening.width))
         elif opening.name_end:
             edits.append((opening.name_end, 0, "}}"))
         elif opening.lone_brace:
@@ -101,7 +101,7 @@ def _endings(text: str, unclosed: list[_Opening]) -> list[Edit]:
     return edits
 
 
-def _guarded(text: str, start: int, width: int) -> Edit:
+def _escaping(text: str, start: int, width: int) -> Edit:
     return start, width, escape_sign(text[start]) * width
 
 

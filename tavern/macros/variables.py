@@ -17,7 +17,7 @@ GLOBAL = "$"
 
 @dataclass(slots=True)
 class VariableUsage:
-    """What the macros of one text did. Local variables are named without their dot."""
+    """Which variables one text set and read. Local ones are named without their dot."""
 
     sets: dict[str, list[str]] = field(default_factory=dict)
     reads: set[str] = field(default_factory=set)
@@ -25,6 +25,8 @@ class VariableUsage:
 
 
 class MacroVariables:
+    """The local and global variables during one turn, with a record of their use."""
+
     def __init__(
         self, local: Mapping[str, str], global_: Mapping[str, str], state: Mapping[str, str]
     ) -> None:
@@ -50,7 +52,7 @@ class MacroVariables:
             self._values, self._written, self.changing = before
 
     def scope(self, sign: str) -> dict[str, str]:
-        """The local or the global variables, to keep. Outside text in them is still guarded."""
+        """The local or the global variables, to keep. Outside text in them is still escaped."""
         size = sum(len(key) + len(value) for key, value in self._values.items())
         if len(self._values) > MAX_VARIABLES or size > MAX_VARIABLE_TEXT:
             raise MacroLimitError("macros.variables", count=MAX_VARIABLES, size=MAX_VARIABLE_TEXT)

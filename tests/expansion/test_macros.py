@@ -10,9 +10,9 @@ from maibot_scene.errors import UserError
 from maibot_scene.preset_manager.expansion import expand
 from maibot_scene.tavern.chance import Chance
 from maibot_scene.tavern.macros import expand_template, limits, unknown_macros
+from maibot_scene.tavern.macros.context import MacroContext
 from maibot_scene.tavern.macros.engine import MacroEngine
 from maibot_scene.tavern.macros.variables import MacroVariables
-from maibot_scene.tavern.macros.world import MacroContext
 from support.drafting import NOW, moment_of, setup_of
 
 

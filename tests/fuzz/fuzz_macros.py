@@ -17,11 +17,11 @@ import support  # noqa: F401
 with atheris.instrument_imports(include=["maibot_scene"]):
     from maibot_scene.tavern.chance import Chance
     from maibot_scene.tavern.macros import unknown_macros
+    from maibot_scene.tavern.macros.context import MacroContext
     from maibot_scene.tavern.macros.engine import MacroEngine
     from maibot_scene.tavern.macros.limits import MacroLimitError
     from maibot_scene.tavern.macros.table import MACROS
     from maibot_scene.tavern.macros.variables import LOCAL, MacroVariables
-    from maibot_scene.tavern.macros.world import MacroContext
     from maibot_scene.tavern.script_runner import ScriptRunner
     from maibot_scene.tavern.scripts import RegexScript, ScriptPlacement
 
@@ -37,11 +37,11 @@ def expand(data):
     decoded = "".join(chr(b) if b < 128 else WORDS[(b - 128) % len(WORDS)] for b in data[1:])
     text, said, find, replacement, *_ = [*decoded.split("\0"), "", "", ""]
     said += TRAP
-    world = MacroContext(
+    context = MacroContext(
         said, "Mira", NOW, card={"description": text}, last={"user": said}, tidy=tidy
     )
     variables = MacroVariables({}, {}, {"s": said})
-    engine = MacroEngine(world, Chance.seeded(0), variables)
+    engine = MacroEngine(context, Chance.seeded(0), variables)
     unknown_macros(text)
     with suppress(MacroLimitError):
         engine.expand_again(engine.expand(text))

@@ -12,6 +12,8 @@ _NAME = re.compile(r"\{\{\s*+(?:(user)|char)\s*+\}\}", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class MacroContext:
+    """What macros can read: the names, the card, the last messages and the time."""
+
     user: str
     char: str
     now: datetime
