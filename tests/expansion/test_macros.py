@@ -206,3 +206,7 @@ def test_a_cached_parse_gives_the_same_result(text):
 @given(st.text(st.characters(exclude_characters="{}<\\:\ufdd0", codec="utf-8")))
 def test_a_value_comes_back_as_it_was_set(value):
     assert printed(f"{{{{setvar::a::|{value}|}}}}{{{{getvar::a}}}}") == f"|{value}|"
+
+
+def test_a_template_needs_no_chance():
+    assert expand_template("{{roll:1d1}}", user="Tom", char="Mira", now=NOW, chance=None) == "1"
