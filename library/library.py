@@ -3,8 +3,8 @@
 import asyncio
 import hashlib
 import json
+import math
 from collections.abc import Callable
-from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 from cachetools import LRUCache
 
 from ..db import library
-from ..db.database import Database
+from ..db.database import DatabaseReader
 from ..db.library import ItemKind, LibraryItem
 from ..messages import Language, Text
 from ..preset_manager.compiled import CompiledPreset, compile_preset
@@ -25,31 +25,23 @@ __all__ = ["BUNDLED", "PRESETS", "ItemKind", "Library", "LibraryItem", "bundled_
 
 PRESETS = Path(__file__).parents[1] / "presets"
 BUNDLED = 0  # The id of the bundled preset, which is not in the database.
-PARSED_KEPT = 64
+# By kind, so that none pushes another out. A turn uses every regex set, and any number of books.
+PARSED_KEPT = {"preset": 64, "card": 64, "lorebook": 1024, "regex": math.inf}
 
 T = TypeVar("T")
 
 
 class Library:
-    def __init__(self, db: Database, clock: Callable[[], datetime]) -> None:
-        self._db = db
-        self._clock = clock
-        self._parsed: LRUCache[tuple[ItemKind, str, str], object] = LRUCache(PARSED_KEPT)
-        self._parsing = asyncio.Lock()
+    """Reads the imported files. `keeping.keep_file` adds them."""
 
-    async def put(self, kind: ItemKind, name: str, raw: object) -> LibraryItem:
-        """Keep a file's JSON. An item of that kind and name is updated, and keeps its id."""
-        body = await asyncio.to_thread(json.dumps, raw, ensure_ascii=False, separators=(",", ":"))
-        async with self._db.transaction() as tx:
-            return await library.put(tx, kind, name, _hash(body), body, self._clock().timestamp())
+    def __init__(self, db: DatabaseReader) -> None:
+        self._db = db
+        self._parsed = {kind: LRUCache[object, object](n) for kind, n in PARSED_KEPT.items()}
+        self._parsing = asyncio.Lock()
 
     async def items(self, kind: ItemKind) -> list[LibraryItem]:
         """In the order of their first import. The bundled preset is not among them."""
         return await library.items(self._db, kind)
-
-    async def remove(self, item: LibraryItem) -> None:
-        async with self._db.transaction() as tx:
-            await library.remove(tx, item.id)
 
     async def raw(self, item: LibraryItem) -> Any:
         is_bundled = item.id == BUNDLED
@@ -71,28 +63,28 @@ class Library:
         return await self._parse(item, read_scripts)
 
     async def _parse(self, item: LibraryItem, parse: Callable[[Any], T]) -> T:
-        key = (item.kind, item.name, item.version)
-        if key not in self._parsed:
+        parsed, key = self._parsed[item.kind], (item.name, item.version)
+        if key not in parsed:
             async with self._parsing:
-                if key not in self._parsed:
-                    self._parsed[key] = await asyncio.to_thread(parse, await self.raw(item))
-        return cast(T, self._parsed[key])
+                if key not in parsed:
+                    parsed[key] = await asyncio.to_thread(parse, await self.raw(item))
+        return cast(T, parsed[key])
 
 
 @cache
 def bundled_preset(language: Language) -> LibraryItem:
     name = Text("scene.bundled_preset").render(language)
-    return LibraryItem(BUNDLED, "preset", name, _hash(_read_bundled(language)), 0)
+    return LibraryItem(BUNDLED, "preset", name, version_of(_read_bundled(language)), 0)
 
 
 @cache
 def _bundled() -> dict[str, str]:
-    return {_hash(body): body for body in (_read_bundled("zh"), _read_bundled("en"))}
+    return {version_of(body): body for body in (_read_bundled("zh"), _read_bundled("en"))}
 
 
 def _read_bundled(language: Language) -> str:
     return (PRESETS / f"default.{language}.json").read_text("utf-8")
 
 
-def _hash(body: str) -> str:
+def version_of(body: str) -> str:
     return hashlib.sha256(body.encode()).hexdigest()[:16]
