@@ -1,7 +1,7 @@
 """Imported files: named items, each pointing at an immutable version."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,9 +9,14 @@ from .database import DatabaseReader, Transaction
 
 ItemKind = Literal["preset", "card", "lorebook", "regex"]
 
+_ITEMS = "SELECT id, kind, name, version, imported_at FROM item"
+_AMONG = "id IN (SELECT value FROM json_each(?))"
+
 
 @dataclass(frozen=True)
 class LibraryItem:
+    """An imported file, at one of its versions. Scenes name it by its id."""
+
     id: int
     kind: ItemKind
     name: str
@@ -19,32 +24,72 @@ class LibraryItem:
     imported_at: float
 
 
+@dataclass(frozen=True)
+class ItemIdentity:
+    """What an item's next version is known by. A deleted card still has one, with no name."""
+
+    id: int
+    kind: ItemKind
+    title: str  # The name that the file asked for.
+    source: str  # The file's name.
+    version: str
+    name: str  # The name that it is kept under.
+    lacks_fingerprint: bool = False
+
+
 async def put(
-    tx: Transaction, kind: ItemKind, name: str, version: str, body: str, at: float
+    tx: Transaction, new: ItemIdentity, fingerprint: str, body: str, importer: str, at: float
 ) -> LibraryItem:
-    await tx.execute("INSERT OR IGNORE INTO version VALUES (?, ?)", (version, body))
+    """Update or restore the item of that id, or add one if the id is 0."""
+    await tx.execute("INSERT OR IGNORE INTO version VALUES (?, ?)", (new.version, body))
     await tx.execute(
-        "INSERT INTO item (kind, name, version, imported_at) VALUES (?, ?, ?, ?)"
-        " ON CONFLICT (kind, name)"
-        " DO UPDATE SET version = excluded.version, imported_at = excluded.imported_at",
-        (kind, name, version, at),
+        "INSERT INTO item_history SELECT id, version, imported_at FROM item"
+        " WHERE id = ? AND version != ?",
+        (new.id, new.version),
     )
-    (row,) = await tx.rows("SELECT * FROM item WHERE kind = ? AND name = ?", (kind, name))
-    return LibraryItem(*row)
+    added = await tx.insert(
+        "INSERT INTO item (id, kind, name, version, imported_at, importer)"
+        " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id)"
+        " DO UPDATE SET version = excluded.version, imported_at = excluded.imported_at",
+        (new.id or None, new.kind, new.name, new.version, at, importer),
+    )
+    await tx.execute(
+        "INSERT INTO item_identity VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"
+        " SET (source, version, fingerprint)"
+        " = (excluded.source, excluded.version, excluded.fingerprint)",
+        (new.id or added, new.kind, new.title, new.source, new.version, fingerprint),
+    )
+    return LibraryItem(new.id or added, new.kind, new.name, new.version, at)
+
+
+async def identities(db: DatabaseReader, kind: ItemKind) -> list[ItemIdentity]:
+    rows = await db.rows(
+        "SELECT id, own.kind, title, source, own.version, ifnull(name, ''), fingerprint IS NULL"
+        " FROM item_identity AS own LEFT JOIN item USING (id) WHERE own.kind = ?",
+        (kind,),
+    )
+    return [ItemIdentity(*row) for row in rows]
+
+
+async def fingerprints(db: DatabaseReader, ids: list[int]) -> dict[int, str]:
+    sql = f"SELECT id, fingerprint FROM item_identity WHERE {_AMONG} AND fingerprint NOT NULL"
+    return {row[0]: row[1] for row in await db.rows(sql, (json.dumps(ids),))}
+
+
+async def fill_fingerprints(tx: Transaction, made: Mapping[int, str]) -> None:
+    sql = "UPDATE item_identity SET fingerprint = ? WHERE id = ? AND fingerprint IS NULL"
+    await tx.execute_many(sql, [(text, key) for key, text in made.items()])
 
 
 async def items(db: DatabaseReader, kind: ItemKind) -> list[LibraryItem]:
-    rows = await db.rows("SELECT * FROM item WHERE kind = ? ORDER BY id", (kind,))
+    rows = await db.rows(f"{_ITEMS} WHERE kind = ? ORDER BY id", (kind,))
     return [LibraryItem(*row) for row in rows]
 
 
 async def in_use(db: DatabaseReader, ids: Collection[int]) -> dict[int, LibraryItem]:
     """Those of the items that still exist, and the regex sets, which every scene uses."""
-    rows = await db.rows(
-        "SELECT * FROM item WHERE kind = 'regex' OR id IN (SELECT value FROM json_each(?))"
-        " ORDER BY id",
-        (json.dumps(list(ids)),),
-    )
+    sql = f"{_ITEMS} WHERE kind = 'regex' OR {_AMONG} ORDER BY id"
+    rows = await db.rows(sql, (json.dumps(list(ids)),))
     return {row["id"]: LibraryItem(*row) for row in rows}
 
 
@@ -54,5 +99,6 @@ async def body(db: DatabaseReader, version: str) -> str:
 
 
 async def remove(tx: Transaction, item_id: int) -> None:
-    """Its versions stay, because turns name them."""
+    """Its versions stay, because turns name them. A card leaves its identity as a tombstone."""
+    await tx.execute("DELETE FROM item_identity WHERE id = ? AND kind != 'card'", (item_id,))
     await tx.execute("DELETE FROM item WHERE id = ?", (item_id,))

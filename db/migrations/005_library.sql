@@ -1,0 +1,35 @@
+ALTER TABLE item ADD COLUMN importer TEXT NOT NULL DEFAULT '';  -- Who first brought it, if known.
+ALTER TABLE item ADD COLUMN shared INTEGER NOT NULL DEFAULT 0;  -- Whether every chat may see it.
+
+-- The chats that may see an item that is not shared.
+CREATE TABLE item_grant (
+    item_id INTEGER NOT NULL REFERENCES item ON DELETE CASCADE,
+    chat_id TEXT NOT NULL REFERENCES chat ON DELETE CASCADE,
+    PRIMARY KEY (item_id, chat_id)
+) WITHOUT ROWID;
+
+-- The versions that an item had before its present one, in the order of their rowids.
+CREATE TABLE item_history (
+    item_id INTEGER NOT NULL REFERENCES item ON DELETE CASCADE,
+    version TEXT NOT NULL REFERENCES version,
+    imported_at REAL NOT NULL
+);
+CREATE INDEX item_history_item ON item_history (item_id);
+
+CREATE TABLE item_picture (
+    item_id INTEGER PRIMARY KEY REFERENCES item ON DELETE CASCADE,
+    media_type TEXT NOT NULL,
+    data BLOB NOT NULL
+);
+
+-- What an item's next version is known by, whatever name the item is kept under.
+-- A card's row outlives its item, as a tombstone, so that the card can come back with its id.
+CREATE TABLE item_identity (
+    id INTEGER PRIMARY KEY,  -- The item's.
+    kind TEXT NOT NULL,
+    title TEXT NOT NULL,  -- The name that the file asked for, uncut.
+    source TEXT NOT NULL,  -- The file's name, if known.
+    version TEXT NOT NULL,  -- Its body is needed here only while there is no fingerprint.
+    fingerprint TEXT  -- JSON. What format 4 stored has none until it is first compared.
+);
+INSERT INTO item_identity SELECT id, kind, name, '', version, NULL FROM item;
