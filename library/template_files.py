@@ -3,12 +3,17 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 from zlib import crc32
 
 from ..errors import UserError
 from ..messages import Text
 from ..tavern.files import check_size, read_json
+from ..unicode import folded
+from .fingerprints import likeness, of_texts
+from .keeping import free_name
 from .library import PRESETS
 from .templates import PreprocessTemplate, parse_template
 
@@ -44,22 +49,34 @@ class TemplateFiles:
         raise UserError("pre.gone", name=key)
 
     def put(self, raw: object, name: str) -> PreprocessTemplate:
-        """Keep a template. It replaces one of the same name, whose file stays as a `.bak`."""
-        template = parse_template(raw, name)
-        names = set(template.name.values())
-        same = (key for key, other in self.all()[0].items() if names & set(other.name.values()))
-        title = template.name["zh"]
-        safe = re.sub(r"\W+", "_", title)[:40]
-        path = self._folder / f"{next(same, f'{safe}-{crc32(title.encode()):08x}')}.json"
+        """Keep a template. It replaces only its own earlier version, which stays as a `.bak`."""
+        template, others = parse_template(raw, name), self.all()[0]
         assert isinstance(raw, Mapping)
-        body = json.dumps({**raw, "name": raw.get("name") or title}, ensure_ascii=False, indent=2)
+        names, title = set(map(folded, template.name.values())), folded(template.name["zh"])
+        stem = re.sub(r"\W+", "_", title)[:40] + f"-{crc32(title.encode()):08x}"
+        shares = {  # One that was kept under a changed name is known by its file's.
+            key: _likeness(other, template)
+            for key, other in others.items()
+            if key.startswith(stem) or names & set(map(folded, other.name.values()))
+        }
+        own = max(shares, key=shares.__getitem__) if any(shares.values()) else None
+        taken = [n for key, other in others.items() if key != own for n in other.name.values()]
+        labels = [template.creator, name * (folded(name) not in names)]
+        kept = {key: free_name(n, labels, taken) for key, n in template.name.items()}
+        if own and not names & set(map(folded, others[own].name.values())):
+            kept = dict(others[own].name)
+        keys = chain([stem], (f"{stem}-{n}" for n in count(2)))
+        key = own or next(key for key in keys if key not in self._paths())
+        path = self._folder / f"{key}.json"
+        named = {**raw, "name": kept["zh"] if kept["zh"] == kept["en"] else kept}
+        body = json.dumps(named, ensure_ascii=False, indent=2)
         self._folder.mkdir(exist_ok=True)
         fresh = path.with_suffix(".new")
-        fresh.write_text(body, "utf-8", errors="replace")
+        fresh.write_text(body, "utf-8")
         if path.exists():
             path.replace(path.with_suffix(".bak"))
         fresh.replace(path)
-        return template
+        return replace(template, name=kept)
 
     def _paths(self) -> dict[str, Path]:
         found = {
@@ -69,6 +86,19 @@ class TemplateFiles:
             if path.suffix.lower() == ".json" and path.is_file()
         }
         return {key: found[key] for key in FIRST if key in found} | found
+
+
+def _likeness(old: PreprocessTemplate, new: PreprocessTemplate) -> float:
+    """In the language that agrees best, since an owner edits only the one that they use."""
+    # An export whose prompts were written anew still says what it is for in the same words.
+    is_export = old.description["zh"] and (old.description, old.creator) == (
+        new.description,
+        new.creator,
+    )
+    return bool(is_export) + max(
+        likeness(*(of_texts(t.creator, [[t.system[key], t.user[key]]]) for t in (old, new)))
+        for key in old.system
+    )
 
 
 def _read(path: Path) -> PreprocessTemplate:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..errors import UserError
 from ..messages import Language
+from .fingerprints import creator_of
 
 MAX_TEXT_CHARS = 20_000
 MAX_NAME_CHARS = 60
@@ -17,10 +18,13 @@ Wording = Mapping[Language, str]
 
 @dataclass(frozen=True)
 class PreprocessTemplate:
+    """What to ask the model about a move before its turn, in both languages."""
+
     name: Wording
     description: Wording
     system: Wording
     user: Wording
+    creator: str = ""
 
     def asks_for_query(self, language: Language) -> bool:
         return "<query>" in (self.system[language] + self.user[language]).lower()
@@ -43,6 +47,7 @@ def parse_template(raw: object, name: str = "") -> PreprocessTemplate:
         description=_wording(raw, "description", MAX_TEXT_CHARS),
         system=_wording(raw, "system_prompt", MAX_TEXT_CHARS),
         user=_wording(raw, "user_prompt", MAX_TEXT_CHARS),
+        creator=creator_of(raw),
     )
     for language, system in template.system.items():
         prompt = (system + template.user[language]).lower()
@@ -72,4 +77,4 @@ def _text(value: object, key: str, limit: int) -> str:
     text = "\n".join(lines).strip()
     if len(text) > limit:
         raise UserError("pre.too_long", field=key, limit=limit)
-    return text.encode(errors="replace").decode()  # JSON can spell half of a surrogate pair.
+    return text

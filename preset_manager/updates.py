@@ -1,21 +1,21 @@
 """Tell that one preset is a new version of another, and carry a chat's choices over to it."""
 
 from collections import Counter
+from collections.abc import Collection
 
-from ..tavern.preset import BUILT_IN, Preset, PresetEntry
+from ..tavern.preset import Preset, PresetEntry
 from .compiled import CompiledPreset
 from .selection import EntrySelection
 
 LEAST_SHARED = 2
 
 
-def kinship(old: Preset, new: Preset) -> float:
-    """The share of their own identifiers that they have in common; 0 unless it is most of one's."""
-    before, after = old.entries.keys() - BUILT_IN, new.entries.keys() - BUILT_IN
-    shared = len(before & after)
+def kinship(before: Collection[object], after: Collection[object]) -> float:
+    """The share of two presets' own identifiers that both have; 0 unless it is most of one's."""
+    shared = len(set(before) & set(after))
     if shared < LEAST_SHARED or 2 * shared <= min(len(before), len(after)):
         return 0
-    return shared / len(before | after)
+    return shared / len({*before, *after})
 
 
 def successors(old: Preset, new: Preset) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Tell what a file is from its content, and read it. Slow for a large one: keep it off the loop."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any, Literal, TypeAlias
 
@@ -16,10 +17,12 @@ from ...tavern.lore.book import Lorebook
 from ...tavern.lore.reading import is_lorebook, parse_lorebook
 from ...tavern.preset import is_preset
 from ...tavern.scripts import RegexScript, read_scripts
+from ...unicode import whole_characters
 from ..library import ItemKind
 from ..templates import PreprocessTemplate, is_template, parse_template
 
 MAX_NAME = 60
+MAX_TITLE = 1000
 SUFFIXES = (".json", ".png", ".charx", ".jsonl", ".txt", ".jpg", ".jpeg")
 
 FileKind: TypeAlias = ItemKind | Literal["template", "chatlog"]
@@ -27,8 +30,10 @@ FileKind: TypeAlias = ItemKind | Literal["template", "chatlog"]
 
 @dataclass(frozen=True)
 class RecognisedFile:
+    """A file that has been read and can be kept."""
+
     kind: FileKind
-    name: str
+    title: str  # The name that it asks for: a card's own, else the file's.
     raw: Any  # The JSON to keep. A preset's has lost its secrets.
     content: (
         CompiledPreset
@@ -38,6 +43,11 @@ class RecognisedFile:
         | list[RegexScript]
         | list[ChatLogLine]
     )
+    source: str = ""  # The file's name, less its suffixes.
+
+    @property
+    def name(self) -> str:
+        return self.title[:MAX_NAME].strip()
 
 
 def recognise(file_name: str, data: bytes, only: FileKind | None = None) -> RecognisedFile:
@@ -50,25 +60,26 @@ def recognise(file_name: str, data: bytes, only: FileKind | None = None) -> Reco
             wanted=Text(f"importing.{only}"),
         )
     name = name_of(file_name)
+    found = partial(RecognisedFile, kind, source=name)
     match kind:
         case "preset":
             compiled = compile_preset(raw, name)
-            return RecognisedFile(kind, name, compiled.preset.raw, compiled)
+            return found(name, compiled.preset.raw, compiled)
         case "card":
             if not (card := parse_card(raw)).name:
-                card = parse_card(raw := {**raw, "name": name})
-            return RecognisedFile(kind, _one_line(card.name), raw, card)
+                card = parse_card(raw := {**raw, "name": name[:MAX_NAME]})
+            return found(_one_line(card.name), raw, card)
         case "lorebook":
             book = parse_lorebook(raw, name)
             if not any(entry.content.strip() for entry in book.entries):
                 raise UserError("lore.empty")
-            return RecognisedFile(kind, name, raw, book)
+            return found(name, raw, book)
         case "regex":
-            return RecognisedFile(kind, name, raw, read_scripts(raw))
+            return found(name, raw, read_scripts(raw))
         case "template":
-            return RecognisedFile(kind, name, raw, parse_template(raw, name))
+            return found(name, raw, parse_template(raw, name))
         case "chatlog":
-            return RecognisedFile(kind, name, None, read_chatlog(data))
+            return found(name, None, read_chatlog(data))
 
 
 def name_of(file_name: str) -> str:
@@ -80,7 +91,7 @@ def name_of(file_name: str) -> str:
 
 
 def _one_line(name: str) -> str:
-    return " ".join(name.encode(errors="replace").decode().split())[:MAX_NAME]
+    return " ".join(whole_characters(name).split())[:MAX_TITLE]
 
 
 def _kind_of(data: bytes) -> tuple[FileKind, Any]:
