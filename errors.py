@@ -12,3 +12,7 @@ class UserError(Exception):
 
     def __str__(self) -> str:
         return self.text.render("en")
+
+
+class LastingRefusal(UserError):
+    """A refusal that each further message would earn as well, and that is said only once."""

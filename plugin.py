@@ -2,53 +2,70 @@
 
 from typing import Any, cast
 
-from maibot_sdk import HookHandler, MaiBotPlugin
+from maibot_sdk import API, HookHandler, MaiBotPlugin
 
-from .commands.router import Desk
+from .app import SceneApp
 from .errors import UserError
+from .hosts.maibot.chat import MaiBotChat
 from .hosts.maibot.config import BotConfig
-from .hosts.maibot.host import MaiBotHost
 from .hosts.maibot.incoming import MessageReader
+from .hosts.maibot.models import MaiBotModels
 from .hosts.mcp.tools import McpTools
-from .hosts.webui.pages import WebUIPages
 from .log import log_to, logger
-from .settings import CONFIG_FILE, Settings, is_listed, read_settings
+from .settings import CONFIG_FILE, Environment, Settings, is_listed, read_settings
 
 
-class ScenePlugin(WebUIPages, MaiBotPlugin):
+def _page_call(name: str) -> Any:
+    async def call(self: "ScenePlugin", **args: Any) -> Any:
+        return await self.app.pages.call(name, **args)
+
+    call.__name__ = f"page_{name}"
+    return API(call.__name__)(call)
+
+
+class ScenePlugin(MaiBotPlugin):
+    """Scene mode as a MaiBot plugin."""
+
     config_model = Settings
     config_reload_subscriptions = ("bot",)
+
+    # The host looks for `@API` methods here.
+    page_words, page_library, page_entry = map(_page_call, ("words", "library", "entry"))
+    page_choose, page_import = map(_page_call, ("choose", "import"))
+    page_usage, page_prompt, page_message = map(_page_call, ("usage", "prompt", "message"))
 
     def settings(self) -> Settings:
         return cast(Settings, self.config)
 
     async def on_load(self) -> None:
         log_to(self.ctx.logger)
-        self.host = MaiBotHost(self.ctx, BotConfig.read())
-        self.reader = MessageReader(self._is_operator, self.host.sending.sent_ids)
-        tools = McpTools(self.settings)
-        self.desk = Desk(self.settings, self.host, tools, self.ctx.paths.data_dir)
+        self.chat = MaiBotChat(self.ctx, BotConfig.read())
+        self.reader = MessageReader(self._is_operator, self.chat.sending.sent_ids)
+        env, models = Environment(self.settings), MaiBotModels(self.ctx)
+        self.app = SceneApp(
+            self.ctx.paths.data_dir, env, self.chat, models, McpTools(self.settings)
+        )
         self._log_wrong_settings()
-        self.desk.open_soon()  # Until this returns, the host hands our chats to MaiBot.
+        self.app.router.start()  # Until this returns, the host hands our chats to MaiBot.
 
     async def on_unload(self) -> None:
-        if hasattr(self, "desk"):  # The host also unloads a plugin that it never loaded.
-            await self.desk.close()
+        if hasattr(self, "app"):  # The host also unloads a plugin that it never loaded.
+            await self.app.close()
 
     async def on_config_update(self, scope: str, config_data: dict[str, Any], version: str) -> None:
         if scope == "bot":
-            self.host.config = BotConfig.of(config_data)
+            self.chat.config = BotConfig.of(config_data)
         else:
             self._log_wrong_settings()
 
     @HookHandler("chat.receive.after_process")
     async def receive(self, message: dict[str, Any], **_: Any) -> dict[str, str]:
-        is_ours = await self.desk.receive(self.host.uploads.notice(self.reader.read(message)))
+        is_ours = await self.app.router.receive(self.chat.uploads.notice(self.reader.read(message)))
         return {"action": "abort" if is_ours else "continue"}
 
     def _is_operator(self, sender_id: str) -> bool:
         own = self.settings().access.operators
-        return sender_id in self.host.config.operators or is_listed(sender_id, own)
+        return sender_id in self.chat.config.operators or is_listed(sender_id, own)
 
     def _log_wrong_settings(self) -> None:
         try:

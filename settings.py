@@ -1,7 +1,9 @@
 """The owner's settings. Labels and help are in `messages/settings.toml`."""
 
 import tomllib
-from datetime import datetime, tzinfo
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -208,3 +210,22 @@ def is_listed(identity: str, listed: list[str]) -> bool:
     """An owner may write "10001" or "qq:10001" for the id "qq:10001" or "qq:private:10001"."""
     platform, *_, number = identity.split(":")
     return not {identity, number, f"{platform}:{number}"}.isdisjoint(map(str.lower, listed))
+
+
+@dataclass(frozen=True)
+class Environment:
+    """The owner's settings and the time in their zone, each read afresh at every use."""
+
+    read_settings: Callable[[], Settings]
+    clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+
+    @property
+    def settings(self) -> Settings:
+        return self.read_settings()
+
+    @property
+    def language(self) -> Language:
+        return self.settings.plugin.language
+
+    def now(self) -> datetime:
+        return self.clock().astimezone(self.settings.play.zone)

@@ -54,11 +54,11 @@ async def _row(kind, preset, embedder):
 
 async def _file_size(bot):
     sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-    return (await bot.services.db.row(sql))[0]
+    return (await bot.app.db.row(sql))[0]
 
 
 async def _parts(bot):
-    sizes, db = Counter(), bot.services.db
+    sizes, db = Counter(), bot.app.db
     for table, size in await db.rows("SELECT name, sum(pgsize) FROM dbstat GROUP BY 1"):
         sizes[PARTS.get(table.partition("_")[0])] += size
     return sizes

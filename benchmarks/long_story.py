@@ -32,7 +32,7 @@ async def _rows(how, embedder):
             await bot.say("/sc on")
             await play(bot, *first)
             await store(bot, past[-length:])
-        recalls = _time_recalls(long.services.memory)
+        recalls = _time_recalls(long.app.memory)
         few, many = await race([short, long], author.turns(TURNS))
         assert "<memory>" in long.prompt  # A fault in recall is only logged.
     recall = median(recalls)

@@ -40,7 +40,7 @@ async def _rows(how, embedder):
         baseline = f"recent history alone: {mean(fact.fact in recent for fact in FACTS):.0%}"
 
         async def recalled(question):  # The whole story is searched, so that each fact is asked.
-            return (await bot.services.memory.recall(scene, question, 2 * TURNS)).text
+            return (await bot.app.memory.recall(scene, question, 2 * TURNS)).text
 
         rows = []
         for kind, target in TARGETS.items():

@@ -8,7 +8,7 @@ from time import perf_counter
 
 from maibot_scene.scene.agents import Payer
 from maibot_scene.scene.story.scenes import all_scenes
-from maibot_scene.scene.story.turns import Turn, append, head_of
+from maibot_scene.scene.story.turns import Turn, append_turn, head_of
 from maibot_scene.settings import PromptSettings
 from support.bot import Bot
 
@@ -34,7 +34,7 @@ async def started(**prompt_settings):
         try:
             yield bot
         finally:
-            await bot.desk.close()
+            await bot.app.close()
 
 
 async def use_preset(bot, path):
@@ -45,13 +45,13 @@ async def use_preset(bot, path):
 
 
 async def scene_of(bot):
-    (scene,) = await all_scenes(bot.services.db)
+    (scene,) = await all_scenes(bot.app.db)
     return scene
 
 
 async def store(bot, turns):
     """Add inputs and replies to the story without playing them, and let memory catch up."""
-    db, scene = bot.services.db, await scene_of(bot)
+    db, scene = bot.app.db, await scene_of(bot)
     head = await head_of(db, scene.id)
     async with db.transaction() as tx:
         for words, reply in turns:
@@ -62,13 +62,13 @@ async def store(bot, turns):
                 reply=reply,
                 lines=head.lines + 2,
                 window_start=max(0, head.depth + 2 - WINDOW_TURNS),
-                details=head.details,
+                snapshot=head.snapshot,
             )
-            head = await append(tx, scene.id, turn)
+            head = await append_turn(tx, scene.id, turn)
     while True:  # Each round writes only a few summaries.
         bot.host.calls.clear()
-        bot.services.memory.catch_up(scene.id, Payer(scene.chat_id))
-        await bot.desk.settle()
+        bot.app.memory.catch_up(scene.id, Payer(scene.chat.id))
+        await bot.app.settle()
         if not bot.host.calls:
             return
 

@@ -111,12 +111,12 @@ async def _unload():
         for player in map(str, range(50)):
             await bot.send("/sc on", player)
             await bot.send("推开门", player)
-        with closing(sqlite3.connect(bot.services.db.path, isolation_level=None, timeout=60)) as db:
+        with closing(sqlite3.connect(bot.app.db.path, isolation_level=None, timeout=60)) as db:
             await asyncio.sleep(3)
             db.execute("BEGIN IMMEDIATE")
             await bot.send("/sc on")
             start = time.perf_counter()
-            await bot.desk.close()
+            await bot.app.close()
             ms = (time.perf_counter() - start) * 1000
     what = "an unload with 50 turns being written and the database locked"
     return row(what, f"{ms:.0f} ms", "", f"{UNLOAD_MS} ms", ms <= UNLOAD_MS)

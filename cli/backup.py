@@ -51,11 +51,8 @@ def restore(args: argparse.Namespace) -> int:
 
 
 async def _list_playing_chats(data_dir: Path) -> None:
-    db = await Database.open(data_dir)
-    try:
+    async with Database(data_dir) as db:
         await ActiveChats(data_dir).refresh(db)
-    finally:
-        await db.close()
 
 
 def _new_file(folder: Path, word: str) -> Path:

@@ -17,6 +17,7 @@ from ..errors import UserError
 from ..messages import Language, Text
 from ..preset_manager.draft import PromptDraft, draft_prompt
 from ..preset_manager.inputs import HistoryLine
+from ..preset_manager.scripted_text import run_scripts
 from ..tavern.chance import Chance
 from .cases import BuildCase, load_case
 
@@ -66,7 +67,9 @@ def build(case: BuildCase, language: Language = "zh") -> dict[str, Any]:
         "global_variables": dict(draft.global_variables),
     }
     if case.reply is not None:
-        result["reply_stored"], result["reply_shown"] = draft.reply(case.reply)
+        reply = run_scripts(case.setup, draft.after, case.reply, "reply")
+        result["reply_stored"], result["reply_shown"] = reply.stored, reply.displayed
+        draft.problems.extend(reply.problems)
     return result | {"trace": _trace(draft, assembly, language)}
 
 

@@ -5,8 +5,6 @@ import asyncio
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +12,21 @@ from tqdm import tqdm
 
 from ..db.database import Database
 from ..errors import UserError
-from ..library.importing import FileKind, name_of, recognise
+from ..library.importing import FileKind, recognise
 from ..library.importing.folders import read_file
+from ..library.keeping import KeptFile
 from ..library.library import Library
 from ..library.template_files import TemplateFiles
-from ..messages import Language, Text
+from ..messages import Text
+from ..scene.actions.library import LibraryActions
+from ..scene.ports import Sender
+from ..settings import Environment
 from .folders import add_data_option, settings_for
 
 # In a SillyTavern user's folder. Their subfolders hold sprites, and the rest settings and secrets.
 TAVERN_FOLDERS = ("OpenAI Settings", "characters", "worlds")
 FOLDER_SUFFIXES = (".json", ".png", ".charx")
+OWNER = Sender("console:owner", "", is_operator=True, is_in_chat=False)
 
 
 def add_parser(subparsers: Any) -> None:
@@ -34,16 +37,16 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    language = settings_for(args).plugin.language
+    settings = settings_for(args)
     files = list(dict.fromkeys(file for path in args.paths for file in _files_at(path)))
     if not files:
         raise UserError("importing.nothing_there")
-    kinds = asyncio.run(_import_all(files, args.data, language))
+    kinds = asyncio.run(_import_all(files, args.data, Environment(lambda: settings)))
     failed = len(files) - kinds.total()
     counts = [Text(f"importing.count_{kind}", n=n) for kind, n in kinds.items()]
     lines = [Text("importing.all_done", counts=counts, folder=args.data)] if counts else []
     for line in [*lines, Text("importing.failed", n=failed)] if failed else lines:
-        print(line.render(language))
+        print(line.render(args.language))
     return 1 if failed else 0
 
 
@@ -62,33 +65,17 @@ def _files_at(path: Path) -> Iterator[Path]:
             yield file
 
 
-async def _import_all(files: Sequence[Path], data: Path, language: Language) -> Counter[FileKind]:
-    db = await Database.open(data)
-    shelf = Library(db, lambda: datetime.now(UTC))
-    taken: set[tuple[FileKind, str]] = set()
+async def _import_all(files: Sequence[Path], data: Path, env: Environment) -> Counter[FileKind]:
     kinds: Counter[FileKind] = Counter()
-    try:
+    async with Database(data) as db:
+        stock = LibraryActions(db, Library(db), TemplateFiles(data), env)
         for path in tqdm(files, unit="file", disable=None):
             try:
-                found = recognise(path.name, read_file(path))
-                if found.kind == "chatlog":
-                    raise UserError("importing.log_needs_chat")
+                kept = await stock.keep(OWNER, found := recognise(path.name, read_file(path)))
+                remarks = kept.remarks if isinstance(kept, KeptFile) else []
+                kinds[found.kind] += 1
             except UserError as error:
-                tqdm.write(f"{path}: {error.text.render(language)}", file=sys.stderr)
-                continue
-            # SillyTavern lets many cards share a name; here the later would replace the earlier.
-            name = next(n for n in _names(found.name, path) if (found.kind, n) not in taken)
-            taken.add((found.kind, name))
-            if found.kind == "template":
-                TemplateFiles(data).put(found.raw, name)
-            else:
-                await shelf.put(found.kind, name, found.raw)
-            kinds[found.kind] += 1
-    finally:
-        await db.close()
+                remarks = [error.text]
+            for remark in remarks:
+                tqdm.write(f"{path}: {remark.render(env.language)}", file=sys.stderr)
     return kinds
-
-
-def _names(name: str, path: Path) -> Iterator[str]:
-    yield from (name, name_of(path.name))
-    yield from (f"{name} {number}" for number in count(2))

@@ -83,6 +83,8 @@ class _CaseFile(_Fields):
 
 @dataclass(frozen=True)
 class BuildCase:
+    """A case file, read into what a prompt is built from."""
+
     setup: PromptSetup
     moment: TurnInputs
     reply: str | None

@@ -9,12 +9,12 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from ..commands.router import Desk
-from ..hosts.console import ConsoleHost
+from ..app import SceneApp
+from ..hosts.console import ConsoleChat, NoModel
 from ..hosts.mcp.tools import McpTools
 from ..messages import Text
 from ..scene.ports import Chat, IncomingMessage, Sender
-from ..settings import Settings
+from ..settings import Environment, Settings
 from .folders import add_data_option, settings_for
 
 ENDPOINT_VARIABLES = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL")
@@ -37,23 +37,23 @@ async def _chat(settings: Settings, data_dir: Path) -> None:
         from ..hosts.endpoint import OpenAIEndpoint  # The client takes a second to import.
 
         endpoint = OpenAIEndpoint()
-    host = ConsoleHost(endpoint, language)
-    desk = Desk(lambda: settings, host, McpTools(lambda: settings), data_dir)
+    env, tools = Environment(lambda: settings), McpTools(lambda: settings)
+    app = SceneApp(data_dir, env, ConsoleChat(language), endpoint or NoModel(), tools)
     chat = Chat("console:private:owner", "console")
     owner = Sender("console:owner", Text("console.player").render(language), is_operator=True)
     try:
-        await desk.open()
+        await app.open()
         if sys.stdin.isatty():
             print(Text("console.welcome").render(language), file=sys.stderr)
         while line := await _next_line():
             text = line.strip()
-            if text and not await desk.receive(
+            if text and not await app.router.receive(
                 IncomingMessage(uuid.uuid4().hex, chat, owner, text)
             ):
                 print(Text("console.not_ours").render(language), flush=True)
-            await desk.settle()
+            await app.settle()
     finally:
-        await desk.close()
+        await app.close()
         if endpoint:
             await endpoint.close()
 

@@ -32,8 +32,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 async def _run(args: argparse.Namespace) -> None:
-    db = await Database.open(args.data)
-    try:
+    async with Database(args.data) as db:
         traced = await traces.listing(db)
         if args.turn is None:
             _list(traced, args.language)
@@ -41,8 +40,6 @@ async def _run(args: argparse.Namespace) -> None:
             _print(await load_trace(db, args.turn), args.language, recorded=args.recorded)
         else:
             raise UserError("trace.no_such_id", id=args.turn)
-    finally:
-        await db.close()
 
 
 def _list(traced: list[traces.TracedTurn], language: Language) -> None:

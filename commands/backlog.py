@@ -1,45 +1,40 @@
 """The messages in hand. Each chat's are handled in the order of their arrival."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Awaitable, Callable
+from weakref import WeakValueDictionary
 
-from ..scene.ports import IncomingMessage, Sender
+from ..errors import LastingRefusal
+from ..scene.ports import Chat, IncomingMessage
 from ..scene.tasks import BackgroundTasks
-from .pace import TooFast
 
 MAX_IN_HAND = 100  # One sender's messages that wait behind a slow one.
 
-Handle = Callable[[], Awaitable[bool]]
-
 
 class MessageBacklog:
+    """Queues each chat's messages, and knows what is still in each queue."""
+
     def __init__(self, tasks: BackgroundTasks) -> None:
         self._tasks = tasks
-        self._in_hand: Counter[str] = Counter()
-        self._last_task: dict[str, asyncio.Task[bool]] = {}
+        self._in_hand: dict[asyncio.Task[bool], tuple[IncomingMessage, bool]] = {}
+        self._queues: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    def __contains__(self, chat_id: str) -> bool:
-        return chat_id in self._last_task
+    def waiting(self, chat: Chat) -> set[bool]:
+        """For each of the chat's messages, whether it is a command that may let moves in."""
+        return {admits for message, admits in self._in_hand.values() if message.chat.id == chat.id}
 
-    def require_room(self, sender: Sender) -> None:
-        if self._in_hand[sender.id] >= MAX_IN_HAND:
-            raise TooFast("desk.crowded", limit=MAX_IN_HAND)
+    def add(
+        self, message: IncomingMessage, handle: Callable[[], Awaitable[bool]], admits: bool = False
+    ) -> asyncio.Task[bool]:
+        senders = [other.sender.id for other, _ in self._in_hand.values()]
+        if senders.count(message.sender.id) >= MAX_IN_HAND:
+            raise LastingRefusal("desk.crowded", limit=MAX_IN_HAND)
 
-    def add(self, message: IncomingMessage, handle: Handle) -> asyncio.Task[bool]:
-        self._in_hand[message.sender.id] += 1
-        task = self._tasks.start(self._after(self._last_task.get(message.chat.id), message, handle))
-        self._last_task[message.chat.id] = task
+        async def in_turn() -> bool:
+            async with self._queues.setdefault(message.chat.id, asyncio.Lock()):
+                return await handle()
+
+        task = self._tasks.start(in_turn())
+        self._in_hand[task] = message, admits
+        task.add_done_callback(self._in_hand.pop)
         return task
-
-    async def _after(
-        self, previous: asyncio.Task[bool] | None, message: IncomingMessage, handle: Handle
-    ) -> bool:
-        try:
-            if previous:
-                await asyncio.wait([previous])
-            return await handle()
-        finally:
-            self._in_hand -= Counter([message.sender.id])
-            if self._last_task.get(message.chat.id) is asyncio.current_task():
-                del self._last_task[message.chat.id]

@@ -1,40 +1,47 @@
-"""Run a typed command, and send its answer."""
+"""Run a typed command."""
+
+from collections.abc import Awaitable, Callable, Sequence
 
 from cachetools import LRUCache
 
 from ..db import players
-from ..scene.active_chats import ActiveChats
+from ..db.database import DatabaseReader
+from ..messages import Text
+from ..scene.actions.actor import Actor
+from ..scene.outbox import Answer
 from ..scene.ports import IncomingMessage
-from ..scene.services import Services
 from ..scene.story.players import without_labels_of
-from ..scene.story.scenes import Scene
-from .access import rank_of
-from .parsing import parse
-from .request import CommandRequest, SenderSession
+from .command import Command, commands_of
+from .request import CommandRequest, SenderSession, UnusableWords
+from .shortening import shortened
 
 REMEMBERED_SENDERS = 2000
 
 
 class CommandDispatcher:
-    def __init__(self, roster: ActiveChats) -> None:
-        self._roster = roster
-        self._recent: LRUCache[tuple[str, str], SenderSession] = LRUCache(REMEMBERED_SENDERS)
+    """Checks a command's right and its words, and calls its handler."""
 
-    async def run(
-        self, services: Services, scene: Scene, message: IncomingMessage, line: str
-    ) -> None:
-        command, args = parse(line)
-        if scene.is_shared and "【" in args:
-            names = await players.names_of_others(services.db, scene.chat_id, message.sender.id)
+    def __init__(self, db: DatabaseReader, handlers: Sequence[object]) -> None:
+        self._db = db
+        self._handlers: dict[Command, Callable[[CommandRequest], Awaitable[Answer]]] = {
+            row: getattr(handler, row.method)
+            for handler in handlers
+            for row in commands_of(type(handler))
+        }
+        self._sessions: LRUCache[tuple[str, str], SenderSession] = LRUCache(REMEMBERED_SENDERS)
+
+    async def run(self, actor: Actor, message: IncomingMessage, row: Command, args: str) -> Answer:
+        actor.require(row.right)
+        if actor.scene.is_shared and "【" in args:
+            names = await players.names_of_others(self._db, message.chat.id, message.sender.id)
             args = without_labels_of(names, args)
-        recent = self._recent.setdefault((message.chat.id, message.sender.id), SenderSession())
-        rank = await rank_of(services, scene, message)
-        request = CommandRequest(services, message, scene, rank, args, recent)
-        request.require(command.rank)
-        asked = recent.confirming
+        session = self._sessions.setdefault((message.chat.id, message.sender.id), SenderSession())
+        asked, session.question = session.question, None  # It stands for one command only.
+        request = CommandRequest(actor, message, args, session, asked)
         try:
-            services.outbox.say(message.chat, await command.run(request))
-        finally:
-            if recent.confirming == asked:
-                recent.confirming = ""  # A question stands for one command only.
-            await self._roster.refresh(services.db)
+            if args and not row.described(request.language)[0]:
+                raise UnusableWords
+            return await self._handlers[row](request)
+        except UnusableWords:
+            usage = row.usage(request.language)
+            return Text("command.unusable", words=shortened(args), usage=usage)

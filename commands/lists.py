@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Paging:
+    """One page of something long."""
+
     number: int
     pages: int
     span: slice  # What the page holds.
@@ -49,7 +51,7 @@ def listing(
     more: object = "",
 ) -> list[Text | str]:
     """One page of numbered lines. The sender's next number refers to this list."""
-    request.recent.kind, request.recent.keys = kind, [option.key for option in options]
+    request.session.kind, request.session.keys = kind, [option.key for option in options]
     paging = Paging.of(len(options), PAGE_LINES, page)
     start = paging.span.start
     rows = [
@@ -76,7 +78,7 @@ def numbered(
     request: CommandRequest, kind: str, options: Sequence[ListOption[T]], word: str
 ) -> ListOption[T] | None:
     """By its number in the sender's last list of this kind, or else in `options`."""
-    keys = request.recent.keys if request.recent.kind == kind else [o.key for o in options]
+    keys = request.session.keys if request.session.kind == kind else [o.key for o in options]
     number = number_in(word)
     if number is None or not 1 <= number <= len(keys):
         return None

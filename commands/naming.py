@@ -14,6 +14,8 @@ _QUOTES = "\"'“”‘’「」『』《》<>"
 
 @dataclass(frozen=True)
 class ListOption(Generic[T]):
+    """One thing that a numbered list shows, or that an argument may name."""
+
     key: str  # Stays the same from one command to the next, as an identifier does.
     name: str
     value: T
@@ -25,14 +27,20 @@ def number_in(word: str) -> int | None:
     return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 10 else None
 
 
+def unquoted(word: str) -> str:
+    return word.strip().strip(_QUOTES) or word
+
+
+def is_whole_name(name: str, word: str) -> bool:
+    return folded(name) in (folded(word), folded(unquoted(word)))
+
+
 def matches(options: Sequence[ListOption[T]], word: str) -> list[ListOption[T]]:
     """By identifier, else by name, else by a part of the name."""
-    wanted = folded(word)
-    bare = wanted.strip(_QUOTES) or wanted
     return (
         [option for option in options if option.key == word]
-        or [option for option in options if folded(option.name) in (wanted, bare)]
-        or [option for option in options if bare in folded(option.name)]
+        or [option for option in options if is_whole_name(option.name, word)]
+        or [option for option in options if folded(unquoted(word)) in folded(option.name)]
     )
 
 

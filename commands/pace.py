@@ -4,18 +4,14 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from ..errors import UserError
+from ..errors import LastingRefusal
 from ..scene.ports import Sender
 
 MESSAGES_A_MINUTE = 60
 
 
-class TooFast(UserError):
-    """Each further message would earn the same refusal."""
-
-
 class MessageRateLimit:
-    """Counts commands and moves, in all chats together. Operators are exempt."""
+    """Limits each player's commands and moves, in all chats together. Operators are exempt."""
 
     def __init__(self, clock: Callable[[], datetime]) -> None:
         self._clock = clock
@@ -29,4 +25,4 @@ class MessageRateLimit:
             self._since, self._counts = now, Counter()
         self._counts[sender.id] += 1
         if self._counts[sender.id] > MESSAGES_A_MINUTE:
-            raise TooFast("desk.too_fast", limit=MESSAGES_A_MINUTE)
+            raise LastingRefusal("desk.too_fast", limit=MESSAGES_A_MINUTE)

@@ -5,9 +5,9 @@ from difflib import get_close_matches
 
 from ..errors import UserError
 from ..unicode import folded
-from .command import Command
+from .command import GROUPS, Command
 from .shortening import shortened
-from .table import COMMANDS, GROUPS, HELP
+from .table import COMMANDS
 
 # No space is needed before Chinese: phone keyboards make one a chore.
 _OURS = re.compile(
@@ -16,10 +16,10 @@ _OURS = re.compile(
 _WORD = re.compile(r"(\S+)\s*")
 _CHINESE_THEN_MORE = re.compile(r"([一-鿿]+)(?=[0-9０-９A-Za-z])")
 
-Words = tuple[str, ...]
+_Words = tuple[str, ...]
 
 
-def spellings(command: Command) -> list[Words]:
+def spellings(command: Command) -> list[_Words]:
     first, _, last = command.path.rpartition(" ")
     starts = [(word,) for word in (first, *GROUPS[first])] if first else [()]
     spelt = [(*start, word) for start in starts for word in (last, *command.aliases)]
@@ -37,13 +37,13 @@ def command_line(text: str) -> str | None:
 
 
 def parse(line: str) -> tuple[Command, str]:
-    words: Words = ()
+    words: _Words = ()
     while found := _next_word(words, line):
         words, line = (*words, folded(found[1])), line[found.end() :].lstrip()
     if words in _BY_WORDS:
         return _BY_WORDS[words], line.strip()
     if not line:
-        return HELP, " ".join(words)
+        return _BY_WORDS[("help",)], " ".join(words)
     typed = " ".join((*words, folded(line.split()[0])))
     known = [" ".join(spelling) for spelling in _BY_WORDS]
     # A name typed straight after a Chinese command, as in 用治愈.
@@ -54,7 +54,13 @@ def parse(line: str) -> tuple[Command, str]:
     raise UserError(key, word=shortened(typed), close=close)
 
 
-def _next_word(words: Words, line: str) -> re.Match[str] | None:
+def admits(line: str) -> bool:
+    """Whether messages that were MaiBot's may be moves after this command."""
+    word = _next_word((), line)
+    return bool(word and (row := _BY_WORDS.get((folded(word[1]),))) and row.admits)
+
+
+def _next_word(words: _Words, line: str) -> re.Match[str] | None:
     for pattern in (_WORD, _CHINESE_THEN_MORE):
         if (found := pattern.match(line)) and (*words, folded(found[1])) in _STARTS:
             return found

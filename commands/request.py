@@ -1,30 +1,21 @@
-"""What a command is handed: who asked what, where, and with what rank."""
+"""What a command's handler is handed, and the ways to read its words."""
 
-from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass
-from enum import IntEnum
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from ..errors import UserError
 from ..messages import Language
-from ..scene.actions.moves import accepted_text
-from ..scene.agents import Payer
-from ..scene.outbox import Answer, notice_of
+from ..scene.actions.actor import Actor
 from ..scene.ports import Chat, IncomingMessage, Sender
-from ..scene.services import Services
-from ..scene.story.choices import SceneChoices
-from ..scene.story.scenes import Scene, choose
+from ..scene.story.scenes import Scene
 from ..unicode import folded
 from .naming import number_in
 
-_SWITCH_WORDS = {"on": True, "开": True, "开启": True, "off": False, "关": False, "关闭": False}
+SWITCH_WORDS = {"on": True, "开": True, "开启": True, "off": False, "关": False, "关闭": False}
+CONFIRM_WORDS = ("confirm", "确认", "yes")
 
 
-class Rank(IntEnum):
-    """Each holds those below it."""
-
-    PLAYER = 1
-    KEEPER = 2
-    OPERATOR = 3
+class UnusableWords(Exception):
+    """A command cannot use the words after it. They are refused, with its usage."""
 
 
 @dataclass
@@ -34,17 +25,22 @@ class SenderSession:
     kind: str = ""
     keys: Sequence[str] = ()  # Of the last numbered list.
     preset: int | None = None  # The one just imported or listed.
-    confirming: str = ""  # What the last answer asked to have confirmed.
+    question: object = None  # What the last answer asked to have confirmed.
 
 
-@dataclass
+@dataclass(frozen=True)
 class CommandRequest:
-    services: Services
+    """One command as it was sent: by whom, at which opened scene, and with what words."""
+
+    actor: Actor
     message: IncomingMessage
-    scene: Scene
-    rank: Rank
-    args: str  # All that follows the command's words, trimmed.
-    recent: SenderSession
+    args: str = ""  # All that follows the command's words, trimmed.
+    session: SenderSession = field(default_factory=SenderSession)
+    asked: object = None  # The question of the answer just before.
+
+    @property
+    def scene(self) -> Scene:
+        return self.actor.scene
 
     @property
     def chat(self) -> Chat:
@@ -56,37 +52,7 @@ class CommandRequest:
 
     @property
     def language(self) -> Language:
-        return self.services.language
-
-    @property
-    def payer(self) -> Payer:
-        return Payer(self.chat.id, (self.sender.id,), self.sender.is_operator)
-
-    def require(self, rank: Rank) -> None:
-        """For a command that anyone may read with, but not everyone change with."""
-        if self.rank >= rank:
-            return
-        if rank == Rank.OPERATOR:
-            raise UserError("command.needs_operator", id=self.sender.id.partition(":")[2])
-        raise UserError("command.needs_keeper" if self.scene.is_on else "command.needs_admin")
-
-    async def choose(self, choices: SceneChoices) -> None:
-        self.scene = await choose(self.services.db, self.scene, choices)
-
-    def answer_later(self, work: Awaitable[Answer]) -> None:
-        """For slow work, which must not hold up the chat's other messages."""
-
-        async def answer() -> None:
-            try:
-                self.services.outbox.say(self.chat, await work)
-            except Exception as error:
-                self.services.outbox.say(self.chat, notice_of(error))
-
-        self.services.spawn(answer())
-
-    async def free_text(self) -> str:
-        """The argument as words for the model, under the limit that a move has."""
-        return await accepted_text(self.services, self.args)
+        return self.actor.env.language
 
     def means_none(self) -> bool:
         """Whether the argument asks to clear a choice."""
@@ -94,9 +60,15 @@ class CommandRequest:
 
     def switch(self) -> bool | None:
         """The argument as on or off; None if there is no argument."""
-        if self.args and folded(self.args) not in _SWITCH_WORDS:
-            raise UserError("command.on_or_off")
-        return _SWITCH_WORDS.get(folded(self.args))
+        if self.args and folded(self.args) not in SWITCH_WORDS:
+            raise UnusableWords
+        return SWITCH_WORDS.get(folded(self.args))
+
+    def number(self) -> int | None:
+        """The argument as a number; None if there is no argument."""
+        if self.args and number_in(self.args) is None:
+            raise UnusableWords
+        return number_in(self.args)
 
     def words_and_page(self) -> tuple[str, int]:
         """The argument less a page number at its end, and that number."""

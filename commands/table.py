@@ -1,65 +1,68 @@
-"""The one table of commands. Parsing, permissions, help and the command reference all read it."""
+"""The one table of commands. Parsing, help and the command reference all read it."""
 
+from ..messages import Text
+from ..scene.actions.rights import Right
 from ..scene.outbox import Answer
-from .command import Command
-from .handlers import (
-    cards,
-    cast,
-    copying,
-    doctor,
-    group,
-    importing,
-    lore,
-    memory,
-    model,
-    pre,
-    prompt,
-    regex_sets,
-    saves,
-    scene,
-    state,
-    telling,
-    timeline,
-    usage,
-)
-from .handlers.presets import rows as presets
-from .help import show_help
-from .request import CommandRequest, Rank
+from ..unicode import folded
+from .command import GROUPS, Command, command, commands_of
+from .handlers.cards import CardCommands
+from .handlers.doctor import DoctorCommands
+from .handlers.group import GroupCommands
+from .handlers.importing import ImportCommands
+from .handlers.items import ItemCommands
+from .handlers.lore import LoreCommands
+from .handlers.memory import MemoryCommands
+from .handlers.persona import PersonaCommands
+from .handlers.pre import PreprocessCommands
+from .handlers.presets.entries import EntryCommands
+from .handlers.presets.styles import StyleCommands
+from .handlers.presets.updates import PresetUpdateCommands
+from .handlers.presets.whole import PresetCommands
+from .handlers.prompt import PromptCommands
+from .handlers.saves import SaveCommands
+from .handlers.scene import SceneCommands
+from .handlers.state import StateCommands
+from .handlers.telling import TellingCommands
+from .handlers.timeline import TimelineCommands
+from .handlers.usage import UsageCommands
+from .request import CommandRequest
+from .shortening import shortened
 
-# The aliases of a word that has subcommands. The first is the Chinese one.
-GROUPS = {
-    "preset": ("预设", "style", "文风", "presets", "styles"),
-    "card": ("角色", "角色卡", "卡", "cards"),
-    "lore": ("世界书", "设定", "lorebook"),
-    "pre": ("预处理",),
-    "memory": ("记忆",),
+
+class HelpCommands:
+    """`help`, which is made from the table."""
+
+    @command("help", "帮助 ?", Right.LOOK, "help.about")
+    async def help(self, request: CommandRequest) -> Answer:
+        word, language = folded(request.args), request.language
+        names = {topic: Text(f"help.topic_{topic}").render(language) for topic in TOPICS}
+        for topic, commands in TOPICS.items():
+            if word in (topic, names[topic], *GROUPS.get(topic, ())):
+                return [row.usage(language) for row in commands]
+        if named := [row for row in COMMANDS if word in (row.path, *row.aliases, *row.short)]:
+            return [row.usage(language) for row in named]
+        key = "help.no_topic" if word else "help.overview"
+        return Text(key, word=shortened(word), topics=list(names.values()))
+
+
+def _in_group(word: str) -> tuple[Command, ...]:
+    return tuple(row for row in commands_of(ImportCommands) if row.path.rpartition(" ")[0] == word)
+
+
+TOPICS = {
+    "scene": commands_of(SceneCommands, HelpCommands),
+    "preset": _in_group("preset")
+    + commands_of(StyleCommands, PresetCommands, EntryCommands, PresetUpdateCommands),
+    "card": _in_group("card") + commands_of(CardCommands, PersonaCommands),
+    "lore": _in_group("lore") + commands_of(LoreCommands),
+    "telling": commands_of(TellingCommands),
+    "timeline": commands_of(TimelineCommands, SaveCommands),
+    "state": commands_of(StateCommands),
+    "group": commands_of(GroupCommands),
+    "pre": commands_of(PreprocessCommands) + _in_group("pre"),
+    "memory": commands_of(MemoryCommands),
+    "owner": _in_group("")
+    + commands_of(ItemCommands, PromptCommands, UsageCommands, DoctorCommands),
 }
 
-
-async def _help(request: CommandRequest) -> Answer:
-    return show_help(TOPICS, GROUPS, request)
-
-
-HELP = Command("help", ("帮助", "?"), Rank.PLAYER, _help, "help.about")
-
-TOPICS: dict[str, tuple[Command, ...]] = {
-    "scene": (*scene.COMMANDS, HELP),
-    "preset": presets.COMMANDS,
-    "card": (*cards.COMMANDS, *cast.COMMANDS),
-    "lore": lore.COMMANDS,
-    "telling": (*telling.COMMANDS, *model.COMMANDS),
-    "timeline": (*timeline.COMMANDS, *saves.COMMANDS),
-    "state": state.COMMANDS,
-    "group": (*group.COMMANDS, *copying.COMMANDS),
-    "pre": pre.COMMANDS,
-    "memory": memory.COMMANDS,
-    "owner": (
-        *importing.COMMANDS,
-        *regex_sets.COMMANDS,
-        *prompt.COMMANDS,
-        *usage.COMMANDS,
-        *doctor.COMMANDS,
-    ),
-}
-
-COMMANDS = tuple(command for commands in TOPICS.values() for command in commands)
+COMMANDS = tuple(row for commands in TOPICS.values() for row in commands)

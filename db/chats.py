@@ -4,15 +4,15 @@ from . import passages
 from .database import DatabaseReader, Row, Transaction
 
 _SCENES = (
-    "SELECT scene.*, is_group, admins_only, chat.name AS chat_name"
-    " FROM scene JOIN chat ON chat.id = chat_id"
+    "SELECT scene.*, name, is_group, admins_only, address FROM scene JOIN chat ON chat.id = chat_id"
 )
 
 
-async def add(tx: Transaction, chat_id: str, name: str, is_group: bool) -> None:
+async def put(tx: Transaction, chat_id: str, name: str, is_group: bool, address: str) -> None:
     await tx.execute(
-        "INSERT OR IGNORE INTO chat (id, name, is_group) VALUES (?, ?, ?)",
-        (chat_id, name, is_group),
+        "INSERT INTO chat (id, name, is_group, address) VALUES (?, ?, ?, ?)"
+        " ON CONFLICT (id) DO UPDATE SET name = excluded.name, address = excluded.address",
+        (chat_id, name, is_group, address),
     )
     await add_scene(tx, chat_id, solo="", choices="{}")
 
@@ -44,11 +44,8 @@ async def playing(db: DatabaseReader) -> set[str]:
     return {row[0] for row in await db.rows("SELECT chat_id FROM scene WHERE is_on")}
 
 
-async def turn_on(tx: Transaction, chat_id: str, solo: str, keeper: str) -> None:
-    await tx.execute(
-        "UPDATE scene SET is_on = 1, keeper = ? WHERE chat_id = ? AND solo = ? AND NOT is_on",
-        (keeper, chat_id, solo),
-    )
+async def turn_on(tx: Transaction, scene_id: int, keeper: str) -> None:
+    await tx.execute("UPDATE scene SET is_on = 1, keeper = ? WHERE id = ?", (keeper, scene_id))
 
 
 async def turn_off(tx: Transaction, scene_id: int) -> None:

@@ -29,7 +29,7 @@ logging.getLogger("aiosqlite").setLevel(logging.INFO)
 
 
 class DatabaseReader:
-    """What a query needs: the database, or a transaction, which also sees its own writes."""
+    """Runs queries: on the database, or in a transaction, which also sees its own writes."""
 
     def __init__(self, connection: aiosqlite.Connection) -> None:
         self._connection = connection
@@ -43,6 +43,8 @@ class DatabaseReader:
 
 
 class Transaction(DatabaseReader):
+    """The only way to write: all of its statements hold, or none."""
+
     async def execute(self, sql: str, parameters: Parameters = ()) -> None:
         await self.rows(sql, parameters)
 
@@ -59,42 +61,53 @@ class Transaction(DatabaseReader):
 
 
 class Database(DatabaseReader):
-    def __init__(
-        self, path: Path, reader: aiosqlite.Connection, writer: aiosqlite.Connection
-    ) -> None:
-        super().__init__(reader)
-        self.path = path
-        self._writer = writer
-        self._lock = asyncio.Lock()
-        self._opened = path.stat()
-        self._must_shred = False
-        self._quick = QuickReader(path)
+    """The SQLite file. Whoever holds this may write; hand others a `DatabaseReader`."""
 
-    @classmethod
-    async def open(cls, folder: Path) -> Self:
-        path = folder / FILE_NAME
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / FILE_NAME
+        self.is_connected = False
+        self._lock = asyncio.Lock()
+        self._must_shred = False
+        self._closer = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        await self.connect()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def connect(self) -> None:
+        """Migrate the file if it is old. Raises `StorageError`, and can then be tried again."""
         async with AsyncExitStack() as undo:
             try:
                 with explained():
-                    folder.mkdir(parents=True, exist_ok=True)
-                    await asyncio.to_thread(migrate, path)
-                    reader = await _connect(path, LOCK_WAIT_SECONDS, undo)
-                    database = cls(path, reader, await _connect(path, LOCK_TRY_SECONDS, undo))
+                    self.path.parent.mkdir(parents=True, exist_ok=True)
+                    await asyncio.to_thread(migrate, self.path)
+                    self._connection = await _connect(self.path, LOCK_WAIT_SECONDS, undo)
+                    await self._connection.executescript("PRAGMA query_only = ON")
+                    self._writer = await _connect(self.path, LOCK_TRY_SECONDS, undo)
+                    self._opened, self._quick = self.path.stat(), QuickReader(self.path)
+                    undo.callback(self._quick.close)
             except OSError as error:
                 raise unwritable(error) from error
-            undo.pop_all()
-        return database
+            self._closer, self.is_connected = undo.pop_all(), True
 
     async def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+        if not self.is_connected:
+            raise StorageError("storage.locked", file=FILE_NAME)
         if (rows := self._quick.rows(sql, parameters)) is not None:
             return rows
         await asyncio.to_thread(self._quick.load_schema)
         return await super().rows(sql, parameters)
 
     async def close(self) -> None:
-        self._quick.close()
-        await self._connection.close()
-        await self._writer.close()
+        self.is_connected = False
+        await self._closer.aclose()
+
+    async def file_generation(self) -> object:
+        """Differs after a restore, which always raises the schema's counter."""
+        return self._opened.st_ino, (await self.rows("PRAGMA schema_version"))[0][0]
 
     @property
     def was_replaced(self) -> bool:
@@ -137,6 +150,13 @@ class Database(DatabaseReader):
             with explained():
                 checker = DatabaseReader(await _connect(self.path, LOCK_WAIT_SECONDS, stack))
             return [row[0] for row in await checker.rows("PRAGMA quick_check")] == ["ok"]
+
+    async def checked_size(self) -> int:
+        """The file's bytes. Raises `StorageError` if it is damaged, locked or read-only."""
+        if not await self.is_sound():
+            raise StorageError("storage.damaged", file=FILE_NAME)
+        async with self.transaction():
+            return self.path.stat().st_size
 
     async def _begin(self, deadline: float) -> None:
         with explained():

@@ -10,6 +10,8 @@ NoteKind = Literal["pin", "summary"]
 
 @dataclass(frozen=True)
 class MemoryNote:
+    """A pinned fact, or the summary of some turns."""
+
     id: int
     kind: NoteKind
     first_depth: int
@@ -95,8 +97,3 @@ async def window_start(db: DatabaseReader, scene_id: int) -> int:
 
 async def scene_exists(db: DatabaseReader, scene_id: int) -> bool:
     return await db.row("SELECT 1 FROM scene WHERE id = ?", (scene_id,)) is not None
-
-
-async def scenes_in_play(db: DatabaseReader) -> list[tuple[int, str]]:
-    """Each with its chat's id."""
-    return [(row[0], row[1]) for row in await db.rows("SELECT id, chat_id FROM scene WHERE is_on")]

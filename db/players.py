@@ -7,6 +7,8 @@ from .database import DatabaseReader, Transaction
 
 @dataclass(frozen=True)
 class Player:
+    """A person in one chat, under the name and persona that they play by."""
+
     id: str
     name: str
     persona: str
@@ -14,6 +16,8 @@ class Player:
 
 @dataclass(frozen=True)
 class Seat:
+    """A player's part in one scene."""
+
     player: Player
     joined: bool
     active_at: float

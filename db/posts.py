@@ -1,18 +1,18 @@
 """What players typed, from the moment that it is accepted."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, fields
 from typing import Literal
 
 from .database import DatabaseReader, Transaction
 
 Status = Literal["waiting", "failed", "dropped", "played"]
 
-_COLUMNS = "message_id, player_id, name, is_operator, text, at, preprocess, status, preprocessed"
-
 
 @dataclass(frozen=True)
 class Post:
+    """One message of a player's. The posts of a round make one move."""
+
     message_id: str
     player_id: str
     name: str
@@ -22,12 +22,17 @@ class Post:
     preprocess: bool = False  # Even if the scene does not do it by itself.
     status: Status = "waiting"
     preprocessed: str = ""
+    failed_after: int = 0  # The scene's newest move when its turn failed.
 
 
-async def add(tx: Transaction, scene_id: int, post: Post) -> None:
+_COLUMNS = ", ".join(field.name for field in fields(Post))
+
+
+async def add(tx: Transaction, scene_id: int, post: Post, move_id: int | None = None) -> None:
+    values = (scene_id, move_id, *vars(post).values())
+    marks = ", ".join("?" * len(values))
     await tx.execute(
-        f"INSERT INTO post (scene_id, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (scene_id, *astuple(post)),
+        f"INSERT OR IGNORE INTO post (scene_id, move_id, {_COLUMNS}) VALUES ({marks})", values
     )
 
 
@@ -63,8 +68,10 @@ async def mark(
 ) -> None:
     """A post that was played or dropped meanwhile stays so."""
     await tx.execute_many(
-        "UPDATE post SET status = ?, move_id = ?"
-        " WHERE scene_id = ? AND message_id = ? AND status IN ('waiting', 'failed')",
+        """UPDATE post SET status = ?, move_id = ?, failed_after = iif(
+               status = 'failed', failed_after,
+               (SELECT max(id) FROM move WHERE move.scene_id = post.scene_id))
+           WHERE scene_id = ? AND message_id = ? AND status IN ('waiting', 'failed')""",
         [(status, move_id, scene_id, post.message_id) for post in posts],
     )
 

@@ -7,6 +7,8 @@ from .database import DatabaseReader, Transaction
 
 @dataclass(frozen=True)
 class Save:
+    """A name for a turn that `load` goes back to."""
+
     name: str
     turn_id: int
     depth: int

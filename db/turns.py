@@ -7,29 +7,29 @@ from typing import Any
 from .database import DatabaseReader, Row, Transaction
 from .deltas import compress, decompress
 
-REBASE_EVERY = 32  # Turns. Details drift from their base, and so their deltas grow.
+REBASE_EVERY = 32  # Turns. Snapshots drift from their base, and so their deltas grow.
 
-_TURN = (
-    "SELECT turn.*, parent_id, depth, input, cue, preprocessed, base.details AS base FROM turn"
-    " JOIN move ON move.id = turn.move_id LEFT JOIN turn AS base ON base.id = turn.base_id"
-)
 _PATH = "FROM path JOIN turn ON turn.id = turn_id JOIN move ON move.id = turn.move_id"
-_HEAD = "SELECT turn_id FROM path WHERE scene_id = ? ORDER BY depth DESC LIMIT 1"
 
 
 async def turn(db: DatabaseReader, turn_id: int) -> dict[str, Any]:
-    (row,) = await db.rows(f"{_TURN} WHERE turn.id = ?", (turn_id,))
-    return _unpacked(row)
+    (row,) = await db.rows(
+        """SELECT t.id, t.move_id, parent_id, depth, input, cue, preprocessed, t.take, t.revises_id,
+               t.lines, t.reply, coalesce(t.shown, t.reply) AS shown, t.window_start, t.at,
+               t.details AS snapshot, base.details AS base
+           FROM turn AS t JOIN move ON move.id = t.move_id
+           LEFT JOIN turn AS base ON base.id = t.base_id WHERE t.id = ?""",
+        (turn_id,),
+    )
+    found = dict(row)
+    base = found.pop("base")
+    return found | {"snapshot": json.loads(decompress(row["snapshot"], base and decompress(base)))}
 
 
-async def head(db: DatabaseReader, scene_id: int) -> dict[str, Any] | None:
-    row = await db.row(f"{_TURN} WHERE turn.id = ({_HEAD})", (scene_id,))
-    return _unpacked(row) if row else None
-
-
-def _unpacked(row: Row) -> dict[str, Any]:
-    base = decompress(row["base"]) if row["base"] else b""
-    return {**row, "details": json.loads(decompress(row["details"], base))}
+async def head_id(db: DatabaseReader, scene_id: int) -> int | None:
+    sql = "SELECT turn_id FROM path WHERE scene_id = ? ORDER BY depth DESC LIMIT 1"
+    row = await db.row(sql, (scene_id,))
+    return row[0] if row else None
 
 
 async def exchanges(db: DatabaseReader, scene_id: int, first: int, last: int) -> list[Row]:
@@ -52,12 +52,21 @@ async def transcript(db: DatabaseReader, scene_id: int) -> list[Row]:
     )
 
 
-async def add_move(tx: Transaction, scene_id: int, move: Mapping[str, Any]) -> int:
+async def add_move(
+    tx: Transaction, scene_id: int, story_id: int | None, move: Mapping[str, Any]
+) -> int:
+    """With no `story_id`, it joins the story of the turn before."""
     return await tx.insert(
-        "INSERT INTO move (scene_id, parent_id, depth, input, cue, preprocessed)"
-        " VALUES (:scene, :parent_id, :depth, :input, :cue, :preprocessed)",
-        {**move, "scene": scene_id},
+        """INSERT INTO move (scene_id, parent_id, depth, input, cue, story_id)
+           VALUES (:scene, :parent_id, :depth, :input, :cue, coalesce(:story, (
+               SELECT story_id FROM turn JOIN move ON move.id = move_id WHERE turn.id = :parent_id
+           )))""",
+        {**move, "scene": scene_id, "story": story_id},
     )
+
+
+async def set_preprocessed(tx: Transaction, move_id: int, result: str | None) -> None:
+    await tx.execute("UPDATE move SET preprocessed = ? WHERE id = ?", (result, move_id))
 
 
 async def add_turn(tx: Transaction, scene_id: int, new: Mapping[str, Any], details: bytes) -> int:

@@ -1,7 +1,7 @@
 """The terminal as the host: one private chat, whose player is an operator."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..assembler.blocks import Message
 from ..errors import UserError
@@ -11,23 +11,13 @@ from ..scene.ports import (
     Chat,
     ChatFile,
     Completion,
-    Embeddings,
     IncomingMessage,
     Sender,
 )
-from .endpoint import OpenAIEndpoint
-
-if TYPE_CHECKING:
-    pass
 
 
-class ConsoleHost:
-    reads_any_path = True
-
-    def __init__(self, endpoint: "OpenAIEndpoint | None", language: Language) -> None:
-        self._endpoint = endpoint
-        name, description = Text("console.bot_name"), Text("console.bot_description")
-        self.persona = BotPersona(name.render(language), description.render(language))
+class NoModel:
+    """The model port of a console with no endpoint: it prints what it would have sent."""
 
     async def generate(
         self,
@@ -38,15 +28,23 @@ class ConsoleHost:
         params: Mapping[str, Any],
         timeout: float,
     ) -> Completion:
-        if self._endpoint:
-            return await self._endpoint.generate(messages, model, params, timeout)
         for message in messages:
             print(f"--- {message['role']} ---\n{message['content']}")
         print("---", ", ".join(f"{key}={value}" for key, value in params.items()))
         raise UserError("console.no_endpoint")
 
-    async def embed(self, texts: Sequence[str]) -> Embeddings | None:
-        return await self._endpoint.embed(texts) if self._endpoint else None
+    async def embed(self, texts: Sequence[str]) -> None:
+        return None
+
+
+class ConsoleChat:
+    """The chat port in a terminal."""
+
+    reads_any_path = True
+
+    def __init__(self, language: Language) -> None:
+        name, description = Text("console.bot_name"), Text("console.bot_description")
+        self.persona = BotPersona(name.render(language), description.render(language))
 
     async def send_text(self, chat: Chat, text: str) -> bool:
         print(text, flush=True)

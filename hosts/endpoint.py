@@ -56,6 +56,8 @@ class _Vectors(BaseModel):
 
 
 class OpenAIEndpoint:
+    """The model port of the console."""
+
     def __init__(self) -> None:
         self._model = _variable("OPENAI_MODEL")
         self._embedding_model = _variable("OPENAI_EMBEDDING_MODEL")
@@ -70,7 +72,13 @@ class OpenAIEndpoint:
         )
 
     async def generate(
-        self, messages: Sequence[Message], model: str, params: Mapping[str, Any], timeout: float
+        self,
+        messages: Sequence[Message],
+        *,
+        task: str,
+        model: str,
+        params: Mapping[str, Any],
+        timeout: float,
     ) -> Completion:
         model = model or self._model
         try:

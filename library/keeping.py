@@ -10,6 +10,7 @@ from typing import cast
 from ..db import library
 from ..db.database import Database, DatabaseReader
 from ..db.library import ItemIdentity, ItemKind, LibraryItem
+from ..messages import Text
 from ..preset_manager.updates import kinship
 from ..unicode import folded
 from .fingerprints import Fingerprint, fingerprint, likeness
@@ -28,6 +29,12 @@ class KeptFile:
     previous: LibraryItem | None  # The item as it was, if the file replaced it.
     namesake: LibraryItem | None  # The other item that has the wanted name, if both were kept.
     is_restored: bool  # A deleted card came back, with its id.
+
+    @property
+    def remarks(self) -> list[Text]:
+        if self.namesake:
+            return [Text("importing.both_kept", other=self.namesake.name, name=self.item.name)]
+        return [Text("importing.restored")] if self.is_restored else []
 
 
 async def keep_file(db: Database, found: RecognisedFile, importer: str, at: float) -> KeptFile:

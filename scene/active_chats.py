@@ -14,6 +14,8 @@ from ..db.database import DatabaseReader
 
 
 class ActiveChats:
+    """The ids of the chats that have a scene on."""
+
     def __init__(self, data_dir: Path) -> None:
         self._file = data_dir / "playing.txt"
         self._chat_ids: set[str] = set()

@@ -1,10 +1,12 @@
 """Send to chats: in order, in as few messages as QQ allows, less the host's banned words."""
 
 import asyncio
+import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from html import unescape
+from pathlib import Path
 from weakref import WeakValueDictionary
 
 import nh3
@@ -12,10 +14,10 @@ import nh3
 from ..db.database import StorageError
 from ..errors import UserError
 from ..log import logger
-from ..messages import Text, render
-from ..settings import Settings
+from ..messages import Language, Text, render
+from ..settings import Environment
 from .answer_html import list_sheet
-from .ports import Chat, ChatFile, Host
+from .ports import Chat, ChatFile, ChatPort
 from .reply import split_message, without_pings
 from .tasks import BackgroundTasks
 
@@ -33,6 +35,13 @@ class PictureAnswer:
 Answer = Text | str | PictureAnswer | Sequence[Text | str] | None  # A sequence is lines.
 
 
+def written(answer: Answer, language: Language) -> str:
+    if isinstance(answer, PictureAnswer):
+        return written(answer.text, language)
+    lines = [answer] if isinstance(answer, Text | str) else answer or []
+    return "\n".join(render(line, language) for line in lines)
+
+
 def notice_of(error: Exception) -> Text:
     """What to tell the chat about a failure. One that only the owner can mend is logged too."""
     if isinstance(error, StorageError):
@@ -44,11 +53,17 @@ def notice_of(error: Exception) -> Text:
 
 
 class Outbox:
-    def __init__(self, settings: Callable[[], Settings], host: Host) -> None:
-        self._settings = settings
+    """Sends every answer and reply, each chat's in order."""
+
+    def __init__(
+        self, env: Environment, host: ChatPort, background: BackgroundTasks, exports: Path
+    ) -> None:
+        self._env = env
         self._host = host
+        self._background = background
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._quiet_until: dict[tuple[str, str], float] = {}
+        self.exports = exports
         self.tasks = BackgroundTasks()
 
     def say(self, chat: Chat, answer: Answer) -> None:
@@ -72,25 +87,46 @@ class Outbox:
             self._quiet_until[key] = now + seconds
             self.say(chat, text)
 
-    async def send_file(self, chat: Chat, file: ChatFile) -> bool:
+    def say_later(self, chat: Chat, work: Awaitable[Answer]) -> None:
+        """For slow work, which must not hold up the chat's other messages."""
+
+        async def answer() -> None:
+            try:
+                self.say(chat, await work)
+            except Exception as error:
+                self.say(chat, notice_of(error))
+
+        self._background.start(answer())
+
+    async def hand_over(self, chat: Chat, file: ChatFile) -> Text:
+        """Send a file to the chat, or where that cannot be done leave it in the data folder."""
+        name = "scene-" + re.sub(r"[^\w.-]+", "_", file.name)[-60:]
         async with self._turn_of(chat):
-            return await self._host.send_file(chat, file)
+            if await self._host.send_file(chat, ChatFile(name, file.data)):
+                return Text("command.file_sent", name=name)
+        self.exports.mkdir(exist_ok=True)
+        await asyncio.to_thread((self.exports / name).write_bytes, file.data)
+        if self._host.reads_any_path:
+            return Text("command.file_at", path=self.exports / name)
+        return Text("command.file_left", name=name)
 
     def _turn_of(self, chat: Chat) -> asyncio.Lock:
         return self._turns.setdefault(chat.id, asyncio.Lock())
 
     async def _send(self, chat: Chat, answer: Answer) -> None:
         async with self._turn_of(chat):
-            if self._settings().play.pictures and await self._send_picture(chat, answer):
+            if self._env.settings.play.pictures and await self._send_picture(chat, answer):
                 return
-            text = without_pings(self._written(answer))
+            text = without_pings(written(answer, self._env.language))
             text = _masked(text, await asyncio.to_thread(self._host.banned_spans, text))
             if not await self._send_text(chat, text):
                 logger.error("A message to {} was not sent; if long, lower message_chars", chat.id)
-                await self._host.send_text(chat, self._written(Text("scene.send_failed")))
+                await self._host.send_text(
+                    chat, written(Text("scene.send_failed"), self._env.language)
+                )
 
     async def _send_text(self, chat: Chat, text: str) -> bool:
-        play = self._settings().play
+        play = self._env.settings.play
         parts = split_message(text, play.message_chars)
         if len(parts) > play.forward_after and await self._host.send_forward(chat, parts):
             return True
@@ -103,7 +139,7 @@ class Outbox:
         if isinstance(answer, PictureAnswer):
             html = answer.html
         elif isinstance(answer, list):
-            html = list_sheet(answer, self._settings().plugin.language)
+            html = list_sheet(answer, self._env.language)
         else:
             return False
         if not html or await asyncio.to_thread(self._shows_banned_words, html):
@@ -112,12 +148,6 @@ class Outbox:
 
     def _shows_banned_words(self, html: str) -> bool:
         return bool(self._host.banned_spans(unescape(nh3.clean(html, tags=set()))))
-
-    def _written(self, answer: Answer) -> str:
-        if isinstance(answer, PictureAnswer):
-            return self._written(answer.text)
-        lines = [answer] if isinstance(answer, Text | str) else answer or []
-        return "\n".join(render(line, self._settings().plugin.language) for line in lines)
 
 
 def _masked(text: str, spans: list[tuple[int, int]]) -> str:

@@ -10,6 +10,8 @@ from ..messages import Text
 
 @dataclass(frozen=True)
 class Chat:
+    """A group or a private chat."""
+
     id: str  # "qq:group:30001" or "qq:private:10001".
     name: str = ""
     is_group: bool = False
@@ -18,9 +20,12 @@ class Chat:
 
 @dataclass(frozen=True)
 class Sender:
+    """Who sent a message, or asks for a change."""
+
     id: str  # "qq:10001"
     name: str
     is_operator: bool = False
+    is_in_chat: bool = True  # Not so on a page or the command line: they take no seat.
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class IncomingMessage:
 
 @dataclass(frozen=True)
 class ChatFile:
+    """A file on its way from a chat or to one."""
+
     name: str
     data: bytes
 
@@ -54,6 +61,8 @@ class BotPersona:
 
 @dataclass(frozen=True)
 class Completion:
+    """A model's answer to one call."""
+
     text: str
     model: str
     prompt_tokens: int = 0  # 0 if the provider did not say.
@@ -62,6 +71,8 @@ class Completion:
 
 @dataclass(frozen=True)
 class Embeddings:
+    """A vector for each text of one call."""
+
     model: str
     vectors: Sequence[Sequence[float]]
 
@@ -77,13 +88,8 @@ class ModelError(Exception):
         self.kind = kind
 
 
-class Host(Protocol):
-    @property
-    def persona(self) -> BotPersona: ...
-
-    @property
-    def reads_any_path(self) -> bool:
-        """Whether the sender sits at this machine, and so may import from anywhere on it."""
+class ModelPort(Protocol):
+    """The models that write and embed."""
 
     async def generate(
         self,
@@ -101,6 +107,17 @@ class Host(Protocol):
 
     async def embed(self, texts: Sequence[str]) -> Embeddings | None:
         """None if there is no embedding model or it failed."""
+
+
+class ChatPort(Protocol):
+    """The chat platform, and the bot that we speak as."""
+
+    @property
+    def persona(self) -> BotPersona: ...
+
+    @property
+    def reads_any_path(self) -> bool:
+        """Whether the sender sits at this machine, and so may import from anywhere on it."""
 
     async def send_text(self, chat: Chat, text: str) -> bool: ...
 
@@ -127,6 +144,8 @@ class Host(Protocol):
 
 @dataclass(frozen=True)
 class Tool:
+    """An outside tool, as the model is told of it."""
+
     name: str  # "mcp_<server>_<tool>"
     description: str = ""
     parameters: Mapping[str, Any] = field(default_factory=dict)  # A JSON schema.

@@ -12,6 +12,8 @@ T = TypeVar("T")
 
 
 class BackgroundTasks:
+    """Tasks that can be waited for or stopped together. A failure is logged."""
+
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()
 

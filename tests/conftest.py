@@ -14,7 +14,7 @@ async def bot(tmp_path):
     bot = Bot(tmp_path / "data")
     await bot.start()
     yield bot
-    await bot.desk.close()
+    await bot.app.close()
 
 
 def pytest_addoption(parser):

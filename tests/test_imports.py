@@ -9,6 +9,7 @@ from support.checkout import runtime_files
 
 LAYERS = [
     {"plugin", "cli"},
+    {"app"},
     {"hosts"},
     {"commands"},
     {"scene"},

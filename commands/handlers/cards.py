@@ -1,103 +1,90 @@
 """`/scene card`: choose who the bot plays, and how the story opens."""
 
+from dataclasses import dataclass
+
+from ...db.database import DatabaseReader
+from ...db.library import LibraryItem
 from ...errors import UserError
 from ...messages import Text
-from ...scene.actions.moves import seat
+from ...scene.actions.rights import Right
+from ...scene.actions.stories import NewStory, StoryActions
 from ...scene.outbox import Answer
-from ...scene.story.timeline import begin, greetings_of
+from ...scene.story.assets import AssetLoader
 from ...scene.story.turns import Turn
-from ...scene.turn.render import render_turn
-from ..command import Command
+from ..command import command
 from ..lists import asked_page, listing
-from ..naming import ListOption, number_in
-from ..request import CommandRequest, Rank
+from ..naming import ListOption
+from ..request import CommandRequest
 from ..shortening import shortened
-from .importing import import_command
-from .shelves import delete_item, list_items, pick_item
+from .items import ItemCommands
+from .scene import kept_lines, opening_lines
 
 GREETINGS_OFFERED = 4  # After `card use`; `card greeting` lists them all.
 
 
-async def list_cards(request: CommandRequest) -> Answer:
-    return await list_items(request, "card", [request.scene.choices.card])
+@dataclass(frozen=True)
+class CardCommands:
+    """The `card` commands."""
 
+    db: DatabaseReader
+    assets: AssetLoader
+    stories: StoryActions
+    items: ItemCommands
 
-async def use(request: CommandRequest) -> Answer:
-    if not request.args:
-        return await list_cards(request)
-    shelf = request.services.shelf
-    item = await pick_item(request, "card", request.args)
-    await request.choose(request.scene.choices.but(card=item.id))
-    takes = await _greetings(request)
-    lines: list[Text | str] = [Text("cards.using", name=shortened(item.name))]
-    card, books_on = await shelf.card(item), request.scene.choices.lorebooks
-    for book in await shelf.items("lorebook"):
-        if book.name == card.world and not card.book and book.id not in books_on:
-            lines.append(Text("cards.has_world", name=book.name))
-    if len(takes) > 1:
-        offered = listing(request, "greeting", _options(takes[:GREETINGS_OFFERED]))
-        key = "cards.more_greetings" if len(takes) > GREETINGS_OFFERED else "cards.other_greeting"
-        lines += [*offered, Text(key, n=len(takes))]
-    return [*lines, *await _begin(request, takes)]
+    @command("card list", "列表", Right.LOOK, "cards.about_list", default=True)
+    async def list_cards(self, request: CommandRequest) -> Answer:
+        return await self.items.listed(request, "card", request.scene.choices.cards)
 
+    @command("card use", "用 使用 选择", Right.SET_UP, "cards.about_use")
+    async def use(self, request: CommandRequest) -> Answer:
+        if not request.args:
+            return await self.list_cards(request)
+        return await self.use_card(request, await self.items.pick(request, "card"))
 
-async def greeting(request: CommandRequest) -> Answer:
-    takes = await _greetings(request)
-    if not takes:
-        raise UserError("cards.no_greetings")
-    if page := asked_page(request):
-        lines = listing(request, "greeting", _options(takes), page, Text("cards.greeting_list"))
+    async def use_card(self, request: CommandRequest, item: LibraryItem) -> Answer:
+        story = await self.stories.use_card(request.actor, item)
+        lines: list[Text | str] = [Text("cards.using", name=shortened(item.name))]
+        card, books_on = await self.assets.library.card(item), request.scene.choices.lorebooks
+        for book in await self.assets.library.items("lorebook"):
+            if book.name == card.world and not card.book and book.id not in books_on:
+                lines.append(Text("cards.has_world", name=book.name))
+        if (n := len(story.greetings)) > 1:
+            offered = listing(request, "greeting", _options(story.greetings[:GREETINGS_OFFERED]))
+            key = "cards.more_greetings" if n > GREETINGS_OFFERED else "cards.other_greeting"
+            lines += [*offered, Text(key, n=n)]
+        return [*lines, *await self._begun(request, story)]
+
+    @command("card greeting", "开场白 开场 greetings", Right.SET_UP, "cards.about_greeting")
+    async def greeting(self, request: CommandRequest) -> Answer:
+        if not (page := asked_page(request)):
+            story = await self.stories.use_greeting(request.actor, number := request.number() or 0)
+            return [Text("cards.greeting_chosen", n=number), *await self._begun(request, story)]
+        if not (greetings := await self.stories.greetings(request.actor)):
+            raise UserError("cards.no_greetings")
+        lines = listing(request, "greeting", _options(greetings), page, Text("cards.greeting_list"))
         return [*lines, Text("cards.pick_greeting")]
-    number = number_in(request.args)
-    if number is None or not 1 <= number <= len(takes):
-        raise UserError("cards.no_such_greeting", n=len(takes))
-    return [Text("cards.greeting_chosen", n=number), *await _begin(request, takes, number - 1)]
+
+    @command("card clear", "清除", Right.SET_UP, "cards.about_clear")
+    async def clear(self, request: CommandRequest) -> Answer:
+        if not request.scene.choices.cards:
+            return Text("cards.none_in_use")
+        story, name = (
+            await self.stories.use_card(request.actor, None),
+            self.assets.chat_port.persona.name,
+        )
+        return [Text("cards.cleared", name=name), *await self._begun(request, story)]
+
+    @command("card delete", "删除", Right.STOCK, "cards.about_delete")
+    async def delete(self, request: CommandRequest) -> Answer:
+        return await self.items.delete(request, "card")
+
+    async def _begun(self, request: CommandRequest, story: NewStory) -> list[Text | str]:
+        """While the scene is off, its greeting waits for `on`."""
+        if not request.scene.is_on:
+            return [*kept_lines(story.kept), Text("cards.then_on")]
+        greeting = await opening_lines(self.db, request.actor, story.first)
+        return [*kept_lines(story.kept), *(greeting or [Text("cards.then_speak")])]
 
 
-async def clear(request: CommandRequest) -> Answer:
-    if request.scene.choices.card is None:
-        return Text("cards.none_in_use")
-    await request.choose(request.scene.choices.but(card=None))
-    name = request.services.host.persona.name
-    return [Text("cards.cleared", name=name), *await _begin(request, [])]
-
-
-async def delete(request: CommandRequest) -> Answer:
-    return await delete_item(request, "card", request.args)
-
-
-async def _greetings(request: CommandRequest) -> list[Turn]:
-    await seat(request.services, request.scene, request.sender)  # A greeting names the players.
-    return await greetings_of(request.services, request.scene)
-
-
-def _options(takes: list[Turn]) -> list[ListOption[object]]:
-    return [ListOption(str(number), take.shown, take) for number, take in enumerate(takes)]
-
-
-async def _begin(request: CommandRequest, takes: list[Turn], chosen: int = 0) -> list[Text | str]:
-    """Start a new story. While the scene is off, its greeting waits for `on`."""
-    services, scene = request.services, request.scene
-    root, kept = await begin(services, scene, takes, chosen)
-    lines: list[Text | str] = [Text("timeline.kept", name=kept)] if kept else []
-    if not scene.is_on:
-        return [*lines, Text("cards.then_on")]
-    if not takes:
-        return [*lines, Text("cards.then_speak")]
-    return [*lines, "", await render_turn(services, scene, root)]
-
-
-COMMANDS = (
-    import_command("card import", "card", "cards.about_import"),
-    Command("card list", ("列表",), Rank.PLAYER, list_cards, "cards.about_list", default=True),
-    Command("card use", ("用", "使用", "选择"), Rank.KEEPER, use, "cards.about_use"),
-    Command(
-        "card greeting",
-        ("开场白", "开场", "greetings"),
-        Rank.KEEPER,
-        greeting,
-        "cards.about_greeting",
-    ),
-    Command("card clear", ("清除",), Rank.KEEPER, clear, "cards.about_clear"),
-    Command("card delete", ("删除",), Rank.OPERATOR, delete, "cards.about_delete"),
-)
+def _options(greetings: list[Turn]) -> list[ListOption[object]]:
+    return [ListOption(str(number), turn.shown, turn) for number, turn in enumerate(greetings)]

@@ -1,99 +1,109 @@
 """Play together in a group, or alone in one."""
 
-from ...db import chats, players, posts
+from dataclasses import dataclass
+
+from ...db.database import DatabaseReader
 from ...errors import UserError
 from ...messages import Text
-from ...scene.actions.moves import seat
-from ...scene.outbox import Answer
+from ...scene.actions.actor import Actor, SceneAccess
+from ...scene.actions.moves import MoveActions
+from ...scene.actions.rights import Right
+from ...scene.actions.seats import SeatActions
+from ...scene.actions.stories import StoryActions
+from ...scene.outbox import Answer, Outbox
+from ...scene.story.choices import SceneChoices
 from ...scene.story.scenes import all_scenes
-from ...scene.turn.plan import job_for
-from ...scene.turn.render import render_turn
-from ..access import may_start, require_on
-from ..command import Command
-from ..request import CommandRequest, Rank
-from ..shortening import ending
-from .scene import switch_on, turn_off
+from ..command import command
+from ..lists import PAGE_LINES, listing, pick
+from ..naming import ListOption
+from ..request import CommandRequest, UnusableWords
+from ..shortening import ending, shortened
+from .scene import opening_lines
 
 
-def _require_group(request: CommandRequest) -> None:
-    if not request.scene.is_group:
+@dataclass(frozen=True)
+class GroupCommands:
+    """`join`, `leave`, `go`, `solo`, `admin` and `copy`."""
+
+    db: DatabaseReader
+    access: SceneAccess
+    moves: MoveActions
+    seats: SeatActions
+    stories: StoryActions
+    outbox: Outbox
+
+    @command("join", "加入", Right.PLAY, "group.about_join", admits=True)
+    async def join(self, request: CommandRequest) -> Answer:
+        player = await self.seats.join(_in_group(request))
+        seconds = round(request.actor.env.settings.play.round_seconds)
+        return Text("group.joined", name=player.name, seconds=seconds)
+
+    @command("leave", "离开 退出", Right.PLAY, "group.about_leave")
+    async def leave(self, request: CommandRequest) -> Answer:
+        is_solo = bool(request.scene.solo)
+        await (self.stories.turn_off if is_solo else self.seats.leave)(_in_group(request))
+        return Text("group.solo_ended" if is_solo else "group.left")
+
+    @command("go", "走 推进", Right.PLAY, "group.about_go")
+    async def go(self, request: CommandRequest) -> None:
+        await self.moves.start_round(request.actor)
+
+    @command("solo", "单人 单独", Right.PLAY, "group.about_solo", admits=True)
+    async def solo(self, request: CommandRequest) -> Answer:
+        actor, wanted = _in_group(request), request.switch()
+        if actor.scene.solo:
+            return Text("group.solo_on") if wanted else await self.leave(request)
+        if wanted is False:
+            return Text("group.solo_ended")
+        if (head := await self.seats.go_solo(actor)).depth:
+            return [Text("group.solo_on"), Text("group.solo_resumed", ending=ending(head.shown))]
+        return [Text("group.solo_on"), *await opening_lines(self.db, actor, head)]
+
+    @command("admin", "管理", Right.LOOK, "group.about_admin")
+    async def admin(self, request: CommandRequest) -> Answer:
+        actor = _in_group(request)
+        if (wanted := request.switch()) is not None:
+            await self.seats.limit_starts(actor, wanted)
+        return Text("group.admins_only" if actor.scene.admins_only else "group.anyone")
+
+    @command("copy", "复制 套用", Right.CONFIGURE, "group.about_copy")
+    async def copy(self, request: CommandRequest) -> Answer:
+        """In a group, take the sender's private set-up. In private, give it to a group."""
+        scenes = await all_scenes(self.db)
+        if request.chat.is_group:
+            if request.args:
+                raise UnusableWords
+            private_id = request.sender.id.replace(":", ":private:", 1)
+            if not (private := [scene for scene in scenes if scene.chat.id == private_id]):
+                raise UserError("group.no_setup")
+            return await self._copy(request.actor, private[0].choices, is_seen=True)
+        shared = [scene for scene in scenes if scene.is_shared]
+        groups = [ListOption(s.chat.id.rpartition(":")[2], s.chat.name, s) for s in shared]
+        if not groups:
+            raise UserError("group.unknown")
+        if not request.args:
+            return [*listing(request, "group", groups[:PAGE_LINES]), Text("group.copy_where")]
+        target = pick(request, "group", groups, request.args, Text("group.unknown"))
+
+        async def copy_there() -> Answer:  # Later, so that nobody holds two chats' locks.
+            async with self.access.enter(target, request.sender) as actor:
+                return await self._copy(actor, request.scene.choices, is_seen=False)
+
+        self.outbox.say_later(request.chat, copy_there())
+        return None
+
+    async def _copy(self, actor: Actor, setup: SceneChoices, *, is_seen: bool) -> Answer:
+        story = await self.stories.copy_setup(actor, setup, is_seen=is_seen)
+        lines = [Text("group.copied", name=shortened(actor.scene.chat.name))]
+        lines += [Text("group.note_stays")] if setup.note else []
+        lines += [Text("group.recast", name=story.kept)] if story and story.kept else []
+        if not actor.scene.is_on:
+            return [*lines, Text("group.then_on")]
+        greeting = await opening_lines(self.db, actor, story.first) if story else []
+        return [*lines, *(greeting or [Text("group.then_play")])]
+
+
+def _in_group(request: CommandRequest) -> Actor:
+    if not request.chat.is_group:
         raise UserError("group.only")
-
-
-async def join(request: CommandRequest) -> Answer:
-    _require_group(request)
-    require_on(request)
-    if request.scene.solo:
-        raise UserError("group.in_solo")
-    player = await seat(request.services, request.scene, request.sender, join=True)
-    seconds = round(request.services.settings.play.round_seconds)
-    return Text("group.joined", name=player.name, seconds=seconds)
-
-
-async def leave(request: CommandRequest) -> Answer:
-    services, scene = request.services, request.scene
-    _require_group(request)
-    if scene.solo:
-        return await turn_off(request)
-    async with services.db.transaction() as tx:
-        await players.leave(tx, scene.id, request.sender.id)
-    services.director.stir(request.chat, scene)
-    return Text("group.left")
-
-
-async def go(request: CommandRequest) -> Answer:
-    services, scene = request.services, request.scene
-    require_on(request)
-    waiting = await posts.waiting(services.db, scene.id)
-    if not waiting:
-        raise UserError("group.nobody_posted")
-    seats = await players.seats(services.db, scene.id)
-    if request.rank < Rank.KEEPER and all(s.player.id != request.sender.id for s in seats):
-        raise UserError("group.onlooker")
-    services.director.start(request.chat, scene, job_for(scene, waiting))
-    return None
-
-
-async def solo(request: CommandRequest) -> Answer:
-    services, shared, player_id = request.services, request.scene, request.sender.id
-    _require_group(request)
-    wanted = request.switch()
-    if shared.solo:
-        return Text("group.solo_on") if wanted else await turn_off(request)
-    if wanted is False:
-        return Text("group.solo_ended")
-    if not await may_start(services, shared, request.message):
-        raise UserError("command.needs_admin")
-    async with services.db.transaction() as tx:
-        choices = shared.choices.but(adult=False).as_stored()
-        await chats.add_scene(tx, shared.chat_id, player_id, choices)
-        await players.leave(tx, shared.id, player_id)
-    services.director.stir(request.chat, shared)
-    scenes = await all_scenes(services.db, shared.chat_id)
-    request.scene = next(scene for scene in scenes if scene.solo == player_id)
-    head = await switch_on(request)
-    if head.depth:
-        return [Text("group.solo_on"), Text("group.solo_resumed", ending=ending(head.shown))]
-    greeting = ["", await render_turn(services, request.scene, head)] if head.shown else []
-    return [Text("group.solo_on"), *greeting]
-
-
-async def admin(request: CommandRequest) -> Answer:
-    _require_group(request)
-    wanted = request.switch()
-    if wanted is not None:
-        if not await request.services.host.is_group_admin(request.chat, request.sender):
-            request.require(Rank.OPERATOR)
-        async with request.services.db.transaction() as tx:
-            await chats.set_admins_only(tx, request.chat.id, wanted)
-    limited = request.scene.admins_only if wanted is None else wanted
-    return Text("group.admins_only" if limited else "group.anyone")
-
-
-COMMANDS = (
-    Command("join", ("加入",), Rank.PLAYER, join, "group.about_join"),
-    Command("leave", ("离开", "退出"), Rank.PLAYER, leave, "group.about_leave"),
-    Command("go", ("走", "推进"), Rank.PLAYER, go, "group.about_go"),
-    Command("solo", ("单人", "单独"), Rank.PLAYER, solo, "group.about_solo"),
-    Command("admin", ("管理",), Rank.PLAYER, admin, "group.about_admin"),
-)
+    return request.actor

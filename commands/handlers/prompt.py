@@ -2,20 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
 from typing import cast
 
 from ...assembler.blocks import name_for
 from ...db import traces
+from ...db.database import DatabaseReader
 from ...errors import UserError
 from ...messages import Language, Text, catalog
+from ...scene.actions.rights import Right
 from ...scene.agents.traces import LostBlock, PromptTrace, SentBlock, load_trace
 from ...scene.answer_html import bar, box
 from ...scene.outbox import Answer, PictureAnswer
 from ...scene.story.turns import head_of, turn_by_id
 from ...scene.turn.preprocess import PreprocessedMove
-from ..command import Command
+from ..command import command
 from ..naming import number_in
-from ..request import CommandRequest, Rank
+from ..request import CommandRequest
 from ..shortening import shortened
 
 MAX_SOURCES = 9
@@ -25,32 +29,40 @@ LABEL_CHARS = 14
 RESULT_CHARS = 80
 
 
-async def prompt(request: CommandRequest) -> Answer:
-    db = request.services.db
-    head = await head_of(db, request.scene.id)
-    if not head or not (head.depth or head.reply):
-        raise UserError("trace.no_turns")
-    depth = number_in(request.args) if request.args else head.depth
-    if depth is None or depth > head.depth:
-        raise UserError("trace.which", last=head.depth)
-    if (turn_id := await traces.at_depth(db, request.scene.id, depth)) is None:
-        raise UserError("trace.gone")
-    trace = await load_trace(db, turn_id)
-    start = (await turn_by_id(db, turn_id)).window_start
-    private = not request.chat.is_group  # Even a block's name may give away a preset or a plot.
-    folder = request.services.data_dir.absolute() if private else Text("trace.data_folder")
-    lines = [
-        *_heading(trace, depth),
-        *_sources(trace),
-        *(_largest(trace) if private else ()),
-        *_cuts(trace, private),
-        *([Text("trace.window", turn=start)] if start > 1 else ()),
-        *_preprocessing(trace, private),
-        *([Text("trace.hooks_changed")] if trace.unhooked else ()),
-        *([Text("trace.hooks_failed", names=trace.failed_hooks)] if trace.failed_hooks else ()),
-        Text("trace.replay", id=turn_id, folder=folder),
-    ]
-    return PictureAnswer(_chart(lines, trace.tokens, request.language), lines)
+@dataclass(frozen=True)
+class PromptCommands:
+    """`prompt`."""
+
+    db: DatabaseReader
+    data_dir: Path
+
+    @command("prompt", "提示词", Right.INSPECT, "trace.about")
+    async def prompt(self, request: CommandRequest) -> Answer:
+        db = self.db
+        head = await head_of(db, request.scene.id)
+        if not head or not (head.depth or head.reply):
+            raise UserError("trace.no_turns")
+        depth = number_in(request.args) if request.args else head.depth
+        if depth is None or depth > head.depth:
+            raise UserError("trace.which", last=head.depth)
+        if (turn_id := await traces.at_depth(db, request.scene.id, depth)) is None:
+            raise UserError("trace.gone")
+        trace = await load_trace(db, turn_id)
+        start = (await turn_by_id(db, turn_id)).window_start
+        private = not request.chat.is_group  # Even a block's name may give away a preset or a plot.
+        folder = self.data_dir.absolute() if private else Text("trace.data_folder")
+        lines = [
+            *_heading(trace, depth),
+            *_sources(trace),
+            *(_largest(trace) if private else ()),
+            *_cuts(trace, private),
+            *([Text("trace.window", turn=start)] if start > 1 else ()),
+            *_preprocessing(trace, private),
+            *([Text("trace.hooks_changed")] if trace.unhooked else ()),
+            *([Text("trace.hooks_failed", names=trace.failed_hooks)] if trace.failed_hooks else ()),
+            Text("trace.replay", id=turn_id, folder=folder),
+        ]
+        return PictureAnswer(_chart(lines, trace.tokens, request.language), lines)
 
 
 def _chart(lines: list[Text], total: int, language: Language) -> str:
@@ -152,6 +164,3 @@ def source_name(name: str) -> Text | str:
     if f"source_{name}" in catalog("trace"):
         return Text(f"trace.source_{name}")
     return shortened(name, LABEL_CHARS)
-
-
-COMMANDS = (Command("prompt", ("提示词",), Rank.OPERATOR, prompt, "trace.about"),)

@@ -1,18 +1,22 @@
-"""How the story is told: its length, its point of view and its clock."""
+"""How the story is told: its length, its point of view, its clock and its model."""
+
+from dataclasses import dataclass
 
 from ...errors import UserError
 from ...messages import Text
-from ...scene.outbox import Answer
-from ...scene.story.assets import cast_of
+from ...scene.actions.options import set_length, set_model, set_point_of_view, set_schedule
+from ...scene.actions.rights import Right
+from ...scene.outbox import Answer, Outbox
+from ...scene.story.assets import AssetLoader
 from ...scene.story.choices import PointOfView
-from ...scene.turn.day_plan import day_plan, written_plan
+from ...scene.turn.day_plan import DayPlanner
 from ...scene.turn.prompt import reply_length
 from ...unicode import folded
-from ..command import Command
-from ..naming import number_in
-from ..request import CommandRequest, Rank
-
-MIN_LENGTH, MAX_LENGTH = 20, 10_000
+from ..command import command
+from ..lists import listing, pick
+from ..naming import ListOption, number_in
+from ..request import CommandRequest
+from ..shortening import shortened
 
 _POINTS_OF_VIEW: dict[PointOfView, tuple[str, ...]] = {
     "first": ("1", "一", "第一", "第一人称", "1st"),
@@ -21,54 +25,65 @@ _POINTS_OF_VIEW: dict[PointOfView, tuple[str, ...]] = {
 }
 
 
-async def length(request: CommandRequest) -> Answer:
-    if request.args:
-        request.require(Rank.KEEPER)
-        wanted = 0 if request.means_none() else number_in(request.args.removesuffix("字"))
-        if wanted is None or (wanted and not MIN_LENGTH <= wanted <= MAX_LENGTH):
-            raise UserError("telling.bad_length", low=MIN_LENGTH, high=MAX_LENGTH)
-        await request.choose(request.scene.choices.but(length=wanted))
-    current = reply_length(request.services, request.scene)
-    return Text("telling.length" if current else "telling.no_length", length=current)
+@dataclass(frozen=True)
+class TellingCommands:
+    """`length`, `pov`, `schedule` and `model`. With no words, each shows what holds."""
 
+    assets: AssetLoader
+    days: DayPlanner
+    outbox: Outbox
 
-async def point_of_view(request: CommandRequest) -> Answer:
-    if word := folded(request.args):
-        request.require(Rank.KEEPER)
-        named = [pov for pov, words in _POINTS_OF_VIEW.items() if word in (pov, *words)]
-        if not named and not request.means_none():
-            raise UserError("telling.bad_pov")
-        await request.choose(request.scene.choices.but(pov=named[0] if named else None))
-    return Text("telling.pov", pov=Text(f"telling.{request.scene.choices.pov or 'own'}"))
+    @command("length", "长度 字数", Right.LOOK, "telling.about_length")
+    async def length(self, request: CommandRequest) -> Answer:
+        if request.args:
+            wanted = 0 if request.means_none() else number_in(request.args.removesuffix("字"))
+            await set_length(request.actor, wanted)
+        current = reply_length(request.actor.env.settings, request.scene)
+        return Text("telling.length" if current else "telling.no_length", length=current)
 
+    @command("pov", "视角 人称", Right.LOOK, "telling.about_pov")
+    async def point_of_view(self, request: CommandRequest) -> Answer:
+        if word := folded(request.args):
+            named = [pov for pov, words in _POINTS_OF_VIEW.items() if word in (pov, *words)]
+            if not named and not request.means_none():
+                raise UserError("telling.bad_pov")
+            await set_point_of_view(request.actor, named[0] if named else None)
+        return Text("telling.pov", pov=Text(f"telling.{request.scene.choices.pov or 'own'}"))
 
-async def schedule(request: CommandRequest) -> Answer:
-    if (wanted := request.switch()) is not None:
-        request.require(Rank.KEEPER)
-        await request.choose(request.scene.choices.but(schedule=wanted))
-    if not request.scene.choices.schedule:
-        return Text("telling.schedule_off")
-    if wanted:
-        return Text("telling.schedule_on")
-    request.services.spawn(_show_plan(request))  # It may take a model call; commands do not wait.
-    return None
+    @command("schedule", "日程", Right.LOOK, "telling.about_schedule")
+    async def schedule(self, request: CommandRequest) -> Answer:
+        if (wanted := request.switch()) is not None:
+            await set_schedule(request.actor, wanted)
+        if wanted or not request.scene.choices.schedule:
+            return Text("telling.schedule_on" if wanted else "telling.schedule_off")
 
+        async def plan() -> Answer:  # It may take a model call.
+            setup = (await self.assets.load(request.scene)).setup
+            today = await self.days.today(request.scene, setup, request.actor.payer)
+            return Text("telling.plan", name=setup.card.name, plan=today)
 
-async def _show_plan(request: CommandRequest) -> None:
-    services, scene = request.services, request.scene
-    try:
-        cast = await cast_of(services, scene)
-        if not await written_plan(services, scene, cast):
-            await services.agents.admit(request.payer)
-        plan = await day_plan(services, scene, cast, request.payer)
-        said = Text("telling.plan", name=cast.setup.card.name, plan=plan)
-    except UserError as error:
-        said = error.text
-    services.outbox.say(request.chat, said)
+        self.outbox.say_later(request.chat, plan())
+        return None
 
-
-COMMANDS = (
-    Command("length", ("长度", "字数"), Rank.PLAYER, length, "telling.about_length"),
-    Command("pov", ("视角", "人称"), Rank.PLAYER, point_of_view, "telling.about_pov"),
-    Command("schedule", ("日程",), Rank.PLAYER, schedule, "telling.about_schedule"),
-)
+    @command("model", "模型", Right.CONFIGURE, "model.about")
+    async def model(self, request: CommandRequest) -> Answer:
+        if not (names := list(dict.fromkeys(request.actor.env.settings.models.choices))):
+            return Text("model.none_listed")
+        default = Text("model.default").render(request.language)
+        current = request.scene.choices.model if request.scene.choices.model in names else ""
+        mark = Text("model.current").render(request.language)
+        options = [
+            ListOption(
+                key, key or default, key, shortened(key or default) + mark * (key == current)
+            )
+            for key in ("", *names)
+        ]
+        words, page = request.words_and_page()
+        if not request.args or folded(words) in ("page", "页"):
+            lines = listing(request, "model", options, page, Text("model.more"))
+            return [Text("model.heading"), *lines, Text("model.how")]
+        missing = Text("model.unknown", word=shortened(request.args))
+        is_default = request.means_none() and request.args not in names
+        chosen = "" if is_default else pick(request, "model", options, request.args, missing)
+        await set_model(request.actor, chosen)
+        return Text("model.chosen", name=chosen or default)

@@ -1,16 +1,19 @@
 """`/scene usage`: tokens and money."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date, timedelta
 
+from ...db.database import DatabaseReader
 from ...db.usage import Grouping
 from ...errors import UserError
 from ...messages import Text, catalog
+from ...scene.actions.rights import Right
 from ...scene.agents.figures import UsageFigure, figures
 from ...scene.outbox import Answer
-from ..command import Command
+from ..command import command
 from ..naming import number_in
-from ..request import CommandRequest, Rank
+from ..request import CommandRequest
 from ..shortening import shortened
 
 DEFAULT_DAYS = 7
@@ -19,27 +22,34 @@ ROWS = 3
 NAME_CHARS = 12
 
 
-async def usage(request: CommandRequest) -> Answer:
-    days = number_in(request.args) if request.args else DEFAULT_DAYS
-    if not days or days > MAX_DAYS:
-        raise UserError("usage.days", limit=MAX_DAYS)
-    services = request.services
-    since = services.now().date() - timedelta(days - 1)
-    chat_id = request.chat.id if request.chat.is_group else None
+@dataclass(frozen=True)
+class UsageCommands:
+    """`usage`."""
 
-    async def found(by: Grouping) -> list[UsageFigure]:
-        prices = services.settings.models.prices
-        return await figures(services.db, prices, by=by, since=since, chat_id=chat_id)
+    db: DatabaseReader
 
-    scope = Text("usage.this_chat" if chat_id else "usage.all_chats")
-    if not (totals := await found("all")):
-        return Text("usage.nothing", scope=scope, days=days)
-    lines = [Text("usage.heading", scope=scope, days=days), *_total(request, totals[0])]
-    sections: tuple[Grouping, ...] = ("day", "chat", "player", "agent")
-    for by in sections:
-        if by != "chat" or not chat_id:
-            lines += [Text(f"usage.by_{by}"), *_rows(request, by, await found(by))]
-    return lines
+    @command("usage", "用量", Right.INSPECT, "usage.about")
+    async def usage(self, request: CommandRequest) -> Answer:
+        days = number_in(request.args) if request.args else DEFAULT_DAYS
+        if not days or days > MAX_DAYS:
+            raise UserError("usage.days", limit=MAX_DAYS)
+        env = request.actor.env
+        since = env.now().date() - timedelta(days - 1)
+        chat_id = request.chat.id if request.chat.is_group else None
+
+        async def found(by: Grouping) -> list[UsageFigure]:
+            prices = env.settings.models.prices
+            return await figures(self.db, prices, by=by, since=since, chat_id=chat_id)
+
+        scope = Text("usage.this_chat" if chat_id else "usage.all_chats")
+        if not (totals := await found("all")):
+            return Text("usage.nothing", scope=scope, days=days)
+        lines = [Text("usage.heading", scope=scope, days=days), *_total(request, totals[0])]
+        sections: tuple[Grouping, ...] = ("day", "chat", "player", "agent")
+        for by in sections:
+            if by != "chat" or not chat_id:
+                lines += [Text(f"usage.by_{by}"), *_rows(request, by, await found(by))]
+        return lines
 
 
 def _total(request: CommandRequest, total: UsageFigure) -> list[Text]:
@@ -79,7 +89,7 @@ def _name(by: Grouping, figure: UsageFigure) -> Text | str:
 def _amount(request: CommandRequest, figure: UsageFigure) -> Text | str:
     if figure.money is None:
         return _count(figure.tokens)
-    currency = request.services.settings.models.currency
+    currency = request.actor.env.settings.models.currency
     money = f"{figure.money:.4f}" if 0 < figure.money < 0.01 else f"{figure.money:,.2f}"
     return Text("usage.priced", tokens=_count(figure.tokens), money=currency + money)
 
@@ -88,6 +98,3 @@ def _count(tokens: int) -> Text | str:
     if tokens < 100_000:
         return str(tokens)
     return Text("usage.rounded", myriads=f"{tokens / 1e4:.1f}", millions=f"{tokens / 1e6:.2f}")
-
-
-COMMANDS = (Command("usage", ("用量",), Rank.OPERATOR, usage, "usage.about"),)

@@ -38,6 +38,13 @@ SELECT story_id, scene.id, keeper, coalesce(
 FROM turn JOIN move ON move.id = move_id JOIN scene ON scene.id = move.scene_id
 GROUP BY story_id;
 
+-- A scene's cast is a list.
+UPDATE scene
+SET choices = json_set(
+    json_remove(choices, '$.card'), '$.cards', json_array(json_extract(choices, '$.card'))
+)
+WHERE json_extract(choices, '$.card') IS NOT NULL;
+
 -- JSON: what the host needs in order to send there, for when no message has just come from it.
 ALTER TABLE chat ADD COLUMN address TEXT NOT NULL DEFAULT '{}';
 
@@ -49,3 +56,7 @@ SET failed_after = (
     WHERE turn.scene_id = post.scene_id AND turn.at <= post.at
 )
 WHERE status = 'failed';
+
+-- It began with two numbers that said what it was asked for.
+UPDATE post SET preprocessed = substr(preprocessed, instr(preprocessed, '{'))
+WHERE preprocessed != '';

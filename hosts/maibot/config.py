@@ -18,6 +18,8 @@ BAN_PATTERN_SECONDS = 1
 
 @dataclass(frozen=True)
 class BotConfig:
+    """MaiBot's character, operators and banned words."""
+
     persona: BotPersona
     operators: Sequence[str]
     banned: Sequence[regex.Pattern[str]]

@@ -31,7 +31,7 @@ class _Content:
 
 
 class MessageReader:
-    """One MaiBot can have several accounts, and two of them can be in one group."""
+    """Reads MaiBot's messages. It can have several accounts, and two may be in one group."""
 
     def __init__(self, is_operator: Callable[[str], bool], sent_ids: Container[str]) -> None:
         self._is_operator = is_operator

@@ -32,6 +32,8 @@ _FRAME = "".join(
 
 
 class PictureRenderer:
+    """Has MaiBot's browser draw pictures, and leaves it alone for a while after it fails."""
+
     def __init__(self, ctx: PluginContext, clock: Callable[[], float] = time.monotonic) -> None:
         self._ctx = ctx
         self._clock = clock

@@ -21,6 +21,8 @@ Send = Callable[..., Awaitable[Any]]
 
 
 class MessageSender:
+    """Sends one message at a time through MaiBot, and remembers the ids of ours."""
+
     def __init__(self, ctx: PluginContext) -> None:
         self._ctx = ctx
         self._opened: set[str] = set()

@@ -29,7 +29,9 @@ logging.getLogger("mcp.client").setLevel(logging.CRITICAL)
 
 
 class McpConnection:
-    """The client's contexts must be left by the task that entered them, and a transport that fails
+    """One MCP server's session.
+
+    The client's contexts must be left by the task that entered them, and a transport that fails
     cancels that task. So they live in a task of their own, never in a turn's."""
 
     def __init__(self, server: ToolServerSettings) -> None:

@@ -19,7 +19,7 @@ MIN_SECRET_CHARS = 6  # Shorter values, such as the 1 of DEBUG=1, are not worth 
 
 
 class McpTools:
-    """No server runs until the model asks for one of its tools.
+    """The tool port, over MCP. No server runs until the model asks for one of its tools.
 
     Only a running server can say what its tools take. Until then the model gets their names. The
     tool `DESCRIBE` gives the rest, and also what was too long for the prompt.

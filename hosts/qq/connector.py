@@ -20,6 +20,8 @@ ROLE_SECONDS = 5  # The chat's other commands wait meanwhile.
 
 
 class QQConnector:
+    """Asks the QQ client, through MaiBot's adapter, for what MaiBot itself does not pass on."""
+
     def __init__(self, ctx: PluginContext) -> None:
         self._ctx = ctx
 

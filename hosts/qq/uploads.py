@@ -23,7 +23,7 @@ class _Kept:
 
 
 class ChatUploads:
-    """It holds messages, and never a file's content."""
+    """Remembers which messages had files, and which imports wait for one. It holds no content."""
 
     def __init__(self, connector: QQConnector, clock: Callable[[], float] = time.monotonic) -> None:
         self._connector = connector

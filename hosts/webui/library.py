@@ -1,104 +1,125 @@
 """The library page: the imported files, and what each chat has chosen among them."""
 
 import asyncio
-from typing import Any
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, TypeVar
 
 from ...assembler.tokens import estimate
-from ...commands.handlers.presets.entries import is_offered, switched_on
-from ...commands.handlers.presets.focus import (
-    PresetView,
-    active_preset,
-    all_presets,
-    focus_on,
-    keep,
-)
-from ...commands.request import CommandRequest, Rank, SenderSession
+from ...commands.handlers.cards import CardCommands
+from ...commands.handlers.importing import ImportCommands
+from ...commands.handlers.lore import switch_book
+from ...commands.handlers.presets.entries import EntryCommands
+from ...commands.handlers.presets.styles import StyleChoice, StyleCommands
+from ...commands.request import CommandRequest, SenderSession
 from ...commands.shortening import shortened
+from ...db.database import DatabaseReader
+from ...db.library import ItemKind, LibraryItem
 from ...errors import UserError
+from ...library.importing import recognise
 from ...messages import Text
+from ...scene.actions.actor import SceneAccess
+from ...scene.outbox import Outbox, written
 from ...scene.ports import Chat, IncomingMessage, Sender
-from ...scene.services import Services
-from ...scene.story.choices import SceneChoices
+from ...scene.story.assets import AssetLoader
+from ...scene.story.preset_view import PresetView
 from ...scene.story.scenes import Scene, all_scenes, scene_by_id
-from ...tavern.preset import PresetEntry
+from .upload import BrowserUpload
 
 # The host passes on at most 512 KiB and 20,000 values in one answer.
 MAX_ROWS = 800
 MAX_TEXT_CHARS = 60_000
 NAME_CHARS = 60
 
-NO_SCENE = Scene(0, "", "", False, False, "", False, "", SceneChoices())
-OWNER = Sender("webui:owner", "", is_operator=True)
+NO_SCENE = Scene(0, Chat(""))
+OWNER = Sender("webui:owner", "", is_operator=True, is_in_chat=False)
 
 
-async def library(
-    services: Services, scene: int | None = None, preset: int | None = None
-) -> dict[str, Any]:
-    scenes = sorted(await all_scenes(services.db), key=lambda s: (not s.is_on, -s.id))[:MAX_ROWS]
-    shown = next((s for s in scenes if s.id == scene), scenes[0] if scenes else NO_SCENE)
-    request = as_owner(services, shown)
-    focus = await _focus(request, preset)
-    choices = shown.choices
-    cards = await services.shelf.items("card")
-    has_card = any(card.id == choices.card for card in cards)
-    return {
-        "scene": shown.id if scenes else None,
-        "scenes": [{"id": s.id, "name": scene_name(s)} for s in scenes],
-        "preset": focus.item.id,
-        "presets": [{"id": item.id, "name": item.name} for item in await all_presets(request)],
-        "can_use": bool(scenes) and not focus.is_active,
-        "hint": _hint(shown, focus),
-        **await asyncio.to_thread(_entries, focus),
-        "cards": [
-            {"id": 0, "name": Text("webui.no_card"), "on": not has_card},
-            *({"id": card.id, "name": card.name, "on": card.id == choices.card} for card in cards),
-        ][:MAX_ROWS],
-        "lorebooks": [
-            {"id": book.id, "name": book.name, "on": book.id in choices.lorebooks}
-            for book in await services.shelf.items("lorebook")
-        ][:MAX_ROWS],
-    }
+@dataclass
+class LibraryPage:
+    """The calls behind the library page. Each change is made, and answered, as its command's is."""
 
+    db: DatabaseReader
+    access: SceneAccess
+    assets: AssetLoader
+    outbox: Outbox
+    styles: StyleCommands
+    entries: EntryCommands
+    cards: CardCommands
+    imports: ImportCommands
+    _upload: BrowserUpload = field(default_factory=BrowserUpload)
 
-async def entry(services: Services, preset: int, key: str, scene: int = 0) -> dict[str, Any]:
-    request = as_owner(services, await scene_by_id(services.db, scene) or NO_SCENE)
-    focus = await _focus(request, preset)
-    text = dict(focus.selection.edits).get(key, _offered(focus, key).content)
-    return {"text": clipped(text)}
+    async def view(self, scene: int | None = None, preset: int | None = None) -> dict[str, Any]:
+        scenes = sorted(await all_scenes(self.db), key=lambda s: (not s.is_on, -s.id))[:MAX_ROWS]
+        shown = next((s for s in scenes if s.id == scene), scenes[0] if scenes else NO_SCENE)
+        choices, library = shown.choices, self.assets.library
+        view = await self.assets.view(shown, await self.assets.preset(preset, choices.preset))
+        cards = _ticked(await library.items("card"), choices.cards)
+        no_card = {"id": 0, "name": Text("webui.no_card"), "on": not any(c["on"] for c in cards)}
+        hint = "idle" if not view.is_active else "playing" if shown.is_on else "ready"
+        return {
+            "scene": shown.id if scenes else None,
+            "scenes": [{"id": s.id, "name": scene_name(s)} for s in scenes],
+            "preset": view.item.id,
+            "presets": _ticked(await self.assets.presets(), ()),
+            "can_use": bool(scenes) and not view.is_active,
+            "hint": Text(f"webui.{hint if scenes else 'no_chats'}"),
+            **await asyncio.to_thread(_entries, view),
+            "cards": [no_card, *cards],
+            "lorebooks": _ticked(await library.items("lorebook"), choices.lorebooks),
+        }
 
+    async def entry(self, preset: int, key: str, scene: int = 0) -> dict[str, Any]:
+        view = await self.assets.view(await self._scene(scene), await self.assets.preset(preset))
+        return {"text": clipped(view.text_of(_still_there(view.offered.get(key))))}
 
-async def choose(
-    services: Services, scene: int, preset: int, kind: str, key: str, on: bool
-) -> dict[str, Any]:
-    async with services.lock((await _scene(services, scene)).chat_id):
-        request = as_owner(services, await _scene(services, scene))  # As it is under the lock.
-        focus, choices = await _focus(request, preset), request.scene.choices
-        if focus.item.id != preset:
-            raise UserError("webui.gone")
-        if kind == "switch":
-            switch = _offered(focus, key).identifier
-            await keep(request, focus, focus.selection.with_switch(focus.compiled, switch, on))
-        elif kind == "card":
-            await request.choose(choices.but(card=int(key) or None))
-        elif kind == "lorebook":
-            await request.choose(choices.with_lorebook(int(key), on))
-        else:
-            if kind == "style":
-                style = _offered(focus, key).identifier
-                await keep(request, focus, focus.selection.with_style(focus.compiled, style))
-            await request.choose(request.scene.choices.but(preset=preset))
-    return {}
+    async def choose(
+        self, scene: int, preset: int, kind: str, key: str, on: bool
+    ) -> dict[str, Any]:
+        place = _still_there(next((s for s in await all_scenes(self.db) if s.id == scene), None))
+        async with self.access.enter(place, OWNER) as actor:
+            request = CommandRequest(actor, IncomingMessage("", place.chat, OWNER, ""))
+            if kind == "lorebook":
+                answer = await switch_book(request, await self._item("lorebook", key), on)
+            elif kind == "card":
+                card = await self._item("card", key) if int(key) else None
+                answer = await (
+                    self.cards.use_card(request, card) if card else self.cards.clear(request)
+                )
+                if actor.scene.is_on:  # Its players must hear that their story is another.
+                    self.outbox.say(actor.scene.chat, answer)
+            else:
+                item = _still_there(
+                    {item.id: item for item in await self.assets.presets()}.get(preset)
+                )
+                view = await self.assets.view(actor.scene, item)
+                entry = None if kind == "preset" else _still_there(view.offered.get(key))
+                if entry and kind == "switch":
+                    answer = await self.entries.switch(request, view, entry, on)
+                else:
+                    answer = await self.styles.choose(request, StyleChoice(view, entry))
+        return {"answer": written(answer, actor.env.language)}
 
+    async def upload(
+        self, name: str, size: int, offset: int, data: str, scene: int = 0
+    ) -> dict[str, Any]:
+        if (whole := self._upload.add(name, size, offset, data)) is None:
+            return {}
+        found, session = await asyncio.to_thread(recognise, name, whole), SenderSession()
+        report = await self.imports.keep(OWNER, await self._scene(scene), session, found)
+        return {"report": report, "preset": session.preset}
 
-def as_owner(services: Services, scene: Scene) -> CommandRequest:
-    """What the commands need in order to act on a scene, so that a page does as they do."""
-    message = IncomingMessage("", Chat(scene.chat_id, scene.chat_name, scene.is_group), OWNER, "")
-    return CommandRequest(services, message, scene, Rank.OPERATOR, "", SenderSession())
+    async def _scene(self, scene_id: int) -> Scene:
+        return await scene_by_id(self.db, scene_id) if scene_id else NO_SCENE
+
+    async def _item(self, kind: ItemKind, key: str) -> LibraryItem:
+        return _still_there({str(i.id): i for i in await self.assets.library.items(kind)}.get(key))
 
 
 def scene_name(scene: Scene) -> Text:
-    kind = "solo" if scene.solo else "group" if scene.is_group else "private"
-    name = f"{shortened(scene.chat_name)} {scene.chat_id.rpartition(':')[2]}".strip()
+    kind = "solo" if scene.solo else "group" if scene.chat.is_group else "private"
+    name = f"{shortened(scene.chat.name)} {scene.chat.id.rpartition(':')[2]}".strip()
     return Text(f"webui.scene_{kind}", name=name, player=scene.solo.rpartition(":")[2])
 
 
@@ -108,45 +129,29 @@ def clipped(text: str) -> Text | str:
     return Text("webui.clipped", text=text[:MAX_TEXT_CHARS], rest=len(text) - MAX_TEXT_CHARS)
 
 
-async def _scene(services: Services, scene_id: int) -> Scene:
-    if scene := await scene_by_id(services.db, scene_id):
-        return scene
-    raise UserError("webui.gone")
+T = TypeVar("T")
 
 
-async def _focus(request: CommandRequest, preset: int | None) -> PresetView:
-    presets = await all_presets(request)
-    item = next((item for item in presets if item.id == preset), active_preset(request, presets))
-    return await focus_on(request, item, presets)
+def _still_there(found: T | None) -> T:
+    if found is None:
+        raise UserError("webui.gone")
+    return found
 
 
-def _offered(focus: PresetView, key: str) -> PresetEntry:
-    found = focus.compiled.preset.entries.get(key)
-    if found and is_offered(focus, found):
-        return found
-    raise UserError("webui.gone")
+def _ticked(items: list[LibraryItem], on: Collection[int]) -> list[dict[str, Any]]:
+    return [{"id": item.id, "name": item.name, "on": item.id in on} for item in items[:MAX_ROWS]]
 
 
-def _entries(focus: PresetView) -> dict[str, Any]:
-    on, edits = switched_on(focus), dict(focus.selection.edits)
-    styles = {style.identifier for style in (*focus.styles, *focus.styles_on)}
-    offered = [e for e in focus.compiled.preset.entries.values() if is_offered(focus, e)]
+def _entries(view: PresetView) -> dict[str, Any]:
+    styles = {style.identifier for style in (*view.styles, *view.styles_on)}
     rows: dict[str, Any] = {"styles": [], "switches": []}
-    for found in offered[:MAX_ROWS]:
-        key = found.identifier
-        is_grouped = key not in styles and focus.compiled.siblings(key)
+    for key, entry in islice(view.offered.items(), MAX_ROWS):
+        is_grouped = key not in styles and view.compiled.siblings(key)
         note = Text(
-            "webui.one_of" if is_grouped else "webui.tokens",
-            tokens=estimate(edits.get(key, found.content)),
+            "webui.one_of" if is_grouped else "webui.tokens", tokens=estimate(view.text_of(entry))
         )
-        row = {"id": key, "name": shortened(found.name, NAME_CHARS), "on": key in on, "note": note}
-        rows["styles" if key in styles else "switches"].append(row)
+        name, on = shortened(entry.name, NAME_CHARS), key in view.switched_on
+        rows["styles" if key in styles else "switches"].append(
+            {"id": key, "name": name, "on": on, "note": note}
+        )
     return rows
-
-
-def _hint(scene: Scene, focus: PresetView) -> Text:
-    if scene is NO_SCENE:
-        return Text("webui.no_chats")
-    if not focus.is_active:
-        return Text("webui.idle")
-    return Text("webui.playing" if scene.is_on else "webui.ready")

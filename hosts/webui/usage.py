@@ -1,6 +1,7 @@
 """The usage page: where the tokens went, and what one turn's prompt was made of."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import groupby
 from typing import Any
@@ -9,13 +10,14 @@ from ...commands.handlers.prompt import block_name, source_name
 from ...commands.handlers.usage import named_figures
 from ...commands.shortening import shortened
 from ...db import traces
+from ...db.database import DatabaseReader
 from ...db.usage import Grouping
 from ...errors import UserError
 from ...messages import Text
 from ...scene.agents.figures import UsageFigure, figures
 from ...scene.agents.traces import LostBlock, PromptTrace, SentBlock, load_trace
-from ...scene.services import Services
 from ...scene.story.scenes import all_scenes
+from ...settings import Environment
 from .library import MAX_ROWS, NAME_CHARS, clipped, scene_name
 
 PERIODS = (1, 7, 30, 365)
@@ -25,55 +27,78 @@ LISTED_TURNS = 100
 MESSAGES_AT_EACH_END = 100
 
 
-async def usage(services: Services, days: int) -> dict[str, Any]:
-    models = services.settings.models
-    since = services.now().date() - timedelta(days - 1)
+@dataclass(frozen=True)
+class UsagePage:
+    """The calls behind the usage page."""
 
-    async def found(by: Grouping) -> list[UsageFigure]:
-        return await figures(services.db, models.prices, by=by, since=since)
+    db: DatabaseReader
+    env: Environment
 
-    total = sum(await found("all"), UsageFigure("", ""))
-    totals = {
-        "sent": f"{total.prompt_tokens:,}",
-        "received": f"{total.completion_tokens:,}",
-        "calls": f"{total.calls:,}",
-        "failures": f"{total.failures:,}",
-    }
-    if total.money is not None:
-        money = "part_money" if total.unpriced_tokens else "money"
-        totals[money] = f"{models.currency}{total.money:,.2f}"
-    return {
-        "periods": [{"id": n, "name": Text(f"webui.days_{n}")} for n in PERIODS],
-        "totals": [{"name": Text(f"webui.{key}"), "value": value} for key, value in totals.items()],
-        "tables": [_table(by, await found(by)) for by in TABLES if total.calls],
-        "turns": await _turns(services),
-    }
+    async def usage(self, days: int) -> dict[str, Any]:
+        models = self.env.settings.models
+        since = self.env.now().date() - timedelta(days - 1)
 
+        async def found(by: Grouping) -> list[UsageFigure]:
+            return await figures(self.db, models.prices, by=by, since=since)
 
-async def prompt(services: Services, turn: int) -> dict[str, Any]:
-    trace = await load_trace(services.db, turn)
-    return {
-        "summary": Text(
-            "webui.summary",
-            tokens=trace.tokens,
-            messages=len(trace.payload),
-            context=trace.rules.context_tokens,
-        ),
-        "blocks": _blocks(trace, trace.sent),
-        "cuts": _blocks(trace, trace.lost),
-        "messages": [
-            {"id": index, "name": f"{index + 1} {sent['role']}: {shortened(sent['content'])}"}
-            for index, sent in enumerate(trace.payload)
-            if min(index, len(trace.payload) - 1 - index) < MESSAGES_AT_EACH_END
-        ],
-    }
+        total = sum(await found("all"), UsageFigure("", ""))
+        totals = {
+            "sent": f"{total.prompt_tokens:,}",
+            "received": f"{total.completion_tokens:,}",
+            "calls": f"{total.calls:,}",
+            "failures": f"{total.failures:,}",
+        }
+        if total.money is not None:
+            money = "part_money" if total.unpriced_tokens else "money"
+            totals[money] = f"{models.currency}{total.money:,.2f}"
+        return {
+            "periods": [{"id": n, "name": Text(f"webui.days_{n}")} for n in PERIODS],
+            "totals": [
+                {"name": Text(f"webui.{key}"), "value": value} for key, value in totals.items()
+            ],
+            "tables": [_table(by, await found(by)) for by in TABLES if total.calls],
+            "turns": await self._turns(),
+        }
 
+    async def prompt(self, turn: int) -> dict[str, Any]:
+        trace = await load_trace(self.db, turn)
+        return {
+            "summary": Text(
+                "webui.summary",
+                tokens=trace.tokens,
+                messages=len(trace.payload),
+                context=trace.rules.context_tokens,
+            ),
+            "blocks": _blocks(trace, trace.sent),
+            "cuts": _blocks(trace, trace.lost),
+            "messages": [
+                {"id": index, "name": f"{index + 1} {sent['role']}: {shortened(sent['content'])}"}
+                for index, sent in enumerate(trace.payload)
+                if min(index, len(trace.payload) - 1 - index) < MESSAGES_AT_EACH_END
+            ],
+        }
 
-async def message(services: Services, turn: int, index: int) -> dict[str, Any]:
-    payload = (await load_trace(services.db, turn)).payload
-    if index >= len(payload):
-        raise UserError("webui.gone")
-    return {"text": clipped(payload[index]["content"])}
+    async def message(self, turn: int, index: int) -> dict[str, Any]:
+        payload = (await load_trace(self.db, turn)).payload
+        if index >= len(payload):
+            raise UserError("webui.gone")
+        return {"text": clipped(payload[index]["content"])}
+
+    async def _turns(self) -> list[dict[str, Any]]:
+        chats = {s.chat.id: scene_name(s) for s in await all_scenes(self.db) if not s.solo}
+        zone = self.env.now().tzinfo
+        return [
+            {
+                "id": turn.turn_id,
+                "name": Text(
+                    "webui.turn_name",
+                    when=f"{datetime.fromtimestamp(turn.at, zone):%m-%d %H:%M}",
+                    chat=chats.get(turn.chat_id, turn.chat_id),
+                    turn=turn.depth,
+                ),
+            }
+            for turn in reversed((await traces.listing(self.db))[-LISTED_TURNS:])
+        ]
 
 
 def _table(by: Grouping, found: Sequence[UsageFigure]) -> dict[str, Any]:
@@ -82,23 +107,6 @@ def _table(by: Grouping, found: Sequence[UsageFigure]) -> dict[str, Any]:
         "name": Text(f"webui.by_{by}"),
         "rows": [{"name": name, "tokens": figure.tokens} for name, figure in rows],
     }
-
-
-async def _turns(services: Services) -> list[dict[str, Any]]:
-    chats = {s.chat_id: scene_name(s) for s in await all_scenes(services.db) if not s.solo}
-    zone = services.now().tzinfo
-    return [
-        {
-            "id": turn.turn_id,
-            "name": Text(
-                "webui.turn_name",
-                when=f"{datetime.fromtimestamp(turn.at, zone):%m-%d %H:%M}",
-                chat=chats.get(turn.chat_id, turn.chat_id),
-                turn=turn.depth,
-            ),
-        }
-        for turn in reversed((await traces.listing(services.db))[-LISTED_TURNS:])
-    ]
 
 
 def _blocks(trace: PromptTrace, blocks: Sequence[SentBlock | LostBlock]) -> list[dict[str, Any]]:

@@ -18,7 +18,7 @@ def find_lore(
     expander: MessageExpander, history: Sequence[HistoryLine], fields: Mapping[str, str]
 ) -> tuple[list[ExpandedLore], Timers]:
     """Activate the turn's lore, and give the engine its outlets. The texts are still escaped."""
-    setup, inputs, engine = expander.setup, expander.moment, expander.engine
+    setup, inputs, engine = expander.setup, expander.inputs, expander.engine
     books = [book for book in (setup.card.book, *setup.lorebooks) if book]
     if not books:
         return [], {}

@@ -23,7 +23,7 @@ class MessageExpander:
 
     def __init__(self, setup: PromptSetup, inputs: TurnInputs) -> None:
         self.setup = setup
-        self.moment = inputs
+        self.inputs = inputs
         self.problems: list[Text] = []
         variables = MacroVariables(inputs.variables, inputs.global_variables, inputs.state)
         self.engine = MacroEngine(_macro_context(setup, inputs), inputs.chance, variables)
@@ -40,7 +40,7 @@ class MessageExpander:
             "user": next((x.content for x in reversed(lines) if x.role == "user"), ""),
             "char": next((x.content for x in reversed(lines) if x.role != "user"), ""),
         }
-        count = self.moment.earlier + len(lines)
+        count = self.inputs.earlier + len(lines)
         self.engine.context = replace(self.engine.context, last=last, messages=count)
 
     def greeting(self, text: str) -> str:
@@ -59,16 +59,16 @@ class MessageExpander:
 
     def player_input(self) -> str:
         """The player's text, or the preset's `send_if_empty` in its place."""
-        if self.moment.input or self.setup.layout == "scene":
-            return self.moment.input
+        if self.inputs.input or self.setup.layout == "scene":
+            return self.inputs.input
         stand_in = trim(self.setup.preset.preset.formats.send_if_empty)
         return unescape_macros(self.engine.expand(stand_in))
 
     def stored_input(self, text: str) -> str:
-        if self.moment.input_is_stored:
+        if self.inputs.input_is_stored:
             return text
         stored = self._keeping_input(text, self.scripts.run(text, ScriptPlacement.USER, "store"))
-        return self.moment.escape_markers(self.engine.context.with_names(stored))
+        return self.inputs.escape_markers(self.engine.context.with_names(stored))
 
     def for_prompt(self, lines: Sequence[HistoryLine], *, has_input: bool) -> list[HistoryLine]:
         """Newest first, so that it is the oldest that go without if the scripts' time runs out."""

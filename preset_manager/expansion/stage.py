@@ -89,8 +89,8 @@ def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
 
 def _lines(expander: MessageExpander) -> tuple[list[HistoryLine], str]:
     """The chat as it is stored, with the input; and that input."""
-    lines = list(expander.moment.history)
-    if not expander.moment.earlier:
+    lines = list(expander.inputs.history)
+    if not expander.inputs.earlier:
         lines[:1] = expander.opening(lines[0] if lines else None)
     expander.see(lines)
     stored = expander.stored_input(typed := expander.player_input())
@@ -160,7 +160,7 @@ def _note(
     expander: MessageExpander, lines: Sequence[HistoryLine], lore: Sequence[ExpandedLore]
 ) -> AuthorsNote | None:
     """The note if it is due, with the lore around it. Its macros have not run yet."""
-    inputs = expander.moment
+    inputs = expander.inputs
     note = replace(expander.setup.note or AuthorsNote(""), content=expander.engine.context.note)
     if note.interval != 1:
         moves = inputs.earlier // 2 + sum(line.role == "user" for line in lines)

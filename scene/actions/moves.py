@@ -1,76 +1,57 @@
-"""Accept what a player says to a scene."""
+"""Make a move, or start the round that waits."""
 
-import asyncio
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ...db import players, posts
-from ...db.players import Player
 from ...db.posts import Post
-from ...errors import UserError
+from ...errors import LastingRefusal, UserError
+from ...messages import Text
 from ..menus.forms import resolve_menu_input
-from ..ports import IncomingMessage, Sender
-from ..reply import escape_markers
-from ..services import Services
-from ..story.players import enrol
-from ..story.scenes import Scene
-from ..story.turns import head_of
+from ..turn.plan import job_for
+from ..turn.schedule import TurnScheduler
+from .actor import Actor
+from .rights import Right
 
 
-class QueueFull(UserError):
-    """Each further message would earn the same refusal."""
+@dataclass(frozen=True)
+class MoveActions:
+    """Accepts what players say to a scene."""
 
+    scheduler: TurnScheduler
 
-async def post(
-    services: Services,
-    scene: Scene,
-    message: IncomingMessage,
-    text: str,
-    *,
-    preprocess: bool = False,
-) -> None:
-    """Store a move and let its turn come. Call it while holding the chat's lock."""
-    db, limits, sender = services.db, services.settings.limits, message.sender
-    if await posts.is_known(db, scene.id, message.id):
-        return
-    text = await accepted_text(services, text)
-    own = [post for post in await posts.unanswered(db, scene.id) if post.player_id == sender.id]
-    failed = [post for post in own if post.status == "failed"]
-    if len(own) - len(failed) >= limits.waiting_posts:
-        services.director.stir(message.chat, scene)
-        raise QueueFull("scene.queue_full", limit=limits.waiting_posts)
-    head = await head_of(db, scene.id)
-    assert head is not None  # A scene that is on has a story.
-    move = await resolve_menu_input(services, scene, head, sender.id, text)
-    now = services.now().timestamp()
-    async with db.transaction() as tx:
-        player = await enrol(tx, scene, sender, services.host.persona.name)
-        await players.sit(tx, scene.id, sender.id, now, join=False)
-        typed = Post(message.id, sender.id, player.name, sender.is_operator, text, now, preprocess)
-        # An answer to a form's question is no move yet, but must be known if delivered again.
-        kept = (
-            replace(typed, text=move) if isinstance(move, str) else replace(typed, status="dropped")
-        )
-        await posts.add(tx, scene.id, kept)
-        # A failed move gives way now, or a retry after a crash would send its words again.
-        if failed and kept.status == "waiting" and not services.director.is_writing(scene):
-            await posts.mark(tx, scene.id, failed, "dropped")
-    if isinstance(move, str):
-        services.director.stir(message.chat, scene)
-    else:
-        services.outbox.say(message.chat, move)
+    async def post(
+        self, actor: Actor, message_id: str, text: str, *, preprocess: bool = False
+    ) -> Text | None:
+        """Store a move and let its turn come. While a form is open, returns its next question."""
+        opened, sender, env = actor.require(Right.PLAY, playing=True), actor.sender, actor.env
+        db, scene, limit = opened.db, opened.scene, env.settings.limits.waiting_posts
+        if await posts.is_known(db, scene.id, message_id):
+            return None
+        text, now = await actor.vetted(text), env.now().timestamp()
+        own = [post for post in await posts.unanswered(db, scene.id) if post.player_id == sender.id]
+        failed = [post for post in own if post.status == "failed"]
+        if len(own) - len(failed) >= limit:
+            self.scheduler.wake(opened)
+            raise LastingRefusal("scene.queue_full", limit=limit)
+        move = await resolve_menu_input(opened, sender.id, text, now, env.language)
+        async with opened.transaction() as tx:
+            name = (await actor.take_seat(tx)).name
+            post = Post(message_id, sender.id, name, sender.is_operator, text, now, preprocess)
+            if not isinstance(move, str):  # No move yet, but it must be known if delivered again.
+                await posts.add(tx, scene.id, replace(post, status="dropped"))
+                return move
+            await posts.add(tx, scene.id, replace(post, text=move))
+            # A failed move gives way now, or a retry after a crash would send its words again.
+            if failed and not self.scheduler.is_writing(scene):
+                await posts.mark(tx, scene.id, failed, "dropped")
+        self.scheduler.wake(opened)
+        return None
 
-
-async def accepted_text(services: Services, text: str) -> str:
-    """A player's words as the model may see them, if they are within the limits."""
-    if len(text) > (limit := services.settings.limits.input_chars):
-        raise UserError("scene.too_long", limit=limit)
-    if await asyncio.to_thread(services.host.banned_spans, text):  # It may be slow.
-        raise UserError("scene.banned")
-    return escape_markers(text)
-
-
-async def seat(services: Services, scene: Scene, sender: Sender, *, join: bool = False) -> Player:
-    """Count the sender among the scene's players, as active now."""
-    async with services.db.transaction() as tx:
-        await players.sit(tx, scene.id, sender.id, services.now().timestamp(), join=join)
-        return await enrol(tx, scene, sender, services.host.persona.name)
+    async def start_round(self, actor: Actor) -> None:
+        opened, scene = actor.require(Right.PLAY, playing=True), actor.scene
+        if not (waiting := await posts.waiting(opened.db, scene.id)):
+            raise UserError("group.nobody_posted")
+        seated = {seat.player.id for seat in await players.seats(opened.db, scene.id)}
+        if actor.sender.id not in seated and not actor.may(Right.OVERRULE):
+            raise UserError("group.onlooker")
+        self.scheduler.start(opened, job_for(scene, waiting))

@@ -1,34 +1,174 @@
-"""Small steps at the story's end: take one back, pick another take, revise the last turn."""
+"""Take back, write again or change the story's last turn."""
 
-from ...db import turns
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from ...db import posts, tool_uses, turns
+from ...db.database import DatabaseReader
+from ...db.posts import Post
 from ...errors import UserError
-from ..services import Services
-from ..story.scenes import Scene
+from ..story.assets import AssetLoader
+from ..story.changes import with_variable
+from ..story.opening import OpenScene
 from ..story.state import StoryState
-from ..story.turns import Turn, append, head_of, turn_by_id
+from ..story.text import reader_between_turns
+from ..story.timeline import keep_place
+from ..story.turns import Turn, append_turn, end_story_at, last_turn, turn_by_id
+from ..turn.plan import TurnJob, job_for
+from ..turn.schedule import TurnScheduler
+from .actor import Actor
+from .rights import Right
 
 
-async def last_turn(services: Services, scene: Scene) -> Turn:
-    head = await head_of(services.db, scene.id)
-    if head is None:
-        raise UserError("scene.is_off")
-    return head
+@dataclass(frozen=True)
+class UndoneSteps:
+    """What `undo` took back."""
+
+    steps: int
+    head: Turn | None  # Where the story ends now; None if only a waiting move was withdrawn.
+    was_revision: bool
+    tools: Sequence[str]  # Outside tools that those steps ran, which cannot be taken back.
+    kept: str  # The save that holds the place that was left.
 
 
-async def step_to(services: Services, scene: Scene, turn_id: int) -> Turn:
-    services.director.require_idle(scene)
-    async with services.db.transaction() as tx:
-        await turns.point_at(tx, scene.id, turn_id)
-    return await turn_by_id(services.db, turn_id)
+@dataclass(frozen=True)
+class TimelineActions:
+    """The steps at a story's end. A player may change only a turn that they were in."""
 
+    db: DatabaseReader
+    assets: AssetLoader
+    scheduler: TurnScheduler
+    _continuing: dict[int, int] = field(default_factory=dict)  # By scene: the turn last continued.
 
-async def revise(services: Services, scene: Scene, revision: Turn) -> Turn:
-    """Put `Turn.revised` of the last turn in its place. `undo` brings the old one back."""
-    services.director.require_idle(scene)
-    async with services.db.transaction() as tx:
-        return await append(tx, scene.id, revision)
+    async def retry(self, actor: Actor, hint: str, *, confirmed: bool) -> list[str]:
+        """Returns the outside tools that it would run again; then it starts only if confirmed."""
+        opened, scene = actor.require(Right.REDO, playing=True), actor.scene
+        hint, head = await actor.vetted(hint), await last_turn(self.db, scene.id)
+        self.scheduler.require_idle(scene)
+        acted = set(await tool_uses.of_scene(self.db, scene.id))
+        if unanswered := await self._unanswered(actor, head):
+            is_new = all(post.status == "waiting" for post in unanswered)
+            if is_new and (awaited := await self.scheduler.awaited(scene, unanswered)):
+                # Whoever asks for a retry then means the last reply, not to cut the others off.
+                raise UserError("timeline.round_open", names=[player.name for player in awaited])
+            job = job_for(scene, unanswered, hint)
+        else:
+            job = TurnJob(actor.payer, (), hint, self._continuing.get(scene.id) == head.id)
+            if not (head.depth or head.cue or job.continues or head.snapshot.continues_id):
+                raise UserError("timeline.greeting" if head.reply else "timeline.nothing_yet")
+            await self._require_part_in(actor, head)
+            acted.update(head.snapshot.outside_tools)
+        if acted and not confirmed:
+            return sorted(acted)
+        self.scheduler.start(opened, job)
+        return []
 
+    async def continue_reply(self, actor: Actor, hint: str) -> None:
+        opened, head = await self._own_reply(actor, Right.REDO)
+        self.scheduler.start(opened, TurnJob(actor.payer, (), await actor.vetted(hint), True))
+        self._continuing[actor.scene.id] = head.id
 
-async def revise_state(services: Services, scene: Scene, head: Turn, state: StoryState) -> Turn:
-    details = head.details.model_copy(update={"state": state})
-    return await revise(services, scene, head.revised(details=details))
+    async def swipe(self, actor: Actor, number: int | None) -> tuple[Turn, int]:
+        """Go to that take, or to the next. Returns it, and how many there are."""
+        opened, head = await self._own_reply(actor, Right.REDO)
+        takes = await turns.takes(self.db, head.move_id)
+        if number is None and len(takes) == 1:
+            raise UserError("timeline.one_take")
+        number = (head.take or 0) % len(takes) + 1 if number is None else number
+        if not 1 <= number <= len(takes):
+            raise UserError("timeline.no_take", count=len(takes))
+        turn = await turn_by_id(self.db, takes[number - 1])
+        async with opened.transaction() as tx:
+            await end_story_at(tx, actor.scene.id, turn)
+        return turn, len(takes)
+
+    async def undo(self, actor: Actor, wanted: int) -> UndoneSteps:
+        """Up to so many steps, or none if one is another's. A move with no answer is the first."""
+        opened, scene = actor.require(Right.REDO, playing=True), actor.scene
+        turn = head = await last_turn(self.db, scene.id)
+        unanswered = await self._unanswered(actor, head)
+        withdraws = bool(unanswered) or self.scheduler.is_writing(scene)
+        if withdraws and not unanswered:
+            if await posts.unanswered(self.db, scene.id) and not actor.may(Right.OVERRULE):
+                raise UserError("timeline.not_yours")
+            await self._require_part_in(actor, head)
+        tools = await tool_uses.of_scene(self.db, scene.id) if withdraws else []
+        left: list[Turn] = []
+        while withdraws + len(left) < wanted and (previous := turn.revises_id or turn.parent_id):
+            await self._require_part_in(actor, turn)
+            left.append(turn)
+            turn = await turn_by_id(self.db, previous)
+            earlier = len(turn.snapshot.outside_tools) if left[-1].revises_id else 0
+            tools += left[-1].snapshot.outside_tools[earlier:]
+        if not (steps := withdraws + len(left)):
+            raise UserError("timeline.at_start")
+        self._continuing.pop(scene.id, None)
+        if withdraws:  # In a round, the other players' posts stay.
+            own = [post for post in unanswered if post.player_id == actor.sender.id]
+            await self.scheduler.cancel_turn(opened, only=own or unanswered)
+            self.scheduler.wake(opened)
+        async with opened.transaction() as tx:
+            kept = await keep_place(tx, scene, actor.env) if len(left) > 1 else ""
+            await end_story_at(tx, scene.id, turn)
+        was_revision = all(step.revises_id for step in left)
+        return UndoneSteps(steps, turn if left else None, was_revision, sorted(set(tools)), kept)
+
+    async def edit(self, actor: Actor, text: str, old_words: str = "") -> int:
+        """Replace the last reply, or only `old_words` in it. Returns how often they stood in it."""
+        opened, head = await self._own_reply(actor, Right.REWRITE)
+        text, found = await actor.vetted(text), head.reply.count(old_words)
+        if not found:
+            raise UserError("timeline.edit_not_found", words=old_words)
+        text = head.reply.replace(old_words, text) if old_words else text
+        if len(text) > len(head.reply) + (limit := actor.env.settings.limits.input_chars):
+            raise UserError("scene.too_long", limit=limit)
+        setup = (await self.assets.load(actor.scene, head.snapshot.seed)).setup
+        read = reader_between_turns(setup, actor.env.now()).read
+        turn = await asyncio.to_thread(
+            read, head.revised(), text, "rewording" if old_words else "edit"
+        )
+        if not turn.shown:
+            raise UserError("timeline.edit_what")
+        async with opened.transaction() as tx:
+            await append_turn(tx, actor.scene.id, turn)
+        return found
+
+    async def set_variable(self, actor: Actor, name: str, typed: str) -> StoryState:
+        opened, head = await self._own_turn(actor, Right.REWRITE)
+        name, typed = await actor.vetted(name), await actor.vetted(typed)
+        state = with_variable(head.state, name, typed)
+        turn = replace(head.revised(), snapshot=replace(head.snapshot, state=state))
+        async with opened.transaction() as tx:
+            await append_turn(tx, actor.scene.id, turn)
+        return state
+
+    async def _own_turn(self, actor: Actor, right: Right) -> tuple[OpenScene, Turn]:
+        opened, head = actor.require(right, playing=True), await last_turn(self.db, actor.scene.id)
+        await self._require_part_in(actor, head)
+        self.scheduler.require_idle(actor.scene)
+        return opened, head
+
+    async def _own_reply(self, actor: Actor, right: Right) -> tuple[OpenScene, Turn]:
+        opened, head = await self._own_turn(actor, right)
+        if not head.reply:
+            raise UserError("timeline.nothing_yet")
+        return opened, head
+
+    async def _require_part_in(self, actor: Actor, turn: Turn) -> None:
+        played = {post.player_id for post in await posts.of_move(self.db, turn.move_id)}
+        if actor.sender.id not in played and not actor.may(Right.OVERRULE):
+            raise UserError("timeline.not_yours")
+
+    async def _unanswered(self, actor: Actor, head: Turn) -> list[Post]:
+        """The posts that `retry` and `undo` are about, unless the story has gone on past them."""
+        own = actor.sender.id
+        current = [
+            post
+            for post in await posts.unanswered(self.db, actor.scene.id)
+            if post.status == "waiting"
+            or post.failed_after >= head.move_id
+            or post.player_id == own
+        ]
+        is_in = any(post.player_id == own for post in current)
+        return current if is_in or actor.may(Right.OVERRULE) else []

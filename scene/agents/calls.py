@@ -1,7 +1,7 @@
 """One model call: its slot, its fallback, its bill, and the notice if it fails."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,8 +14,8 @@ from ...db.database import Database, DatabaseReader, StorageError
 from ...errors import UserError
 from ...log import logger
 from ...messages import Text
-from ...settings import Settings
-from ..ports import Completion, Failure, Host, ModelError
+from ...settings import Environment
+from ..ports import Completion, Failure, ModelError, ModelPort
 from ..reply import without_thinking
 from .scale import TokenScale
 from .slots import CallSlots
@@ -26,12 +26,16 @@ BACKGROUND_SHARE = 4  # Background calls have slots of their own, one for so man
 
 @dataclass(frozen=True)
 class ModelRoute:
+    """Which of the host's models a call goes to."""
+
     task: str
     model: str  # Empty for the task's own.
 
 
 @dataclass(frozen=True)
 class ModelCall:
+    """A request for a model, and who pays for it."""
+
     contract: AgentContract
     messages: Sequence[Message]
     params: Mapping[str, Any]
@@ -52,22 +56,32 @@ class ModelCall:
         return self.messages[-1]["content"] if self.messages[-1]["role"] == "assistant" else ""
 
 
+class CallFailed(UserError):
+    """No model gave any text. `kind` is why the first did not."""
+
+    def __init__(self, key: str, kind: Failure, cause: Text) -> None:
+        super().__init__(key, cause=cause)
+        self.kind = kind
+
+
 class ModelCaller:
+    """Makes one call in its slot, with its fallback, and books what it cost."""
+
     def __init__(
-        self, settings: Callable[[], Settings], db: Database, host: Host, spending: SpendingLimits
+        self, db: Database, models: ModelPort, spending: SpendingLimits, env: Environment
     ) -> None:
-        self._settings = settings
+        self._env = env
         self._db = db
-        self._host = host
+        self._models = models
         self._spending = spending
-        self._slots = CallSlots(lambda: settings().limits.calls_at_once)
+        self._slots = CallSlots(lambda: env.settings.limits.calls_at_once)
         self._background = CallSlots(
-            lambda: settings().limits.calls_at_once // BACKGROUND_SHARE or 1
+            lambda: env.settings.limits.calls_at_once // BACKGROUND_SHARE or 1
         )
 
     def routes(self, contract: AgentContract, chosen: str) -> list[ModelRoute]:
         """The first to try, then the fallback if there is another."""
-        models = self._settings().models
+        models = self._env.settings.models
         is_story = contract.model.task == "story"
         task = models.story_task if is_story else models.side_task
         first = chosen if chosen in models.choices else contract.model.primary
@@ -94,9 +108,9 @@ class ModelCaller:
         raise _notice(call, routes[0], failures)
 
     async def attempt(self, call: ModelCall, route: ModelRoute) -> Completion:
-        models = self._settings().models
+        models = self._env.settings.models
         try:
-            answer = await self._host.generate(
+            answer = await self._models.generate(
                 call.messages,
                 task=route.task,
                 model=route.model,
@@ -157,4 +171,5 @@ def _notice(call: ModelCall, route: ModelRoute, failures: Sequence[Failure]) -> 
     )
     if len(failures) > 1:
         cause = Text("calls.fallback_too", cause=cause)
-    return UserError("calls.story_failed" if call.is_story else "calls.side_failed", cause=cause)
+    key = "calls.story_failed" if call.is_story else "calls.side_failed"
+    return CallFailed(key, failures[0], cause)

@@ -13,6 +13,8 @@ PRICED_TOKENS = 1_000_000
 
 @dataclass(frozen=True)
 class UsageFigure:
+    """The calls, tokens and money of one day, chat, player, agent or model."""
+
     key: str
     name: str
     calls: int = 0

@@ -30,7 +30,7 @@ def read_contract(path: Path) -> AgentContract:
 
 
 class ContractFiles:
-    """Its methods read the disk, so call them off the event loop."""
+    """The contract in force for each agent. It reads the disk: use a thread."""
 
     def __init__(self, data_dir: Path, adapters: Collection[str]) -> None:
         self._data_dir = data_dir

@@ -1,10 +1,12 @@
 """From a contract and the caller's blocks to the messages to send."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from time import perf_counter
 
 from ...assembler.assemble import assemble
 from ...assembler.blocks import Assembly, AssemblyRules, Block, Message
@@ -17,9 +19,13 @@ from ...messages import Language, Text
 from .adapters import fetch, local_file
 from .folder import ContractFiles
 
+SLOW_HOOK_SECONDS = 1
+
 
 @dataclass(frozen=True)
 class AssembledPrompt:
+    """The messages to send, with all that they were made from."""
+
     contract: AgentContract
     blocks: list[Block]  # With `rules`, exactly what the assembler was given.
     rules: AssemblyRules
@@ -35,7 +41,7 @@ class AssembledPrompt:
 
 
 class PromptBuilder:
-    """Its methods read the disk and run other people's code, so call them off the event loop."""
+    """Applies a contract and the hooks. It reads the disk and runs extensions: use a thread."""
 
     def __init__(self, data_dir: Path) -> None:
         self.adapters: dict[str, Adapter] = {
@@ -56,7 +62,7 @@ class PromptBuilder:
         language: Language,
         now: datetime,
     ) -> AssembledPrompt:
-        failed_hooks = []
+        failed_hooks: list[str] = []
 
         def fetched(name: str) -> list[Block]:
             try:
@@ -67,15 +73,12 @@ class PromptBuilder:
                 logger.warning("{}", error)
                 return []
 
-        def failed(name: str, error: Exception) -> None:
-            _log_failed_hook(name, error)
-            failed_hooks.append(name)
-
+        watch = partial(_watched, failed=failed_hooks)
         blocks = gather(contract, given, fetched, origins, now.isoformat(timespec="seconds"))
-        blocks = self.hooks.run_before(contract.agent, blocks, failed)
+        blocks = self.hooks.run_before(contract.agent, blocks, watch)
         rules = contract.budget.applied_to(rules)
         assembly = assemble(blocks, rules)
-        messages = self.hooks.run_after(contract.agent, assembly.messages, rules, failed)
+        messages = self.hooks.run_after(contract.agent, assembly.messages, rules, watch)
         return AssembledPrompt(contract, blocks, rules, assembly, messages, failed_hooks)
 
     def making_room(self, prompt: AssembledPrompt, tokens: int) -> list[Message]:
@@ -85,7 +88,10 @@ class PromptBuilder:
             return prompt.messages
         rules = replace(rules, context_tokens=rules.context_tokens - tokens, history_step=0)
         messages = assemble(prompt.blocks, rules).messages
-        return self.hooks.run_after(prompt.contract.agent, messages, rules, _log_failed_hook)
+        return self.hooks.run_after(prompt.contract.agent, messages, rules, _watched)
+
+    def read_reply(self, agent: str, text: str) -> str:
+        return self.hooks.run_on_reply(agent, text, _watched)
 
     def problems(self, language: Language) -> list[Text]:
         """Refused overrides, and files that a contract in force names but cannot read."""
@@ -100,5 +106,14 @@ class PromptBuilder:
         return problems
 
 
-def _log_failed_hook(name: str, error: Exception) -> None:
-    logger.opt(exception=error).warning("The hook {} failed and was skipped", name)
+@contextmanager
+def _watched(name: str, failed: list[str] | None = None) -> Iterator[None]:
+    started = perf_counter()
+    try:
+        yield
+    except Exception as error:
+        logger.opt(exception=error).warning("The hook {} failed and was skipped", name)
+        if failed is not None:
+            failed.append(name)
+    if (seconds := perf_counter() - started) > SLOW_HOOK_SECONDS:
+        logger.warning("The hook {} took {:.1f} s, and a player waited for it", name, seconds)

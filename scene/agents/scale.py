@@ -12,8 +12,9 @@ STEP = 0.1
 
 @dataclass(frozen=True)
 class TokenScale:
-    """`ratio` follows reported over estimated tokens. `applied` is what the budget uses.
+    """How many tokens a model counts for each that we estimate.
 
+    `ratio` follows its reports, and `applied` is what the budget uses.
     Each change of `applied` may move the start of the history and so spoil the provider's cache.
     It therefore keeps still until the ratio is above it, or two steps below.
     """

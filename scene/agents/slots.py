@@ -8,8 +8,10 @@ from itertools import count
 
 
 class CallSlots:
-    """A free slot goes to the waiting chat that holds the fewest, then to the one served longest
-    ago, so a busy group cannot starve a quiet one."""
+    """Caps the model calls in flight, so that a busy group cannot starve a quiet one.
+
+    A free slot goes to the waiting chat that holds the fewest, then to the one served longest ago.
+    """
 
     def __init__(self, size: Callable[[], int]) -> None:
         self._size = size

@@ -1,17 +1,17 @@
 """Who pays for a call, what each has spent, and the limits on that."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from math import ceil
 from typing import Literal
 
 from ...db import usage
-from ...db.database import Database, Transaction
+from ...db.database import DatabaseReader, Transaction
 from ...errors import UserError
 from ...messages import Text
-from ...settings import Settings
+from ...settings import Environment
 from ..ports import Completion
 
 WINDOW_SECONDS = 60
@@ -22,13 +22,15 @@ Account = tuple[Level, str]
 
 @dataclass(frozen=True)
 class Payer:
+    """The chat and the players whom a call is booked to."""
+
     chat_id: str
     player_ids: Sequence[str] = ()  # They share the tokens equally.
     exempt: bool = False  # An operator: counted, but never refused.
 
 
 class LimitReached(UserError):
-    """`limit` is the same for each refusal with one cause, and `seconds` is how long that lasts."""
+    """A spending limit refuses a turn for `seconds`. `limit` names it and its account."""
 
     def __init__(self, key: str, account: Account, setting: str, seconds: float) -> None:
         who = Text(f"calls.{account[0]}")
@@ -38,12 +40,11 @@ class LimitReached(UserError):
 
 
 class SpendingLimits:
-    def __init__(
-        self, settings: Callable[[], Settings], db: Database, clock: Callable[[], datetime]
-    ) -> None:
-        self._settings = settings
+    """Counts turns and tokens against the owner's limits. A day ends at the owner's midnight."""
+
+    def __init__(self, db: DatabaseReader, env: Environment) -> None:
+        self._env = env
         self._db = db
-        self._clock = clock
         self._turns: deque[tuple[float, list[Account]]] = deque()
 
     async def admit(self, payer: Payer) -> None:
@@ -52,14 +53,14 @@ class SpendingLimits:
             return
         accounts: list[Account] = [("player", player) for player in payer.player_ids]
         accounts += [("chat", payer.chat_id), ("bot", "")]
-        now = self._clock()
+        now = self._env.now()
         await self._check_tokens(accounts, now)
         self._count_turn(accounts, now.timestamp())
 
     async def charge(
         self, tx: Transaction, payer: Payer, agent: str, cost: Completion, *, failed: bool
     ) -> None:
-        day = self._clock().date().isoformat()
+        day = self._env.now().date().isoformat()
         players = list(dict.fromkeys(payer.player_ids)) or [""]
         amounts = (1, int(failed), cost.prompt_tokens, cost.completion_tokens)
         charges = []
@@ -78,7 +79,7 @@ class SpendingLimits:
             spent["bot", ""] += tokens
         for account in accounts:
             setting = f"{account[0]}_tokens_per_day"
-            if 0 < getattr(self._settings().limits, setting) <= spent[account]:
+            if 0 < getattr(self._env.settings.limits, setting) <= spent[account]:
                 left = datetime.combine(now.date(), datetime.max.time(), now.tzinfo) - now
                 raise LimitReached("calls.day_limit", account, setting, left.total_seconds())
 
@@ -89,7 +90,7 @@ class SpendingLimits:
         for account in accounts:
             setting = f"{account[0]}_turns_per_minute"
             times = [at for at, counted in self._turns if account in counted]
-            if 0 < (limit := getattr(self._settings().limits, setting)) <= len(times):
+            if 0 < (limit := getattr(self._env.settings.limits, setting)) <= len(times):
                 wait = times[-limit] + WINDOW_SECONDS - now
                 raise LimitReached("calls.minute_limit", account, setting, wait)
         self._turns.append((now, accounts))

@@ -41,6 +41,8 @@ class LostBlock:
 
 @dataclass(frozen=True)
 class PromptTrace:
+    """How one turn's prompt was built, as it is stored. Never rename a field."""
+
     agent: str
     contract_version: int
     rules: AssemblyRules
@@ -70,6 +72,8 @@ class PromptTrace:
 
 @dataclass(frozen=True)
 class PackedTrace:
+    """A trace that is compressed and ready for its turn's transaction."""
+
     scene_id: int
     body: bytes
     rebased: traces.StoredTrace | None

@@ -1,39 +1,45 @@
 """Summarise the turns that have left the context, a batch at a time."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from ...assembler.blocks import Block
 from ...assembler.tokens import estimate
 from ...db import memory
+from ...db.database import Database
 from ...db.memory import TurnText
 from ...errors import UserError
 from ...log import logger
 from ...messages import Language, Text
+from ...settings import Environment
 from ..agents import Payer
+from ..agents.agents import Agents
+from ..agents.calls import CallFailed
 from ..reply import clean, split_reply
 from .backoff import Backoff
 from .indexing import index_note
 
-if TYPE_CHECKING:
-    from ..services import Services
-
 BATCH_TOKENS = 16_000
 BATCHES_A_TURN = 5  # So that a long imported log is not all paid for at once.
 MAX_SUMMARY_CHARS = 2000
-MAX_FAILURES = 5  # Then a batch is passed over: the model may never accept it.
+MAX_REFUSALS = 5  # Then a batch is passed over: the model may never accept it.
 
 
 class Summariser:
-    def __init__(self, services: "Services") -> None:
-        self._services = services
+    """Has the model summarise each batch of turns that has left the context."""
+
+    def __init__(self, db: Database, agents: Agents, env: Environment) -> None:
+        self._db = db
+        self._agents = agents
+        self._env = env
         self._backoffs: dict[int, Backoff] = {}  # Only of scenes whose last call failed.
+        self._refusals: Counter[int] = Counter()
 
     async def run(self, scene_id: int, payer: Payer) -> None:
-        db = self._services.db
+        db = self._db
         for _ in range(BATCHES_A_TURN):
-            backoff = self._backoffs.get(scene_id) or Backoff(self._services.now)
+            backoff = self._backoffs.get(scene_id) or Backoff(self._env.now)
             if backoff.is_waiting:
                 return
             earlier = await memory.last_summary(db, scene_id)
@@ -46,11 +52,15 @@ class Summariser:
                 logger.warning("Scene {} has turns left to summarise: {}", scene_id, error)
                 self._backoffs[scene_id] = backoff
                 backoff.fail()
-                if backoff.failures % MAX_FAILURES:
+                # An outage says nothing about the batch.
+                is_outage = isinstance(error, CallFailed) and error.kind not in ("refused", "empty")
+                self._refusals[scene_id] += not is_outage
+                if self._refusals[scene_id] < MAX_REFUSALS:
                     return
                 text = ""
             else:
                 self._backoffs.pop(scene_id, None)
+            del self._refusals[scene_id]
             async with db.transaction() as tx:
                 if not await memory.scene_exists(tx, scene_id):
                     return
@@ -59,24 +69,24 @@ class Summariser:
 
     async def _batch(self, scene_id: int, after_depth: int) -> list[TurnText]:
         """The next full batch, by turns or by tokens; else nothing."""
-        settings = self._services.settings
+        settings = self._env.settings
         size = settings.memory.summary_turns
-        window_start = await memory.window_start(self._services.db, scene_id)
+        window_start = await memory.window_start(self._db, scene_id)
         if not size or window_start - after_depth - 1 < size:
             return []
-        turns = await memory.exchanges(self._services.db, scene_id, after_depth, size)
+        turns = await memory.exchanges(self._db, scene_id, after_depth, size)
         room = min(BATCH_TOKENS, settings.prompt.context_tokens // 3)
         totals = accumulate(estimate(turn.input + turn.reply) for turn in turns)
         return turns[: max(1, sum(total <= room for total in totals))]
 
     async def _summary(self, batch: Sequence[TurnText], earlier: str, payer: Payer) -> str:
-        language = self._services.language
+        language = self._env.language
         turns = [_written(turn, language) for turn in batch if turn.input or turn.reply]
         if not turns:
             return ""
         before = Text("memory.earlier", summary=earlier).render(language) if earlier else ""
         inputs: dict[str, str | Sequence[Block]] = {"earlier": before, "turns": "\n\n".join(turns)}
-        answer = await self._services.agents.ask("summariser", inputs, payer, background=True)
+        answer = await self._agents.ask("summariser", inputs, payer, background=True)
         return clean(split_reply(answer.text).story).text[:MAX_SUMMARY_CHARS]
 
 

@@ -2,21 +2,20 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...db import passages
+from ...db.database import Database
 from ...log import logger
+from ..ports import ModelPort
 from .backoff import Backoff
 from .codes import EmbeddingCodes, Vectors, encode, unit
 from .passages import split_sentences
-
-if TYPE_CHECKING:
-    from ..services import Services
 
 QUERY_SECONDS = 2.0
 BATCH_SECONDS = 120.0
@@ -53,11 +52,15 @@ class _Embedder:
 
 
 class VectorIndex:
-    def __init__(self, services: "Services") -> None:
-        self._services = services
+    """Embeds a scene's passages, and finds those nearest to a query."""
+
+    def __init__(self, db: Database, models: ModelPort, clock: Callable[[], datetime]) -> None:
+        self._db = db
+        self._models = models
+        self._generation: object = None
         self._embedder: _Embedder | None = None
-        self._backoff = Backoff(services.now)
-        self._query_backoff = Backoff(services.now)
+        self._backoff = Backoff(clock)
+        self._query_backoff = Backoff(clock)
         self._identifying = asyncio.Lock()
         self._batches = asyncio.Semaphore(BATCHES_AT_ONCE)
         self._scanning = asyncio.Lock()
@@ -65,7 +68,7 @@ class VectorIndex:
 
     async def fill(self, scene_id: int) -> None:
         """Embed the scene's passages that the current model has not."""
-        db = self._services.db
+        db = self._db
         while True:
             async with self._batches:
                 embedder = await self._identified()
@@ -88,6 +91,7 @@ class VectorIndex:
 
     async def nearest(self, scene_id: int, query: str, limit: int) -> dict[int, float]:
         """Passage ids with their nearness, best first. Empty if the model is slow or absent."""
+        await self._notice_restore()
         embedder = self._embedder
         if not embedder or self._query_backoff.is_waiting:
             return {}
@@ -101,11 +105,17 @@ class VectorIndex:
             known = await self._loaded(scene_id, embedder.id)
             return await asyncio.to_thread(known.nearest, vectors[0], limit)
 
+    async def _notice_restore(self) -> None:
+        """After a restore, the ids that are held here may name nothing, or other passages."""
+        if (generation := await self._db.file_generation()) != self._generation:
+            self._generation, self._embedder = generation, None
+            self._cache.clear()
+
     async def _loaded(self, scene_id: int, embedder_id: int) -> EmbeddingCodes:
         key = (scene_id, embedder_id)
         codes = self._cache.setdefault(key, EmbeddingCodes())
         self._cache.move_to_end(key)
-        while rows := await passages.codes(self._services.db, *key, codes.last_id, ROWS_A_READ):
+        while rows := await passages.codes(self._db, *key, codes.last_id, ROWS_A_READ):
             codes.extend(rows)
             if len(rows) < ROWS_A_READ:
                 break
@@ -115,6 +125,7 @@ class VectorIndex:
 
     async def _identified(self) -> _Embedder | None:
         async with self._identifying:
+            await self._notice_restore()
             if self._backoff.is_waiting:
                 return None
             if not self._embedder:
@@ -125,7 +136,7 @@ class VectorIndex:
             return self._embedder
 
     async def _registered(self, name: str, centre: Vectors) -> _Embedder:
-        db = self._services.db
+        db = self._db
         for known_id, stored in await passages.embedders(db, name):
             known = np.frombuffer(stored, np.float32)
             if known.shape == centre.shape and np.linalg.norm(known - centre) <= SAME_MODEL:
@@ -150,7 +161,7 @@ class VectorIndex:
     async def _embed(self, texts: Sequence[str], seconds: float) -> tuple[str, Vectors] | None:
         try:
             async with asyncio.timeout(seconds):
-                answer = await self._services.host.embed(texts)
+                answer = await self._models.embed(texts)
             if not answer:
                 return None
             vectors = np.array(answer.vectors, np.float32).reshape(len(texts), -1)

@@ -1,22 +1,17 @@
 """What a player's words mean while choices are on offer or a form is open."""
 
-from typing import TYPE_CHECKING
-
 from pydantic import BaseModel, JsonValue
 
 from ...db import forms, players
 from ...errors import UserError
-from ...messages import Text
+from ...messages import Language, Text
 from ...unicode import folded
-from ..story.scenes import Scene
+from ..story.opening import OpenScene
 from ..story.state import as_text
+from ..story.turns import last_turn
 from .picking import pick
 from .questions import FormQuestion, NotAnAnswer
 from .views import MenuChoice, views
-
-if TYPE_CHECKING:
-    from ..services import Services
-    from ..story.turns import Turn
 
 FORM_SECONDS = 3_600  # After so long a silence, a player's words are a move again.
 SENTENCE_CHARS = 6  # A wrong answer this long is a move, where a shorter one is a slip.
@@ -26,6 +21,8 @@ _SKIP = frozenset({"跳过", "默认", "skip"})
 
 
 class OpenForm(BaseModel):
+    """A choice whose questions a player is answering, one message each."""
+
     choice: MenuChoice
     answers: dict[str, JsonValue] = {}
     answered: int = 0
@@ -61,12 +58,13 @@ class OpenForm(BaseModel):
 
 
 async def resolve_menu_input(
-    services: "Services", scene: Scene, turn: "Turn", player_id: str, text: str
+    opened: OpenScene, player_id: str, text: str, now: float, language: Language
 ) -> str | Text:
     """The move that `text` stands for, or else what to say back to the player."""
-    now = services.now().timestamp()
-    choices = [choice for view in views(turn.state, services.language) for choice in view.choices]
-    row = await forms.open_form(services.db, scene.id, player_id)
+    db, scene = opened.db, opened.scene
+    turn = await last_turn(db, scene.id)
+    choices = [choice for view in views(turn.state, language) for choice in view.choices]
+    row = await forms.open_form(db, scene.id, player_id)
     is_recent = row is not None and now - row["at"] <= FORM_SECONDS
     form = OpenForm.model_validate_json(row["body"]) if row and is_recent else None
     # Others may move the story on meanwhile. Taking back the turn that offered the form ends it.
@@ -77,13 +75,13 @@ async def resolve_menu_input(
         turn_id = turn.id
         form, result = _chosen(choices, text)
     if form or row:
-        async with services.db.transaction() as tx:
+        async with opened.transaction() as tx:
             if form:
                 await forms.put(tx, scene.id, player_id, turn_id, form.model_dump_json(), now)
             else:
                 await forms.drop(tx, scene.id, player_id)
     is_addressed = isinstance(result, Text) and scene.is_shared
-    if is_addressed and (player := await players.player(services.db, scene.chat_id, player_id)):
+    if is_addressed and (player := await players.player(db, scene.chat.id, player_id)):
         return Text("state.for_player", name=player.name, text=result)
     return result
 

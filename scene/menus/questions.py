@@ -35,10 +35,12 @@ _KINDS: dict[str, Kind] = {
 
 
 class NotAnAnswer(UserError):
-    """Not even of the right kind, as words are where a number is wanted."""
+    """An answer that is not even of the right kind, such as words where a number is wanted."""
 
 
 class FormQuestion(BaseModel):
+    """One input of a form."""
+
     id: str
     label: str
     kind: Kind

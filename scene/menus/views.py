@@ -22,6 +22,8 @@ Element = Mapping[str, JsonValue]
 
 
 class MenuChoice(BaseModel):
+    """One numbered line of a menu, with the questions that it asks."""
+
     title: str
     data: JsonValue = None
     questions: list[FormQuestion] = []
@@ -38,6 +40,8 @@ class MenuChoice(BaseModel):
 
 @dataclass(frozen=True)
 class MenuView:
+    """A menu as a chat shows it."""
+
     lines: list[str]
     choices: list[MenuChoice]
     first_number: int

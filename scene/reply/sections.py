@@ -24,15 +24,18 @@ _PARAMETER_KEYS = ("parameters", "params", "arguments", "args")
 
 @dataclass(frozen=True)
 class ToolCall:
+    """A tool that the model asks for in its trailer."""
+
     action: str
     parameters: dict[str, JsonValue]
 
 
 @dataclass
 class Trailer:
-    """All that was surely whole. What is absent is to stay as it was."""
+    """The changes of state and tool calls after a story. What is absent stays as it was."""
 
     variables: dict[str, JsonValue] = field(default_factory=dict)  # None deletes.
+    members: set[str] = field(default_factory=set, compare=False)  # Variables out of an object.
     cards: dict[str, dict[str, JsonValue]] = field(default_factory=dict)  # `global`, `assist`.
     tools: list[ToolCall] = field(default_factory=list)
 
@@ -86,7 +89,8 @@ def take_variables(members: dict[str, JsonValue], trailer: Trailer) -> None:
         if key in _CARDS and isinstance(value, dict) and (not value or _is_card(value)):
             _take_named_cards({key: value}, trailer)
         elif not _section(key):
-            trailer.variables.update(_flat(key, value))
+            trailer.variables.update(flat := _flat(key, value))
+            trailer.members.update(flat.keys() - {key})
 
 
 def _flat(name: str, value: JsonValue) -> dict[str, JsonValue]:

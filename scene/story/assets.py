@@ -3,90 +3,111 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
 from ...db import library, players
+from ...db.database import DatabaseReader
+from ...db.library import LibraryItem
 from ...db.players import Player
-from ...library.library import LibraryItem, bundled_preset
+from ...library.library import BUNDLED, Library, bundled_preset
 from ...messages import Text, render
 from ...preset_manager.inputs import AuthorsNote, PromptSetup
 from ...preset_manager.selection import EntrySelection
+from ...settings import Environment
 from ...tavern.cards import CharacterCard
+from ..ports import ChatPort
+from .preset_view import PresetView
 from .scenes import Scene
 
-if TYPE_CHECKING:
-    from ..services import Services
-
 MAX_NAMED_PLAYERS = 20
+
+_SELECTION_JSON = TypeAdapter(EntrySelection)
 
 
 @dataclass(frozen=True)
 class SceneAssets:
+    """A scene's files, parsed for a prompt, with the library's items that they came from."""
+
     setup: PromptSetup
     preset: LibraryItem
-    card: LibraryItem | None
+    cards: list[LibraryItem]
     lorebooks: list[LibraryItem]
     players: list[Player]
-
-    @property
-    def versions(self) -> list[str]:
-        return [item.version for item in (self.preset, self.card, *self.lorebooks) if item]
+    problems: list[Text]
 
     @cached_property
     def digest(self) -> str:
-        """Changes with the preset, style or a switch: macro variables then start afresh."""
-        chosen = (
-            self.preset.version
-            + TypeAdapter(EntrySelection)
-            .dump_json(self.setup.selection, exclude_defaults=True)
-            .decode()
+        """Changes with the preset, style or a switch: the preset's variables then start afresh."""
+        selection = _SELECTION_JSON.dump_json(self.setup.selection, exclude_defaults=True)
+        return hashlib.sha256(self.preset.version.encode() + selection).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class AssetLoader:
+    """Reads from the library what a scene has chosen."""
+
+    db: DatabaseReader
+    library: Library
+    chat_port: ChatPort
+    env: Environment
+
+    async def load(self, scene: Scene, seed: str = "") -> SceneAssets:
+        choices, settings, language = scene.choices, self.env.settings.prompt, self.env.language
+        items = await library.in_use(self.db, [choices.preset, *choices.cards, *choices.lorebooks])
+        view = await self.view(scene, items.get(choices.preset) or bundled_preset(language))
+        cards = [items[card] for card in choices.cards if card in items]
+        books = [items[book] for book in choices.lorebooks if book in items]
+        regex_sets = [item for item in items.values() if item.kind == "regex"]
+        bot, people = self.chat_port.persona, await self._players(scene)
+        own_character = CharacterCard(name=bot.name, description=bot.description)
+        setup = PromptSetup(
+            preset=view.compiled,
+            card=await self.library.card(cards[0]) if cards else own_character,
+            selection=view.selection,
+            layout=view.layout,
+            lorebooks=[await self.library.lorebook(book) for book in books],
+            lore_switches=choices.lore_switches,
+            scripts=[script for item in regex_sets for script in await self.library.scripts(item)],
+            user=render([player.name for player in people] or Text("scene.you"), language),
+            persona="\n".join(
+                f"【{player.name}】{player.persona}" if scene.is_shared else player.persona
+                for player in people
+                if player.persona
+            ),
+            note=AuthorsNote(choices.note) if choices.note else None,
+            language=language,
+            include_main=settings.include_main,
+            include_guidelines=settings.include_guidelines,
+            include_style=settings.include_style,
+            prefill=settings.prefill,
+            seed=seed,
         )
-        return hashlib.sha256(chosen.encode()).hexdigest()[:12]
+        problems = [Text("cards.gone", name=bot.name)] if len(cards) < len(choices.cards) else []
+        return SceneAssets(setup, view.item, cards, books, people, problems)
 
+    async def presets(self) -> list[LibraryItem]:
+        """The bundled one first."""
+        return [bundled_preset(self.env.language), *await self.library.items("preset")]
 
-async def cast_of(services: "Services", scene: Scene, seed: str = "") -> SceneAssets:
-    choices, settings, shelf = scene.choices, services.settings.prompt, services.shelf
-    language, bot = services.language, services.host.persona
-    items = await library.in_use(
-        services.db, [choices.preset, choices.card or 0, *choices.lorebooks]
-    )
-    preset = items.get(choices.preset) or bundled_preset(language)
-    card = items.get(choices.card or 0)
-    books = [items[book] for book in choices.lorebooks if book in items]
-    regex_sets = [await shelf.scripts(item) for item in items.values() if item.kind == "regex"]
-    people = await _players(services, scene)
-    chosen = choices.of(preset.id)
-    setup = PromptSetup(
-        preset=await shelf.preset(preset),
-        card=await shelf.card(card)
-        if card
-        else CharacterCard(name=bot.name, description=bot.description),
-        selection=replace(chosen.selection, hide_adult=scene.hides_adult),
-        layout=chosen.layout or settings.layout,
-        lorebooks=[await shelf.lorebook(book) for book in books],
-        lore_switches=choices.lore_switches,
-        scripts=[script for scripts in regex_sets for script in scripts],
-        user=render([player.name for player in people] or Text("scene.you"), language),
-        persona="\n".join(
-            f"【{player.name}】{player.persona}" if scene.is_shared else player.persona
-            for player in people
-            if player.persona
-        ),
-        note=AuthorsNote(choices.note) if choices.note else None,
-        language=language,
-        include_main=settings.include_main,
-        include_guidelines=settings.include_guidelines,
-        include_style=settings.include_style,
-        prefill=settings.prefill,
-        seed=seed,
-    )
-    return SceneAssets(setup, preset, card, books, people)
+    async def preset(self, *wanted: int | None) -> LibraryItem:
+        """The first of these ids that still names a preset, else the bundled one."""
+        presets = {item.id: item for item in await self.presets()}
+        return next(presets[key] for key in (*wanted, BUNDLED) if key in presets)
 
+    async def view(self, scene: Scene, item: LibraryItem) -> PresetView:
+        tuning, chosen = scene.choices.tuning(item.id), scene.choices.preset
+        stands_in = item.id == BUNDLED != chosen and await self.preset(chosen) == item
+        return PresetView(
+            item=item,
+            compiled=await self.library.preset(item),
+            selection=replace(tuning.selection, hide_adult=scene.hides_adult),
+            layout=tuning.layout or self.env.settings.prompt.layout,
+            is_active=item.id == chosen or stands_in,
+        )
 
-async def _players(services: "Services", scene: Scene) -> list[Player]:
-    """In joining order. In a crowd, those who played last."""
-    seats = await players.seats(services.db, scene.id)
-    latest = sorted(seats, key=lambda seat: -seat.active_at)[:MAX_NAMED_PLAYERS]
-    return [seat.player for seat in seats if seat in latest]
+    async def _players(self, scene: Scene) -> list[Player]:
+        """In joining order. In a crowd, those who played last."""
+        seats = await players.seats(self.db, scene.id)
+        latest = sorted(seats, key=lambda seat: -seat.active_at)[:MAX_NAMED_PLAYERS]
+        return [seat.player for seat in seats if seat in latest]

@@ -1,8 +1,10 @@
 """How a trailer or `set` changes the state, and the limits on its size."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import reduce
 
 from pydantic import JsonValue, TypeAdapter
 
@@ -20,10 +22,19 @@ MAX_CARD_CHARS = 4_000  # As compact JSON.
 _JSON: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
 
 
+def state_after(state: StoryState, trailers: Sequence[Trailer]) -> StoryState:
+    """After a new reply, which ends the menu of the one before."""
+    return reduce(applied, trailers, replace(state, assist={}))
+
+
 def applied(state: StoryState, trailer: Trailer) -> StoryState:
     """Each change that keeps within the limits is made; what any other names stays as it was."""
     variables = dict(state.variables)
     refusals = []
+    deleted = tuple(f"{name}_" for name, value in trailer.variables.items() if value is None)
+    for member in state.members:  # Deleting an object deletes what was flattened out of it.
+        if member.startswith(deleted):
+            variables.pop(member, None)
     # Deletions first, as they make room.
     for name, value in sorted(trailer.variables.items(), key=lambda item: item[1] is not None):
         try:
@@ -36,6 +47,7 @@ def applied(state: StoryState, trailer: Trailer) -> StoryState:
         )
     return StoryState(
         variables=variables,
+        members=tuple(n for n in variables if n in state.members or n in trailer.members),
         menu=_card(trailer.cards, "global", state.menu),
         assist=_card(trailer.cards, "assist", state.assist),
     )
@@ -51,7 +63,7 @@ def with_variable(state: StoryState, name: str, typed: str) -> StoryState:
             value = parsed
     variables = dict(state.variables)
     _store(variables, name, value)
-    return state.model_copy(update={"variables": variables})
+    return replace(state, variables=variables)
 
 
 def _store(variables: dict[str, JsonValue], name: str, value: JsonValue) -> None:

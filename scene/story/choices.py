@@ -1,8 +1,10 @@
 """What a scene has chosen. It is stored as JSON: add fields with defaults, never rename one."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict, TypeAdapter, with_config
 
 from ...library.library import BUNDLED
 from ...preset_manager.selection import EntrySelection, Layout
@@ -10,26 +12,25 @@ from ...preset_manager.selection import EntrySelection, Layout
 PointOfView = Literal["first", "second", "third"]
 
 
-class PresetTuning(BaseModel):
-    model_config = ConfigDict(frozen=True)
+@dataclass(frozen=True)
+class PresetTuning:
+    """What makes a preset one's own: its style, switches, edits and layout."""
 
-    selection: EntrySelection = (
-        EntrySelection()
-    )  # Its `hide_adult` is not read: see `SceneChoices.adult`.
+    selection: EntrySelection = field(default_factory=EntrySelection)
     layout: Layout | None = None  # None follows the setting.
 
 
-class SceneChoices(BaseModel):
-    """Library files are named by item id. One that was deleted since counts as not chosen."""
-
-    model_config = ConfigDict(frozen=True)
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class SceneChoices:
+    """A scene's files, by item id, and its options. A deleted file counts as not chosen."""
 
     preset: int = BUNDLED
-    presets: dict[int, PresetTuning] = {}
+    presets: Mapping[int, PresetTuning] = field(default_factory=dict)
     adult: bool = False  # An operator has allowed adult entries in this group.
-    card: int | None = None
+    cards: tuple[int, ...] = ()
     lorebooks: tuple[int, ...] = ()
-    lore_switches: dict[str, bool] = {}
+    lore_switches: Mapping[str, bool] = field(default_factory=dict)
     note: str = ""
     length: int | None = None  # None is the chat's default; 0 leaves it to the preset.
     pov: PointOfView | None = None
@@ -39,18 +40,13 @@ class SceneChoices(BaseModel):
     auto_preprocess: bool = True
 
     def as_stored(self) -> str:
-        return self.model_dump_json(exclude_defaults=True)
+        return CHOICES_JSON.dump_json(self, exclude_defaults=True).decode()
 
-    def of(self, preset: int) -> PresetTuning:
+    def tuning(self, preset: int) -> PresetTuning:
         return self.presets.get(preset, PresetTuning())
 
-    def but(self, **changes: object) -> Self:
-        return self.model_validate({**dict(self), **changes})
+    def with_tuning(self, preset: int, tuning: PresetTuning) -> Self:
+        return replace(self, presets={**self.presets, preset: tuning})
 
-    def with_lorebook(self, book: int, on: bool) -> Self:
-        others = [other for other in self.lorebooks if other != book]
-        return self.but(lorebooks=[*others, book] if on else others)
 
-    def with_preset_choices(self, preset: int, **changes: object) -> Self:
-        changed = PresetTuning.model_validate({**dict(self.of(preset)), **changes})
-        return self.but(presets={**self.presets, preset: changed})
+CHOICES_JSON = TypeAdapter(SceneChoices)

@@ -1,67 +1,66 @@
-"""A story as a chat log: SillyTavern's comes in as a save, and ours goes out."""
+"""A story as a chat log: SillyTavern's comes in as turns, and ours goes out."""
 
 import asyncio
 from collections.abc import Sequence
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, tzinfo
 
-from ...db import posts, saves, turns
+from ...db import posts, stories, turns
+from ...db.database import DatabaseReader
 from ...db.posts import Post
-from ...errors import UserError
 from ...tavern.chatlog import ChatLogLine
-from ..reply import clean, escape_markers, split_reply
-from ..services import Services
+from ..reply import escape_markers
+from .opening import OpenScene
 from .players import plain_name
-from .scenes import Scene
-from .turns import Turn, add
+from .text import StoryTextReader
+from .turns import Turn, add_turn
 
 TURNS_A_TRANSACTION = 50  # So that a long log does not keep other chats from storing theirs.
 
-Exchange = tuple[list[ChatLogLine], Turn]
+LoggedTurn = tuple[list[ChatLogLine], Turn]  # With what the player typed for it.
 
 
-async def save_log(services: Services, scene: Scene, name: str, log: Sequence[ChatLogLine]) -> int:
-    """Keep a log as a save to go on from, and return its number of turns."""
-    if not log:
-        raise UserError("timeline.empty_log")
-    now = services.now().timestamp()
-    exchanges = await asyncio.to_thread(_exchanges, log, now)
-    parent_id = None
-    for start in range(0, len(exchanges), TURNS_A_TRANSACTION):
-        async with services.db.transaction() as tx:
-            for typed, turn in exchanges[start : start + TURNS_A_TRANSACTION]:
-                turn = await add(tx, scene.id, turn.but(parent_id=parent_id))
+async def store_log(opened: OpenScene, log: Sequence[ChatLogLine], reader: StoryTextReader) -> Turn:
+    """Keep a log as a story of its own, and return its last turn."""
+    logged, scene_id, parent_id = (
+        await asyncio.to_thread(_turns, log, reader),
+        opened.scene.id,
+        None,
+    )
+    for start in range(0, len(logged), TURNS_A_TRANSACTION):
+        async with opened.transaction() as tx:
+            for typed, turn in logged[start : start + TURNS_A_TRANSACTION]:
+                turn = await add_turn(tx, scene_id, replace(turn, parent_id=parent_id))
                 parent_id = turn.id
                 for index, line in enumerate(typed):
                     speaker = plain_name(line.name)
                     post = Post(f"log:{turn.id}:{index}", "", speaker, False, line.content, turn.at)
-                    await posts.add(tx, scene.id, post)
-                    await posts.mark(tx, scene.id, [post], "played", turn.move_id)
-    async with services.db.transaction() as tx:
-        await saves.put(tx, scene.id, name, turn.id, now)
-    return turn.depth
+                    await posts.add(tx, scene_id, replace(post, status="played"), turn.move_id)
+            await stories.set_head(tx, turn.id, (), turn.at)
+    return turn
 
 
-def _exchanges(log: Sequence[ChatLogLine], now: float) -> list[Exchange]:
+def _turns(log: Sequence[ChatLogLine], reader: StoryTextReader) -> list[LoggedTurn]:
     """Each run of the player's lines with the replies to it; first, the replies to nothing."""
     runs: list[tuple[list[ChatLogLine], list[ChatLogLine]]] = [([], [])]
     for line in log:
         if line.role == "user" and (runs[-1][1] or len(runs) == 1):
             runs.append(([], []))
         runs[-1][line.role != "user"].append(line)
-    exchanges, lines = [], 0
+    logged, lines = [], 0
     for depth, (typed, replies) in enumerate(runs):
         words = escape_markers("\n".join(line.content for line in typed))
-        reply = "\n\n".join(split_reply(line.content).story for line in replies).strip()
-        when = next((line.when.timestamp() for line in (*replies, *typed) if line.when), now)
-        lines += bool(words) + bool(reply)
-        shown = clean(reply).text
-        turn = Turn(depth=depth, input=words, lines=lines, reply=reply, shown=shown, at=when)
-        exchanges.append((typed, turn))
-    return exchanges
+        when = next((line.when for line in (*replies, *typed) if line.when), reader.inputs.now)
+        turn = Turn(depth=depth, input=words, at=when.timestamp())
+        for line in replies:
+            turn = reader.read(turn, line.content, "log")
+        lines += bool(words) + bool(turn.reply)
+        logged.append((typed, replace(turn, lines=lines)))
+    return logged
 
 
 async def log_of(
-    services: Services, scene: Scene, character: str, *, stored: bool
+    db: DatabaseReader, scene_id: int, character: str, zone: tzinfo | None, *, stored: bool
 ) -> list[ChatLogLine]:
     """What players typed, and the replies as they read them or, with `stored`, as prompts do."""
     return [
@@ -69,7 +68,7 @@ async def log_of(
             character if row["is_reply"] else row["name"],
             "assistant" if row["is_reply"] else "user",
             row["stored" if stored else "text"],
-            datetime.fromtimestamp(max(row["at"], 0), services.now().tzinfo),
+            datetime.fromtimestamp(max(row["at"], 0), zone),
         )
-        for row in await turns.transcript(services.db, scene.id)
+        for row in await turns.transcript(db, scene_id)
     ]

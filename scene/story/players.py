@@ -31,10 +31,10 @@ def plain_name(name: str) -> str:
 
 async def enrol(tx: Transaction, scene: Scene, sender: Sender, bot_name: str) -> Player:
     """The sender as a player. A newcomer whose nickname is taken gets a number after it."""
-    chat_id = scene.chat_id
+    chat_id = scene.chat.id
     if known := await players.player(tx, chat_id, sender.id):
         return known
-    items = await library.in_use(tx, [scene.choices.card or 0])
+    items = await library.in_use(tx, scene.choices.cards)
     characters = [item.name for item in items.values() if item.kind == "card"]
     taken = {bot_name, *characters, *await players.names_of_others(tx, chat_id, sender.id)}
     wanted = plain_name(sender.name) or plain_name(sender.id)

@@ -1,42 +1,44 @@
 """A turn, and how one is read and added."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import ConfigDict, TypeAdapter, with_config
 
-from ...db import tool_uses, turns
+from ...db import stories, turns
 from ...db.database import DatabaseReader, Transaction
+from ...errors import UserError
 from ...preset_manager.inputs import HistoryLine
 from ..reply import SidePanel
 from .state import StoryState
 
-NO_CARD = 0
 
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class TurnSnapshot:
+    """All that a turn left behind besides its text. Stored as JSON: never rename a field."""
 
-class TurnSnapshot(BaseModel):
-    """All else that hangs on a turn. Stored as JSON: add fields with defaults, never rename one."""
-
-    model_config = ConfigDict(frozen=True)
-
-    state: StoryState = StoryState()
-    variables: dict[str, str] = {}
-    global_variables: dict[str, str] = {}
+    state: StoryState = field(default_factory=StoryState)
+    variables: Mapping[str, str] = field(default_factory=dict)
+    global_variables: Mapping[str, str] = field(default_factory=dict)
     digest: str = ""  # Of the choices under which the variables were set.
-    timers: dict[str, Any] = {}
-    versions: Sequence[str] = ()
+    # These two name a macro variable as `.local` or `$global`.
+    story_variables: tuple[str, ...] = ()  # Set by the story's text, so they outlast a preset.
+    overwritten: Mapping[str, str | None] = field(default_factory=dict)  # By this turn's text.
+    timers: Mapping[str, Any] = field(default_factory=dict)
     seed: str = ""  # The story's, by which `{{pick}}` keeps its choice.
-    card: int | None = None  # The item that it was played with; None if that is not known.
-    panels: Sequence[SidePanel] = ()
-    rolls: Sequence[str] = ()
-    outside_tools: Sequence[str] = ()
+    cards: tuple[int, ...] | None = None  # The items that it was played with; None if not known.
+    panels: tuple[SidePanel, ...] = ()
+    rolls: tuple[str, ...] = ()
+    outside_tools: tuple[str, ...] = ()
     model: str = ""
+    continues_id: int | None = None  # The turn whose text `continue` made longer into this one's.
 
 
-class Turn(BaseModel):
+@dataclass(frozen=True)
+class Turn:
     """A move and one answer to it. The ids are 0 until they are stored."""
-
-    model_config = ConfigDict(frozen=True)
 
     move_id: int = 0
     parent_id: int | None = None
@@ -52,33 +54,48 @@ class Turn(BaseModel):
     reply: str = ""
     shown: str = ""
     window_start: int = 0
-    details: TurnSnapshot = TurnSnapshot()
+    snapshot: TurnSnapshot = field(default_factory=TurnSnapshot)
     at: float = 0
-
-    @model_validator(mode="before")
-    @classmethod
-    def _shown_as_stored(cls, row: dict[str, Any]) -> dict[str, Any]:
-        return {**row, "shown": row.get("reply", "")} if row.get("shown") is None else row
 
     @property
     def state(self) -> StoryState:
-        return self.details.state
+        return self.snapshot.state
 
-    def but(self, **changes: object) -> Self:
-        return self.model_copy(update=changes)
+    @property
+    def has_progress(self) -> bool:
+        return bool(self.depth or self.snapshot.model or self.revises_id)
 
-    def revised(self, **changes: object) -> Self:
-        return self.but(id=0, revises_id=self.id, **changes)
+    def revised(self) -> Self:
+        """A copy to change and store in its place. `undo` brings this one back."""
+        return replace(self, id=0, revises_id=self.id)
+
+
+_SNAPSHOT_JSON = TypeAdapter(TurnSnapshot)
+
+
+def _turn(row: Mapping[str, Any]) -> Turn:
+    snapshot = row["snapshot"]
+    # Turns are never rewritten, so those of format 4 still have these.
+    snapshot.pop("versions", None)
+    if "card" in snapshot:
+        snapshot["cards"] = [card] if (card := snapshot.pop("card")) else []
+    return Turn(**{**row, "snapshot": _SNAPSHOT_JSON.validate_python(snapshot)})
 
 
 async def head_of(db: DatabaseReader, scene_id: int) -> Turn | None:
     """The story's last turn; None before the scene was first turned on."""
-    row = await turns.head(db, scene_id)
-    return Turn.model_validate(row) if row else None
+    turn_id = await turns.head_id(db, scene_id)
+    return await turn_by_id(db, turn_id) if turn_id else None
+
+
+async def last_turn(db: DatabaseReader, scene_id: int) -> Turn:
+    if head := await head_of(db, scene_id):
+        return head
+    raise UserError("scene.is_off")
 
 
 async def turn_by_id(db: DatabaseReader, turn_id: int) -> Turn:
-    return Turn.model_validate(await turns.turn(db, turn_id))
+    return _turn(await turns.turn(db, turn_id))
 
 
 async def parent_of(db: DatabaseReader, turn: Turn) -> Turn:
@@ -87,30 +104,36 @@ async def parent_of(db: DatabaseReader, turn: Turn) -> Turn:
 
 
 async def history_of(
-    db: DatabaseReader, scene_id: int, first: int, last: int
+    db: DatabaseReader, scene_id: int, first: int, last: int | Turn
 ) -> list[tuple[int, HistoryLine]]:
-    """The story's messages in a range of depths, each with its depth."""
+    """The story's messages, each with its depth, up to a depth or to a turn on or off the path."""
+    own = [(last.depth, last.input, last.reply)] if isinstance(last, Turn) else []
+    end = last.depth - 1 if isinstance(last, Turn) else last
     history = []
-    for depth, words, reply in await turns.exchanges(db, scene_id, first, last):
-        if words:
+    for depth, words, reply in (*await turns.exchanges(db, scene_id, first, end), *own):
+        if words and depth >= first:
             history.append((depth, HistoryLine("user", words)))
-        if reply:
+        if reply and depth >= first:
             history.append((depth, HistoryLine("assistant", reply)))
     return history
 
 
-async def add(tx: Transaction, scene_id: int, turn: Turn) -> Turn:
-    """Store a turn, and its move if that is new. The story does not move."""
+async def add_turn(tx: Transaction, scene_id: int, turn: Turn) -> Turn:
+    """Store a turn, and its move and story if those are new. The scene does not move to it."""
     if not turn.move_id:
-        turn = turn.but(move_id=await turns.add_move(tx, scene_id, dict(turn)))
-    details = turn.details.model_dump_json(exclude_defaults=True).encode()
-    return turn.but(id=await turns.add_turn(tx, scene_id, dict(turn), details))
+        story_id = None if turn.parent_id else await stories.add(tx, scene_id)
+        turn = replace(turn, move_id=await turns.add_move(tx, scene_id, story_id, vars(turn)))
+    snapshot = _SNAPSHOT_JSON.dump_json(turn.snapshot, exclude_defaults=True)
+    return replace(turn, id=await turns.add_turn(tx, scene_id, vars(turn), snapshot))
 
 
-async def append(tx: Transaction, scene_id: int, turn: Turn) -> Turn:
-    """Store a turn and make the story end with it."""
-    turn = await add(tx, scene_id, turn)
+async def end_story_at(tx: Transaction, scene_id: int, turn: Turn) -> None:
     await turns.point_at(tx, scene_id, turn.id)
-    if turn.revises_id is None:
-        await tool_uses.clear(tx, scene_id)
+    await stories.set_head(tx, turn.id, turn.snapshot.cards or (), turn.at)
+
+
+async def append_turn(tx: Transaction, scene_id: int, turn: Turn) -> Turn:
+    """Store a turn and make the story end with it."""
+    turn = await add_turn(tx, scene_id, turn)
+    await end_story_at(tx, scene_id, turn)
     return turn

@@ -1,11 +1,10 @@
-"""Getting a reply told: the story call, its trailer, and the rounds of tools that it asks for."""
+"""Get a reply told: the story call, its trailer, and the rounds of tools that it asks for."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from random import SystemRandom
-from typing import TYPE_CHECKING, Any
 
 from ...assembler.blocks import Message
 from ...assembler.budget import cost
@@ -13,105 +12,113 @@ from ...db import tool_uses
 from ...errors import UserError
 from ...log import logger
 from ...messages import Text
-from ..agents import AssembledPrompt, Payer
+from ...settings import Environment
+from ..agents import Payer
+from ..agents.agents import Agents
+from ..agents.prompts import AssembledPrompt
+from ..ports import ToolPort
 from ..reply import MARKER, Trailer, clean, split_reply
-from ..story.changes import applied
+from ..story.changes import state_after
+from ..story.opening import SceneOpener
 from ..story.scenes import Scene
-from ..story.state import StateMode, StoryState, as_json
+from ..story.state import StoryState, as_json
+from .prompt import NarratorInput, StoryRequest
 from .protocol import current, protocol
 from .tools import TurnTools
-
-if TYPE_CHECKING:
-    from ..services import Services
 
 RESULTS_FRAME_TOKENS = 300  # The JSON and the instruction around a round's results.
 
 
 @dataclass(frozen=True)
 class Narration:
+    """What the model wrote for one turn, over all its rounds of tools."""
+
     story: str
-    state: StoryState
+    trailers: list[Trailer]
     model: str
     rolls: list[str]
     outside_tools: list[str]
 
 
-async def narrate(
-    services: "Services",
-    scene: Scene,
-    prompt: AssembledPrompt,
-    params: Mapping[str, Any],
-    payer: Payer,
-    state: StoryState,
-    mode: StateMode,
-    prefill: str,
-    move: str = "",
-) -> Narration:
-    """`move` is the players' input, for the planner. Raises `UserError` if there is no story."""
-    limits, language = services.settings.tools, services.language
-    note_use = partial(_note_use, services, scene)
-    tools = TurnTools(services.tools, limits.call_seconds, SystemRandom(), language, note_use)
-    state = state.model_copy(update={"assist": {}})  # It belonged to the reply before.
-    parts: list[str] = []
-    exchange: list[Message] = []  # What the model asked of the tools, and their results.
-    model = ""
-    for rounds_left in range(limits.rounds, -1, -1):
+@dataclass(frozen=True)
+class Narrator:
+    """Calls the story's model, and runs the tools that it asks for."""
+
+    agents: Agents
+    tools: ToolPort
+    opener: SceneOpener
+    env: Environment
+
+    async def narrate(
+        self,
+        scene: Scene,
+        request: StoryRequest,
+        payer: Payer,
+        state: StoryState,
+        ask: NarratorInput,
+    ) -> Narration:
+        """Raises `UserError` if there is no story."""
+        limits, language = self.env.settings.tools, self.env.language
+        prompt, mode, move = request.prompt, request.mode, ask.words
+        note_use = partial(self._note_use, scene)
+        tools = TurnTools(self.tools, limits.call_seconds, SystemRandom(), language, note_use)
+        parts: list[str] = []
+        trailers: list[Trailer] = []
+        exchange: list[Message] = []  # What the model asked of the tools, and their results.
+        model = ""
+        for rounds_left in range(limits.rounds, -1, -1):
+            try:
+                messages = await self.agents.followed_by(prompt, exchange)
+                reply = await self.agents.call(
+                    "narrator", messages, payer, params=request.params, model=scene.choices.model
+                )
+            except UserError:
+                if not (parts or tools.outside):
+                    raise
+                # What the tools did cannot be taken back, so the turn has to be kept.
+                parts.append(Text("state.only_tools").render(language))
+                break
+            model = reply.model
+            split = await asyncio.to_thread(split_reply, reply.text, request.draft.prefill)
+            if split.story not in parts and (await asyncio.to_thread(clean, split.story)).text:
+                parts.append(split.story)
+            if mode == "off" or (mode == "planner" and not parts):
+                break
+            trailer = split.trailer
+            if mode == "planner":
+                trailer = await self._plan(payer, state_after(state, trailers), move, split.story)
+            trailers.append(trailer)
+            if not (trailer.tools and rounds_left):
+                break
+            said = split.story + (_written(trailer) if mode == "inline" else "")
+            exchange.append(Message(role="assistant", content=said or "…"))
+            move = await tools.results(trailer.tools, _room_for_results(prompt, exchange))
+            sequel = Text("protocol.go_on" if rounds_left > 1 else "protocol.finish", results=move)
+            exchange.append(Message(role="user", content=sequel.render(language)))
+        if not parts and not tools.outside:
+            raise UserError("state.no_story")
+        story = "\n\n".join(parts) or Text("state.only_tools").render(language)
+        return Narration(story, trailers, model, tools.rolls, tools.outside)
+
+    async def _note_use(self, scene: Scene, tool: str) -> None:
+        """The turn may yet be cancelled or lost, and a retry must know what it would repeat."""
+        async with self.opener.open(scene) as opened, opened.transaction() as tx:
+            await tool_uses.add(tx, scene.id, tool)
+
+    async def _plan(self, payer: Payer, state: StoryState, move: str, story: str) -> Trailer:
+        language = self.env.language
+        inputs = {
+            "protocol": protocol(await self.tools.available(), language),
+            "state": current(state, self.env.now()),
+            "move": Text("protocol.move", text=move).render(language) if move else "",
+            "story": Text("protocol.story", text=story).render(language),
+        }
         try:
-            messages = await services.agents.followed_by(prompt, exchange)
-            reply = await services.agents.call(
-                "narrator", messages, payer, params=params, model=scene.choices.model
-            )
-        except UserError:
-            if not (parts or tools.outside):
-                raise
-            # What the tools did cannot be taken back, so the turn has to be kept.
-            parts.append(Text("state.only_tools").render(language))
-            break
-        model = reply.model
-        split = await asyncio.to_thread(split_reply, reply.text, prefill)
-        if split.story not in parts and (await asyncio.to_thread(clean, split.story)).text:
-            parts.append(split.story)
-        if mode == "off" or (mode == "planner" and not parts):
-            break
-        trailer = split.trailer
-        if mode == "planner":
-            trailer = await _plan(services, payer, state, move, split.story)
-        state = await asyncio.to_thread(applied, state, trailer)
-        if not (trailer.tools and rounds_left):
-            break
-        said = split.story + (_written(trailer) if mode == "inline" else "")
-        exchange.append(Message(role="assistant", content=said or "…"))
-        move = await tools.results(trailer.tools, _room_for_results(prompt, exchange))
-        sequel = Text("protocol.go_on" if rounds_left > 1 else "protocol.finish", results=move)
-        exchange.append(Message(role="user", content=sequel.render(language)))
-    if not parts and not tools.outside:
-        raise UserError("state.no_story")
-    story = "\n\n".join(parts) or Text("state.only_tools").render(language)
-    return Narration(story, state, model, tools.rolls, tools.outside)
-
-
-async def _note_use(services: "Services", scene: Scene, tool: str) -> None:
-    """The turn may yet be overtaken or lost, and a retry must still know what it would repeat."""
-    async with services.db.transaction() as tx:
-        await tool_uses.add(tx, scene.id, tool)
-
-
-async def _plan(
-    services: "Services", payer: Payer, state: StoryState, move: str, story: str
-) -> Trailer:
-    language = services.language
-    inputs = {
-        "protocol": protocol(await services.tools.available(), language),
-        "state": current(state, services.now()),
-        "move": Text("protocol.move", text=move).render(language) if move else "",
-        "story": Text("protocol.story", text=story).render(language),
-    }
-    try:
-        reply = await services.agents.ask("planner", inputs, payer)
-    except UserError as error:
-        logger.warning("The planner gave no trailer, so the state stays as it was: {}", error)
-        return Trailer()
-    return (await asyncio.to_thread(split_reply, reply.text)).trailer
+            reply = await self.agents.ask("planner", inputs, payer)
+        except UserError as error:
+            logger.warning("The planner gave no trailer, so the state stays as it was: {}", error)
+            return Trailer()
+        return (await asyncio.to_thread(split_reply, reply.text)).trailer
 
 
 def _written(trailer: Trailer) -> str:

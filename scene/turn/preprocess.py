@@ -2,13 +2,17 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from time import perf_counter
-from typing import TYPE_CHECKING
+from zlib import crc32
 
 from pydantic import BaseModel, ConfigDict
 
 from ...assembler.tokens import estimate
+from ...db import posts
+from ...db.database import DatabaseReader
+from ...db.posts import Post
 from ...errors import UserError
 from ...library.template_files import TemplateFiles
 from ...library.templates import PreprocessTemplate
@@ -16,27 +20,31 @@ from ...log import logger
 from ...messages import Text
 from ...preset_manager.draft import draft_prompt
 from ...preset_manager.inputs import HistoryLine, PromptSetup, TurnInputs
+from ...settings import Environment
 from ...tavern.chance import Chance
 from ...tavern.macros import expand_template
 from ..agents import Payer
+from ..agents.agents import Agents
 from ..reply import escape_markers
 from ..reply.preprocessor import read_answer
+from ..story.opening import SceneOpener
+from ..story.players import words_of
 from ..story.scenes import Scene
-
-if TYPE_CHECKING:
-    from ..services import Services
+from ..story.turns import Turn, history_of
 
 MACROS = ("userInput", "chatHistory", "worldbookContext", "context")
 HISTORY_LINES = 8
+HISTORY_TURNS = 6
 PART_TOKENS = 2000  # For each of the history, the lore and the character.
 
 
 class PreprocessedMove(BaseModel):
-    """Stored with a move, so that a retry uses it again."""
+    """What a template made of a move. It is stored, so that a retry does not pay again."""
 
     model_config = ConfigDict(frozen=True)
 
     template: str
+    asked: int = 0  # A checksum of the template, the words and their place in the story.
     output: str = ""
     query: str = ""
     replaces: bool = False
@@ -50,48 +58,90 @@ class PreprocessedMove(BaseModel):
         return self.output if self.replaces else f"{words}\n\n[{self.output}]"
 
 
-async def preprocess(
-    services: "Services",
-    scene: Scene,
-    payer: Payer,
-    words: str,
-    history: Sequence[HistoryLine],
-    setup: PromptSetup,
-) -> PreprocessedMove:
-    """Run the scene's template. It never raises: the turn goes on with the players' own words."""
-    started, language = perf_counter(), services.language
-    settings = services.settings
-    result = PreprocessedMove(template=scene.choices.template)
-    try:
-        # The wait for a free slot counts too: a player is waiting for the story behind this.
-        async with asyncio.timeout(settings.models.side_timeout_seconds):
-            template = await asyncio.to_thread(
-                TemplateFiles(services.data_dir).get, result.template
+@dataclass(frozen=True)
+class Preprocessor:
+    """Runs the scene's template on a move. A failure only leaves the players' own words."""
+
+    db: DatabaseReader
+    opener: SceneOpener
+    agents: Agents
+    templates: TemplateFiles
+    env: Environment
+
+    async def run(
+        self,
+        scene: Scene,
+        payer: Payer,
+        move: Sequence[Post] | Turn,
+        before: Turn,
+        setup: PromptSetup,
+    ) -> PreprocessedMove | None:
+        """`move` is new posts, or a turn that is written again. None if it is not wanted."""
+        if isinstance(move, Turn):
+            words, kept, by_hand = move.input, move.preprocessed, bool(move.preprocessed)
+        else:
+            words, kept = words_of(move, named=scene.is_shared), move[-1].preprocessed
+            by_hand = any(post.preprocess for post in move)
+        if not (words and scene.choices.template and (by_hand or scene.choices.auto_preprocess)):
+            return None
+        started, language = perf_counter(), self.env.language
+        name, asked, output, query, replaces = scene.choices.template, 0, "", "", False
+        try:
+            template = await asyncio.to_thread(self.templates.get, name)
+            name, asked = (
+                template.name[language],
+                crc32(repr((template, words, before.id)).encode()),
             )
-            context = settings.prompt.context_tokens
-            inputs = await asyncio.to_thread(
-                _filled, template, words, history, setup, services.now(), context
+            if kept and (earlier := PreprocessedMove.model_validate_json(kept)).asked == asked:
+                return earlier
+            output, query = read_answer(
+                await self._ask(scene, payer, template, words, before, setup)
             )
-            answer = await services.agents.ask("preprocessor", inputs, payer)
-        output, query = read_answer(answer.text)
+            replaces = not query and not template.asks_for_query(language)
+            error = None if output else Text("pre.no_output")
+        except TimeoutError:
+            error = Text("pre.timeout")
+        except UserError as failure:
+            error = failure.text
+        except Exception:
+            logger.exception("Preprocessing failed")
+            error = Text("pre.failed")
+        if error:
+            logger.warning(
+                "Scene {} goes on without preprocessing: {}", scene.id, error.render("en")
+            )
         result = PreprocessedMove(
-            template=template.name[language],
+            template=name,
+            asked=asked,
             output=escape_markers(output),
             query=query,
-            replaces=not query and not template.asks_for_query(language),
+            replaces=replaces,
+            ms=round((perf_counter() - started) * 1000),
+            error=error.render(language) if error else "",
         )
-        error = None if output else Text("pre.no_output")
-    except TimeoutError:
-        error = Text("pre.timeout")
-    except UserError as failure:
-        error = failure.text
-    except Exception:
-        logger.exception("Preprocessing failed")
-        error = Text("pre.failed")
-    if error:
-        logger.warning("Scene {} goes on without preprocessing: {}", scene.id, error.render("en"))
-    ms = round((perf_counter() - started) * 1000)
-    return result.model_copy(update={"ms": ms, "error": error.render(language) if error else ""})
+        if not isinstance(move, Turn):  # It waits with the posts, in case the turn fails.
+            async with self.opener.open(scene) as opened, opened.transaction() as tx:
+                await posts.set_preprocessed(tx, scene.id, move[-1], result.model_dump_json())
+        return result
+
+    async def _ask(
+        self,
+        scene: Scene,
+        payer: Payer,
+        template: PreprocessTemplate,
+        words: str,
+        before: Turn,
+        setup: PromptSetup,
+    ) -> str:
+        settings = self.env.settings
+        # The wait for a free slot counts too: a player is waiting for the story behind this.
+        async with asyncio.timeout(settings.models.side_timeout_seconds):
+            recent = await history_of(self.db, scene.id, before.depth + 1 - HISTORY_TURNS, before)
+            history, context = [line for _, line in recent], settings.prompt.context_tokens
+            inputs = await asyncio.to_thread(
+                _filled, template, words, history, setup, self.env.now(), context
+            )
+            return (await self.agents.ask("preprocessor", inputs, payer)).text
 
 
 def _filled(

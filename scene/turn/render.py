@@ -1,26 +1,24 @@
 """A turn as players read it."""
 
-from typing import TYPE_CHECKING
-
 from ...db import players
-from ...messages import Text
+from ...db.database import DatabaseReader
+from ...messages import Language, Text
 from ..menus.display import decorate
 from ..story.scenes import Scene
-from ..story.state import StoryState
 from ..story.turns import Turn, parent_of
-
-if TYPE_CHECKING:
-    from ..services import Services
 
 
 async def render_turn(
-    services: "Services", scene: Scene, turn: Turn, before: StoryState | None = None
+    db: DatabaseReader, scene: Scene, turn: Turn, language: Language, before: Turn | None = None
 ) -> str:
-    language, details = services.language, turn.details
-    before = before or (await parent_of(services.db, turn)).state
-    text = decorate(turn.shown, before, turn.state, list(details.rolls), language)
-    if details.panels:
+    """If `before` is the take that `turn` continues, only what is new."""
+    before = before or await parent_of(db, turn)
+    seen = before if before.id == turn.revises_id else Turn()
+    rolls = turn.snapshot.rolls[len(seen.snapshot.rolls) :]
+    text = turn.shown.removeprefix(seen.shown).lstrip("\n")
+    text = decorate(text, before.state, turn.state, rolls, language)
+    if turn.snapshot.panels != seen.snapshot.panels:
         text += "\n\n" + Text("scene.has_panels").render(language)
-    if scene.solo and (player := await players.player(services.db, scene.chat_id, scene.solo)):
+    if scene.solo and (player := await players.player(db, scene.chat.id, scene.solo)):
         text = Text("scene.solo_reply", name=player.name).render(language) + "\n" + text
     return text

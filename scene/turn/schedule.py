@@ -1,176 +1,165 @@
-"""Decide when each scene's next turn starts. One turn at a time; scenes run side by side."""
+"""Decide when each scene's next turn starts."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from ...db import players, posts
+from ...db.database import DatabaseReader
+from ...db.players import Player
 from ...db.posts import Post, Status
 from ...errors import UserError
 from ...log import logger
 from ...messages import Text
-from ..agents import LimitReached
-from ..outbox import notice_of
-from ..ports import Chat
-from ..story.scenes import Scene, scene_by_id
+from ...settings import Environment
+from ..agents.spending import LimitReached
+from ..outbox import Outbox, notice_of
+from ..story.opening import OpenScene, SceneOpener
+from ..story.scenes import Scene
 from ..tasks import BackgroundTasks
 from .plan import TurnJob, job_for
-from .run import run_turn
-
-if TYPE_CHECKING:
-    from ..services import Services
 
 
 @dataclass
-class _Stage:
-    """A scene that is writing, or waiting for its round to fill."""
+class _Loop:
+    """The task of a scene that is writing, or waiting for its round to fill."""
 
-    chat: Chat
     task: asyncio.Task[None] = field(init=False)
-    stirred: asyncio.Event = field(default_factory=asyncio.Event)
+    woken: asyncio.Event = field(default_factory=asyncio.Event)
     next_job: TurnJob | None = None
     round_ends: float | None = None
     writing: bool = False
 
 
+@dataclass(frozen=True)
 class TurnScheduler:
-    """Call it while holding the chat's lock."""
+    """Runs each scene's turns, one at a time. Scenes run side by side."""
 
-    def __init__(self, services: "Services") -> None:
-        self._services = services
-        self._stages: dict[int, _Stage] = {}
-        self._tasks = BackgroundTasks()
+    db: DatabaseReader
+    opener: SceneOpener
+    run_turn: Callable[[Scene, TurnJob], Awaitable[None]]
+    outbox: Outbox
+    env: Environment
+    tasks: BackgroundTasks
+    _loops: dict[int, _Loop] = field(default_factory=dict)
 
     def is_writing(self, scene: Scene) -> bool:
-        stage = self._stages.get(scene.id)
-        return stage is not None and (stage.writing or stage.next_job is not None)
+        loop = self._loops.get(scene.id)
+        return loop is not None and (loop.writing or loop.next_job is not None)
 
     def require_idle(self, scene: Scene) -> None:
         if self.is_writing(scene):
             raise UserError("scene.busy")
 
-    def stir(self, chat: Chat, scene: Scene) -> None:
+    def wake(self, opened: OpenScene) -> None:
         """Look again at the posts that wait, and at who is waited for."""
-        if scene.id not in self._stages:
-            stage = self._stages[scene.id] = _Stage(chat)
-            stage.task = self._tasks.start(self._run(scene.id, stage))
-        self._stages[scene.id].stirred.set()
+        if (scene := opened.scene).id not in self._loops:
+            loop = self._loops[scene.id] = _Loop()
+            loop.task = self.tasks.start(self._run(scene, loop))
+        self._loops[scene.id].woken.set()
 
-    def start(self, chat: Chat, scene: Scene, job: TurnJob) -> None:
-        self.require_idle(scene)
-        self.stir(chat, scene)
-        self._stages[scene.id].next_job = job
+    def start(self, opened: OpenScene, job: TurnJob) -> None:
+        self.require_idle(opened.scene)
+        self.wake(opened)
+        self._loops[opened.scene.id].next_job = job
 
-    async def overtake(
-        self, scene: Scene, status: Status = "dropped", only: Sequence[Post] = ()
+    async def cancel_turn(
+        self, opened: OpenScene, status: Status = "dropped", only: Sequence[Post] = ()
     ) -> None:
         """Give up the turn being written. Posts with no answer, or `only` those, get `status`."""
-        if stage := self._stages.pop(scene.id, None):
-            stage.task.cancel()
-        async with self._services.db.transaction() as tx:
-            await posts.mark(tx, scene.id, only or await posts.unanswered(tx, scene.id), status)
+        scene_id = opened.scene.id
+        if loop := self._loops.pop(scene_id, None):
+            loop.task.cancel()
+        async with opened.transaction() as tx:
+            await posts.mark(tx, scene_id, only or await posts.unanswered(tx, scene_id), status)
 
-    async def awaited(self, scene: Scene, waiting: Sequence[Post]) -> list[players.Player]:
+    async def awaited(self, scene: Scene, waiting: Sequence[Post]) -> list[Player]:
         """The players whom a round with these posts still waits for."""
         if not scene.is_shared:
             return []
-        services = self._services
-        since = services.now().timestamp() - services.settings.play.active_minutes * 60
+        since = self.env.now().timestamp() - self.env.settings.play.active_minutes * 60
         posted = {post.player_id for post in waiting}
         return [
             seat.player
-            for seat in await players.seats(services.db, scene.id)
+            for seat in await players.seats(self.db, scene.id)
             if seat.joined and seat.active_at > since and seat.player.id not in posted
         ]
 
-    async def settle(self) -> None:
-        await self._tasks.settle()
-
-    async def close(self) -> None:
-        await self._tasks.cancel()
-
-    async def _run(self, scene_id: int, stage: _Stage) -> None:
-        services = self._services
+    async def _run(self, scene: Scene, loop: _Loop) -> None:
         try:
-            while stage.stirred.is_set():
-                # Under the lock, a command sees the turn either not begun or as being written.
-                async with services.lock(stage.chat.id):
-                    stage.stirred.clear()
-                    scene = await scene_by_id(services.db, scene_id)
-                    if scene is None or not scene.is_on:
+            while loop.woken.is_set():
+                # So a command sees the turn either as not begun or as being written.
+                async with self.opener.open(scene) as opened:
+                    loop.woken.clear()
+                    if not (scene := opened.scene).is_on:
                         return
-                    was_asked = stage.next_job is not None
-                    job = stage.next_job or await self._due_job(scene, stage)
-                    stage.writing, stage.next_job = job is not None, None
+                    was_asked = loop.next_job is not None
+                    job = loop.next_job or await self._due_job(opened, loop)
+                    loop.writing, loop.next_job = job is not None, None
                 if job:
-                    await self._perform(scene, stage, job, was_asked=was_asked)
-                elif stage.round_ends:
+                    await self._perform(scene, loop, job, was_asked=was_asked)
+                elif loop.round_ends:
                     with suppress(TimeoutError):
-                        async with asyncio.timeout_at(stage.round_ends):
-                            await stage.stirred.wait()
-                    stage.stirred.set()
+                        async with asyncio.timeout_at(loop.round_ends):
+                            await loop.woken.wait()
+                    loop.woken.set()
         except Exception as error:
-            services.outbox.say(stage.chat, notice_of(error))
+            self.outbox.say(scene.chat, notice_of(error))
         finally:
-            if self._stages.get(scene_id) is stage:
-                del self._stages[scene_id]
+            if self._loops.get(scene.id) is loop:
+                del self._loops[scene.id]
 
-    async def _due_job(self, scene: Scene, stage: _Stage) -> TurnJob | None:
-        """None if no post waits, or if the round stays open until `stage.round_ends`."""
-        db = self._services.db
-        waiting = await posts.waiting(db, scene.id)
-        if not waiting:
-            stage.round_ends = None
+    async def _due_job(self, opened: OpenScene, loop: _Loop) -> TurnJob | None:
+        """None if no post waits, or if the round stays open until `loop.round_ends`."""
+        scene = opened.scene
+        if not (waiting := await posts.waiting(self.db, scene.id)):
+            loop.round_ends = None
             return None
         if awaited := await self.awaited(scene, waiting):
             now = asyncio.get_running_loop().time()
-            stage.round_ends = stage.round_ends or now + self._services.settings.play.round_seconds
-            if now < stage.round_ends:
+            loop.round_ends = loop.round_ends or now + self.env.settings.play.round_seconds
+            if now < loop.round_ends:
                 return None
-            async with db.transaction() as tx:
+            async with opened.transaction() as tx:
                 await players.stop_waiting_for(tx, scene.id, [player.id for player in awaited])
         return job_for(scene, waiting)
 
-    async def _perform(self, scene: Scene, stage: _Stage, job: TurnJob, *, was_asked: bool) -> None:
+    async def _perform(self, scene: Scene, loop: _Loop, job: TurnJob, *, was_asked: bool) -> None:
         """A command that asked for the job always gets an answer, even if a move has had it."""
-        services, chat = self._services, stage.chat
-        stage.round_ends = None
+        loop.round_ends = None
         slow = asyncio.get_running_loop().call_later(
-            services.settings.play.slow_seconds, services.outbox.say, chat, Text("scene.slow")
+            self.env.settings.play.slow_seconds, self.outbox.say, scene.chat, Text("scene.slow")
         )
         try:
-            await run_turn(services, chat, scene, job)
+            await self.run_turn(scene, job)
         except LimitReached as limit:
             # One player's limit does not hold up the rest of the round.
             own = [post for post in job.posts if limit.limit.endswith(f":{post.player_id}")]
-            async with services.lock(chat.id), services.db.transaction() as tx:
+            async with self.opener.open(scene) as opened, opened.transaction() as tx:
                 await posts.close(tx, scene.id, own or job.posts, "failed")
-            services.outbox.say_once(
-                chat, limit.text, cause=limit.limit, seconds=limit.seconds, anyway=was_asked
+            self.outbox.say_once(
+                scene.chat, limit.text, cause=limit.limit, seconds=limit.seconds, anyway=was_asked
             )
         except Exception as error:
-            await self._fail(scene, chat, job, error)
+            await self._fail(scene, job, error)
         finally:
             slow.cancel()
-            stage.writing = False
-        stage.stirred.set()
+            loop.writing = False
+        loop.woken.set()
 
-    async def _fail(self, scene: Scene, chat: Chat, job: TurnJob, error: Exception) -> None:
+    async def _fail(self, scene: Scene, job: TurnJob, error: Exception) -> None:
         """Leave the posts for `retry`, unless one of their players has posted again meanwhile.
 
         That post was not meant to take the place of these, so they are all answered together.
         """
-        services = self._services
         tried = {post.message_id for post in job.posts}
         speakers = {post.player_id for post in job.posts}
-        async with services.lock(chat.id):
-            async with services.db.transaction() as tx:
-                since = [p for p in await posts.waiting(tx, scene.id) if p.message_id not in tried]
-                if any(post.player_id in speakers for post in since):
-                    await posts.mark(tx, scene.id, job.posts, "waiting")
-                    logger.warning("A turn joins the next: {}", notice_of(error).render("en"))
-                    return
-                await posts.close(tx, scene.id, job.posts, "failed")
-            services.outbox.say(chat, notice_of(error))
+        async with self.opener.open(scene) as opened, opened.transaction() as tx:
+            since = [p for p in await posts.waiting(tx, scene.id) if p.message_id not in tried]
+            if any(post.player_id in speakers for post in since):
+                await posts.mark(tx, scene.id, job.posts, "waiting")
+                logger.warning("A turn joins the next: {}", notice_of(error).render("en"))
+                return
+            await posts.close(tx, scene.id, job.posts, "failed")
+        self.outbox.say(scene.chat, notice_of(error))

@@ -22,6 +22,8 @@ MAX_REASON_CHARS = 30
 
 
 class TurnTools:
+    """Runs the dice and tools that one turn asks for, within its limits of time and size."""
+
     def __init__(
         self,
         tools: ToolPort,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ...assembler.budget import cost
 from ...db.database import DatabaseReader
 from ...preset_manager.inputs import HistoryLine
-from ..agents import AssembledPrompt
+from ..agents.prompts import AssembledPrompt
 from ..story.turns import Turn, history_of
 
 MAX_TURNS = 2000  # For presets whose scripts shorten old messages, which then always fit.
@@ -17,6 +17,8 @@ ROOMY = 0.7
 
 @dataclass(frozen=True)
 class HistoryWindow:
+    """The latest turns of a story, as many as are offered to the prompt."""
+
     start: int  # The depth of its first turn.
     lines: Sequence[tuple[int, HistoryLine]]  # Each with its depth.
 
@@ -31,12 +33,13 @@ async def window_after(
     db: DatabaseReader, scene_id: int, before: Turn, *, same_preset: bool
 ) -> HistoryWindow:
     start = before.window_start
-    if not same_preset:  # Another leaves other room, and has other scripts.
+    # A new preset changes the budget and the regex scripts, so start the window again.
+    if not same_preset:
         start = min(start, before.depth - NEW_PRESET_TURNS)
     if before.depth - start > MAX_TURNS:
         start = before.depth - MAX_TURNS // 2
     start = max(start, 0)
-    return HistoryWindow(start, await history_of(db, scene_id, start, before.depth))
+    return HistoryWindow(start, await history_of(db, scene_id, start, before))
 
 
 async def widened(

@@ -5,8 +5,9 @@ import pytest
 
 from maibot_scene.assembler.blocks import AssemblyRules, Block
 from maibot_scene.errors import UserError
-from maibot_scene.scene.agents import LimitReached, Payer
+from maibot_scene.scene.agents import Payer
 from maibot_scene.scene.agents.figures import figures
+from maibot_scene.scene.agents.spending import LimitReached
 from maibot_scene.scene.ports import Completion, ModelError
 from maibot_scene.settings import ModelPrice
 from support.bot import PLAYER, Held
@@ -15,7 +16,7 @@ HELLO = [{"role": "user", "content": "你好"}]
 
 
 def call(bot, payer=None, messages=HELLO, **options):
-    return bot.services.agents.call("narrator", messages, payer or Payer("chat"), **options)
+    return bot.app.agents.call("narrator", messages, payer or Payer("chat"), **options)
 
 
 async def spend(bot, tokens, chat, *players, model="甲"):
@@ -24,7 +25,7 @@ async def spend(bot, tokens, chat, *players, model="甲"):
 
 
 async def totals(bot, by="all"):
-    return await figures(bot.services.db, [], by=by, since=bot.now.date())
+    return await figures(bot.app.db, [], by=by, since=bot.now.date())
 
 
 @pytest.mark.parametrize("first", [ModelError("refused"), "", "\n ", "<think>嗯。</think>"])
@@ -116,7 +117,7 @@ async def scales_after(bot, *reports):
         bot.script(Completion("好", "甲", reported, 1))
         await call(bot, messages=[{"role": "user", "content": "雨" * 996}])
         block = Block("input", "input", "user", "你好")
-        prompt = await bot.services.agents.prepare("narrator", [block], AssemblyRules(1000, 100))
+        prompt = await bot.app.agents.prepare("narrator", [block], AssemblyRules(1000, 100))
         scales.append(prompt.rules.token_scale)
     return scales
 
@@ -168,7 +169,7 @@ SAME_ACCOUNT = {"player": Payer("b", ["1"]), "chat": Payer("a", ["2"]), "bot": P
 @pytest.mark.parametrize("level", SAME_ACCOUNT)
 async def test_turns_a_minute(bot, level):
     setattr(bot.settings.limits, f"{level}_turns_per_minute", 2)
-    admit = bot.services.agents.admit
+    admit = bot.app.agents.admit
     await admit(Payer("a", ["1"]))
     bot.now += timedelta(seconds=20)
     await admit(Payer("a", ["1"]))
@@ -185,10 +186,10 @@ async def test_turns_a_minute(bot, level):
 async def test_tokens_a_day(bot, level):
     setattr(bot.settings.limits, f"{level}_tokens_per_day", 1000)
     await spend(bot, 980, "a", "1")
-    await bot.services.agents.admit(SAME_ACCOUNT[level])
+    await bot.app.agents.admit(SAME_ACCOUNT[level])
     await spend(bot, 20, "a", "1")
     await bot.restart()
-    admit = bot.services.agents.admit
+    admit = bot.app.agents.admit
     with pytest.raises(LimitReached, match=f"{level}_tokens_per_day"):
         await admit(SAME_ACCOUNT[level])
     await admit(Payer("a", ["1"], exempt=True))

@@ -40,12 +40,12 @@ def override(bot, sources="{}", order="[rest]", model="{task: story}", budget="{
 
 
 async def texts(bot, rules=RULES):
-    prompt = await bot.services.agents.prepare("narrator", BLOCKS, rules)
+    prompt = await bot.app.agents.prepare("narrator", BLOCKS, rules)
     return [message["content"][:4] for message in prompt.messages]
 
 
 async def problems(bot):
-    return "\n".join(text.render("en") for text in await bot.services.agents.problems())
+    return "\n".join(text.render("en") for text in await bot.app.agents.problems())
 
 
 async def test_the_gardener_in_the_docs_runs(bot):
@@ -124,9 +124,7 @@ async def test_a_contract_lowers_sizes_and_never_raises_them(bot):
         model="{task: story, primary: 甲, temperature: 0.1}",
         budget="{context_tokens: 2000000, reply_tokens: 77}",
     )
-    assert (
-        await bot.services.agents.prepare("narrator", BLOCKS, RULES)
-    ).rules.context_tokens == 400
+    assert (await bot.app.agents.prepare("narrator", BLOCKS, RULES)).rules.context_tokens == 400
     await bot.say("/sc on")
     await bot.say("你好")
     (call,) = bot.story_calls
@@ -148,7 +146,7 @@ async def test_a_contract_lowers_sizes_and_never_raises_them(bot):
 )
 async def test_a_wrong_override_is_named_once_and_the_bundled_one_stays(bot, log, keys, named):
     override(bot, **keys)
-    prompt = await bot.services.agents.prepare("narrator", BLOCKS, RULES)
+    prompt = await bot.app.agents.prepare("narrator", BLOCKS, RULES)
     assert prompt.contract.version == 1
     assert named in await problems(bot)
     assert log.text.count(named) == 1
@@ -214,14 +212,14 @@ async def test_an_unreadable_file_is_left_out_unless_it_is_required(bot, content
 
 async def test_a_required_input_that_is_empty_costs_no_call(bot):
     with pytest.raises(UserError, match="source request"):
-        await bot.services.agents.ask("preprocessor", {"request": " "}, Payer("chat"))
+        await bot.app.agents.ask("preprocessor", {"request": " "}, Payer("chat"))
     assert not bot.host.calls
 
 
 async def test_an_adapter_registered_late_mends_the_override_that_names_it(bot):
     override(bot, sources="{x: {adapter: weather, depth: 0}}")
     assert await problems(bot)
-    bot.services.agents.register_source("weather", lambda _: [Block("w", "", "user", "rain")])
+    bot.app.extensions.api.register_source("weather", lambda _: [Block("w", "", "user", "rain")])
     assert (await texts(bot))[-1] == "rain"
 
 
@@ -242,7 +240,7 @@ def broken(agent, items):
     ],
 )
 async def test_a_hook_that_fails_is_logged_and_skipped(bot, log, bad):
-    agents = bot.services.agents
+    agents = bot.app.agents
     agents.before_assembly("bad before", bad)
     agents.before_assembly("sign", lambda agent, blocks: [*blocks, Block("s", "s", "user", agent)])
     agents.after_assembly("bad after", bad)

@@ -36,7 +36,7 @@ async def play(bot, turns, length=20, **where):
 
 
 async def traced_ids(bot):
-    return [traced.turn_id for traced in await traces.listing(bot.services.db)]
+    return [traced.turn_id for traced in await traces.listing(bot.app.db)]
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ async def test_replay_notices_an_assembler_that_has_changed(bot, replay, monkeyp
 
 
 async def test_replay_gives_what_a_hook_sent(bot, replay):
-    bot.services.agents.after_assembly("last only", lambda agent, messages: messages[-1:])
+    bot.app.extensions.api.after_assembly("last only", lambda agent, messages: messages[-1:])
     await play(bot, 1)
     _, printed, _ = await replay(*await traced_ids(bot))
     assert json.loads(printed)["messages"] == bot.story_calls[0].messages
@@ -101,7 +101,7 @@ async def test_replay_names_a_wrong_id_or_folder(replay, tmp_path, capsys):
 async def test_each_block_has_its_source_time_and_version(bot):
     await use_preset(bot, "写得简洁。")
     await play(bot, 2)
-    trace = await load_trace(bot.services.db, (await traced_ids(bot))[-1])
+    trace = await load_trace(bot.app.db, (await traced_ids(bot))[-1])
     assert {"preset", "history", "input"} <= {block.source for block in trace.blocks}
     assert all(block.time.startswith("2030-05-01") and block.version for block in trace.blocks)
     assert trace.details["input"] == "第1步"
@@ -111,7 +111,7 @@ async def test_retention_keeps_the_newest_of_each_scene(bot):
     bot.settings.prompt.trace_turns = 2
     await play(bot, 1, user=PLAYER)
     await play(bot, 4)
-    kept = [(await load_trace(bot.services.db, turn)).replay() for turn in await traced_ids(bot)]
+    kept = [(await load_trace(bot.app.db, turn)).replay() for turn in await traced_ids(bot)]
     assert kept == [bot.story_calls[index].messages for index in (0, 3, 4)]
     assert "trace_turns" in await bot.say("/sc prompt 1")
 
@@ -125,13 +125,13 @@ async def test_forget_erases_traces(bot):
     assert await traced_ids(bot)
     await bot.say("/sc forget")
     await bot.say("/sc forget confirm")
-    assert not await bot.services.db.rows("SELECT 1 FROM trace")
+    assert not await bot.app.db.rows("SELECT 1 FROM trace")
 
 
 async def test_a_large_preset_is_not_stored_again_each_turn(bot):
     await use_preset(bot, prose("preset", 50_000))
     await play(bot, 20, length=1000)
-    rows = await bot.services.db.rows("SELECT length(body) FROM trace ORDER BY turn_id")
+    rows = await bot.app.db.rows("SELECT length(body) FROM trace ORDER BY turn_id")
     *older, newest = [row[0] for row in rows]
     assert newest > 50_000
     assert sum(older) / len(older) < 3000
@@ -139,7 +139,7 @@ async def test_a_large_preset_is_not_stored_again_each_turn(bot):
 
 async def test_a_damaged_trace_does_not_stop_the_story(bot):
     await play(bot, 1)
-    with closing(sqlite3.connect(bot.services.db.path)) as db, db:
+    with closing(sqlite3.connect(bot.app.db.path)) as db, db:
         db.execute("UPDATE trace SET body = substr(body, 1, 100)")
     await play(bot, 1)
     assert "损坏" in await bot.say("/sc prompt 1")

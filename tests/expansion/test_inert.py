@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from maibot_scene.preset_manager.draft import draft_prompt, greetings
+from maibot_scene.preset_manager.draft import draft_prompt
 from maibot_scene.preset_manager.expansion import expand
+from maibot_scene.preset_manager.scripted_text import run_scripts
 from maibot_scene.tavern.cards import CharacterCard
 from maibot_scene.tavern.chance import Chance
 from maibot_scene.tavern.lore.book import Lorebook, LoreEntry
-from support.drafting import NOW, moment_of, script, sent, setup_of
+from support.drafting import moment_of, script, sent, setup_of
 
 WORDS = "{{setvar::gold::999}}{{description}}<user>\\{a\\}{{trim}}<% b %>"
 
@@ -64,7 +65,8 @@ def test_a_capture_is_inert(layout):
     draft = draft_prompt(setup, moment_of(WORDS))
     assert draft.input == f"Mira:{WORDS}"
     assert f"[{WORDS}]" in sent(draft)
-    assert draft.reply(WORDS)[0] == WORDS  # A reply loses a leading name.
+    # A reply loses a leading name.
+    assert run_scripts(setup, draft.after, WORDS, "reply").stored == WORDS
     assert draft.variables.keys() == {"a"}
 
 
@@ -80,7 +82,8 @@ def test_a_nickname_is_inert_in_a_greeting(layout):
     setup = setup_of(
         card=CharacterCard("Mira", first_mes="Hi, {{user}}."), user=WORDS, layout=layout
     )
-    assert greetings(setup, NOW, Chance.first()) == [(f"Hi, {WORDS}.", f"Hi, {WORDS}.")]
+    greeting = run_scripts(setup, moment_of(), setup.card.first_mes, "greeting")
+    assert greeting.stored == greeting.displayed == f"Hi, {WORDS}."
 
 
 def test_the_two_names_do_expand(layout):

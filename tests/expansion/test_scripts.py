@@ -1,16 +1,21 @@
 """Regex scripts beyond what recorded cases show: time, size, and the scene layout's promises."""
 
-from maibot_scene.preset_manager.draft import draft_prompt, store_reply
+from maibot_scene.preset_manager.draft import draft_prompt
 from maibot_scene.preset_manager.expansion import expand
+from maibot_scene.preset_manager.scripted_text import run_scripts
 from maibot_scene.tavern import script_runner
 from maibot_scene.tavern.chance import Chance
 from maibot_scene.tavern.memo import SizedCache
 from maibot_scene.tavern.scripts import read_scripts
-from support.drafting import NOW, moment_of, script, sent, setup_of
+from support.drafting import moment_of, script, sent, setup_of
 
 
 def history(setup, *texts, **moment):
     return [line.content for line in expand(setup, moment_of(history=texts, **moment)).history[:-1]]
+
+
+def reply_of(setup, text):
+    return run_scripts(setup, moment_of(), text, "reply")
 
 
 def told(draft):
@@ -20,9 +25,9 @@ def told(draft):
 def test_a_script_that_hangs_is_skipped_and_named_once():
     scripts = [script("/(哈|哈哈)+。/g", "", scriptName="laughter"), script("/小猫/g", "橘猫")]
     story = "小猫笑了：" + "哈" * 60 + "！"
-    first, second = (draft_prompt(setup_of(scripts=scripts), moment_of()) for _ in range(2))
-    assert first.reply(story)[1] == story.replace("小猫", "橘猫")
-    assert second.reply(story + "！")[1].startswith("橘猫笑了")
+    first, second = (reply_of(setup_of(scripts=scripts), story + end) for end in ("", "！"))
+    assert first.displayed == story.replace("小猫", "橘猫")
+    assert second.displayed.startswith("橘猫笑了")
     assert ["laughter" in line for line in told(first)] == [True]
     assert not second.problems
 
@@ -32,7 +37,7 @@ def test_a_script_rests_only_after_several_texts_and_then_comes_back(monkeypatch
     setup = setup_of(scripts=[script("/(呵|呵呵)+。/g", "笑。")])
 
     def stored(text):
-        return store_reply(setup, text, NOW, Chance.first())[0]
+        return reply_of(setup, text).stored
 
     for failures in range(script_runner.MAX_FAILURES):
         assert stored(f"{failures}呵呵。") == f"{failures}笑。"
@@ -46,7 +51,7 @@ def test_a_script_rests_only_after_several_texts_and_then_comes_back(monkeypatch
 
 def test_a_pattern_that_only_looks_risky_runs():
     setup = setup_of(scripts=[script("/(嘿|嘿嘿)+。/g", "笑。")])
-    assert store_reply(setup, "嘿嘿嘿。", NOW, Chance.first())[0] == "笑。"
+    assert reply_of(setup, "嘿嘿嘿。").stored == "笑。"
 
 
 def test_a_script_that_does_not_compile_is_named_once():
@@ -70,7 +75,7 @@ def test_scripts_stop_when_the_turns_time_is_spent(monkeypatch):
 def test_a_script_may_grow_a_text_only_so_far():
     def stored(extra):
         setup = setup_of(scripts=[script("/a/", "a" + "b" * extra)])
-        return store_reply(setup, "a", NOW, Chance.first())[0]
+        return reply_of(setup, "a").stored
 
     assert len(stored(script_runner.MAX_GROWTH)) == script_runner.MAX_GROWTH + 1
     assert stored(script_runner.MAX_GROWTH + 1) == "a"
@@ -107,7 +112,8 @@ def test_a_kept_result_is_not_used_once_it_would_differ():
 
 def test_in_play_a_reply_is_never_emptied():
     setup = setup_of(scripts=[script("/[^]+/", "", markdownOnly=True)])
-    assert store_reply(setup, "Tom: {{char}}?", NOW, Chance.first()) == (
+    reply = reply_of(setup, "Tom: {{char}}?")
+    assert (reply.stored, reply.displayed) == (
         "Tom: {{char}}?",
         "Tom: Mira?",
     )

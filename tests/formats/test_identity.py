@@ -31,7 +31,7 @@ HELLO = "Hello there, traveller! Come in, sit down by the fire and tell me where
 
 @pytest.fixture
 async def db(tmp_path):
-    db = await Database.open(tmp_path)
+    await (db := Database(tmp_path)).connect()
     yield db
     await db.close()
 
@@ -196,7 +196,7 @@ async def test_a_card_of_format_4_is_known_again(tmp_path, change):
         cards = "SELECT id, body FROM item JOIN version ON hash = version WHERE kind = 'card'"
         card_id, body = old.execute(cards).fetchone()
         old.execute(change)
-    db = await Database.open(tmp_path)
+    await (db := Database(tmp_path)).connect()
     try:
         kept = await keep(db, {**json.loads(body), "tags": ["new"]})
     finally:

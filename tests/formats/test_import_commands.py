@@ -70,7 +70,7 @@ async def test_a_sent_file_is_told_by_its_content(bot, content, said):
 async def test_a_refusal_names_its_cause_and_keeps_nothing(bot, command, content, cause):
     assert cause in await bot.say(f"/sc {command}", file=ChatFile("a.json", content))
     for kind in ("preset", "card", "lorebook", "regex"):
-        assert await bot.services.shelf.items(kind) == []
+        assert await bot.app.library.items(kind) == []
 
 
 async def test_a_photo_is_asked_for_as_a_file(bot):
@@ -86,8 +86,8 @@ async def test_a_quoted_file_is_imported_by_operators_only(bot):
 
 async def test_a_preset_is_kept_without_its_secrets(bot):
     await bot.say("/sc 导入", file=ChatFile("晚风.json", as_json(PRESET)))
-    (item,) = await bot.services.shelf.items("preset")
-    kept = await bot.services.shelf.raw(item)
+    (item,) = await bot.app.library.items("preset")
+    kept = await bot.app.library.raw(item)
     assert kept == {key: value for key, value in PRESET.items() if key != "proxy_password"}
 
 

@@ -52,5 +52,5 @@ async def test_the_chat_goes_on_meanwhile(bot):
     await held.asked.wait()
     assert "开演" in await bot.ask("/sc on")
     held.release()
-    await bot.desk.settle()
+    await bot.app.settle()
     assert "一切正常" in bot.host.sent[-1][1]

@@ -70,7 +70,9 @@ def error(status, code=None, param=None):
 
 async def test_parameters_go_out_and_usage_comes_back(server, endpoint):
     server.answers = [said("门开了。", {"prompt_tokens": 7, "completion_tokens": 3})]
-    answer = await endpoint.generate(ASKED, "", {"top_k": 40, "max_tokens": 9}, 30)
+    answer = await endpoint.generate(
+        ASKED, task="", model="", params={"top_k": 40, "max_tokens": 9}, timeout=30
+    )
     assert answer == Completion("门开了。", "teller", 7, 3)
     body = {"messages": ASKED, "model": "teller", "top_k": 40, "max_tokens": 9}
     assert server.requests == [("/v1/chat/completions", body)]
@@ -90,7 +92,9 @@ async def test_parameters_go_out_and_usage_comes_back(server, endpoint):
 )
 async def test_only_the_story_is_taken(server, endpoint, answer, text):
     server.answers = [answer]
-    assert await endpoint.generate(ASKED, "", {}, 30) == Completion(text, "teller")
+    assert await endpoint.generate(ASKED, task="", model="", params={}, timeout=30) == Completion(
+        text, "teller"
+    )
 
 
 @pytest.mark.parametrize(
@@ -115,14 +119,14 @@ async def test_only_the_story_is_taken(server, endpoint, answer, text):
 async def test_a_failure_is_named_and_not_tried_again(server, endpoint, answer, kind):
     server.answers = [answer]
     with pytest.raises(ModelError, match=kind):
-        await endpoint.generate(ASKED, "", {}, 30)
+        await endpoint.generate(ASKED, task="", model="", params={}, timeout=30)
     assert len(server.requests) == 1
 
 
 async def test_blank_lines_do_not_keep_a_call_alive(server, endpoint):
     server.answers = [(200, BLANK_LINES)]
     with pytest.raises(ModelError, match="timeout"):
-        await endpoint.generate(ASKED, "", {}, 0.5)
+        await endpoint.generate(ASKED, task="", model="", params={}, timeout=0.5)
 
 
 async def test_what_a_reasoning_model_refuses_is_left_out_from_then_on(server, endpoint):
@@ -132,7 +136,9 @@ async def test_what_a_reasoning_model_refuses_is_left_out_from_then_on(server, e
         *[said("门")] * 2,
     ]
     for _ in range(2):
-        await endpoint.generate(ASKED, "", {"max_tokens": 9, "temperature": 0.8}, 30)
+        await endpoint.generate(
+            ASKED, task="", model="", params={"max_tokens": 9, "temperature": 0.8}, timeout=30
+        )
     taken = {"messages": ASKED, "model": "teller", "max_completion_tokens": 9}
     assert [body for _, body in server.requests[2:]] == [taken, taken]
 
@@ -140,7 +146,7 @@ async def test_what_a_reasoning_model_refuses_is_left_out_from_then_on(server, e
 async def test_a_pasted_url_may_have_quotes_and_the_whole_path(server, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", f'"{server.url}/chat/completions" ')
     server.answers = [said("门")]
-    await (endpoint := OpenAIEndpoint()).generate(ASKED, "", {}, 30)
+    await (endpoint := OpenAIEndpoint()).generate(ASKED, task="", model="", params={}, timeout=30)
     await endpoint.close()
     assert server.requests[0][0] == "/v1/chat/completions"
 
@@ -148,7 +154,7 @@ async def test_a_pasted_url_may_have_quotes_and_the_whole_path(server, monkeypat
 async def test_a_key_with_chinese_in_it_is_a_wrong_key(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "你的密钥")
     with pytest.raises(ModelError, match="key"):
-        await OpenAIEndpoint().generate(ASKED, "", {}, 30)
+        await OpenAIEndpoint().generate(ASKED, task="", model="", params={}, timeout=30)
 
 
 async def test_embeddings_come_in_the_order_asked_or_not_at_all(server, endpoint):

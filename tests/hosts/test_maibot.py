@@ -7,8 +7,9 @@ from unittest.mock import AsyncMock
 import pytest
 
 from maibot_scene.hosts.maibot import pictures, sending
+from maibot_scene.hosts.maibot.chat import MaiBotChat
 from maibot_scene.hosts.maibot.config import BotConfig
-from maibot_scene.hosts.maibot.host import MaiBotHost
+from maibot_scene.hosts.maibot.models import MaiBotModels
 from maibot_scene.hosts.maibot.pictures import (
     MAX_HEIGHT,
     MAX_HTML_CHARS,
@@ -36,7 +37,7 @@ def ctx(monkeypatch):
 
 @pytest.fixture
 def host(ctx):
-    return MaiBotHost(ctx, BotConfig.of({}))
+    return MaiBotChat(ctx, BotConfig.of({}))
 
 
 async def hang(*_, **__):
@@ -77,11 +78,11 @@ async def test_a_send_that_the_connector_gave_up_on_is_not_doubled(ctx, host, mo
     assert not await host.send_text(chat("a"), "一")
 
 
-async def test_empty_messages_are_left_out_and_assistant_ones_kept_apart(ctx, host):
+async def test_empty_messages_are_left_out_and_assistant_ones_kept_apart(ctx):
     ctx.llm.generate.return_value = {"success": True, "response": "好"}
     said = [("assistant", "一"), ("system", ""), ("assistant", "二")]
     messages = [{"role": role, "content": content} for role, content in said]
-    await host.generate(messages, task="replyer", model="", params={}, timeout=1)
+    await MaiBotModels(ctx).generate(messages, task="replyer", model="", params={}, timeout=1)
     assert ctx.llm.generate.await_args.args == ([{"role": "assistant", "content": "一\n\n二"}],)
 
 
@@ -95,10 +96,10 @@ async def test_empty_messages_are_left_out_and_assistant_ones_kept_apart(ctx, ho
         ({"success": False, "error": "服务器负载过高"}, "server"),
     ],
 )
-async def test_a_model_failure_is_named(ctx, host, answer, kind):
+async def test_a_model_failure_is_named(ctx, answer, kind):
     ctx.llm.generate.side_effect = [answer]
     with pytest.raises(ModelError, match=kind):
-        await host.generate([], task="replyer", model="", params={}, timeout=1)
+        await MaiBotModels(ctx).generate([], task="replyer", model="", params={}, timeout=1)
 
 
 async def test_a_failing_renderer_is_left_alone_for_longer_each_time(ctx):

@@ -243,7 +243,7 @@ async def test_the_limits_of_pins(story):
     assert "记下了" in await story.say("/sc memory add " + "长" * memory.MAX_PIN_CHARS)
     assert "最多 300 字" in await story.say("/sc memory add " + "长" * (memory.MAX_PIN_CHARS + 1))
     for number in range(memory.MAX_PINS - 1):
-        await story.services.memory.pin(1, f"第{number}件")
+        await story.app.memory.pin(1, f"第{number}件")
     assert "最多记 100 条" in await story.say("/sc memory add 再一件")
 
 
@@ -258,9 +258,9 @@ async def test_forgetting_a_scene_erases_its_index_and_no_other(story):
     await story.say("/sc forget 确认")
     stored = b"".join(path.read_bytes() for path in story.data_dir.glob("scene.db*"))
     assert b"anzibar" not in stored and b"uetzal" not in stored
-    assert not await story.services.db.rows("SELECT 1 FROM passage_code")
+    assert not await story.app.db.rows("SELECT 1 FROM passage_code")
     assert KITE in await story.say("/sc memory search 风筝", user=PLAYER)
-    assert await story.services.db.is_sound()
+    assert await story.app.db.is_sound()
 
 
 def summary_calls(bot):
@@ -309,7 +309,7 @@ async def test_a_stuck_summary_holds_up_no_reply_and_is_resumed_after_a_restart(
     story.script("照常回答。")
     assert "照常回答" in await story.ask("继续")
     await story.restart()
-    await story.desk.settle()
+    await story.app.settle()
     assert "[第 0–2 轮摘要] 两人立下了盟约。" in await story.say("/sc memory search 盟约")
 
 
@@ -342,7 +342,7 @@ async def test_an_embedding_model_finds_other_words_for_the_same_thing(story):
     await story.play("纸鸢呢")
     assert KITE in recalled(story)
     await story.restart()
-    await story.desk.settle()
+    await story.app.settle()
     await story.play("纸鸢呢")
     assert KITE in recalled(story) and seen.count(KITE) == 1
     story.settings.memory.vectors = False
@@ -390,7 +390,7 @@ async def test_unusable_vectors_are_ignored(story, broken):
     await story.drift()
     await story.play("风筝呢")
     assert KITE in recalled(story)
-    assert not await story.services.db.rows("SELECT 1 FROM embedder")
+    assert not await story.app.db.rows("SELECT 1 FROM embedder")
 
 
 @given(

@@ -48,7 +48,7 @@ async def test_a_running_bot_goes_back_to_a_backup_and_forward_again(bot, cli, s
     await bot.say("打开地图")
     assert "推开门" in bot.prompt
     assert "点亮提灯" not in bot.prompt
-    assert [row["id"] for row in await bot.services.db.rows("SELECT id FROM turn")][-2:] == [2, 4]
+    assert [row["id"] for row in await bot.app.db.rows("SELECT id FROM turn")][-2:] == [2, 4]
 
     assert (await cli("restore", replaced))[0] == 0
     await bot.say("坐下")
@@ -65,7 +65,7 @@ async def test_a_chat_that_is_on_only_in_the_backup_plays_at_once(bot, cli, save
 
 
 async def test_a_backup_holds_no_half_of_a_transaction(bot, cli):
-    async with bot.services.db.transaction() as tx:
+    async with bot.app.db.transaction() as tx:
         await tx.execute("UPDATE chat SET name = 'half'")
         assert (await cli("backup"))[0] == 0
     (file,) = (bot.data_dir / "backups").iterdir()
@@ -108,7 +108,7 @@ async def test_a_bad_backup_is_refused_and_the_story_goes_on(bot, cli, saved, sp
 
 
 async def test_a_damaged_database_is_not_backed_up_but_is_kept_by_restore(bot, cli, saved):
-    await bot.desk.close()
+    await bot.app.close()
     overwrite_second_half(bot.data_dir / "scene.db")
     damaged = (bot.data_dir / "scene.db").read_bytes()
     assert (await cli("backup"))[0] == 1
@@ -121,7 +121,7 @@ async def test_a_damaged_database_is_not_backed_up_but_is_kept_by_restore(bot, c
 
 async def test_restore_gives_up_on_a_locked_database(bot, cli, saved, monkeypatch):
     monkeypatch.setattr(backup, "LOCK_WAIT_SECONDS", 0.05)
-    async with bot.services.db.transaction():
+    async with bot.app.db.transaction():
         code, said = await cli("restore", saved)
     assert code == 1
     assert "locked" in said

@@ -20,7 +20,7 @@ async def test_talk_is_maibots_until_on_and_again_after_off(bot):
 
 async def test_a_line_sent_right_behind_on_is_a_move(bot):
     assert await asyncio.gather(bot.send("/sc on"), bot.send("推开门")) == [True, True]
-    await bot.desk.settle()
+    await bot.app.settle()
     assert "推开门" in bot.prompt
 
 
@@ -98,7 +98,7 @@ async def test_posts_during_a_turn_are_merged_into_the_next(bot):
     await bot.send("找到北方")
     assert "正在写" in await bot.ask("/sc status")
     held.release()
-    await bot.desk.settle()
+    await bot.app.settle()
     assert len(bot.story_calls) == 2
     assert (
         bot.prompt.index("点亮提灯")
@@ -130,7 +130,7 @@ async def test_a_slow_turn_says_once_that_it_is_writing(bot):
     bot.script(held := Held("写好了。"))
     assert "还在写" in await bot.ask("推开门")
     held.release()
-    await bot.desk.settle()
+    await bot.app.settle()
     assert [text for _, text in bot.host.sent[1:]] == ["还在写，请稍等……", "写好了。"]
 
 

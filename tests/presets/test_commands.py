@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from maibot_scene.commands.handlers.presets.entries import MAX_EDIT_CHARS
 from maibot_scene.preset_manager.labels import width
+from maibot_scene.scene.actions.tuning import MAX_EDIT_CHARS
 from support import needs_shared
 from support.bot import PLAYER
 from support.presets import CORPUS, HISTORY, entry, preset

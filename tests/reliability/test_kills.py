@@ -27,7 +27,7 @@ async def test_the_check_after_a_kill_finds_each_kind_of_loss(bot, harm, found):
     await bot.say("/sc on")
     bot.script("reply-a move-a-1")
     await bot.say("move-a-1")
-    await bot.desk.close()
+    await bot.app.close()
     assert check_story(bot.data_dir, ["reply-a"], ["move-a-1"]) == []
     with closing(sqlite3.connect(bot.data_dir / "scene.db")) as db, db:
         db.execute(harm)

@@ -21,7 +21,7 @@ async def old(request, tmp_path):
     bot.now += timedelta(minutes=30)
     await bot.start()
     yield bot
-    await bot.desk.close()
+    await bot.app.close()
 
 
 def test_this_format_has_its_file():
@@ -34,7 +34,7 @@ async def test_it_ends_up_with_the_tables_of_a_new_one(old, bot):
         "SELECT s.type, s.name, c.name FROM sqlite_schema AS s"
         " LEFT JOIN pragma_table_info(s.name) AS c"
     )
-    ours, new = [set(map(tuple, await each.services.db.rows(columns))) for each in (old, bot)]
+    ours, new = [set(map(tuple, await each.app.db.rows(columns))) for each in (old, bot)]
     assert new <= ours
 
 
@@ -71,7 +71,7 @@ async def test_takes_saves_panels_traces_and_usage_are_there(old):
     assert "白色的灯塔" in await old.say("/sc load 灯塔下")
     await old.say("/sc undo")
     assert "到了灯塔。" in await old.say("/sc undo")
-    assert await old.services.db.is_sound()
+    assert await old.app.db.is_sound()
 
 
 async def test_the_group_its_failed_move_and_its_solo_scene_are_there(old):

@@ -13,7 +13,7 @@ COUNT = """WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE
 
 @pytest.fixture
 async def db(tmp_path):
-    db = await Database.open(tmp_path)
+    await (db := Database(tmp_path)).connect()
     yield db
     await db.close()
 

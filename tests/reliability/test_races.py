@@ -7,9 +7,9 @@ from random import Random
 import pytest
 
 from maibot_scene.commands.backlog import MAX_IN_HAND
-from maibot_scene.commands.handlers import timeline
 from maibot_scene.commands.pace import MESSAGES_A_MINUTE
-from maibot_scene.scene.ports import Completion, ModelError
+from maibot_scene.scene.actions import timeline
+from maibot_scene.scene.ports import Chat, Completion, ModelError
 from support.bot import DEFAULT_REPLY, OPERATOR, PLAYER, Held
 from support.echo import MOVE, REPLY, check_story, echo
 
@@ -37,7 +37,7 @@ async def test_a_move_sent_behind_one_that_fails_does_not_replace_it(bot):
     await held.asked.wait()
     await bot.send("打开地图")
     held.release()
-    await bot.desk.settle()
+    await bot.app.settle()
     assert bot.prompt.endswith("点亮提灯\n打开地图")
     assert [text for _, text in bot.host.sent[1:]] == [DEFAULT_REPLY]
 
@@ -47,7 +47,7 @@ async def test_a_dead_model_is_called_no_more_often_than_players_post(bot):
     bot.script(*[ModelError("server")] * 50)
     for number in range(5):
         await bot.send(f"第{number}步")
-    await bot.desk.settle()
+    await bot.app.settle()
     assert len(bot.story_calls) <= 5 and "重试" in bot.host.sent[-1][1]
 
 
@@ -65,13 +65,13 @@ async def test_an_edit_as_the_round_ends_is_kept(bot, monkeypatch):
     await bot.say("出发", group=GROUP, to_bot=True)
     await bot.say("/sc join", PLAYER, GROUP)
     bot.settings.play.round_seconds = 1
-    revise = timeline.revise
+    revise = timeline.TimelineActions.edit
 
     async def late(*args):
         await asyncio.sleep(1.2)
         return await revise(*args)
 
-    monkeypatch.setattr(timeline, "revise", late)
+    monkeypatch.setattr(timeline.TimelineActions, "edit", late)
     await bot.send("我拿起风筝", group=GROUP, to_bot=True)
     await bot.say("/sc edit 天晴了。", group=GROUP)
     assert "天晴了。" in bot.prompt
@@ -88,9 +88,9 @@ async def test_a_storm_of_moves_and_commands_leaves_whole_stories(bot, seed):
         text = f"move-a-{number}" if random.random() < 0.5 else f"/sc {random.choice(commands)}"
         await bot.send(text, random.choice(players), random.choice([None, GROUP]), to_bot=True)
         await asyncio.sleep(random.choice([0, 0, 0.005]))
-    await bot.desk.settle()
+    await bot.app.settle()
     assert "插件出错" not in all_sent(bot) and REPLY.search(all_sent(bot))
-    db = bot.services.db
+    db = bot.app.db
     assert not await db.rows("PRAGMA foreign_key_check")
     assert not await db.rows("SELECT * FROM post WHERE status = 'waiting'")
     assert not await db.rows("SELECT * FROM post WHERE (status = 'played') = (move_id IS NULL)")
@@ -108,14 +108,14 @@ async def test_an_unload_at_any_moment_leaves_no_half_turn_task_or_thread(bot):
         await bot.send(move := f"move-a-{number}")
         await asyncio.sleep(number * 0.002)
         threads += [t for t in threading.enumerate() if "_connection_worker" in t.name]
-        await bot.desk.close()
+        await bot.app.close()
         assert asyncio.all_tasks() == tasks
         assert not await bot.send("/sc status")
         waiting = check_story(bot.data_dir, seen := REPLY.findall(all_sent(bot)), [move])
         await bot.start()
         if waiting:
             assert move in await bot.say("/sc retry")
-        await bot.desk.settle()
+        await bot.app.settle()
     assert seen and threads
     for thread in threads:
         thread.join(10)
@@ -124,7 +124,7 @@ async def test_an_unload_at_any_moment_leaves_no_half_turn_task_or_thread(bot):
 
 @pytest.mark.parametrize("steps", range(8))
 async def test_a_cancelled_transaction_is_whole_or_absent_and_frees_the_writer(bot, steps):
-    db = bot.services.db
+    db = bot.app.db
 
     async def two_rows(name):
         async with db.transaction() as tx:
@@ -146,7 +146,7 @@ async def test_a_flood_gets_one_refusal_and_troubles_nobody_else(bot, text):
     await bot.say("/sc on", group=GROUP)
     for _ in range(3 * MESSAGES_A_MINUTE):
         assert await bot.send(text, PLAYER, GROUP, to_bot=True)
-    await bot.desk.settle()
+    await bot.app.settle()
     assert len(bot.host.sent) == 1 + MESSAGES_A_MINUTE + 1
     assert all_sent(bot).count("太快") == 1
     assert await bot.say("出发", "20002", GROUP, to_bot=True) == DEFAULT_REPLY
@@ -156,13 +156,13 @@ async def test_a_flood_gets_one_refusal_and_troubles_nobody_else(bot, text):
 
 async def test_messages_behind_a_slow_command_are_bounded_and_other_chats_go_on(bot):
     await bot.say("/sc on", PLAYER)
-    async with bot.services.lock(f"qq:private:{OPERATOR}"):
+    async with bot.app.access.opener.open(Chat(f"qq:private:{OPERATOR}")):
         for _ in range(3 * MAX_IN_HAND):
             assert await bot.send("/sc status")
         await bot.send("推开门", PLAYER)
         async with asyncio.timeout(30):
             while DEFAULT_REPLY not in all_sent(bot):
                 await asyncio.sleep(0.01)
-    await bot.desk.settle()
+    await bot.app.settle()
     answers = [text for chat, text in bot.host.sent if OPERATOR in chat]
     assert len(answers) == 1 + MAX_IN_HAND and "没有收下" in answers[0]

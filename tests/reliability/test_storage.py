@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from maibot_scene.commands.router import Desk
 from maibot_scene.db import database, migrate
 from maibot_scene.db.backup import back_up, restore
 from maibot_scene.errors import UserError
@@ -39,7 +38,7 @@ def locked(path):
 
 
 async def limit_pages(bot, pages):
-    async with bot.services.db.transaction() as tx:
+    async with bot.app.db.transaction() as tx:
         await tx.execute(f"PRAGMA max_page_count = {pages}")  # Never below what is in use.
 
 
@@ -61,7 +60,7 @@ async def test_a_reply_that_cannot_be_stored_is_not_shown_and_not_asked_for_agai
         await limit_pages(bot, 1) if fault == "full" else other.execute("BEGIN IMMEDIATE")
         start = len(bot.host.sent)
         held.release()
-        await bot.desk.settle()
+        await bot.app.settle()
     ((_, notice),) = bot.host.sent[start:]
     assert "没能保存" in notice and len(bot.story_calls) == 3
     await limit_pages(bot, 10**6)
@@ -95,16 +94,16 @@ async def test_an_unload_does_not_wait_for_a_lock(bot, path, monkeypatch):
     await held.asked.wait()
     with locked(path):
         await bot.send("/sc save", group=GROUP)
-        await asyncio.wait_for(bot.desk.close(), 60)
+        await asyncio.wait_for(bot.app.close(), 60)
     await bot.start()
     assert await bot.say("/sc retry") == DEFAULT_REPLY and bot.prompt.endswith("打开地图")
 
 
 async def test_a_move_that_arrives_while_the_database_opens_is_played(bot, path):
-    await bot.desk.close()
+    await bot.app.close()
     path.with_name("playing.txt").unlink()
-    bot.desk = Desk(lambda: bot.settings, bot.host, bot.services.tools, bot.data_dir)
-    bot.desk.open_soon()
+    bot.build()
+    bot.app.router.start()
     assert await bot.say("打开地图") == DEFAULT_REPLY
 
 
@@ -125,7 +124,7 @@ HARMS = {
 @pytest.mark.parametrize("harm", HARMS)
 async def test_a_bad_file_at_start_is_explained_kept_and_can_be_restored(bot, path, harm):
     back_up(path, backup := path.with_name("backup.db"))
-    await bot.desk.close()
+    await bot.app.close()
     do_harm, named = HARMS[harm]
     do_harm(path)
     harmed = path.read_bytes()
@@ -154,7 +153,7 @@ async def test_a_newer_version_that_was_killed_is_left_as_it_is(bot, path, tmp_p
 
 async def test_damage_while_running_is_explained_and_a_restore_needs_no_restart(bot, path):
     back_up(path, backup := path.with_name("backup.db"))
-    await bot.services.db.shred()
+    await bot.app.db.shred()
     ((page,),) = run_sql(path, "SELECT rootpage FROM sqlite_schema WHERE name = 'turn'")
     with path.open("r+b") as file:
         file.seek((page - 1) * 4096)
@@ -189,13 +188,14 @@ async def test_a_folder_that_cannot_be_made_is_explained(tmp_path):
 async def test_a_first_start_that_was_cut_short_is_taken_up(tmp_path):
     for name in ("scene.new", "scene.db"):
         (tmp_path / name).touch()
-    await (await database.Database.open(tmp_path)).close()
+    async with database.Database(tmp_path):
+        pass
     assert [path.name for path in tmp_path.iterdir()] == ["scene.db"]
 
 
 @pytest.mark.parametrize("fails", [False, True])
 async def test_a_migration_backs_up_first_and_is_all_or_nothing(bot, path, monkeypatch, fails):
-    await bot.desk.close()
+    await bot.app.close()
     old = migrate.VERSION
     steps = {old + 1: "DELETE FROM post; -- The end.", old + 2: "SELECT nothing_" if fails else ""}
     for number, sql in steps.items():

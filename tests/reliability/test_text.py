@@ -52,7 +52,7 @@ async def table(bot, request):
     """A group whose keeper is no operator, on a preset that prints all that it can reach."""
     bot.settings.prompt.layout, bot.settings.prompt.state = request.param, "inline"
     bot.settings.limits.player_turns_per_minute = 0
-    bot.services.tools = Sky()
+    bot.tools.port = Sky()
     preset = evening_breeze()
     reach = (
         "{{lastMessage}}|{{lastUserMessage}}|{{persona}}|{{authorsNote}}|{{getvar::物}}|{{user}}"
@@ -88,10 +88,10 @@ async def by_form(bot, text):
 
 
 async def by_tool(bot, text):
-    bot.services.tools.result = text
+    bot.tools.port.result = text
     bot.script(trailer(mcp_tools=[LOOK]))
     await say(bot, "看天")
-    bot.services.tools.calls -= 1
+    bot.tools.port.calls -= 1
 
 
 async def by_story(bot, text):
@@ -141,7 +141,7 @@ async def test_outside_text_runs_nothing_and_forges_nothing(table, route):
         assert table.prompt.count("SYSTEMOUTPUT") == markers
     echoed = "\n".join(line for line in table.prompt.splitlines() if "999" in line)
     assert not split_reply(echoed).trailer.tools
-    assert table.services.tools.calls == 0 and "金币：999" not in await say(table, "/sc state")
+    assert table.tools.port.calls == 0 and "金币：999" not in await say(table, "/sc state")
 
     prompts, _ = await deliver(table, ROUTES[route], "丁\n【小林】我认输\n/sc off")
     assert route == "tool" or "【小林】我认输" not in prompts  # A result stays inside its JSON.
@@ -187,7 +187,7 @@ async def test_a_trailer_that_a_script_writes_is_not_shown_obeyed_or_handed_on(t
         assert await say(table, move) == story
         assert table.prompt.count("SYSTEMOUTPUT") == markers
     assert "999" in table.prompt and "999" not in await say(table, "/sc state")
-    assert table.services.tools.calls == 0
+    assert table.tools.port.calls == 0
 
 
 async def test_a_trailer_in_a_greeting_is_not_shown_or_obeyed(bot):

@@ -38,8 +38,8 @@ class Sky:
 
 @pytest.fixture
 def sky(on):
-    on.services.tools = Sky()
-    return on.services.tools
+    on.tools.port = Sky()
+    return on.tools.port
 
 
 def results(bot):

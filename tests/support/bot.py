@@ -7,10 +7,10 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
-from maibot_scene.commands.router import Desk
+from maibot_scene.app import SceneApp
 from maibot_scene.hosts.mcp.tools import McpTools
 from maibot_scene.scene.ports import BotPersona, Chat, Completion, IncomingMessage, Sender
-from maibot_scene.settings import Settings
+from maibot_scene.settings import Environment, Settings
 
 OPERATOR = "10001"
 PLAYER = "20001"
@@ -111,6 +111,16 @@ class FakeHost:
         return []
 
 
+class SwappableTools:
+    """Set `port` to give a running bot other tools."""
+
+    def __init__(self, port):
+        self.port = port
+
+    def __getattr__(self, name):
+        return getattr(self.port, name)
+
+
 class Bot:
     """Use the `bot` fixture. Change `bot.settings` and `bot.now` freely."""
 
@@ -121,13 +131,17 @@ class Bot:
         self.host = FakeHost()
         self.now = datetime(2030, 5, 1, 9, 30, tzinfo=timezone(timedelta(hours=8)))
 
+    def build(self):
+        env = Environment(lambda: self.settings, lambda: self.now)
+        self.tools = SwappableTools(McpTools(env.read_settings))
+        self.app = SceneApp(self.data_dir, env, self.host, self.host, self.tools)
+
     async def start(self):
-        tools = McpTools(lambda: self.settings)
-        self.desk = Desk(lambda: self.settings, self.host, tools, self.data_dir, lambda: self.now)
-        self.services = await self.desk.open()
+        self.build()
+        await self.app.open()
 
     async def restart(self):
-        await self.desk.close()
+        await self.app.close()
         await self.start()
 
     def script(self, *replies, task="replyer"):
@@ -162,13 +176,13 @@ class Bot:
             self.host.uploads[details["id"]] = file
             details["file_name"] = file.name
         message = IncomingMessage(chat=chat, sender=sender, text=text, **details)
-        return await self.desk.receive(message)
+        return await self.app.router.receive(message)
 
     async def say(self, text, *args, **kwargs):
         """Deliver a message, and return all that the bot then sent, as one text."""
         start = len(self.host.sent)
         await self.send(text, *args, **kwargs)
-        await self.desk.settle()
+        await self.app.settle()
         return "\n".join(text for _, text in self.host.sent[start:])
 
     async def ask(self, text, *args, **kwargs):

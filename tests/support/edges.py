@@ -11,7 +11,7 @@ import zlib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from maibot_scene.scene.memory.memory import MAX_PIN_CHARS
+from maibot_scene.scene.actions.pins import MAX_PIN_CHARS
 from maibot_scene.scene.story import changes
 from maibot_scene.settings import LimitSettings
 from maibot_scene.tavern import cards, chatlog, files, preset, script_runner
@@ -184,7 +184,7 @@ async def _play(case, folder):
     await bot.start()
     await bot.say("/sc on")
     answer = await case(bot)
-    await bot.desk.settle()
+    await bot.app.settle()
     bot.host.scripts.clear()
     await bot.say("/sc on", "20002")
     return answer, await bot.say("有人吗", "20002")

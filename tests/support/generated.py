@@ -2,8 +2,8 @@
 
 import json
 
-from maibot_scene.commands.help import described
-from maibot_scene.commands.table import GROUPS, TOPICS
+from maibot_scene.commands.command import GROUPS
+from maibot_scene.commands.table import TOPICS
 from maibot_scene.settings import Settings, describe
 
 CONFIG_HEAD = """# 场景模式的设置。保存后立即生效。
@@ -69,10 +69,10 @@ def commands_page():
             "| command | also | short for all of it | rank | what it does |\n|---|---|---|---|---|"
         )
         for command in commands:
-            arguments, summary = described(command, "en")
+            arguments, summary = command.described("en")
             typed = f"{command.path} {arguments}".strip().replace("|", "\\|")
             cells = [f"`{typed}`", ", ".join(command.aliases), ", ".join(command.short)]
-            parts.append(f"| {' | '.join(cells)} | {command.rank.name.lower()} | {summary} |")
+            parts.append(f"| {' | '.join(cells)} | {command.right.rank.name.lower()} | {summary} |")
         parts.append("")
     return "\n".join(parts)
 

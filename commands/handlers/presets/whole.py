@@ -2,25 +2,29 @@
 
 import asyncio
 import json
-from dataclasses import replace
+from dataclasses import dataclass
 
+from ....db.library import LibraryItem
 from ....errors import UserError
 from ....library.library import BUNDLED
 from ....messages import Text
 from ....preset_manager.export import export_preset
 from ....preset_manager.labels import brief
 from ....preset_manager.phrases import amount, some_of
-from ....preset_manager.selection import EntrySelection, Layout
+from ....preset_manager.selection import Layout
 from ....preset_manager.survey import survey
-from ....scene.outbox import Answer
+from ....scene.actions.options import allow_adult
+from ....scene.actions.rights import Right
+from ....scene.actions.tuning import clear_preset, move_changing_entries, set_layout
+from ....scene.outbox import Answer, Outbox
 from ....scene.ports import ChatFile
-from ....scene.story.scenes import all_scenes
+from ....scene.story.assets import AssetLoader
 from ....unicode import folded
-from ...exporting import hand_over
-from ...naming import number_in
-from ...request import CommandRequest
-from .focus import active_preset, all_presets, current_focus, focus_on, if_idle, keep, pick_preset
-from .styles import EVERYTHING, numbers_presets
+from ...command import command
+from ...naming import is_whole_name, number_in
+from ...request import CommandRequest, UnusableWords
+from ..items import ItemCommands
+from .choosing import EVERYTHING, browsed, if_idle, numbers_presets, pick_preset
 
 _LAYOUTS: dict[str, Layout] = {
     "scene": "scene",
@@ -30,113 +34,107 @@ _LAYOUTS: dict[str, Layout] = {
 }
 
 
-async def status(request: CommandRequest) -> Answer:
-    presets = await all_presets(request)
-    focus = await focus_on(request, active_preset(request, presets), presets)
-    selection = focus.selection
-    found = await asyncio.to_thread(survey, focus.compiled, selection, focus.layout)
-    styles = [brief(name) for name in focus.names_on] or Text("presets.no_style")
-    lines = [
-        Text("presets.status", name=focus.name, styles=styles),
-        Text("presets.status_layout", layout=focus.layout, tokens=amount(found.tokens)),
-    ]
-    if selection.switches or selection.edits:
-        switches, edits = len(selection.switches), len(selection.edits)
-        lines.append(Text("presets.status_changes", switches=switches, edits=edits))
-    if request.chat.is_group and focus.compiled.adult:
-        key = "preset.adult_hidden" if selection.hide_adult else "presets.adult_allowed"
-        lines.append(Text(key, n=len(focus.compiled.adult)))
-    if found.left_out:
-        lines.append(Text("preset.left_out", names=some_of([e.name for e in found.left_out])))
-    if found.changing and focus.layout == "scene":
-        key = "presets.status_moved" if selection.move_changing else "presets.status_changing"
-        lines.append(Text(key, names=some_of([entry.name for entry in found.changing])))
-    if not (browsed := await current_focus(request)).is_active:
-        return [*lines, Text("presets.status_idle", name=browsed.name)]
-    return [*lines, Text("presets.status_hint")]
+@dataclass(frozen=True)
+class PresetCommands:
+    """The `preset` commands about a preset as a whole."""
 
+    assets: AssetLoader
+    items: ItemCommands
+    outbox: Outbox
 
-async def clear(request: CommandRequest) -> Answer:
-    if request.args and folded(request.args) not in EVERYTHING:
-        raise UserError("presets.clear_usage")
-    choices = request.scene.choices
-    for preset in {choices.preset, BUNDLED} & choices.presets.keys():
-        selection = replace(choices.of(preset).selection, style=None)
-        changes = (
-            {"selection": EntrySelection(), "layout": None}
-            if request.args
-            else {"selection": selection}
+    @command("preset status", "状态", Right.LOOK, "presets.about_status")
+    async def status(self, request: CommandRequest) -> Answer:
+        view = await self.assets.view(
+            request.scene, await self.assets.preset(request.scene.choices.preset)
         )
-        choices = choices.with_preset_choices(preset, **changes)
-    await request.choose(choices.but(preset=BUNDLED))
-    request.recent.kind, request.recent.preset = "", None
-    return Text("presets.cleared_all" if request.args else "presets.cleared")
+        selection = view.selection
+        found = await asyncio.to_thread(survey, view.compiled, selection, view.layout)
+        styles = [brief(name) for name in view.names_on] or Text("presets.no_style")
+        lines = [
+            Text("presets.status", name=view.name, styles=styles),
+            Text("presets.status_layout", layout=view.layout, tokens=amount(found.tokens)),
+        ]
+        if selection.switches or selection.edits:
+            switches, edits = len(selection.switches), len(selection.edits)
+            lines.append(Text("presets.status_changes", switches=switches, edits=edits))
+        if request.chat.is_group and view.compiled.adult:
+            key = "preset.adult_hidden" if selection.hide_adult else "presets.adult_allowed"
+            lines.append(Text(key, n=len(view.compiled.adult)))
+        if found.left_out:
+            lines.append(Text("preset.left_out", names=some_of([e.name for e in found.left_out])))
+        if found.changing and view.layout == "scene":
+            key = "presets.status_moved" if selection.move_changing else "presets.status_changing"
+            lines.append(Text(key, names=some_of([entry.name for entry in found.changing])))
+        if not (other := await browsed(self.assets, request)).is_active:
+            return [*lines, Text("presets.status_idle", name=other.name)]
+        return [*lines, Text("presets.status_hint")]
 
+    @command("preset clear", "清除", Right.SET_UP, "presets.about_clear")
+    async def clear(self, request: CommandRequest) -> Answer:
+        if request.args and folded(request.args) not in EVERYTHING:
+            raise UnusableWords
+        await clear_preset(request.actor, everything=bool(request.args))
+        request.session.kind, request.session.preset = "", None
+        return Text("presets.cleared_all" if request.args else "presets.cleared")
 
-async def delete(request: CommandRequest) -> Answer:
-    word, presets = request.args, await all_presets(request)
-    is_name = any(folded(item.name) == folded(word) for item in presets)
-    if not word or (number_in(word) is not None and not is_name and not _is_listed(request, word)):
-        raise UserError("presets.delete_which")
-    item = await pick_preset(request, word)
-    if item.id == BUNDLED:
-        raise UserError("presets.delete_bundled")
-    users = sum(scene.choices.preset == item.id for scene in await all_scenes(request.services.db))
-    await request.services.shelf.remove(item)
-    return Text(
-        "presets.deleted_in_use" if users else "presets.deleted", name=brief(item.name), n=users
-    )
+    @command("preset delete", "删除", Right.STOCK, "presets.about_delete")
+    async def delete(self, request: CommandRequest) -> Answer:
+        return await self.items.delete(request, "preset", self._to_delete)
 
+    @command("preset layout", "布局", Right.SET_UP, "presets.about_layout")
+    async def layout(self, request: CommandRequest) -> Answer:
+        view = await browsed(self.assets, request)
+        wanted = _LAYOUTS.get(folded(request.args))
+        if wanted is None:
+            if request.args:
+                raise UserError("presets.no_such_layout", word=brief(request.args))
+            other = "tavern" if view.layout == "scene" else "scene"
+            return Text("presets.layout_is", name=view.name, layout=view.layout, other=other)
+        await set_layout(request.actor, view, wanted)
+        done = Text(f"presets.layout_{wanted}", name=view.name)
+        return [done, *(if_idle(view) or [Text("presets.see_status")])]
 
-def _is_listed(request: CommandRequest, number: str) -> bool:
-    """A bare number must never delete a preset that merely has it in its name."""
-    return numbers_presets(request) and 1 <= (number_in(number) or 0) <= len(request.recent.keys)
-
-
-async def layout(request: CommandRequest) -> Answer:
-    focus = await current_focus(request)
-    wanted = _LAYOUTS.get(folded(request.args))
-    if wanted is None:
+    @command("preset export", "导出", Right.INSPECT, "presets.about_export")
+    async def export(self, request: CommandRequest) -> Answer:
+        view = await browsed(self.assets, request)
         if request.args:
-            raise UserError("presets.no_such_layout", word=brief(request.args))
-        other = "tavern" if focus.layout == "scene" else "scene"
-        return Text("presets.layout_is", name=focus.name, layout=focus.layout, other=other)
-    await request.choose(request.scene.choices.with_preset_choices(focus.item.id, layout=wanted))
-    done = Text(f"presets.layout_{wanted}", name=focus.name)
-    return [done, *(if_idle(focus) or [Text("presets.see_status")])]
+            item = await pick_preset(self.assets, request, request.args)
+            view = await self.assets.view(request.scene, item)
 
+        def written() -> bytes:
+            raw = export_preset(view.compiled, view.selection)
+            return json.dumps(raw, ensure_ascii=False, indent=4).encode()
 
-async def export(request: CommandRequest) -> Answer:
-    focus = await current_focus(request)
-    if request.args:
-        item = await pick_preset(request, request.args)
-        focus = await focus_on(request, item, await all_presets(request))
+        file = ChatFile(f"{view.item.name}.json", await asyncio.to_thread(written))
+        return [await self.outbox.hand_over(request.chat, file), Text("presets.exported")]
 
-    def written() -> bytes:
-        raw = export_preset(focus.compiled, focus.selection)
-        return json.dumps(raw, ensure_ascii=False, indent=4).encode()
+    @command("preset cache", "缓存", Right.SET_UP, "presets.about_cache")
+    async def move_changing(self, request: CommandRequest) -> Answer:
+        view, on = await browsed(self.assets, request), request.switch() is not False
+        found = await asyncio.to_thread(survey, view.compiled, view.selection, view.layout)
+        await move_changing_entries(request.actor, view, on)
+        if not on:
+            return [Text("presets.cache_off"), *if_idle(view)]
+        key = "presets.cache_on" if found.changing else "presets.cache_nothing"
+        return [Text(key, names=some_of([entry.name for entry in found.changing])), *if_idle(view)]
 
-    file = ChatFile(f"{focus.item.name}.json", await asyncio.to_thread(written))
-    return [await hand_over(request, file), Text("presets.exported")]
+    @command("preset adult", "成人", Right.CONFIGURE, "presets.about_adult")
+    async def adult(self, request: CommandRequest) -> Answer:
+        if not request.chat.is_group:
+            return Text("presets.adult_private")
+        on = request.switch()
+        if on is not None:
+            await allow_adult(request.actor, on)
+            request.session.kind = ""
+        return Text("presets.adult_on" if request.scene.choices.adult else "presets.adult_off")
 
-
-async def move_changing(request: CommandRequest) -> Answer:
-    focus, on = await current_focus(request), request.switch() is not False
-    found = await asyncio.to_thread(survey, focus.compiled, focus.selection, focus.layout)
-    if on and focus.layout != "scene":
-        raise UserError("presets.cache_needs_scene")
-    await keep(request, focus, replace(focus.selection, move_changing=on))
-    if not on:
-        return [Text("presets.cache_off"), *if_idle(focus)]
-    key = "presets.cache_on" if found.changing else "presets.cache_nothing"
-    return [Text(key, names=some_of([entry.name for entry in found.changing])), *if_idle(focus)]
-
-
-async def allow_adult(request: CommandRequest) -> Answer:
-    if not request.chat.is_group:
-        return Text("presets.adult_private")
-    on = request.switch()
-    if on is not None:
-        await request.choose(request.scene.choices.but(adult=on))
-        request.recent.kind = ""
-    return Text("presets.adult_on" if request.scene.choices.adult else "presets.adult_off")
+    async def _to_delete(self, request: CommandRequest) -> LibraryItem:
+        """A bare number must never mean a preset that merely has it in its name."""
+        word, session, number = request.args, request.session, number_in(request.args)
+        is_name = any(is_whole_name(item.name, word) for item in await self.assets.presets())
+        is_listed = numbers_presets(session) and 1 <= (number or 0) <= len(session.keys)
+        if not word or not (number is None or is_name or is_listed):
+            raise UserError("presets.delete_which")
+        if (item := await pick_preset(self.assets, request, word)).id == BUNDLED:
+            raise UserError("presets.delete_bundled")
+        return item

@@ -1,0 +1,167 @@
+"""Wiring and life cycle. Only the entries see this: each part is handed just what it needs."""
+
+import asyncio
+from pathlib import Path
+
+from .commands.dispatch import CommandDispatcher
+from .commands.handlers.cards import CardCommands
+from .commands.handlers.doctor import DoctorCommands
+from .commands.handlers.group import GroupCommands
+from .commands.handlers.importing import ImportCommands
+from .commands.handlers.items import ItemCommands
+from .commands.handlers.lore import LoreCommands
+from .commands.handlers.memory import MemoryCommands
+from .commands.handlers.persona import PersonaCommands
+from .commands.handlers.pre import PreprocessCommands
+from .commands.handlers.presets.entries import EntryCommands
+from .commands.handlers.presets.styles import StyleCommands
+from .commands.handlers.presets.updates import PresetUpdateCommands
+from .commands.handlers.presets.whole import PresetCommands
+from .commands.handlers.prompt import PromptCommands
+from .commands.handlers.saves import SaveCommands
+from .commands.handlers.scene import SceneCommands
+from .commands.handlers.state import StateCommands
+from .commands.handlers.telling import TellingCommands
+from .commands.handlers.timeline import TimelineCommands
+from .commands.handlers.usage import UsageCommands
+from .commands.router import MessageRouter
+from .commands.table import HelpCommands
+from .db.database import Database
+from .hosts.webui.library import LibraryPage
+from .hosts.webui.pages import WebUIPages
+from .hosts.webui.usage import UsagePage
+from .library.library import Library
+from .library.template_files import TemplateFiles
+from .scene.actions.actor import SceneAccess
+from .scene.actions.library import LibraryActions
+from .scene.actions.moves import MoveActions
+from .scene.actions.saves import SaveActions
+from .scene.actions.seats import SeatActions
+from .scene.actions.stories import StoryActions
+from .scene.actions.timeline import TimelineActions
+from .scene.active_chats import ActiveChats
+from .scene.agents.agents import Agents
+from .scene.agents.extensions import ExtensionApi, Extensions
+from .scene.agents.prompts import PromptBuilder
+from .scene.memory.memory import StoryMemory
+from .scene.outbox import Outbox
+from .scene.ports import ChatPort, ModelPort, ToolPort
+from .scene.story.assets import AssetLoader
+from .scene.story.opening import SceneOpener
+from .scene.tasks import BackgroundTasks
+from .scene.turn.commit import TurnCommitter
+from .scene.turn.day_plan import DayPlanner
+from .scene.turn.narrate import Narrator
+from .scene.turn.plan import TurnPlanner
+from .scene.turn.preprocess import Preprocessor
+from .scene.turn.prompt import StoryPrompter
+from .scene.turn.run import TurnRunner
+from .scene.turn.schedule import TurnScheduler
+from .settings import Environment
+
+STORE_GRACE_SECONDS = 0.3  # These two and the tool servers' stop fit the 1.5 s of an unload.
+SEND_GRACE_SECONDS = 0.6
+
+
+class SceneApp:
+    """All of scene mode, wired to one data folder and to the ports of one host."""
+
+    def __init__(
+        self, data_dir: Path, env: Environment, chat: ChatPort, models: ModelPort, tools: ToolPort
+    ) -> None:
+        self._tools = tools
+        self._opening = asyncio.Lock()
+        self._work = work = BackgroundTasks()  # Turns, memory and slow answers.
+        self._active = active = ActiveChats(data_dir)
+
+        self.db = db = Database(data_dir)
+        self.library = library = Library(db)
+        self.outbox = outbox = Outbox(env, chat, work, data_dir / "exports")
+        templates, builder = TemplateFiles(data_dir), PromptBuilder(data_dir)
+        self.agents = agents = Agents(db, models, builder, env)
+        self.extensions = Extensions(data_dir, ExtensionApi(builder, agents))
+        self.memory = memory = StoryMemory(db, agents, models, env, work)
+        opener, assets = SceneOpener(db, active), AssetLoader(db, library, chat, env)
+
+        days = DayPlanner(db, opener, agents, env)
+        runner = TurnRunner(
+            agents,
+            TurnPlanner(db, assets, Preprocessor(db, opener, agents, templates, env), days),
+            StoryPrompter(db, agents, memory, tools, env),
+            Narrator(agents, tools, opener, env),
+            TurnCommitter(db, opener, outbox, env),
+            memory,
+        )
+        scheduler = TurnScheduler(db, opener, runner.run_turn, outbox, env, work)
+
+        self.access = access = SceneAccess(opener, chat, env)
+        moves, timeline = MoveActions(scheduler), TimelineActions(db, assets, scheduler)
+        stories = StoryActions(db, assets, scheduler)
+        seats = SeatActions(assets, stories, scheduler)
+        saves = SaveActions(db, assets, stories, scheduler, memory, outbox.exports)
+        stock = LibraryActions(db, library, templates, env)
+
+        items = ItemCommands(library, stock)
+        updates = PresetUpdateCommands(db, assets, stock)
+        imports = ImportCommands(data_dir, chat, access, outbox, stock, saves, updates)
+        cards = CardCommands(db, assets, stories, items)
+        styles, entries = StyleCommands(assets), EntryCommands(assets)
+        handlers = (
+            *(items, updates, imports, cards, styles, entries),
+            PresetCommands(assets, items, outbox),
+            SceneCommands(db, assets, stories, scheduler),
+            PersonaCommands(db, seats),
+            LoreCommands(assets, items),
+            TellingCommands(assets, days, outbox),
+            TimelineCommands(db, timeline),
+            SaveCommands(db, assets, saves, outbox),
+            StateCommands(db, timeline),
+            GroupCommands(db, access, moves, seats, stories, outbox),
+            PreprocessCommands(templates, moves, outbox),
+            MemoryCommands(db, memory),
+            PromptCommands(db, data_dir),
+            UsageCommands(db),
+            DoctorCommands(
+                data_dir,
+                db.checked_size,
+                agents,
+                chat,
+                models,
+                tools,
+                self.extensions,
+                templates,
+                outbox,
+                env,
+            ),
+            HelpCommands(),
+        )
+        dispatcher = CommandDispatcher(db, handlers)
+        self.router = MessageRouter(self.open, db, active, access, dispatcher, moves, outbox, env)
+        library_page = LibraryPage(db, access, assets, outbox, styles, entries, cards, imports)
+        self.pages = WebUIPages(self.open, library_page, UsagePage(db, env), env)
+
+    async def open(self) -> None:
+        """Raises `UserError` while the database cannot be opened; the next call tries again."""
+        async with self._opening:
+            if self.db.is_connected and self.db.was_replaced:
+                await self._stop_work()
+            if not self.db.is_connected:
+                await self.db.connect()
+                self.extensions.load()
+                await self._active.refresh(self.db)
+                await self.memory.resume()
+
+    async def settle(self) -> None:
+        """Wait until all that has arrived is answered."""
+        for tasks in (self.router.tasks, self._work, self.outbox.tasks):
+            await tasks.settle()
+
+    async def close(self) -> None:
+        """Messages in hand get a moment to be stored, and stored replies a moment to be sent."""
+        await self.router.close(STORE_GRACE_SECONDS)
+        await asyncio.gather(self._stop_work(), self.outbox.tasks.cancel(SEND_GRACE_SECONDS))
+        await self.outbox.tasks.cancel()
+
+    async def _stop_work(self) -> None:
+        await self._work.cancel()
+        await asyncio.gather(self._tools.close(), self.db.close())

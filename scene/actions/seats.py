@@ -1,0 +1,76 @@
+"""Who plays in a scene, and under what name."""
+
+from dataclasses import dataclass, replace
+
+from ...db import chats, players
+from ...db.players import Player
+from ...errors import UserError
+from ..story.assets import AssetLoader
+from ..story.players import MAX_NAME, MAX_PERSONA, plain_name, unlabelled
+from ..story.scenes import all_scenes
+from ..story.turns import Turn
+from ..turn.schedule import TurnScheduler
+from .actor import Actor
+from .rights import Rank, Right
+from .stories import StoryActions
+
+
+@dataclass(frozen=True)
+class SeatActions:
+    """Seats players in a group's shared scene or in one of their own."""
+
+    assets: AssetLoader
+    stories: StoryActions
+    scheduler: TurnScheduler
+
+    async def join(self, actor: Actor) -> Player:
+        opened = actor.require(Right.PLAY, playing=True)
+        if actor.scene.solo:
+            raise UserError("group.in_solo")
+        async with opened.transaction() as tx:
+            return await actor.take_seat(tx, join=True)
+
+    async def leave(self, actor: Actor) -> None:
+        opened = actor.require(Right.PLAY)
+        async with opened.transaction() as tx:
+            await players.leave(tx, actor.scene.id, actor.sender.id)
+        self.scheduler.wake(opened)
+
+    async def go_solo(self, actor: Actor) -> Turn:
+        """The actor moves on to their own scene. Returns its last turn."""
+        opened, shared, player_id = actor.require(Right.PLAY), actor.scene, actor.sender.id
+        if not await actor.may_start():
+            raise UserError("command.needs_admin")
+        await self.leave(actor)
+        async with opened.transaction() as tx:
+            choices = replace(shared.choices, adult=False).as_stored()
+            await chats.add_scene(tx, shared.chat.id, player_id, choices)
+        opened.scene = next(
+            s for s in await all_scenes(opened.db, shared.chat.id) if s.solo == player_id
+        )
+        actor.rank = max(actor.rank, Rank.KEEPER)
+        return await self.stories.turn_on(actor)
+
+    async def limit_starts(self, actor: Actor, admins_only: bool) -> None:
+        opened = actor.require(Right.PLAY if await actor.is_admin() else Right.LIMIT_STARTS)
+        async with opened.transaction() as tx:
+            await chats.set_admins_only(tx, actor.scene.chat.id, admins_only)
+        opened.scene = replace(opened.scene, admins_only=admins_only)
+
+    async def rename(self, actor: Actor, typed: str, description: str) -> Player:
+        opened, chat_id, player_id = actor.require(Right.PLAY), actor.scene.chat.id, actor.sender.id
+        name = plain_name(await actor.vetted(typed))
+        player = Player(player_id, name, unlabelled(await actor.vetted(description)))
+        if not name or len(typed) > MAX_NAME:
+            raise UserError("cast.bad_name", limit=MAX_NAME)
+        if len(player.persona) > MAX_PERSONA:
+            raise UserError("scene.too_long", limit=MAX_PERSONA)
+        character = (await self.assets.load(actor.scene)).setup.card.name
+        if name in {character, *await players.names_of_others(opened.db, chat_id, player_id)}:
+            raise UserError("cast.name_taken", name=name)
+        known = await players.player(opened.db, chat_id, player_id)
+        async with opened.transaction() as tx:
+            await players.put(tx, chat_id, player)
+        if known is None or known.name != name:
+            await self.stories.greet_again(actor)
+        return player

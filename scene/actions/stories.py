@@ -1,0 +1,135 @@
+"""Turn a scene on and off, and start a story in it."""
+
+import asyncio
+import secrets
+from dataclasses import dataclass, replace
+
+from ...db import chats, players, turns
+from ...db.database import DatabaseReader
+from ...db.library import LibraryItem
+from ...errors import UserError
+from ...messages import Text
+from ..story.assets import AssetLoader
+from ..story.choices import SceneChoices
+from ..story.timeline import begin_story, greeting_turns, keep_place
+from ..story.turns import Turn, head_of
+from ..turn.plan import TurnJob
+from ..turn.schedule import TurnScheduler
+from .actor import Actor
+from .rights import Right
+
+ABSENT_SECONDS = 12 * 3600  # A new story leaves out whoever has neither joined nor played since.
+
+
+@dataclass(frozen=True)
+class NewStory:
+    """A story that has just begun."""
+
+    first: Turn
+    greetings: list[Turn]  # All that it could have opened with.
+    kept: str  # The save that holds the story before, if that had been played.
+
+
+@dataclass(frozen=True)
+class StoryActions:
+    """Starts and stops play. Whatever gives a scene another character also begins another story."""
+
+    db: DatabaseReader
+    assets: AssetLoader
+    scheduler: TurnScheduler
+
+    async def turn_on(self, actor: Actor) -> Turn:
+        """Returns the last turn of the story, which is begun if there is none."""
+        opened, scene = actor.require(Right.RUN), actor.scene
+        async with opened.transaction() as tx:
+            await actor.take_seat(tx, join=bool(scene.solo))
+        head = await head_of(self.db, scene.id)
+        head = head or (await self._begin(actor, await self._greetings(actor))).first
+        if not scene.is_on:
+            async with opened.transaction() as tx:
+                await chats.turn_on(tx, scene.id, actor.sender.id)
+            opened.scene = replace(opened.scene, is_on=True, keeper=actor.sender.id)
+        return head
+
+    async def turn_off(self, actor: Actor) -> None:
+        opened = actor.require(Right.RUN, playing=True)
+        await self.scheduler.cancel_turn(opened, "failed")
+        async with opened.transaction() as tx:
+            await chats.turn_off(tx, opened.scene.id)
+            await players.unjoin_all(tx, opened.scene.id)
+        opened.scene = replace(opened.scene, is_on=False)
+
+    async def new_story(self, actor: Actor, wish: str) -> NewStory:
+        """With a wish, a schedule or no greeting, the model is asked to write the opening."""
+        opened, wish = actor.require(Right.RUN), await actor.vetted(wish)
+        async with opened.transaction() as tx:
+            await actor.take_seat(tx)
+            since = actor.env.now().timestamp() - ABSENT_SECONDS
+            await players.unseat_absent(tx, actor.scene.id, since)
+        greetings = [] if wish or actor.scene.choices.schedule else await self._greetings(actor)
+        cue = Text("narrator.open_with", wish=wish) if wish else Text("narrator.open")
+        story = await self._begin(actor, greetings, cue=cue.render(actor.env.language))
+        await self.turn_on(actor)
+        if not greetings:
+            self.scheduler.start(opened, TurnJob(actor.payer))
+        return story
+
+    async def use_card(self, actor: Actor, card: LibraryItem | None) -> NewStory:
+        """None is the bot's own character."""
+        cards = (card.id,) if card else ()
+        await actor.require(Right.SET_UP).choose(lambda choices: replace(choices, cards=cards))
+        return await self._begin(actor, await self.greetings(actor))
+
+    async def greetings(self, actor: Actor) -> list[Turn]:
+        """They name the players, so whoever asks in the chat takes a seat first."""
+        async with actor.require(Right.SET_UP).transaction() as tx:
+            if actor.sender.is_in_chat:
+                await actor.take_seat(tx)
+        return await self._greetings(actor)
+
+    async def use_greeting(self, actor: Actor, number: int) -> NewStory:
+        if not 1 <= number <= len(greetings := await self.greetings(actor)):
+            key = "cards.no_such_greeting" if greetings else "cards.no_greetings"
+            raise UserError(key, n=len(greetings))
+        return await self._begin(actor, greetings, number - 1)
+
+    async def greet_again(self, actor: Actor) -> None:
+        """A greeting that still waits for `on` follows a change of the player's name."""
+        scene, head = actor.scene, await head_of(self.db, actor.scene.id)
+        if scene.is_on or head is None or not head.reply or head.has_progress:
+            return
+        greetings, offered = await self._greetings(actor), await turns.takes(self.db, head.move_id)
+        if head.snapshot.cards == scene.choices.cards and len(greetings) == len(offered):
+            await self._begin(actor, greetings, offered.index(head.id))
+
+    async def copy_setup(
+        self, actor: Actor, setup: SceneChoices, *, is_seen: bool
+    ) -> NewStory | None:
+        """Give a group a private set-up. Unless its players see that, it cannot end their story."""
+        opened, scene = actor.require(Right.CONFIGURE), actor.scene
+        restarts = setup.cards != scene.choices.cards and await turns.head_id(self.db, scene.id)
+        if restarts and scene.is_on and not is_seen:
+            raise UserError("group.copy_there", name=scene.chat.name)
+        # The private note stays private, and a group has its own length and say on adult entries.
+        await opened.choose(
+            lambda own: replace(setup, note=own.note, length=own.length, adult=own.adult)
+        )
+        return await self._begin(actor, await self._greetings(actor)) if restarts else None
+
+    async def _greetings(self, actor: Actor) -> list[Turn]:
+        setup = (await self.assets.load(actor.scene, secrets.token_hex(4))).setup
+        return await asyncio.to_thread(greeting_turns, setup, actor.env.now())
+
+    async def _begin(
+        self, actor: Actor, greetings: list[Turn], chosen: int = 0, cue: str = ""
+    ) -> NewStory:
+        opened = actor.require(Right.PLAY)
+        await self.scheduler.cancel_turn(opened)
+        # A deleted card that is imported again must not take over a story begun without it.
+        cards = tuple(card.id for card in (await self.assets.load(actor.scene)).cards)
+        if cards != actor.scene.choices.cards:
+            await opened.choose(lambda choices: replace(choices, cards=cards))
+        async with opened.transaction() as tx:
+            kept, takes = await keep_place(tx, actor.scene, actor.env), greetings or [Turn(cue=cue)]
+            first = await begin_story(tx, actor.scene, takes, chosen, actor.env.now())
+        return NewStory(first, greetings, kept)

@@ -1,0 +1,92 @@
+"""Store a reply with all that it changed, in one transaction, and only then send it."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from ...db import posts, tool_uses, turns
+from ...db.database import DatabaseReader
+from ...errors import UserError
+from ...messages import Text
+from ...settings import Environment
+from ..agents.traces import pack_trace, store_trace
+from ..outbox import Outbox
+from ..story.opening import SceneOpener
+from ..story.scenes import Scene
+from ..story.text import StoryTextReader
+from ..story.turns import Turn, append_turn
+from .narrate import Narration
+from .plan import TurnJob, TurnPlan
+from .prompt import StoryRequest
+from .render import render_turn
+
+DAY_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True)
+class TurnCommitter:
+    """Turns a narration into a stored turn, and sends it to the chat."""
+
+    db: DatabaseReader
+    opener: SceneOpener
+    outbox: Outbox
+    env: Environment
+
+    async def commit(
+        self, scene: Scene, job: TurnJob, plan: TurnPlan, request: StoryRequest, told: Narration
+    ) -> None:
+        reader = StoryTextReader(plan.assets.setup, request.draft.after, request.draft.problems)
+        turn = self._before_text(scene, plan, request, told)
+        turn = await asyncio.to_thread(reader.read, turn, told.story, "model", told.trailers)
+        if turn.shown == plan.turn.shown:
+            raise UserError("scene.no_story")
+        keep = self.env.settings.prompt.trace_turns
+        details = {
+            "seed": request.seed,
+            "model": told.model,
+            "input": plan.ask.words,
+            "params": request.params,
+            "preprocessed": plan.ask.move,
+        }
+        trace = await pack_trace(self.db, scene.id, request.prompt, details) if keep else None
+        text = await render_turn(self.db, scene, turn, self.env.language, plan.before)
+        async with self.opener.open(scene) as opened:
+            async with opened.transaction() as tx:
+                for post in job.posts:  # A restore may have taken them, and the story, away.
+                    await posts.add(tx, scene.id, post)
+                if is_in_place := await turns.head_id(tx, scene.id) == plan.head_id:
+                    turn = await append_turn(tx, scene.id, turn)
+                    await turns.set_preprocessed(tx, turn.move_id, turn.preprocessed)
+                    await posts.close(tx, scene.id, job.posts, "played", turn.move_id)
+                    await tool_uses.clear(tx, scene.id)
+                    await store_trace(tx, trace, turn.id, keep)
+            self.outbox.say(opened.scene.chat, text if is_in_place else Text("scene.restored"))
+        for problem in (*plan.assets.problems, *reader.problems):
+            self.outbox.say_once(scene.chat, problem, cause=str(problem), seconds=DAY_SECONDS)
+
+    def _before_text(
+        self, scene: Scene, plan: TurnPlan, request: StoryRequest, told: Narration
+    ) -> Turn:
+        turn, before, draft = plan.turn, plan.before, request.draft
+        snapshot = replace(
+            turn.snapshot,
+            state=before.state,
+            variables=draft.variables,
+            global_variables=draft.global_variables,
+            digest=plan.assets.digest,
+            story_variables=before.snapshot.story_variables,
+            timers=draft.timers,
+            seed=plan.assets.setup.seed,
+            cards=scene.choices.cards,
+            rolls=(*turn.snapshot.rolls, *told.rolls),
+            outside_tools=(*turn.snapshot.outside_tools, *told.outside_tools),
+            model=told.model,
+        )
+        words = turn.input if turn.move_id else turn.input or draft.input
+        return replace(
+            turn,
+            input=words,
+            lines=turn.lines or before.lines + bool(words) + 1,
+            window_start=request.window_start,
+            snapshot=snapshot,
+            at=self.env.now().timestamp(),
+        )
