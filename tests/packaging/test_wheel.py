@@ -26,6 +26,8 @@ PRESET = {
     ],
 }
 MAIN_JOB = "/scene preset import 晚风.json\n/sc 列表\n/sc 用 绵软\n/sc 开\n推开门\n"
+NEW_PACKAGE = ("new/__init__.py", "new/inner/__init__.py", "new/inner/module.py")
+LEFT_LYING = ("build/old/module.py", "venv/lib/other.py", ".venv/lib/other.py", "data/config.toml")
 
 
 def run(*command, **options):
@@ -38,6 +40,9 @@ def run(*command, **options):
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
     folder = copy_checkout(tmp_path_factory.mktemp("repository"))
+    for name in NEW_PACKAGE + LEFT_LYING:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
     run("git", "init", cwd=folder)
     run("git", "add", ".", cwd=folder)
     who = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
@@ -65,7 +70,7 @@ def scripts(tmp_path_factory):
 def test_the_wheel_holds_every_runtime_file_and_no_other(wheel):
     with zipfile.ZipFile(wheel) as archive:
         names = {name for name in archive.namelist() if ".dist-info/" not in name}
-    assert names == {f"maibot_scene/{name}" for name in runtime_files()}
+    assert names == {f"maibot_scene/{name}" for name in (*runtime_files(), *NEW_PACKAGE)}
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
