@@ -1,19 +1,23 @@
 """Memory's index: passages, their search terms and their embeddings' codes.
 
-Each scene has an FTS5 table of its own, made with its first passage. A search then reads nothing
-of another scene, and erasing a story drops a table: out of a shared one, its terms would have to
-be deleted one by one, and all the rest merged, while every other writer waits.
+All scenes share one FTS5 table. A term is stored as a prefix of the scene's own and a hash under
+the scene's secret key. The prefix keeps a search away from other scenes. The hash lets a scene be
+erased at once: FTS5 keeps a deleted term in the file until some later merge, but without the key
+it is no word any more.
 """
 
 import json
+import secrets
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from hashlib import blake2s
 from typing import Literal
 
 from .database import DatabaseReader, Transaction
 
 PassageKind = Literal["input", "reply", "pin", "summary"]
 
+SWEEP_SIZE = 5000  # Terms of erased scenes that one write deletes: about six turns' worth.
 _NUMBER_BITS = 24
 
 _JOINS = """
@@ -50,6 +54,17 @@ class Passage:
         return self.source[self.start : self.stop]
 
 
+@dataclass(frozen=True)
+class _Key:
+    id: int
+    secret: bytes
+
+    def hashed(self, terms: Iterable[str]) -> str:
+        """Part of the format. Among 200,000 terms, one in 20,000 shares its hash with another."""
+        hashes = (blake2s(term.encode(), key=self.secret, digest_size=4) for term in terms)
+        return " ".join(f"{self.id}x{each.hexdigest()}" for each in hashes)
+
+
 def id_range(scene_id: int) -> tuple[int, int]:
     """A scene's passages are numbered on from the first of these, which is not used itself."""
     return scene_id << _NUMBER_BITS, ((scene_id + 1) << _NUMBER_BITS) - 1
@@ -62,25 +77,29 @@ async def count(db: DatabaseReader, scene_id: int) -> int:
 
 
 async def add(tx: Transaction, scene_id: int, new: Sequence[NewPassage]) -> None:
-    earlier, index = await count(tx, scene_id), _index(scene_id)
-    if not earlier:
-        await tx.execute(
-            f"""CREATE VIRTUAL TABLE IF NOT EXISTS {index}
-                USING fts5(terms, content = '', columnsize = 0, detail = none, tokenize = ascii)"""
+    if not (key := await _key(tx, scene_id)):
+        sql, secret = (
+            "INSERT INTO terms_key (scene_id, secret) VALUES (?, ?)",
+            secrets.token_bytes(16),
         )
-    numbered = list(enumerate(new, id_range(scene_id)[0] + earlier + 1))
+        key = _Key(await tx.insert(sql, (scene_id, secret)), secret)
+    numbered = list(enumerate(new, id_range(scene_id)[0] + await count(tx, scene_id) + 1))
     await tx.execute_many(
         "INSERT INTO passage VALUES (?, ?, ?, ?, ?)",
         ((id_, p.kind, p.owner_id, p.start, p.stop) for id_, p in numbered),
     )
     await tx.execute_many(
-        f"INSERT INTO {index} (rowid, terms) VALUES (?, ?)",
-        ((id_, " ".join(p.terms)) for id_, p in numbered),
+        "INSERT INTO terms (rowid, hashes) VALUES (?, ?)",
+        ((id_, key.hashed(p.terms)) for id_, p in numbered),
     )
+    await _sweep(tx)
 
 
 async def erase(tx: Transaction, scene_id: int) -> None:
-    await tx.execute(f"DROP TABLE IF EXISTS {_index(scene_id)}")
+    """Destroy the scene's key. Later writes delete its terms, which takes too long for one."""
+    await tx.execute(
+        "UPDATE terms_key SET scene_id = NULL, secret = NULL WHERE scene_id = ?", (scene_id,)
+    )
     await tx.execute("DELETE FROM passage WHERE id BETWEEN ? AND ?", id_range(scene_id))
     await tx.execute(
         """DELETE FROM passage_code
@@ -91,19 +110,19 @@ async def erase(tx: Transaction, scene_id: int) -> None:
 
 async def unindex(tx: Transaction, scene_id: int, old: Sequence[NewPassage]) -> None:
     """Take passages out of both searches. Their rows stay, so that no id is used twice."""
-    found = "FROM passage WHERE kind = ? AND owner_id = ? AND start = ?"
-    index = _index(scene_id)
+    if not (key := await _key(tx, scene_id)):
+        return
     for passage in old:
-        key = (passage.kind, passage.owner_id, passage.start)
-        await tx.execute(
-            f"INSERT INTO {index} ({index}, terms, rowid) SELECT 'delete', ?, id {found}",
-            (" ".join(passage.terms), *key),
-        )
-        await tx.execute(
-            f"""DELETE FROM passage_code WHERE embedder_id IN (SELECT id FROM embedder)
-                AND passage_id IN (SELECT id {found})""",
-            key,
-        )
+        for (id_,) in await tx.rows(
+            "SELECT id FROM passage WHERE kind = ? AND owner_id = ? AND start = ?",
+            (passage.kind, passage.owner_id, passage.start),
+        ):
+            await _delete_terms(tx, [(id_, key.hashed(passage.terms))])
+            await tx.execute(
+                """DELETE FROM passage_code
+                   WHERE embedder_id IN (SELECT id FROM embedder) AND passage_id = ?""",
+                (id_,),
+            )
 
 
 async def indexed_depth(db: DatabaseReader, scene_id: int) -> int:
@@ -120,14 +139,14 @@ async def indexed_depth(db: DatabaseReader, scene_id: int) -> int:
 async def postings(
     db: DatabaseReader, scene_id: int, searches: Sequence[Sequence[str]], limit: int
 ) -> list[list[int]]:
-    """For each search, the newest passages that have all of its terms. The scene must have some."""
-    quoted = [" ".join(map(_quoted, terms)) for terms in searches]
+    """For each search, the newest passages that have all of its terms."""
+    if not (key := await _key(db, scene_id)):
+        return [[] for _ in searches]
     rows = await db.rows(
-        f"""SELECT (SELECT json_group_array(rowid) FROM (
-               SELECT rowid FROM {_index(scene_id)} WHERE {_index(scene_id)} MATCH search.value
-               ORDER BY rowid DESC LIMIT ?
+        """SELECT (SELECT json_group_array(rowid) FROM (
+               SELECT rowid FROM terms WHERE terms MATCH search.value ORDER BY rowid DESC LIMIT ?
            )) FROM json_each(?) AS search""",
-        (limit, json.dumps(quoted, ensure_ascii=False)),
+        (limit, json.dumps([key.hashed(terms) for terms in searches])),
     )
     return [json.loads(row[0]) for row in rows]
 
@@ -195,9 +214,34 @@ async def codes(
     return [(row[0], row[1]) for row in rows]
 
 
-def _index(scene_id: int) -> str:
-    return f"terms_{scene_id:d}"
+async def _key(db: DatabaseReader, scene_id: int) -> _Key | None:
+    row = await db.row("SELECT id, secret FROM terms_key WHERE scene_id = ?", (scene_id,))
+    return _Key(*row) if row else None
 
 
-def _quoted(term: str) -> str:
-    return '"' + term.replace('"', '""') + '"'
+async def _sweep(tx: Transaction) -> None:
+    """Delete the next few terms that an erased scene has left."""
+    if not (
+        row := await tx.row("SELECT id, swept_to FROM terms_key WHERE scene_id IS NULL LIMIT 1")
+    ):
+        return
+    key_id, swept_to = row
+    found = await tx.rows(
+        """SELECT doc, group_concat(term, ' '), max(term) FROM (
+               SELECT doc, term FROM terms_listed WHERE term >= ? AND term < ? LIMIT ?
+           ) GROUP BY doc ORDER BY doc""",
+        (swept_to or f"{key_id}x", f"{key_id}y", SWEEP_SIZE),
+    )
+    if found:
+        await _delete_terms(tx, [(id_, hashes) for id_, hashes, _ in found])
+        last = max(term for _, _, term in found)
+        await tx.execute("UPDATE terms_key SET swept_to = ? WHERE id = ?", (last, key_id))
+    else:
+        await tx.execute("DELETE FROM terms_key WHERE id = ?", (key_id,))
+
+
+async def _delete_terms(tx: Transaction, rows: Sequence[tuple[int, str]]) -> None:
+    # FTS5 counts each delete as a row less, though a passage may go in several parts, and calls
+    # itself corrupt below zero. An empty row for each keeps the count up, and takes no room.
+    await tx.execute_many("INSERT INTO terms (rowid) VALUES (?)", (row[:1] for row in rows))
+    await tx.execute_many("INSERT INTO terms (terms, rowid, hashes) VALUES ('delete', ?, ?)", rows)

@@ -70,8 +70,6 @@ async def match(db: DatabaseReader, scene_id: int, query: SearchQuery) -> Keywor
         words = words[: MAX_WORDS // 2] + words[-MAX_WORDS // 2 :]
     terms = words + query.hints[: max(0, MAX_WITH_HINTS - len(words))]
     count = await passages.count(db, scene_id)
-    if not count:
-        return KeywordMatches()
     newest = passages.id_range(scene_id)[0] + count
     found = await passages.postings(db, scene_id, [[term] for term in terms], MATCHES_A_TERM)
     matches = KeywordMatches(unique=log(max(count, SMALLEST_STORY)))
