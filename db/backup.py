@@ -2,7 +2,7 @@
 
 import sqlite3
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from ..errors import UserError
@@ -26,7 +26,7 @@ def back_up(database: Path, target: Path) -> None:
 
 
 def restore(backup: Path, database: Path, keep_as: Path) -> bool:
-    """Replace the database, keeping the old one. True if that was damaged."""
+    """Replace the database, all but its usage counts. True if the old one, kept, was damaged."""
     if not backup.is_file():
         raise UserError("backup.missing", file=backup)
     keep_as.parent.mkdir(parents=True, exist_ok=True)
@@ -37,6 +37,7 @@ def restore(backup: Path, database: Path, keep_as: Path) -> bool:
         _check_format(incoming, backup)
         migrate(incoming)
         damaged = database.exists() and not _copy_if_sound(database, outgoing)
+        _carry_usage(outgoing, incoming)
         if damaged:
             _move_aside(database, keep_as)
         elif database.exists():
@@ -86,6 +87,23 @@ def _carry_counters(old: Path, new: Path) -> None:
             after.execute("DELETE FROM sqlite_sequence")
             after.executemany("INSERT INTO sqlite_sequence VALUES (?, ?)", highest.items())
             after.commit()
+
+
+def _carry_usage(old: Path, new: Path) -> None:
+    """What was spent stays spent. Both files may hold the same calls, so the higher count wins."""
+    counts = ("calls", "failures", "prompt_tokens", "completion_tokens")
+    columns = ", ".join(("day", "chat_id", "player_id", "agent", "model", *counts))
+    higher = ", ".join(f"{count} = max({count}, excluded.{count})" for count in counts)
+    rows = []
+    with suppress(sqlite3.DatabaseError), _open(old) as before:  # It may be damaged, or empty.
+        rows = before.execute(f"SELECT {columns} FROM usage").fetchall()
+    with _open(new) as after:
+        after.executemany(
+            f"""INSERT OR IGNORE INTO usage ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+                ON CONFLICT DO UPDATE SET {higher}""",
+            rows,
+        )
+        after.commit()
 
 
 def _move_aside(database: Path, target: Path) -> None:
