@@ -21,17 +21,29 @@ def migrate(path: Path) -> None:
     elif not marker.exists():
         _check_untouched(path)
     with closing(sqlite3.connect(path, isolation_level=None)) as db:
-        found = _version(db)
-        if 0 < found < VERSION:
-            with closing(sqlite3.connect(path.with_suffix(f".v{found}.bak"))) as backup:
-                db.backup(backup)
         db.execute("PRAGMA journal_mode = WAL")
-        if found < VERSION:
+        if _version(db) < VERSION:
+            db.execute("PRAGMA secure_delete = ON")  # Or freed pages would outlast a `forget`.
             db.execute("BEGIN IMMEDIATE")
-            for number in range(_version(db) + 1, VERSION + 1):  # Another process may have done it.
+            found = _version(db)  # Another process may have been quicker.
+            if 0 < found < VERSION:
+                _keep_copy(path, path.with_suffix(f".v{found}.bak"))
+            for number in range(found + 1, VERSION + 1):
                 _step_to(db, number)
             db.execute("COMMIT")
     marker.unlink(missing_ok=True)
+
+
+def _keep_copy(path: Path, target: Path) -> None:
+    """The copy gets its name only when it is whole. The caller's write lock guards the draft."""
+    draft = target.with_suffix(".part")
+    draft.unlink(missing_ok=True)
+    try:
+        with closing(sqlite3.connect(path)) as db, closing(sqlite3.connect(draft)) as copy:
+            db.backup(copy)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _step_to(db: sqlite3.Connection, number: int) -> None:
@@ -50,8 +62,10 @@ def _check_untouched(path: Path) -> None:
     """Read-only, because even closing a connection that may write folds the log into the file."""
     if not path.stat().st_size:
         raise StorageError("storage.empty", file=path.name)
+    # A kill while a restored file was being switched to the log leaves a journal to roll back.
+    mode = "rw" if Path(f"{path}-journal").exists() else "ro"
     # Not `as_uri`: SQLite would refuse the server's name in the path of a Windows share.
-    with closing(sqlite3.connect(f"file:{quote(str(path))}?mode=ro", uri=True)) as db:
+    with closing(sqlite3.connect(f"file:{quote(str(path))}?mode={mode}", uri=True)) as db:
         found = _version(db)
     if found > VERSION:
         raise StorageError("storage.newer", file=path.name)

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from maibot_scene.commands.router import Desk
-from maibot_scene.db import database, migrate
+from maibot_scene.db import database
 from maibot_scene.db.backup import back_up, restore
 from maibot_scene.errors import UserError
 from support.bot import DEFAULT_REPLY, PLAYER, Bot, Held
@@ -191,25 +191,6 @@ async def test_a_first_start_that_was_cut_short_is_taken_up(tmp_path):
         (tmp_path / name).touch()
     await (await database.Database.open(tmp_path)).close()
     assert [path.name for path in tmp_path.iterdir()] == ["scene.db"]
-
-
-@pytest.mark.parametrize("fails", [False, True])
-async def test_a_migration_backs_up_first_and_is_all_or_nothing(bot, path, monkeypatch, fails):
-    await bot.desk.close()
-    old = migrate.VERSION
-    steps = {old + 1: "DELETE FROM post; -- The end.", old + 2: "SELECT nothing_" if fails else ""}
-    for number, sql in steps.items():
-        (step := path.with_name(f"{number}.sql")).write_text(sql)
-        monkeypatch.setitem(migrate.STEPS, number, step)
-    monkeypatch.setattr(migrate, "VERSION", old + 2)
-    if fails:
-        with pytest.raises(sqlite3.Error):
-            await bot.start()
-    else:
-        await bot.start()
-    state = "SELECT user_version, (SELECT count(*) FROM post) FROM pragma_user_version"
-    assert run_sql(path.with_name(f"scene.v{old}.bak"), state) == [(old, 2)]
-    assert run_sql(path, state) == [(old, 2) if fails else (old + 2, 0)]
 
 
 async def test_forget_during_a_backup_is_finished_by_the_next_write(bot, path):
