@@ -22,7 +22,7 @@ _FAULTS = {
 
 
 class StorageError(UserError):
-    """The file or its disk is at fault, not the request."""
+    """Tells the owner that the database file or its disk is at fault, not the request."""
 
 
 def fault_of(error: sqlite3.Error) -> str | None:

@@ -31,6 +31,8 @@ _PASSAGE = f"""passage.id, passage.kind, owner_id, coalesce(note.first_depth, mo
 
 @dataclass(frozen=True)
 class NewPassage:
+    """A stretch of a turn's or a note's text to index, with its search terms."""
+
     kind: PassageKind
     owner_id: int
     start: int
@@ -40,6 +42,8 @@ class NewPassage:
 
 @dataclass(frozen=True)
 class Passage:
+    """An indexed stretch of a turn or a note, read together with the text around it."""
+
     id: int
     kind: PassageKind
     owner_id: int  # The turn or the note.
@@ -56,6 +60,8 @@ class Passage:
 
 @dataclass(frozen=True)
 class _Key:
+    """What turns one scene's terms into those that are stored."""
+
     id: int
     secret: bytes
 

@@ -7,12 +7,16 @@ from .database import DatabaseReader, Transaction
 
 @dataclass(frozen=True)
 class StoredTrace:
+    """A turn's trace as it is stored. Only a scene's newest can be decompressed alone."""
+
     turn_id: int
     body: bytes
 
 
 @dataclass(frozen=True)
 class TracedTurn:
+    """A turn that still has its trace, for a list to choose from."""
+
     turn_id: int
     chat_id: str
     depth: int

@@ -21,6 +21,8 @@ _KEY_AND_NAME: dict[Grouping, str] = {
 
 @dataclass(frozen=True)
 class UsageCharge:
+    """One player's share of a model call. Of a shared call, only one share counts in `calls`."""
+
     day: str
     chat_id: str
     player_id: str
@@ -34,6 +36,8 @@ class UsageCharge:
 
 @dataclass(frozen=True)
 class UsageSum:
+    """What one model was used for under one key of a `Grouping`, such as a day or a chat."""
+
     key: str
     name: str
     model: str

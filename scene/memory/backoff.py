@@ -8,6 +8,8 @@ LONGEST_PAUSE_SECONDS = 900
 
 
 class Backoff:
+    """Says when a failing model may be tried again. The pause doubles with each failure."""
+
     def __init__(self, clock: Callable[[], datetime]) -> None:
         self.failures = 0
         self._clock = clock

@@ -18,6 +18,8 @@ LINE_TOKENS = 8
 
 @dataclass(frozen=True)
 class RecalledMemory:
+    """What memory adds to one turn's prompt. It is empty if nothing was recalled."""
+
     blocks: Sequence[Block] = ()
     text: str = ""  # For `{{engramSummaries}}`.
 

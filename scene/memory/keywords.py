@@ -25,7 +25,11 @@ RARE_ENOUGH = log(20)  # A match counts if its words are as rare as one passage 
 
 @dataclass
 class KeywordMatches:
-    """A term weighs the logarithm of its rarity."""
+    """The passages that a query's terms found, and their scores.
+
+    A term weighs the logarithm of its rarity. `likely` only picks the passages that are worth
+    reading; `weigh` gives the real score.
+    """
 
     unique: float = 1.0  # The weight of a word that only one passage has.
     likely: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))

@@ -54,6 +54,8 @@ _STOP_WORDS = frozenset(
 
 @dataclass(frozen=True)
 class SearchQuery:
+    """The terms to look up for a text."""
+
     words: list[str]  # Pairs, stems and characters that stand alone: enough for a match.
     hints: list[str]  # Who is asking, and the characters of longer runs: they only help to rank.
 
