@@ -8,6 +8,7 @@ it is no word any more.
 
 import json
 import secrets
+from base64 import b32encode
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2s
@@ -18,6 +19,7 @@ from .database import DatabaseReader, Transaction
 PassageKind = Literal["input", "reply", "pin", "summary"]
 
 SWEEP_SIZE = 5000  # Terms of erased scenes that one write deletes: about six turns' worth.
+MERGE_PAGES = 32
 _NUMBER_BITS = 24
 
 _JOINS = """
@@ -66,9 +68,9 @@ class _Key:
     secret: bytes
 
     def hashed(self, terms: Iterable[str]) -> str:
-        """Part of the format. Among 200,000 terms, one in 20,000 shares its hash with another."""
-        hashes = (blake2s(term.encode(), key=self.secret, digest_size=4) for term in terms)
-        return " ".join(f"{self.id}x{each.hexdigest()}" for each in hashes)
+        """Part of the format. Among 200,000 terms, one in 5,000 shares its hash with another."""
+        hashes = (blake2s(term.encode(), key=self.secret, digest_size=5).digest() for term in terms)
+        return " ".join(f"{self.id}x{b32encode(each)[:6].decode()}" for each in hashes)
 
 
 def id_range(scene_id: int) -> tuple[int, int]:
@@ -99,6 +101,8 @@ async def add(tx: Transaction, scene_id: int, new: Sequence[NewPassage]) -> None
         ((id_, key.hashed(p.terms)) for id_, p in numbered),
     )
     await _sweep(tx)
+    # A search looks into each segment of the index. Left alone, FTS5 lets twice as many gather.
+    await tx.execute("INSERT INTO terms (terms, rank) VALUES ('merge', ?)", (MERGE_PAGES,))
 
 
 async def erase(tx: Transaction, scene_id: int) -> None:

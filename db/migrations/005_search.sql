@@ -1,6 +1,7 @@
 -- The search terms of all scenes, under their passages' ids, and hashed: see passages.py.
 CREATE VIRTUAL TABLE terms
 USING fts5(hashes, content = '', columnsize = 0, detail = none, tokenize = ascii);
+INSERT INTO terms (terms, rank) VALUES ('usermerge', 2);
 CREATE VIRTUAL TABLE terms_listed USING fts5vocab(terms, instance);
 
 CREATE TABLE terms_key (

@@ -2,6 +2,7 @@
 
 import secrets
 import sqlite3
+from base64 import b32encode
 from collections import defaultdict
 from hashlib import blake2s
 
@@ -17,7 +18,8 @@ def convert(db: sqlite3.Connection) -> None:
         )
         passages = defaultdict(list)
         for term, ids in db.execute("SELECT term, group_concat(doc) FROM old GROUP BY term"):
-            hashed = f"{scene_id}x{blake2s(term.encode(), key=secret, digest_size=4).hexdigest()}"
+            digest = blake2s(term.encode(), key=secret, digest_size=5).digest()
+            hashed = f"{scene_id}x{b32encode(digest)[:6].decode()}"
             for passage_id in ids.split(","):
                 passages[int(passage_id)].append(hashed)
         db.executemany(
