@@ -53,6 +53,7 @@ def _step_to(db: sqlite3.Connection, number: int) -> None:
             if sqlite3.complete_statement(statement := statement + line):
                 db.execute(statement)  # `executescript` would commit what came before.
                 statement = ""
+        db.execute(statement)  # A last one that is not closed would else be skipped in silence.
     for module in sorted(STEPS.glob(f"v{number:03}_*.py")):
         import_module(f".migrations.{module.stem}", __package__).convert(db)
     db.execute(f"PRAGMA user_version = {number}")

@@ -94,7 +94,11 @@ def test_the_old_search_tables_leave_no_words_behind(path, monkeypatch):
             self.execute("PRAGMA secure_delete = OFF")  # The default, except on some Linuxes.
 
     words = " ".join(f"{n}lighthous" for n in range(20_000))
-    run_sql(path, f"INSERT INTO terms_1 (rowid, terms) VALUES (1, '{words}')")
+    run_sql(
+        path,
+        "PRAGMA secure_delete = ON",
+        f"INSERT INTO terms_1 (rowid, terms) VALUES (1, '{words}')",
+    )
     assert b"lighthous" in path.read_bytes()
     monkeypatch.setattr(sqlite3, "connect", Connection)
     migrate.migrate(path)

@@ -30,7 +30,7 @@ class Connection(sqlite3.Connection):
 
     def execute(self, sql, *parameters):
         cursor = super().execute(sql, *parameters)
-        step(sql.split()[0])
+        step((sql.split() or ["nothing"])[0])
         return cursor
 
     def backup(self, target):
