@@ -60,6 +60,8 @@ Words = Annotated[list[str], BeforeValidator(_listed)]
 
 
 class SettingsSection(PluginConfigBase):
+    """A section of the settings. MaiBot's form shows each one's docstring to the owner."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     @field_validator("*", mode="wrap")
@@ -77,6 +79,8 @@ class SettingsSection(PluginConfigBase):
 
 
 class PluginSettings(SettingsSection):
+    """总开关和语言。The main switch and the language."""
+
     __ui_label__ = describe("plugin", "zh")[0]
     enabled: bool = setting("enabled", True)
     config_version: str = setting("config_version", "1.0.0", locked=True)
@@ -84,6 +88,8 @@ class PluginSettings(SettingsSection):
 
 
 class AccessSettings(SettingsSection):
+    """谁是管理员，谁能玩。Who is an operator, and who may play."""
+
     __ui_label__ = describe("access", "zh")[0]
     operators: Words = setting("operators", [])
     chats: Words = setting("chats", [])
@@ -91,6 +97,8 @@ class AccessSettings(SettingsSection):
 
 
 class PlaySettings(SettingsSection):
+    """群里的回合，和消息怎么发。Rounds in a group, and how messages are sent."""
+
     __ui_label__ = describe("play", "zh")[0]
     prefix: str = setting("prefix", "")
     round_seconds: float = setting("round_seconds", 60, ge=0)
@@ -108,6 +116,8 @@ class PlaySettings(SettingsSection):
 
 
 class PromptSettings(SettingsSection):
+    """提示词的布局和大小。The prompt's layout and size."""
+
     __ui_label__ = describe("prompt", "zh")[0]
     layout: Literal["scene", "tavern"] = setting("layout", "scene")
     include_main: bool = setting("include_main", True)
@@ -123,12 +133,16 @@ class PromptSettings(SettingsSection):
 
 
 class ModelPrice(SettingsSection):
+    """一个模型的价格。What one model costs."""
+
     model: str = setting("price_model", "")
     input: float = setting("price_input", 0.0, ge=0)
     output: float = setting("price_output", 0.0, ge=0)
 
 
 class ModelSettings(SettingsSection):
+    """用哪些模型。Which models are called."""
+
     __ui_label__ = describe("models", "zh")[0]
     story_task: str = setting("story_task", "replyer", min_length=1)
     side_task: str = setting("side_task", "planner", min_length=1)
@@ -141,6 +155,8 @@ class ModelSettings(SettingsSection):
 
 
 class LimitSettings(SettingsSection):
+    """用量上限。Limits on turns and tokens."""
+
     __ui_label__ = describe("limits", "zh")[0]
     player_turns_per_minute: int = setting("player_turns_per_minute", 12, ge=0)
     chat_turns_per_minute: int = setting("chat_turns_per_minute", 30, ge=0)
@@ -154,6 +170,8 @@ class LimitSettings(SettingsSection):
 
 
 class MemorySettings(SettingsSection):
+    """长期记忆。Recall and summaries."""
+
     __ui_label__ = describe("memory", "zh")[0]
     recall_tokens: int = setting("recall_tokens", 1500, ge=0)
     summary_turns: int = setting("summary_turns", 10, ge=0)
@@ -161,6 +179,8 @@ class MemorySettings(SettingsSection):
 
 
 class ToolServerSettings(SettingsSection):
+    """一个 MCP 服务。One MCP server."""
+
     name: str = setting("server_name", "")
     command: str = setting("server_command", "")
     args: Words = setting("server_args", [])
@@ -171,6 +191,8 @@ class ToolServerSettings(SettingsSection):
 
 
 class ToolSettings(SettingsSection):
+    """模型能用的工具。The tools that the model may use."""
+
     __ui_label__ = describe("tools", "zh")[0]
     rounds: int = setting("rounds", 3, ge=1)
     call_seconds: float = setting("call_seconds", 30, gt=0)
@@ -178,6 +200,8 @@ class ToolSettings(SettingsSection):
 
 
 class Settings(SettingsSection):
+    """All of `config.toml`."""
+
     plugin: PluginSettings = Field(default_factory=PluginSettings)
     access: AccessSettings = Field(default_factory=AccessSettings)
     play: PlaySettings = Field(default_factory=PlaySettings)

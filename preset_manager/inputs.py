@@ -56,7 +56,7 @@ class PromptSetup:
     include_style: bool = True
     extension_scripts: bool = True
     prefill: bool = True  # If false, a request never ends with an assistant message.
-    in_play: bool = True  # If false, as for a recorded case: `<% %>` stays; persona and note run.
+    in_play: bool = True  # False for a recorded case. docs/architecture.md lists what differs.
     seed: str = ""  # The same for a whole story, so that `{{pick}}` keeps its choice.
 
 

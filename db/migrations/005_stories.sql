@@ -32,7 +32,10 @@ DROP TABLE rooted;
 INSERT INTO story (id, scene_id, keeper, head_id, played_at)
 SELECT story_id, scene.id, keeper, coalesce(
     max(iif(turn.id IN (SELECT turn_id FROM path), turn.id, NULL)),
-    max(iif(turn.id IN (SELECT turn_id FROM save), turn.id, NULL)),
+    (SELECT turn_id FROM save
+     JOIN turn AS saved ON saved.id = turn_id JOIN move AS its ON its.id = saved.move_id
+     WHERE save.scene_id = scene.id AND its.story_id = move.story_id
+     ORDER BY save.rowid DESC LIMIT 1),
     max(turn.id)
 ), max(turn.at)
 FROM turn JOIN move ON move.id = move_id JOIN scene ON scene.id = move.scene_id

@@ -23,7 +23,7 @@ class WebUIPages:
     usage: UsagePage
     env: Environment
 
-    async def call(self, name: str, **args: Any) -> Any:
+    async def call(self, name: str, /, **args: Any) -> Any:
         """An error goes back as data: the host would hide an exception's message."""
         language, library, usage = self.env.language, self.library, self.usage
         if name == "words":

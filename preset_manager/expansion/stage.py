@@ -39,7 +39,11 @@ def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
     expander = MessageExpander(setup, inputs)
     engine, formats = expander.engine, setup.preset.preset.formats
     lines, stored = _lines(expander)
-    fields = {name: engine.expand_field(trim(text)) for name, text in engine.context.card.items()}
+    fields = {  # SillyTavern runs every greeting on every turn, which would reset its variables.
+        name: engine.expand_field(trim(text))
+        for name, text in engine.context.card.items()
+        if not (setup.in_play and name.startswith("greeting"))
+    }
     history = expander.for_prompt(lines, has_input=bool(stored))
     lore, timers = find_lore(expander, history, fields)
     placed = lore if setup.layout == "tavern" else []

@@ -25,7 +25,11 @@ RARE_ENOUGH = log(20)  # A match counts if its words are as rare as one passage 
 
 @dataclass
 class KeywordMatches:
-    """A term weighs the logarithm of its rarity."""
+    """The passages that a query's terms found, and their scores.
+
+    A term weighs the logarithm of its rarity. `likely` only picks the passages that are worth
+    reading; `weigh` gives the real score.
+    """
 
     unique: float = 1.0  # The weight of a word that only one passage has.
     likely: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
@@ -70,8 +74,6 @@ async def match(db: DatabaseReader, scene_id: int, query: SearchQuery) -> Keywor
         words = words[: MAX_WORDS // 2] + words[-MAX_WORDS // 2 :]
     terms = words + query.hints[: max(0, MAX_WITH_HINTS - len(words))]
     count = await passages.count(db, scene_id)
-    if not count:
-        return KeywordMatches()
     newest = passages.id_range(scene_id)[0] + count
     found = await passages.postings(db, scene_id, [[term] for term in terms], MATCHES_A_TERM)
     matches = KeywordMatches(unique=log(max(count, SMALLEST_STORY)))

@@ -35,9 +35,9 @@ class Trailer:
     """The changes of state and tool calls after a story. What is absent stays as it was."""
 
     variables: dict[str, JsonValue] = field(default_factory=dict)  # None deletes.
-    members: set[str] = field(default_factory=set, compare=False)  # Variables out of an object.
     cards: dict[str, dict[str, JsonValue]] = field(default_factory=dict)  # `global`, `assist`.
     tools: list[ToolCall] = field(default_factory=list)
+    members: set[str] = field(default_factory=set, compare=False)  # Variables out of an object.
 
 
 def _section(key: str) -> str | None:

@@ -1,4 +1,5 @@
 import logging
+import re
 import sys
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from maibot_scene.log import log_to
 from maibot_scene.scene.agents import Payer
 from maibot_scene.scene.agents.adapters import MAX_SOURCE_BYTES
 from maibot_scene.scene.ports import ModelError
+from support import ROOT
 from support.listings import listing
 
 RULES = AssemblyRules(context_tokens=400, reply_tokens=100)
@@ -240,7 +242,7 @@ def broken(agent, items):
     ],
 )
 async def test_a_hook_that_fails_is_logged_and_skipped(bot, log, bad):
-    agents = bot.app.agents
+    agents = bot.app.extensions.api
     agents.before_assembly("bad before", bad)
     agents.before_assembly("sign", lambda agent, blocks: [*blocks, Block("s", "s", "user", agent)])
     agents.after_assembly("bad after", bad)
@@ -278,3 +280,21 @@ async def test_a_broken_extension_is_named_and_the_others_load(bot, code, cause)
     await bot.say("/sc on")
     await bot.say("What color?")
     assert bot.prompt.endswith("It is raining in Leith.\n\nWhat colour?")
+
+
+async def test_a_reply_hook_changes_the_story_and_a_bad_or_slow_one_is_named(bot, log, monkeypatch):
+    hooks = bot.app.extensions.api
+    hooks.after_reply("no text", lambda agent, text: None)
+    hooks.after_reply("snow", lambda agent, text: text.replace("雨", f"{agent}的雪"))
+    await bot.say("/sc on")
+    assert await bot.say("你好") == "narrator的雪还在下。"
+    assert "no text failed" in log.text and "snow" not in log.text
+    monkeypatch.setattr("maibot_scene.scene.agents.prompts.SLOW_HOOK_SECONDS", -1)
+    await bot.say("你好")
+    assert "snow took" in log.text
+
+
+def test_an_extension_gets_the_documented_methods_and_no_more(bot):
+    page = (ROOT / "docs/assembler.md").read_text("utf-8")
+    documented = set(re.findall(r"^\| `(?:await )?(\w+)\(", page, re.MULTILINE))
+    assert {name for name in dir(bot.app.extensions.api) if name[0] != "_"} == documented

@@ -53,6 +53,7 @@ async def test_every_turn_replays_after_the_preset_has_changed(bot, replay):
     await use_preset(bot, "旧的写法 {{random::晴::雨::雪}}")
     await play(bot, 8, length=400)
     await bot.say("/sc retry")
+    await bot.say("/sc preset delete 晚风 confirm")
     await use_preset(bot, "新的写法")
     await play(bot, 1)
     assert "旧的写法" in bot.story_calls[0].text

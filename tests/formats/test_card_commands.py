@@ -61,7 +61,7 @@ async def test_a_number_never_deletes_a_card_that_only_has_it_in_its_name(bot):
     assert "没找到" in await bot.say("/sc card delete 2")
     assert "没找到" in await bot.say("/sc card delete")
     assert "只有管理员" in await bot.say("/sc card delete 1", user=PLAYER)
-    assert "已删除" in await bot.say("/sc card delete 1")
+    assert "已删除" in await bot.say("/sc card delete 1 confirm")
     await bot.say("/sc on")
     await bot.say("你好")
     assert "面包师" not in bot.prompt
@@ -110,7 +110,7 @@ async def test_single_entries_are_found_and_switched(bot):
     await bot.say("去灯塔")
     assert "现在是冬天。" in bot.prompt
     assert "八点亮灯" not in bot.prompt
-    await bot.say("/sc lore delete 小镇")
+    await bot.say("/sc lore delete 小镇 confirm")
     await bot.say("再看看")
     assert "现在是冬天。" not in bot.prompt
 

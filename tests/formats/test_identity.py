@@ -31,9 +31,8 @@ HELLO = "Hello there, traveller! Come in, sit down by the fire and tell me where
 
 @pytest.fixture
 async def db(tmp_path):
-    await (db := Database(tmp_path)).connect()
-    yield db
-    await db.close()
+    async with Database(tmp_path) as db:
+        yield db
 
 
 async def keep(db, raw, file="file.json", at=1.0, importer="10001"):
@@ -196,11 +195,8 @@ async def test_a_card_of_format_4_is_known_again(tmp_path, change):
         cards = "SELECT id, body FROM item JOIN version ON hash = version WHERE kind = 'card'"
         card_id, body = old.execute(cards).fetchone()
         old.execute(change)
-    await (db := Database(tmp_path)).connect()
-    try:
+    async with Database(tmp_path) as db:
         kept = await keep(db, {**json.loads(body), "tags": ["new"]})
-    finally:
-        await db.close()
     assert (kept.item.id, kept.is_restored) == (card_id, change.startswith("DELETE"))
 
 

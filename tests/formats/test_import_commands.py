@@ -145,7 +145,7 @@ async def test_a_regex_set_runs_until_it_is_deleted(bot):
     bot.script("小猫醒了。", "小猫睡了。")
     assert "橘猫醒了" in await bot.say("早")
     assert "1 猫" in await bot.say("/sc 正则")
-    assert "已删除" in await bot.say("/sc 正则 删除 1")
+    assert "已删除" in await bot.say("/sc 正则 删除 1 确认")
     assert "小猫睡了" in await bot.say("晚安")
 
 

@@ -193,3 +193,15 @@ def test_a_wrong_template_is_refused_with_its_cause(raw, named):
 )
 def test_reading_an_answer(answer, expected):
     assert read_answer(answer) == expected
+
+@pytest.mark.parametrize("first_try", ["门开了。", ModelError("server")])
+async def test_a_retry_follows_a_change_of_template(story, first_try):
+    await story.say("/sc pre use 描写")
+    story.script("<output>我轻轻推门。</output>", "<output>镜头推近。</output>", task="planner")
+    await story.play("开门", first_try)
+    for line in ("/sc pre use director", "/sc retry", "/sc retry"):
+        await story.say(line)
+    assert "镜头推近" in story.prompt and "轻轻" not in story.prompt and len(side_calls(story)) == 2
+    await story.say("/sc pre off")
+    await story.say("/sc retry")
+    assert story.prompt.endswith("开门")

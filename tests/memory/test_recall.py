@@ -324,6 +324,16 @@ async def test_a_failing_summariser_is_left_alone_and_then_its_batch_is_passed_o
     assert "[第 3–5 轮摘要] 后来的事。" in await story.say("/sc memory search 后来的事")
 
 
+async def test_a_batch_waits_out_an_outage_of_any_length(story):
+    story.settings.memory.summary_turns = 3
+    story.script(*[ModelError("network")] * 10, "最早的事。", task="planner")
+    await story.drift()
+    for _ in range(11):
+        story.now += timedelta(minutes=16)
+        await story.drift(1)
+    assert "[第 0–2 轮摘要] 最早的事。" in await story.say("/sc memory search 最早的事")
+
+
 def by_topic(name, shift=0, seen=None):
     def embed(texts):
         if seen is not None:

@@ -132,6 +132,8 @@ async def test_a_passer_by_cannot_erase_the_groups_stories(table):
 async def test_an_operator_copies_a_private_setup_to_a_group(bot, where):
     await bot.say("/sc on", LIN, GROUP)
     await bot.say("/sc note 多写天气")
-    await bot.say(*(("/sc copy", OPERATOR, GROUP) if where == "group" else (f"/sc copy {GROUP}",)))
+    await bot.say("/sc pov 1")
+    sent = ("/sc copy", OPERATOR, GROUP) if where == "group" else (f"/sc copy {GROUP}",)
+    assert "作者注释没有带过去" in await bot.say(*sent)
     await bot.say("推开门", LIN, GROUP, to_bot=True)
-    assert "多写天气" in bot.prompt and "约 300 字" in bot.prompt
+    assert "多写天气" not in bot.prompt and "第一人称" in bot.prompt and "约 300 字" in bot.prompt

@@ -155,7 +155,7 @@ async def test_presets_are_listed_and_picked_by_number(evening):
         ("预设 删除 内置", "不能删"),
         ("预设 布局 酒吧", "只有 scene 和 tavern"),
         ("预设 开关", "哪个条目"),
-        ("预设 清除 晚风", "清除 全部"),
+        ("预设 清除 晚风", "清除 [全部]"),
         ("预设 更新", "没有找到"),
         ("预设 修改 main", "新内容"),
         (f"预设 修改 main {'长' * (MAX_EDIT_CHARS + 1)}", "上限"),
@@ -187,6 +187,7 @@ async def test_clear_and_delete_return_to_the_bundled_preset(evening):
     await evening.say("/sc 用 晚风V3")
     assert "SECOND" in await sent(evening)
     assert "1 个聊天" in await evening.say("/sc 预设 删除 晚风")
+    await evening.say("/sc 预设 删除 晚风 确认")
     assert "MAIN" not in await sent(evening)
 
 

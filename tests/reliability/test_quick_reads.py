@@ -13,9 +13,8 @@ COUNT = """WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE
 
 @pytest.fixture
 async def db(tmp_path):
-    await (db := Database(tmp_path)).connect()
-    yield db
-    await db.close()
+    async with Database(tmp_path) as db:
+        yield db
 
 
 @pytest.fixture

@@ -193,3 +193,18 @@ class Bot:
             while len(self.host.sent) == start:
                 await asyncio.sleep(0.005)
         return self.host.sent[start][1]
+
+
+async def give(bot, **files):
+    """Import each as `<name>.json`, and return the last answer."""
+    for name, content in files.items():
+        bot.put_import(f"{name}.json", content)
+        answer = await bot.say(f"/sc import {name}.json")
+    return answer
+
+
+async def play(bot, *lines, **where):
+    """Say each line, and return the last answer."""
+    for line in lines:
+        answer = await bot.say(line, **where)
+    return answer

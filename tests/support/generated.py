@@ -4,6 +4,8 @@ import json
 
 from maibot_scene.commands.command import GROUPS
 from maibot_scene.commands.table import TOPICS
+from maibot_scene.messages import Text
+from maibot_scene.scene.actions.rights import Right
 from maibot_scene.settings import Settings, describe
 
 CONFIG_HEAD = """# 场景模式的设置。保存后立即生效。
@@ -25,10 +27,29 @@ COMMANDS_HEAD = """# Commands
 
 Start with `/scene` or `/sc`, in any letter case, with a full-width slash or spaces too. An argument
 that names something takes its number in your last list, its identifier, its name or a unique part
-of it. Each rank holds those below it: operator, keeper, player. Where a player may run a command
-that shows a choice, changing that choice takes a higher rank.
+of it. Words that a command cannot use are refused, with its usage. The rank is the lowest that may
+send the command; changing what it shows may take a higher one: see [Rights](rights.md).
 
 This page is generated from `commands/table.py`.
+"""
+RIGHTS_HEAD = """# Rights · 权限
+
+Each rank holds those below it. Pages and the command line act as an operator.
+
+| rank | who | 谁 |
+|---|---|---|
+| operator 管理员 | listed in `operators`, here or in MaiBot | 本插件或麦麦设置里的管理员 |
+| keeper 主持人 | who turned the scene on, or plays alone | 开场的人，或自己玩的人 |
+| player 玩家 | anyone else who may play | 其他能玩的人 |
+
+While a group's scene is off, any member counts as its keeper; after `/sc admin on`, only the
+group's admins do.
+群里的场景关着时，谁都算主持人；`/sc 管理 开` 之后只有群主和群管理算。
+
+This table is generated from `scene/actions/rights.py`.
+
+| right | rank | allows | 可以 |
+|---|---|---|---|
 """
 
 
@@ -77,7 +98,17 @@ def commands_page():
     return "\n".join(parts)
 
 
+def rights_page():
+    rows = []
+    for right in Right:
+        name = right.name.lower()
+        allows = [Text(f"rights.{name}").render(language) for language in ("en", "zh")]
+        rows.append(f"| {' | '.join([name, right.rank.name.lower(), *allows])} |\n")
+    return RIGHTS_HEAD + "".join(rows)
+
+
 GENERATED = {
+    "docs/rights.md": rights_page,
     "config.toml": config_file,
     "docs/settings.md": settings_page,
     "docs/commands.md": commands_page,

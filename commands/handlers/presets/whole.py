@@ -120,9 +120,9 @@ class PresetCommands:
 
     @command("preset adult", "成人", Right.CONFIGURE, "presets.about_adult")
     async def adult(self, request: CommandRequest) -> Answer:
+        on = request.switch()
         if not request.chat.is_group:
             return Text("presets.adult_private")
-        on = request.switch()
         if on is not None:
             await allow_adult(request.actor, on)
             request.session.kind = ""

@@ -1,0 +1,74 @@
+"""No command ignores its words."""
+
+import pytest
+
+from maibot_scene.commands.table import COMMANDS
+from support.bot import OPERATOR, PLAYER, play
+
+GROUP = "30001"
+
+
+@pytest.fixture
+async def story(bot):
+    bot.script(*(f"第{n}段，下着雨，雨很大。" for n in range(1, 6)))
+    await play(bot, "/sc on", *"一二三四五")
+    return bot
+
+
+async def test_undo_takes_back_so_many_steps_and_keeps_the_place(story):
+    answer = await story.say("/sc undo 3")
+    assert "3 步" in answer and "第2段" in answer
+    assert "回到了开头" in await story.say("/sc 撤回 9步")
+    assert "第5段" in await story.say("/sc load 自动1")
+
+
+async def test_undo_takes_back_nothing_if_one_step_is_anothers(bot):
+    bot.script("甲的。", "乙的。")
+    await play(bot, "/sc on", "走", group=GROUP, to_bot=True)
+    answer = await play(bot, "跑", "/sc undo 2", user=PLAYER, group=GROUP, to_bot=True)
+    assert "没有参与" in answer and await bot.say("/sc last", OPERATOR, GROUP) == "乙的。"
+
+
+@pytest.mark.parametrize(
+    ("words", "reply"),
+    [
+        ("雨 改成 雪", "第5段，下着雪，雪很大。"),
+        ("把「很大」改成「停了」", "第5段，下着雨，雨停了。"),
+        ("很大改为很小", "第5段，下着雨，雨很小。"),
+        ("很大。 -> 停了！", "第5段，下着雨，雨停了！"),
+        ("，雨很大 改成", "第5段，下着雨。"),
+        ("她把名字改成了小林。", "她把名字改成了小林。"),
+        ("风 改成 雪", "第5段，下着雨，雨很大。"),
+    ],
+)
+async def test_edit_replaces_those_words_or_the_whole_reply(story, words, reply):
+    assert await play(story, f"/sc edit {words}", "/sc last") == reply
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("save delete x", "存档 删除 x", "leave Tom", "card make a baker", "undo all", "undo 0"),
+        *("off now", "saves x", "state gold", "more x", "forget it", "regex x", "pre edit"),
+        *("lore x", "swipe x", "card greeting x", "schedule x"),
+    ],
+)
+async def test_words_that_cannot_be_used_are_refused_with_the_usage(story, line):
+    before = await play(story, "/sc saves"), await story.say("/sc status")
+    assert "用法：\n/sc " in await story.say(f"/sc {line}")
+    assert (await story.say("/sc saves"), await story.say("/sc status")) == before
+
+
+async def test_no_command_answers_nonsense_as_it_answers_no_words(story):
+    """New commands are covered without being listed."""
+    story.settings.models.choices = ["large"]
+    for row in COMMANDS:
+        if row.path not in ("retry", "continue", "new"):  # Their words go to the model.
+            await story.say("/sc on")
+            with_words = await story.say(f"/sc {row.path} qqqq")
+            same = with_words == await story.say(f"/sc {row.path}")
+            assert not same or "还没有" in with_words or "没有开" in with_words, row.path
+
+
+async def test_help_says_that_it_has_no_such_topic(bot):
+    assert "没有「dice」" in await bot.say("/sc help dice")
