@@ -65,7 +65,7 @@ class ConsoleChat:
     async def is_group_admin(self, chat: Chat, sender: Sender) -> bool:
         return False
 
-    def banned_spans(self, text: str) -> list[tuple[int, int]]:
+    async def banned_spans(self, text: str) -> list[tuple[int, int]]:
         return []
 
     async def check(self) -> list[tuple[bool, Text]]:

@@ -118,7 +118,7 @@ class Outbox:
             if self._env.settings.play.pictures and await self._send_picture(chat, answer):
                 return
             text = without_pings(written(answer, self._env.language))
-            text = _masked(text, await asyncio.to_thread(self._host.banned_spans, text))
+            text = _masked(text, await self._host.banned_spans(text))
             if not await self._send_text(chat, text):
                 logger.error("A message to {} was not sent; if long, lower message_chars", chat.id)
                 await self._host.send_text(
@@ -142,12 +142,11 @@ class Outbox:
             html = list_sheet(answer, self._env.language)
         else:
             return False
-        if not html or await asyncio.to_thread(self._shows_banned_words, html):
+        words = html and unescape(await asyncio.to_thread(nh3.clean, html, tags=set()))
+        if not html or await self._host.banned_spans(words):
             return False
         return await self._host.send_picture(chat, html)
 
-    def _shows_banned_words(self, html: str) -> bool:
-        return bool(self._host.banned_spans(unescape(nh3.clean(html, tags=set()))))
 
 
 def _masked(text: str, spans: list[tuple[int, int]]) -> str:

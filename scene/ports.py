@@ -135,7 +135,7 @@ class ChatPort(Protocol):
 
     async def is_group_admin(self, chat: Chat, sender: Sender) -> bool: ...
 
-    def banned_spans(self, text: str) -> list[tuple[int, int]]:
+    async def banned_spans(self, text: str) -> list[tuple[int, int]]:
         """Where the host's banned words are in the text."""
 
     async def check(self) -> list[tuple[bool, Text]]:

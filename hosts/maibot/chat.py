@@ -37,8 +37,9 @@ class MaiBotChat:
     def persona(self) -> BotPersona:
         return self.config.persona
 
-    def banned_spans(self, text: str) -> list[tuple[int, int]]:
-        return self.config.banned_spans(text)
+    async def banned_spans(self, text: str) -> list[tuple[int, int]]:
+        config = self.config  # A pattern may be slow, but most owners have none.
+        return await asyncio.to_thread(config.banned_spans, text) if config.banned else []
 
     async def send_text(self, chat: Chat, text: str) -> bool:
         return await self.sending.send(chat, self._ctx.send.text, text)

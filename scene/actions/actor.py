@@ -1,6 +1,5 @@
 """Who acts on a scene. An action gets at the opened scene only by naming the right that it uses."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -59,7 +58,7 @@ class Actor:
         """Their words as the model may see them, if those are within the limits."""
         if len(text) > (limit := self.env.settings.limits.input_chars):
             raise UserError("scene.too_long", limit=limit)
-        if await asyncio.to_thread(self._chat_port.banned_spans, text):  # It may be slow.
+        if await self._chat_port.banned_spans(text):
             raise UserError("scene.banned")
         return escape_markers(text)
 

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from maibot_scene.assembler.tokens import estimate
-from maibot_scene.scene.memory import memory, vectors
+from maibot_scene.scene.actions.pins import MAX_PIN_CHARS, MAX_PINS
+from maibot_scene.scene.memory import vectors
 from maibot_scene.scene.memory.codes import EmbeddingCodes, encode
 from maibot_scene.scene.memory.passages import MAX_PASSAGES, split_passages
 from maibot_scene.scene.ports import Embeddings, ModelError
@@ -240,10 +241,10 @@ async def test_pins_are_listed_found_and_forgotten(story):
 
 
 async def test_the_limits_of_pins(story):
-    assert "记下了" in await story.say("/sc memory add " + "长" * memory.MAX_PIN_CHARS)
-    assert "最多 300 字" in await story.say("/sc memory add " + "长" * (memory.MAX_PIN_CHARS + 1))
-    for number in range(memory.MAX_PINS - 1):
-        await story.app.memory.pin(1, f"第{number}件")
+    assert "记下了" in await story.say("/sc memory add " + "长" * MAX_PIN_CHARS)
+    assert "最多 300 字" in await story.say("/sc memory add " + "长" * (MAX_PIN_CHARS + 1))
+    for number in range(MAX_PINS - 1):
+        await story.say(f"/sc memory add 第{number}件")
     assert "最多记 100 条" in await story.say("/sc memory add 再一件")
 
 

@@ -64,9 +64,8 @@ async def test_no_command_answers_nonsense_as_it_answers_no_words(story):
     story.settings.models.choices = ["large"]
     for row in COMMANDS:
         if row.path not in ("retry", "continue", "new"):  # Their words go to the model.
-            await story.say("/sc on")
-            with_words = await story.say(f"/sc {row.path} qqqq")
-            same = with_words == await story.say(f"/sc {row.path}")
+            with_words = await play(story, "/sc on", f"/sc {row.path} qqqq", group=GROUP)
+            same = with_words == await story.say(f"/sc {row.path}", group=GROUP)
             assert not same or "还没有" in with_words or "没有开" in with_words, row.path
 
 

@@ -35,6 +35,10 @@ def dump(path, like=None):
            WHERE t.type = 'table' AND t.name NOT GLOB 'terms*' AND t.name NOT GLOB 'sqlite*'
            GROUP BY 1""",
     )
+    # The one value that is respelt: a scene's card becomes the first of a list.
+    choices = """json_remove(choices, '$.card', '$.cards'),
+        coalesce(json_extract(choices, '$.card'), json_extract(choices, '$.cards[0]'))"""
+    tables = [(name, columns.replace("choices", choices)) for name, columns in tables]
     return {name: set(run_sql(path, f"SELECT {columns} FROM {name}")) for name, columns in tables}
 
 

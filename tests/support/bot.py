@@ -103,7 +103,7 @@ class FakeHost:
     async def is_group_admin(self, chat, sender):
         return sender.id.partition(":")[2] in self.admins
 
-    def banned_spans(self, text):
+    async def banned_spans(self, text):
         starts = [(at, word) for word in self.banned for at in range(len(text))]
         return [(at, at + len(word)) for at, word in starts if text.startswith(word, at)]
 
