@@ -41,7 +41,7 @@ async def scenes(db: DatabaseReader, chat_id: str | None = None) -> list[Row]:
 
 
 async def playing(db: DatabaseReader) -> set[str]:
-    return {row[0] for row in await db.rows("SELECT chat_id FROM scene WHERE is_on")}
+    return set(await db.column("SELECT chat_id FROM scene WHERE is_on"))
 
 
 async def turn_on(tx: Transaction, scene_id: int, keeper: str) -> None:
@@ -67,10 +67,8 @@ async def erase_scene(tx: Transaction, scene_id: int) -> None:
 
 
 async def day_plan(db: DatabaseReader, scene_id: int, day: str, character: str) -> str | None:
-    row = await db.row(
-        "SELECT plan FROM day_plan WHERE scene_id = ? AND day = ? AND character = ?",
-        (scene_id, day, character),
-    )
+    sql = "SELECT plan FROM day_plan WHERE scene_id = ? AND day = ? AND character = ?"
+    row = await db.row(sql, (scene_id, day, character))
     return row["plan"] if row else None
 
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import aiosqlite
 
@@ -16,7 +16,7 @@ from .faults import FILE_NAME, StorageError, explained, fault_of, unwritable
 from .migrate import migrate
 from .quick import Parameters, QuickReader
 
-__all__ = ["FILE_NAME", "Database", "DatabaseReader", "Row", "StorageError", "Transaction"]
+__all__ = ["FILE_NAME", "Database", "DatabaseReader", "Row", "Transaction"]
 
 LOCK_WAIT_SECONDS = 3
 LOCK_TRY_SECONDS = 0.05  # SQLite's own wait cannot be cancelled, so a writer repeats a short one.
@@ -40,6 +40,10 @@ class DatabaseReader:
 
     async def row(self, sql: str, parameters: Parameters = ()) -> Row | None:
         return next(iter(await self.rows(sql, parameters)), None)
+
+    async def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        """The first value of each row."""
+        return [row[0] for row in await self.rows(sql, parameters)]
 
 
 class Transaction(DatabaseReader):
@@ -149,7 +153,7 @@ class Database(DatabaseReader):
         async with AsyncExitStack() as stack:
             with explained():
                 checker = DatabaseReader(await _connect(self.path, LOCK_WAIT_SECONDS, stack))
-            return [row[0] for row in await checker.rows("PRAGMA quick_check")] == ["ok"]
+            return await checker.column("PRAGMA quick_check") == ["ok"]
 
     async def checked_size(self) -> int:
         """The file's bytes. Raises `StorageError` if it is damaged, locked or read-only."""

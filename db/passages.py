@@ -29,6 +29,8 @@ _JOINS = """
 _SOURCE = "coalesce(note.text, iif(passage.kind = 'input', input, coalesce(shown, reply)))"
 _PASSAGE = f"""passage.id, passage.kind, owner_id, coalesce(note.first_depth, move.depth),
     coalesce(note.depth, move.depth), {_SOURCE}, start, stop"""
+_DELETE_CODES = """DELETE FROM passage_code
+    WHERE embedder_id IN (SELECT id FROM embedder) AND passage_id BETWEEN ? AND ?"""
 
 
 @dataclass(frozen=True)
@@ -86,10 +88,8 @@ async def count(db: DatabaseReader, scene_id: int) -> int:
 
 async def add(tx: Transaction, scene_id: int, new: Sequence[NewPassage]) -> None:
     if not (key := await _key(tx, scene_id)):
-        sql, secret = (
-            "INSERT INTO terms_key (scene_id, secret) VALUES (?, ?)",
-            secrets.token_bytes(16),
-        )
+        secret = secrets.token_bytes(16)
+        sql = "INSERT INTO terms_key (scene_id, secret) VALUES (?, ?)"
         key = _Key(await tx.insert(sql, (scene_id, secret)), secret)
     numbered = list(enumerate(new, id_range(scene_id)[0] + await count(tx, scene_id) + 1))
     await tx.execute_many(
@@ -111,11 +111,7 @@ async def erase(tx: Transaction, scene_id: int) -> None:
         "UPDATE terms_key SET scene_id = NULL, secret = NULL WHERE scene_id = ?", (scene_id,)
     )
     await tx.execute("DELETE FROM passage WHERE id BETWEEN ? AND ?", id_range(scene_id))
-    await tx.execute(
-        """DELETE FROM passage_code
-           WHERE embedder_id IN (SELECT id FROM embedder) AND passage_id BETWEEN ? AND ?""",
-        id_range(scene_id),
-    )
+    await tx.execute(_DELETE_CODES, id_range(scene_id))
 
 
 async def unindex(tx: Transaction, scene_id: int, old: Sequence[NewPassage]) -> None:
@@ -123,16 +119,10 @@ async def unindex(tx: Transaction, scene_id: int, old: Sequence[NewPassage]) -> 
     if not (key := await _key(tx, scene_id)):
         return
     for passage in old:
-        for (id_,) in await tx.rows(
-            "SELECT id FROM passage WHERE kind = ? AND owner_id = ? AND start = ?",
-            (passage.kind, passage.owner_id, passage.start),
-        ):
+        sql = "SELECT id FROM passage WHERE kind = ? AND owner_id = ? AND start = ?"
+        for id_ in await tx.column(sql, (passage.kind, passage.owner_id, passage.start)):
             await _delete_terms(tx, [(id_, key.hashed(passage.terms))])
-            await tx.execute(
-                """DELETE FROM passage_code
-                   WHERE embedder_id IN (SELECT id FROM embedder) AND passage_id = ?""",
-                (id_,),
-            )
+            await tx.execute(_DELETE_CODES, (id_, id_))
 
 
 async def indexed_depth(db: DatabaseReader, scene_id: int) -> int:
@@ -231,9 +221,8 @@ async def _key(db: DatabaseReader, scene_id: int) -> _Key | None:
 
 async def _sweep(tx: Transaction) -> None:
     """Delete the next few terms that an erased scene has left."""
-    if not (
-        row := await tx.row("SELECT id, swept_to FROM terms_key WHERE scene_id IS NULL LIMIT 1")
-    ):
+    row = await tx.row("SELECT id, swept_to FROM terms_key WHERE scene_id IS NULL LIMIT 1")
+    if not row:
         return
     key_id, swept_to = row
     found = await tx.rows(

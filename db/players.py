@@ -24,17 +24,14 @@ class Seat:
 
 
 async def player(db: DatabaseReader, chat_id: str, player_id: str) -> Player | None:
-    row = await db.row(
-        "SELECT id, name, persona FROM player WHERE chat_id = ? AND id = ?", (chat_id, player_id)
-    )
+    sql = "SELECT id, name, persona FROM player WHERE chat_id = ? AND id = ?"
+    row = await db.row(sql, (chat_id, player_id))
     return Player(*row) if row else None
 
 
 async def names_of_others(db: DatabaseReader, chat_id: str, player_id: str) -> set[str]:
-    rows = await db.rows(
-        "SELECT name FROM player WHERE chat_id = ? AND id != ?", (chat_id, player_id)
-    )
-    return {row["name"] for row in rows}
+    sql = "SELECT name FROM player WHERE chat_id = ? AND id != ?"
+    return set(await db.column(sql, (chat_id, player_id)))
 
 
 async def put(tx: Transaction, chat_id: str, player: Player) -> None:
@@ -74,10 +71,8 @@ async def sit(tx: Transaction, scene_id: int, player_id: str, at: float, *, join
 
 
 async def stop_waiting_for(tx: Transaction, scene_id: int, player_ids: list[str]) -> None:
-    await tx.execute_many(
-        "UPDATE seat SET active_at = 0 WHERE scene_id = ? AND player_id = ?",
-        [(scene_id, player_id) for player_id in player_ids],
-    )
+    sql = "UPDATE seat SET active_at = 0 WHERE scene_id = ? AND player_id = ?"
+    await tx.execute_many(sql, [(scene_id, player_id) for player_id in player_ids])
 
 
 async def leave(tx: Transaction, scene_id: int, player_id: str) -> None:

@@ -96,7 +96,5 @@ async def close(
 
 
 async def set_preprocessed(tx: Transaction, scene_id: int, post: Post, result: str) -> None:
-    await tx.execute(
-        "UPDATE post SET preprocessed = ? WHERE scene_id = ? AND message_id = ?",
-        (result, scene_id, post.message_id),
-    )
+    sql = "UPDATE post SET preprocessed = ? WHERE scene_id = ? AND message_id = ?"
+    await tx.execute(sql, (result, scene_id, post.message_id))

@@ -25,4 +25,4 @@ async def set_head(tx: Transaction, turn_id: int, cards: Sequence[int], at: floa
 
 async def scenes_with_card(db: DatabaseReader, card_id: int) -> set[int]:
     sql = "SELECT scene_id FROM story, json_each(cards) WHERE value = ?"
-    return {row[0] for row in await db.rows(sql, (card_id,))}
+    return set(await db.column(sql, (card_id,)))

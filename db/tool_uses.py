@@ -8,8 +8,7 @@ async def add(tx: Transaction, scene_id: int, tool: str) -> None:
 
 
 async def of_scene(db: DatabaseReader, scene_id: int) -> list[str]:
-    rows = await db.rows("SELECT tool FROM tool_use WHERE scene_id = ?", (scene_id,))
-    return [row["tool"] for row in rows]
+    return await db.column("SELECT tool FROM tool_use WHERE scene_id = ?", (scene_id,))
 
 
 async def clear(tx: Transaction, scene_id: int) -> None:

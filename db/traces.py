@@ -24,10 +24,8 @@ class TracedTurn:
 
 
 async def newest(db: DatabaseReader, scene_id: int) -> StoredTrace | None:
-    row = await db.row(
-        "SELECT turn_id, body FROM trace WHERE scene_id = ? ORDER BY turn_id DESC LIMIT 1",
-        (scene_id,),
-    )
+    sql = "SELECT turn_id, body FROM trace WHERE scene_id = ? ORDER BY turn_id DESC LIMIT 1"
+    row = await db.row(sql, (scene_id,))
     return StoredTrace(*row) if row else None
 
 
@@ -58,7 +56,7 @@ async def prune(tx: Transaction, turn_id: int, keep: int) -> None:
 
 async def chain(db: DatabaseReader, turn_id: int) -> list[bytes]:
     """From a whole trace down to this turn's. Empty if the turn has none."""
-    rows = await db.rows(
+    return await db.column(
         """WITH RECURSIVE link (turn_id, base_id) AS (
                SELECT turn_id, base_id FROM trace WHERE turn_id = ?
                UNION ALL
@@ -67,7 +65,6 @@ async def chain(db: DatabaseReader, turn_id: int) -> list[bytes]:
            SELECT body FROM link JOIN trace USING (turn_id) ORDER BY turn_id DESC""",
         (turn_id,),
     )
-    return [row["body"] for row in rows]
 
 
 async def at_depth(db: DatabaseReader, scene_id: int, depth: int) -> int | None:

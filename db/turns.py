@@ -99,8 +99,7 @@ async def show(tx: Transaction, turn_id: int) -> None:
 
 
 async def takes(db: DatabaseReader, move_id: int) -> list[int]:
-    rows = await db.rows("SELECT turn_id FROM take WHERE move_id = ? ORDER BY number", (move_id,))
-    return [row["turn_id"] for row in rows]
+    return await db.column("SELECT turn_id FROM take WHERE move_id = ? ORDER BY number", (move_id,))
 
 
 async def point_at(tx: Transaction, scene_id: int, turn_id: int) -> None:

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 import nh3
 
-from ..db.database import StorageError
+from ..db.faults import StorageError
 from ..errors import UserError
 from ..log import logger
 from ..messages import Language, Text, render
@@ -146,7 +146,6 @@ class Outbox:
         if not html or await self._host.banned_spans(words):
             return False
         return await self._host.send_picture(chat, html)
-
 
 
 def _masked(text: str, spans: list[tuple[int, int]]) -> str:

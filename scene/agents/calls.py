@@ -10,7 +10,8 @@ from ...assembler.budget import BLOCK_TOKENS
 from ...assembler.contracts import AgentContract
 from ...assembler.tokens import estimate
 from ...db import usage
-from ...db.database import Database, DatabaseReader, StorageError
+from ...db.database import Database, DatabaseReader
+from ...db.faults import StorageError
 from ...errors import UserError
 from ...log import logger
 from ...messages import Text
