@@ -1,10 +1,8 @@
 """Tokens spent, and what reported usage has taught about the estimate."""
 
-from collections.abc import Iterable
-from dataclasses import astuple, dataclass
 from typing import Literal
 
-from .database import DatabaseReader, Transaction
+from .database import DatabaseReader, Row, Transaction
 
 Grouping = Literal["all", "day", "chat", "player", "agent", "model"]
 
@@ -19,58 +17,32 @@ _KEY_AND_NAME: dict[Grouping, str] = {
 }
 
 
-@dataclass(frozen=True)
-class UsageCharge:
-    """One player's share of a model call. Of a shared call, only one share counts in `calls`."""
-
-    day: str
-    chat_id: str
-    player_id: str
-    agent: str
-    model: str
-    calls: int
-    failures: int
-    prompt_tokens: int
-    completion_tokens: int
-
-
-@dataclass(frozen=True)
-class UsageSum:
-    """What one model was used for under one key of a `Grouping`, such as a day or a chat."""
-
-    key: str
-    name: str
-    model: str
-    calls: int
-    failures: int
-    prompt_tokens: int
-    completion_tokens: int
-
-
-async def add(tx: Transaction, charges: Iterable[UsageCharge]) -> None:
-    await tx.execute_many(
+async def add(
+    tx: Transaction, day: str, chat_id: str, player_id: str, agent: str, model: str, *counts: int
+) -> None:
+    """`counts` are the calls, the failures, the prompt's tokens and the completion's."""
+    await tx.execute(
         """INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
            calls = calls + excluded.calls,
            failures = failures + excluded.failures,
            prompt_tokens = prompt_tokens + excluded.prompt_tokens,
            completion_tokens = completion_tokens + excluded.completion_tokens""",
-        [astuple(charge) for charge in charges],
+        (day, chat_id, player_id, agent, model, *counts),
     )
 
 
-async def tokens_on(db: DatabaseReader, day: str) -> list[tuple[str, str, int]]:
-    """A day's tokens for each chat and player in it."""
-    rows = await db.rows(
+async def tokens_on(db: DatabaseReader, day: str) -> list[Row]:
+    """A day's tokens, in rows of chat, player and tokens."""
+    return await db.rows(
         """SELECT chat_id, player_id, sum(prompt_tokens + completion_tokens) FROM usage
            WHERE day = ? GROUP BY chat_id, player_id""",
         (day,),
     )
-    return [(row[0], row[1], row[2]) for row in rows]
 
 
-async def sums(db: DatabaseReader, by: Grouping, since: str, chat_id: str | None) -> list[UsageSum]:
-    """One sum for each key and model, since models differ in price."""
-    rows = await db.rows(
+async def sums(db: DatabaseReader, by: Grouping, since: str, chat_id: str | None) -> list[Row]:
+    """Rows of key, name, model and the four counts. Models are apart, as they differ in price."""
+    return await db.rows(
         f"""SELECT {_KEY_AND_NAME[by]}, model,
                    sum(calls), sum(failures), sum(prompt_tokens), sum(completion_tokens)
             FROM usage
@@ -80,14 +52,11 @@ async def sums(db: DatabaseReader, by: Grouping, since: str, chat_id: str | None
             GROUP BY 1, 3""",
         {"since": since, "chat": chat_id},
     )
-    return [UsageSum(*row) for row in rows]
 
 
-async def scale(db: DatabaseReader, task: str, model: str) -> tuple[float, float] | None:
-    row = await db.row(
-        "SELECT ratio, applied FROM token_scale WHERE task = ? AND model = ?", (task, model)
-    )
-    return (row["ratio"], row["applied"]) if row else None
+async def scale(db: DatabaseReader, task: str, model: str) -> Row | None:
+    sql = "SELECT ratio, applied FROM token_scale WHERE task = ? AND model = ?"
+    return await db.row(sql, (task, model))
 
 
 async def set_scale(tx: Transaction, task: str, model: str, ratio: float, applied: float) -> None:

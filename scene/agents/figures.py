@@ -53,14 +53,11 @@ async def figures(
     """For one chat, or all. Days come newest first, and anything else largest first."""
     price_of = {price.model.strip().casefold(): price for price in prices}
     found: dict[str, UsageFigure] = {}
-    for part in await usage.sums(db, by, since.isoformat(), chat_id):
-        figure = _priced(part, price_of.get(part.model.casefold()))
-        found[part.key] = found[part.key] + figure if part.key in found else figure
+    sums = await usage.sums(db, by, since.isoformat(), chat_id)
+    for key, name, model, calls, failures, sent, got in sums:
+        price = price_of.get(model.casefold())
+        money = (sent * price.input + got * price.output) / PRICED_TOKENS if price else None
+        unpriced = 0 if price else sent + got
+        figure = UsageFigure(key, name, calls, failures, sent, got, money, unpriced)
+        found[key] = found[key] + figure if key in found else figure
     return sorted(found.values(), key=lambda f: f.key if by == "day" else f.tokens, reverse=True)
-
-
-def _priced(part: usage.UsageSum, price: ModelPrice | None) -> UsageFigure:
-    sent, got = part.prompt_tokens, part.completion_tokens
-    money = (sent * price.input + got * price.output) / PRICED_TOKENS if price else None
-    unpriced = 0 if price else sent + got
-    return UsageFigure(part.key, part.name, part.calls, part.failures, sent, got, money, unpriced)

@@ -63,13 +63,9 @@ class SpendingLimits:
         day = self._env.now().date().isoformat()
         players = list(dict.fromkeys(payer.player_ids)) or [""]
         amounts = (1, int(failed), cost.prompt_tokens, cost.completion_tokens)
-        charges = []
-        for index, player in enumerate(players):
+        for index, player in enumerate(players):  # The first get what does not divide: the call.
             shares = [n // len(players) + (index < n % len(players)) for n in amounts]
-            charges.append(
-                usage.UsageCharge(day, payer.chat_id, player, agent, cost.model, *shares)
-            )
-        await usage.add(tx, charges)
+            await usage.add(tx, day, payer.chat_id, player, agent, cost.model, *shares)
 
     async def _check_tokens(self, accounts: list[Account], now: datetime) -> None:
         spent: Counter[Account] = Counter()
