@@ -1,7 +1,7 @@
 """Imported files: named items, each pointing at an immutable version."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,7 +10,6 @@ from .database import DatabaseReader, Transaction
 ItemKind = Literal["preset", "card", "lorebook", "regex"]
 
 _ITEMS = "SELECT id, kind, name, version, imported_at FROM item"
-_AMONG = "id IN (SELECT value FROM json_each(?))"
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,6 @@ class ItemIdentity:
     source: str  # The file's name.
     version: str
     name: str  # The name that it is kept under.
-    lacks_fingerprint: bool = False
 
 
 async def put(
@@ -64,21 +62,21 @@ async def put(
 
 async def identities(db: DatabaseReader, kind: ItemKind) -> list[ItemIdentity]:
     rows = await db.rows(
-        "SELECT id, own.kind, title, source, own.version, ifnull(name, ''), fingerprint IS NULL"
+        "SELECT id, own.kind, title, source, own.version, ifnull(name, '')"
         " FROM item_identity AS own LEFT JOIN item USING (id) WHERE own.kind = ?",
         (kind,),
     )
     return [ItemIdentity(*row) for row in rows]
 
 
-async def fingerprints(db: DatabaseReader, ids: list[int]) -> dict[int, str]:
-    sql = f"SELECT id, fingerprint FROM item_identity WHERE {_AMONG} AND fingerprint NOT NULL"
-    return {row[0]: row[1] for row in await db.rows(sql, (json.dumps(ids),))}
+async def fingerprint(db: DatabaseReader, item_id: int) -> str | None:
+    row = await db.row("SELECT fingerprint FROM item_identity WHERE id = ?", (item_id,))
+    return row[0] if row else None
 
 
-async def fill_fingerprints(tx: Transaction, made: Mapping[int, str]) -> None:
+async def fill_fingerprint(tx: Transaction, item_id: int, made: str) -> None:
     sql = "UPDATE item_identity SET fingerprint = ? WHERE id = ? AND fingerprint IS NULL"
-    await tx.execute_many(sql, [(text, key) for key, text in made.items()])
+    await tx.execute(sql, (made, item_id))
 
 
 async def items(db: DatabaseReader, kind: ItemKind) -> list[LibraryItem]:
@@ -88,7 +86,7 @@ async def items(db: DatabaseReader, kind: ItemKind) -> list[LibraryItem]:
 
 async def in_use(db: DatabaseReader, ids: Collection[int]) -> dict[int, LibraryItem]:
     """Those of the items that still exist, and the regex sets, which every scene uses."""
-    sql = f"{_ITEMS} WHERE kind = 'regex' OR {_AMONG} ORDER BY id"
+    sql = f"{_ITEMS} WHERE kind = 'regex' OR id IN (SELECT value FROM json_each(?)) ORDER BY id"
     rows = await db.rows(sql, (json.dumps(list(ids)),))
     return {row["id"]: LibraryItem(*row) for row in rows}
 

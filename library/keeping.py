@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, count
 from typing import cast
@@ -18,6 +18,7 @@ from .importing.recognition import MAX_NAME, RecognisedFile
 from .library import version_of
 
 LABEL_CHARS = 20
+IDENTICAL = 2  # More than any likeness.
 SAME_FILE_BONUS = 0.1  # It decides between items of which the file could be a version.
 
 
@@ -43,23 +44,20 @@ async def keep_file(db: Database, found: RecognisedFile, importer: str, at: floa
     body = await asyncio.to_thread(json.dumps, found.raw, ensure_ascii=False, separators=(",", ":"))
     version = await asyncio.to_thread(version_of, body)
     new = await asyncio.to_thread(fingerprint, kind, found.raw)
-    await _fill_fingerprints(db, await _of_its_name(db, found))
+    for each in await _of_its_name(db, found):  # Some may be missing, and slow to make.
+        await _fingerprint_of(db, each)
     async with db.transaction() as tx:  # Judged in here, as another import may have come between.
-        rivals = await _of_its_name(tx, found)
-        olds = _parsed(await library.fingerprints(tx, [rival.id for rival in rivals]))
-        ranked = [
-            (share + SAME_FILE_BONUS * (rival.source == found.source), bool(rival.name), rival.id)
-            for rival in rivals
-            if rival.id in olds
-            and (share := 2 if rival.version == version else likeness(olds[rival.id], new))
-        ]
+        rivals = {each: await _fingerprint_of(tx, each) for each in await _of_its_name(tx, found)}
+        ranked = []
+        for rival, old in rivals.items():
+            if share := IDENTICAL if rival.version == version else likeness(old, new):
+                bonus = SAME_FILE_BONUS if rival.source == found.source else 0
+                ranked.append((share + bonus, bool(rival.name), rival.id))  # The deleted lose ties.
         own_id = max(ranked)[-1] if ranked else None
         items = await library.items(tx, kind)
         previous = next((item for item in items if item.id == own_id), None)
         taken = {} if previous else {folded(item.name): item for item in items}
-        creators = [folded(old.creator) for old in olds.values()]
-        labels = [found.title[MAX_NAME:], new.creator * (folded(new.creator) not in creators)]
-        labels += [found.source] * (folded(found.source) != folded(found.title))
+        labels = _labels(found, new.creator, rivals.values())
         name = previous.name if previous else free_name(found.name, labels, taken)
         identity = ItemIdentity(own_id or 0, kind, found.title, found.source, version, name)
         item = await library.put(tx, identity, new.as_stored(), body, importer, at)
@@ -76,14 +74,15 @@ def free_name(name: str, labels: Iterable[str], taken: Iterable[str]) -> str:
 
 async def earlier_presets(db: DatabaseReader, item: LibraryItem) -> list[tuple[float, LibraryItem]]:
     """The presets imported before this one of which it looks like a new version, with its share."""
-    presets = [each for each in await library.identities(db, "preset") if each.id <= item.id]
-    stored = await library.fingerprints(db, [each.id for each in presets])
-    known = await asyncio.to_thread(_parsed, stored | await _fill_fingerprints(db, presets))
-    own = known[item.id].identifiers if item.id in known else []
+    entries = {
+        each.id: (await _fingerprint_of(db, each)).identifiers
+        for each in await library.identities(db, "preset")
+        if each.id <= item.id
+    }
     return [
         (share, other)
         for other in await library.items(db, "preset")
-        if other.id < item.id and (share := kinship(known[other.id].identifiers, own))
+        if other.id < item.id and (share := kinship(entries[other.id], entries.get(item.id, [])))
     ]
 
 
@@ -96,18 +95,20 @@ async def _of_its_name(db: DatabaseReader, found: RecognisedFile) -> list[ItemId
     ]
 
 
-async def _fill_fingerprints(db: DatabaseReader, wanted: Sequence[ItemIdentity]) -> dict[int, str]:
-    """Make those that are missing since format 4, and store them if `db` can write."""
-    made = {}
-    for each in wanted:
-        if each.lacks_fingerprint:
-            raw = await asyncio.to_thread(json.loads, await library.body(db, each.version))
-            made[each.id] = (await asyncio.to_thread(fingerprint, each.kind, raw)).as_stored()
-    if made and isinstance(db, Database):
-        async with db.transaction() as tx:
-            await library.fill_fingerprints(tx, made)
-    return made
+async def _fingerprint_of(db: DatabaseReader, item: ItemIdentity) -> Fingerprint:
+    """An item from format 4 has none, so it is made, and stored if `db` can write."""
+    if not (stored := await library.fingerprint(db, item.id)):
+        raw = await asyncio.to_thread(json.loads, await library.body(db, item.version))
+        stored = (await asyncio.to_thread(fingerprint, item.kind, raw)).as_stored()
+        if isinstance(db, Database):
+            async with db.transaction() as tx:
+                await library.fill_fingerprint(tx, item.id, stored)
+    return Fingerprint.model_validate_json(stored)
 
 
-def _parsed(stored: dict[int, str]) -> dict[int, Fingerprint]:
-    return {key: Fingerprint.model_validate_json(text) for key, text in stored.items()}
+def _labels(found: RecognisedFile, creator: str, rivals: Iterable[Fingerprint]) -> list[str]:
+    """What may tell it from its namesakes: the end of a cut title, its creator, its file's name."""
+    labels = [found.title[MAX_NAME:]]
+    if all(folded(rival.creator) != folded(creator) for rival in rivals):
+        labels.append(creator)
+    return labels if folded(found.source) == folded(found.title) else [*labels, found.source]

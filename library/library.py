@@ -21,7 +21,7 @@ from ..tavern.lore.book import Lorebook
 from ..tavern.lore.reading import parse_lorebook
 from ..tavern.scripts import RegexScript, read_scripts
 
-__all__ = ["BUNDLED", "PRESETS", "ItemKind", "Library", "LibraryItem", "bundled_preset"]
+__all__ = ["BUNDLED", "PRESETS", "Library", "LibraryItem", "bundled_preset"]
 
 PRESETS = Path(__file__).parents[1] / "presets"
 BUNDLED = 0  # The id of the bundled preset, which is not in the database.
@@ -44,11 +44,9 @@ class Library:
         return await library.items(self._db, kind)
 
     async def raw(self, item: LibraryItem) -> Any:
-        is_bundled = item.id == BUNDLED
-        body = (
-            _bundled()[item.version] if is_bundled else await library.body(self._db, item.version)
-        )
-        return await asyncio.to_thread(json.loads, body)
+        if item.id == BUNDLED:
+            return json.loads(_bundled()[item.version])
+        return await asyncio.to_thread(json.loads, await library.body(self._db, item.version))
 
     async def preset(self, item: LibraryItem) -> CompiledPreset:
         return await self._parse(item, lambda raw: compile_preset(raw, item.name))

@@ -9,10 +9,10 @@ from pathlib import Path
 from zlib import crc32
 
 from ..errors import UserError
-from ..messages import Text
+from ..messages import Language, Text
 from ..tavern.files import check_size, read_json
 from ..unicode import folded
-from .fingerprints import likeness, of_texts
+from .fingerprints import Fingerprint, likeness, of_texts
 from .keeping import free_name
 from .library import PRESETS
 from .templates import PreprocessTemplate, parse_template
@@ -52,30 +52,24 @@ class TemplateFiles:
         """Keep a template. It replaces only its own earlier version, which stays as a `.bak`."""
         template, others = parse_template(raw, name), self.all()[0]
         assert isinstance(raw, Mapping)
-        names, title = set(map(folded, template.name.values())), folded(template.name["zh"])
+        names, title = _names(template), folded(template.name["zh"])
         stem = re.sub(r"\W+", "_", title)[:40] + f"-{crc32(title.encode()):08x}"
         shares = {  # One that was kept under a changed name is known by its file's.
             key: _likeness(other, template)
             for key, other in others.items()
-            if key.startswith(stem) or names & set(map(folded, other.name.values()))
+            if key.startswith(stem) or names & _names(other)
         }
         own = max(shares, key=shares.__getitem__) if any(shares.values()) else None
-        taken = [n for key, other in others.items() if key != own for n in other.name.values()]
-        labels = [template.creator, name * (folded(name) not in names)]
-        kept = {key: free_name(n, labels, taken) for key, n in template.name.items()}
-        if own and not names & set(map(folded, others[own].name.values())):
+        if own and not names & _names(others[own]):
             kept = dict(others[own].name)
+        else:
+            taken = [n for key, other in others.items() if key != own for n in _names(other)]
+            labels = [template.creator, "" if folded(name) in names else name]
+            kept = {lang: free_name(n, labels, taken) for lang, n in template.name.items()}
         keys = chain([stem], (f"{stem}-{n}" for n in count(2)))
         key = own or next(key for key in keys if key not in self._paths())
-        path = self._folder / f"{key}.json"
         named = {**raw, "name": kept["zh"] if kept["zh"] == kept["en"] else kept}
-        body = json.dumps(named, ensure_ascii=False, indent=2)
-        self._folder.mkdir(exist_ok=True)
-        fresh = path.with_suffix(".new")
-        fresh.write_text(body, "utf-8")
-        if path.exists():
-            path.replace(path.with_suffix(".bak"))
-        fresh.replace(path)
+        _write(self._folder / f"{key}.json", named)
         return replace(template, name=kept)
 
     def _paths(self) -> dict[str, Path]:
@@ -91,14 +85,26 @@ class TemplateFiles:
 def _likeness(old: PreprocessTemplate, new: PreprocessTemplate) -> float:
     """In the language that agrees best, since an owner edits only the one that they use."""
     # An export whose prompts were written anew still says what it is for in the same words.
-    is_export = old.description["zh"] and (old.description, old.creator) == (
-        new.description,
-        new.creator,
-    )
-    return bool(is_export) + max(
-        likeness(*(of_texts(t.creator, [[t.system[key], t.user[key]]]) for t in (old, new)))
-        for key in old.system
-    )
+    is_export = old.description == new.description and old.creator == new.creator
+    bonus = 1 if is_export and old.description["zh"] else 0
+    return bonus + max(likeness(_prompts(old, key), _prompts(new, key)) for key in old.system)
+
+
+def _prompts(template: PreprocessTemplate, language: Language) -> Fingerprint:
+    return of_texts(template.creator, [[template.system[language], template.user[language]]])
+
+
+def _names(template: PreprocessTemplate) -> set[str]:
+    return {folded(name) for name in template.name.values()}
+
+
+def _write(path: Path, raw: object) -> None:
+    path.parent.mkdir(exist_ok=True)
+    draft = path.with_suffix(".new")
+    draft.write_text(json.dumps(raw, ensure_ascii=False, indent=2), "utf-8")
+    if path.exists():
+        path.replace(path.with_suffix(".bak"))
+    draft.replace(path)
 
 
 def _read(path: Path) -> PreprocessTemplate:

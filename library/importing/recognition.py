@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any, Literal, TypeAlias
 
+from ...db.library import ItemKind
 from ...errors import UserError
 from ...messages import Text
 from ...preset_manager.compiled import CompiledPreset, compile_preset
@@ -18,7 +19,6 @@ from ...tavern.lore.reading import is_lorebook, parse_lorebook
 from ...tavern.preset import is_preset
 from ...tavern.scripts import RegexScript, read_scripts
 from ...unicode import whole_characters
-from ..library import ItemKind
 from ..templates import PreprocessTemplate, is_template, parse_template
 
 MAX_NAME = 60

@@ -25,9 +25,8 @@ def report_on(found: RecognisedFile) -> ImportReport:
             active = [entry for entry in entries if entry.enabled]
             constant = sum(entry.constant for entry in active)
             summary = Text("lore.summary", n=len(entries), on=len(active), constant=constant)
-            return ImportReport(
-                summary, [], unsupported(_contents(entries), more=_keyless(entries))
-            )
+            warnings = unsupported(_contents(entries), more=_keyless(entries))
+            return ImportReport(summary, [], warnings)
         case list() as scripts if found.kind == "regex":
             summary = Text("importing.scripts", n=len(scripts))
             return ImportReport(summary, [], unsupported(scripts=cast(list[RegexScript], scripts)))
