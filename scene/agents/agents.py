@@ -7,16 +7,25 @@ from typing import Any
 
 from ...assembler.assemble import assemble
 from ...assembler.blocks import AssemblyRules, Block, Message
-from ...assembler.budget import cost
+from ...assembler.budget import BLOCK_TOKENS, cost
 from ...assembler.contracts import AgentContract
 from ...assembler.sources import SourceVersion, as_blocks
+from ...assembler.tokens import estimate
+from ...db import usage
 from ...db.database import Database
+from ...db.faults import StorageError
+from ...log import logger
 from ...messages import Text
 from ...settings import Environment
-from ..ports import Completion, ModelPort
-from .calls import ModelCall, ModelCaller, ModelRoute
+from ..ports import Completion, Failure, ModelError, ModelPort
+from ..reply import without_thinking
+from .calls import ModelCall, ModelRoute, failure_notice
 from .prompts import AssembledPrompt, PromptBuilder
+from .scale import learnt_scale
+from .slots import CallSlots
 from .spending import Payer, SpendingLimits
+
+BACKGROUND_SHARE = 4  # Background calls have slots of their own, one for so many of the replies'.
 
 
 class Agents:
@@ -29,9 +38,14 @@ class Agents:
         self, db: Database, models: ModelPort, builder: PromptBuilder, env: Environment
     ) -> None:
         self._env = env
+        self._db = db
+        self._models = models
         self._builder = builder
         self._spending = SpendingLimits(db, env)
-        self._caller = ModelCaller(db, models, self._spending, env)
+        self._slots = CallSlots(lambda: env.settings.limits.calls_at_once)
+        self._background = CallSlots(
+            lambda: env.settings.limits.calls_at_once // BACKGROUND_SHARE or 1
+        )
         self._last_read: dict[str, AgentContract] = {}
 
     async def problems(self) -> list[Text]:
@@ -53,12 +67,12 @@ class Agents:
         origins: Mapping[str, SourceVersion] | None = None,
     ) -> AssembledPrompt:
         contract = await self._read(agent)
-        scale = await self._caller.scale(self._caller.routes(contract, model)[0])
+        scale = await learnt_scale(self._db, self._routes(contract, model)[0])
         return await asyncio.to_thread(
             self._builder.build,
             contract,
             blocks,
-            replace(rules, token_scale=scale),
+            replace(rules, token_scale=scale.applied),
             origins=origins or {},
             chat_id=chat_id,
             language=self._env.language,
@@ -87,12 +101,11 @@ class Agents:
         """Send what `prepare` built. Raises `UserError` with a notice if no model gives text."""
         contract = self._last_read.get(agent) or await self._read(agent)
         call = ModelCall(contract, messages, contract.params(params or {}), payer, background)
-        answer = await self._caller.complete(call, self._caller.routes(contract, model))
-        if not self._builder.hooks.reply:
-            return answer
-        return replace(
-            answer, text=await asyncio.to_thread(self._builder.read_reply, agent, answer.text)
-        )
+        answer = await self._complete(call, self._routes(contract, model))
+        if self._builder.hooks.reply:
+            text = await asyncio.to_thread(self._builder.read_reply, agent, answer.text)
+            return replace(answer, text=text)
+        return answer
 
     async def ask(
         self,
@@ -114,7 +127,7 @@ class Agents:
         prompt = assemble([Block("probe", "static", "user", "Reply with OK.")], self._side_rules())
         params = {"max_tokens": self._env.settings.prompt.reply_floor}
         call = ModelCall(contract, prompt.messages, params, payer, False)
-        return await self._caller.attempt(call, route)
+        return await self._attempt(call, route)
 
     def _side_rules(self) -> AssemblyRules:
         sizes = self._env.settings.prompt
@@ -122,5 +135,72 @@ class Agents:
         return AssemblyRules(sizes.context_tokens, reply, merge="same_role")
 
     async def _read(self, agent: str) -> AgentContract:
-        self._last_read[agent] = await asyncio.to_thread(self._builder.contracts.get, agent)
+        self._last_read[agent] = (await asyncio.to_thread(self._builder.contracts.in_force))[agent]
         return self._last_read[agent]
+
+    def _routes(self, contract: AgentContract, chosen: str) -> list[ModelRoute]:
+        """The first to try, then the fallback if there is another."""
+        models = self._env.settings.models
+        is_story = contract.model.task == "story"
+        task = models.story_task if is_story else models.side_task
+        first = chosen if chosen in models.choices else contract.model.primary
+        fallback = contract.model.fallback or (models.fallback if is_story else "") or first
+        return [ModelRoute(task, model) for model in dict.fromkeys((first, fallback))]
+
+    async def _complete(self, call: ModelCall, routes: Sequence[ModelRoute]) -> Completion:
+        failures: list[Failure] = []
+        async with (self._background if call.background else self._slots).hold(call.payer.chat_id):
+            for route in routes:
+                try:
+                    return await self._attempt(call, route)
+                except ModelError as error:
+                    agent, model = call.contract.agent, route.model or "its own"
+                    message = "The {} call failed ({}): task {}, model {}"
+                    logger.warning(message, agent, error.kind, route.task, model)
+                    failures.append(error.kind)
+                    if error.kind == "timeout":  # It may still be billed.
+                        break
+        raise failure_notice(call, routes[0], failures)
+
+    async def _attempt(self, call: ModelCall, route: ModelRoute) -> Completion:
+        models = self._env.settings.models
+        try:
+            answer = await self._models.generate(
+                call.messages,
+                task=route.task,
+                model=route.model,
+                params=call.params,
+                timeout=models.timeout_seconds if call.is_patient else models.side_timeout_seconds,
+            )
+        except (ModelError, asyncio.CancelledError) as error:
+            # A provider reads, and bills, a prompt whose answer was empty or never waited for.
+            billed = not isinstance(error, ModelError) or error.kind in ("timeout", "empty")
+            await self._record(call, route, Completion("", ""), billed=billed, failed=True)
+            raise
+        failed = not without_thinking(answer.text, call.prefill).strip()
+        cost = await self._record(call, route, answer, billed=True, failed=failed)
+        if failed:
+            raise ModelError("empty")
+        return cost
+
+    async def _record(
+        self, call: ModelCall, route: ModelRoute, answer: Completion, *, billed: bool, failed: bool
+    ) -> Completion:
+        """Returns the answer, with estimates for what the provider did not report."""
+        estimated = sum(estimate(message["content"]) + BLOCK_TOKENS for message in call.messages)
+        cost = replace(
+            answer,
+            model=answer.model or route.model or route.task,
+            prompt_tokens=answer.prompt_tokens or (estimated if billed else 0),
+            completion_tokens=answer.completion_tokens or estimate(answer.text),
+        )
+        agent = call.contract.agent
+        try:
+            async with self._db.transaction() as tx:
+                await self._spending.charge(tx, call.payer, agent, cost, failed=failed)
+                before = await learnt_scale(tx, route)
+                if (scale := before.after(estimated, answer.prompt_tokens)) != before:
+                    await usage.set_scale(tx, route.task, route.model, scale.ratio, scale.applied)
+        except StorageError as error:
+            logger.warning("A call's usage was not recorded: {}", error)
+        return cost

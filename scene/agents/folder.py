@@ -1,6 +1,7 @@
 """Contracts on disk: the bundled ones, and an owner's overrides, read again when they change."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
@@ -39,7 +40,7 @@ class ContractFiles:
         self._lock = Lock()
         self._seen: object = None
         self._in_force: dict[str, AgentContract] = {}
-        self._problems: list[Text] = []
+        self.problems: list[Text] = []
 
     def register(self, contract: AgentContract) -> None:
         self._check(contract)
@@ -47,34 +48,18 @@ class ContractFiles:
             self._bundled[contract.agent] = contract
             self._seen = None
 
-    def get(self, agent: str) -> AgentContract:
-        self._refresh()
-        return self._in_force[agent]
-
-    def problems(self) -> list[Text]:
-        self._refresh()
-        return self._problems
-
-    def in_force(self) -> list[AgentContract]:
-        self._refresh()
-        return list(self._in_force.values())
-
-    def _refresh(self) -> None:
+    def in_force(self) -> dict[str, AgentContract]:
+        """By agent. Afterwards `problems` names the overrides that were refused."""
         with self._lock:
-            files = self._files()
+            files = {}
+            for path in sorted((self._data_dir / "contracts").glob("[!.~]*")):
+                with suppress(OSError):  # An editor may be replacing it just now.
+                    status = path.stat()
+                    files[path] = status.st_mtime_ns, status.st_size
             if (seen := (files, set(self._adapters))) != self._seen:
                 self._load(files)
                 self._seen = seen
-
-    def _files(self) -> dict[Path, tuple[int, int]]:
-        files = {}
-        for path in sorted((self._data_dir / "contracts").glob("[!.~]*")):
-            try:
-                status = path.stat()
-            except OSError:  # An editor is replacing it just now.
-                continue
-            files[path] = status.st_mtime_ns, status.st_size
-        return files
+            return self._in_force
 
     def _load(self, paths: Collection[Path]) -> None:
         in_force = dict(self._bundled)
@@ -94,7 +79,7 @@ class ContractFiles:
                 problems.append(Text("contract.refused", file=files[0].name, reason=error.text))
         for problem in problems:
             logger.warning("{}", problem.render("en"))
-        self._in_force, self._problems = in_force, problems
+        self._in_force, self.problems = in_force, problems
 
     def _override(self, agent: str, files: list[Path]) -> AgentContract:
         if len(files) > 1:

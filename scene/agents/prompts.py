@@ -95,8 +95,9 @@ class PromptBuilder:
 
     def problems(self, language: Language) -> list[Text]:
         """Refused overrides, and files that a contract in force names but cannot read."""
-        problems = list(self.contracts.problems())
-        for contract in self.contracts.in_force():
+        contracts = self.contracts.in_force()
+        problems = list(self.contracts.problems)
+        for contract in contracts.values():
             for name, source in contract.sources.items():
                 if source.adapter == "file":
                     try:

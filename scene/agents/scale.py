@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from math import ceil
 
+from ...db import usage
+from ...db.database import DatabaseReader
+from .calls import ModelRoute
+
 MIN_SAMPLE_TOKENS = 500  # In less, a provider's own framing outweighs the text.
 # Outside this, a report is not a count of the whole prompt: some leave out the cached part.
 PLAUSIBLE = (0.4, 3.0)
@@ -30,3 +34,7 @@ class TokenScale:
         if self.applied - 2 * STEP < ratio <= self.applied + STEP / 5:
             return TokenScale(ratio, self.applied)
         return TokenScale(ratio, round(ceil(ratio / STEP) * STEP, 2))
+
+
+async def learnt_scale(db: DatabaseReader, route: ModelRoute) -> TokenScale:
+    return TokenScale(*await usage.scale(db, route.task, route.model) or ())
