@@ -14,6 +14,14 @@ class StoredTrace:
 
 
 @dataclass(frozen=True)
+class PackedTrace:
+    """A trace that is compressed and ready for its turn's transaction."""
+
+    body: bytes
+    rebased: StoredTrace | None  # The trace that was newest, compressed against this one.
+
+
+@dataclass(frozen=True)
 class TracedTurn:
     """A turn that still has its trace, for a list to choose from."""
 
@@ -29,28 +37,20 @@ async def newest(db: DatabaseReader, scene_id: int) -> StoredTrace | None:
     return StoredTrace(*row) if row else None
 
 
-async def add(
-    tx: Transaction, scene_id: int, link: StoredTrace, rebased: StoredTrace | None
-) -> None:
-    """`rebased` is the trace that was newest, compressed against this one."""
-    if rebased:
-        await tx.execute(
-            "UPDATE trace SET base_id = ?, body = ? WHERE turn_id = ? AND base_id IS NULL",
-            (link.turn_id, rebased.body, rebased.turn_id),
-        )
-    await tx.execute(
-        "INSERT INTO trace VALUES (?, ?, NULL, ?)", (link.turn_id, scene_id, link.body)
-    )
+async def add(tx: Transaction, scene_id: int, turn_id: int, new: PackedTrace) -> None:
+    if new.rebased:
+        sql = "UPDATE trace SET base_id = ?, body = ? WHERE turn_id = ? AND base_id IS NULL"
+        await tx.execute(sql, (turn_id, new.rebased.body, new.rebased.turn_id))
+    await tx.execute("INSERT INTO trace VALUES (?, ?, NULL, ?)", (turn_id, scene_id, new.body))
 
 
-async def prune(tx: Transaction, turn_id: int, keep: int) -> None:
-    """Leave the newest `keep` traces of this turn's scene."""
+async def prune(tx: Transaction, scene_id: int, keep: int) -> None:
+    """Leave the scene's newest `keep` traces."""
     await tx.execute(
-        """WITH this (scene_id) AS (SELECT scene_id FROM turn WHERE id = ?)
-           DELETE FROM trace WHERE scene_id = (SELECT * FROM this) AND turn_id <= (
-               SELECT turn_id FROM trace WHERE scene_id = (SELECT * FROM this)
-               ORDER BY turn_id DESC LIMIT 1 OFFSET ?)""",
-        (turn_id, keep),
+        """DELETE FROM trace WHERE scene_id = :scene AND turn_id <= (
+               SELECT turn_id FROM trace WHERE scene_id = :scene
+               ORDER BY turn_id DESC LIMIT 1 OFFSET :keep)""",
+        {"scene": scene_id, "keep": keep},
     )
 
 

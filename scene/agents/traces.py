@@ -12,7 +12,8 @@ from zstandard import ZstdError
 from ...assembler.assemble import assemble
 from ...assembler.blocks import AssemblyRules, Block, Form, Message, Reason
 from ...db import deltas, traces
-from ...db.database import DatabaseReader, Transaction
+from ...db.database import DatabaseReader
+from ...db.traces import PackedTrace
 from ...errors import UserError
 from ...log import logger
 from .prompts import AssembledPrompt
@@ -70,15 +71,6 @@ class PromptTrace:
         return self.payload if self.unhooked else messages
 
 
-@dataclass(frozen=True)
-class PackedTrace:
-    """A trace that is compressed and ready for its turn's transaction."""
-
-    scene_id: int
-    body: bytes
-    rebased: traces.StoredTrace | None
-
-
 async def pack_trace(
     db: DatabaseReader, scene_id: int, prompt: AssembledPrompt, details: Mapping[str, Any]
 ) -> PackedTrace | None:
@@ -88,18 +80,10 @@ async def pack_trace(
     """
     newest = await traces.newest(db, scene_id)
     try:
-        return await asyncio.to_thread(_pack, scene_id, prompt, details, newest)
+        return await asyncio.to_thread(_pack, prompt, details, newest)
     except ValueError:
         logger.exception("A trace could not be written; the turn goes on without it")
         return None
-
-
-async def store_trace(tx: Transaction, packed: PackedTrace | None, turn_id: int, keep: int) -> None:
-    if packed:
-        await traces.add(
-            tx, packed.scene_id, traces.StoredTrace(turn_id, packed.body), packed.rebased
-        )
-    await traces.prune(tx, turn_id, keep)
 
 
 async def load_trace(db: DatabaseReader, turn_id: int) -> PromptTrace:
@@ -112,10 +96,7 @@ async def load_trace(db: DatabaseReader, turn_id: int) -> PromptTrace:
 
 
 def _pack(
-    scene_id: int,
-    prompt: AssembledPrompt,
-    details: Mapping[str, Any],
-    newest: traces.StoredTrace | None,
+    prompt: AssembledPrompt, details: Mapping[str, Any], newest: traces.StoredTrace | None
 ) -> PackedTrace:
     data = _encode(prompt, details)
     rebased = None
@@ -125,7 +106,7 @@ def _pack(
             rebased = traces.StoredTrace(newest.turn_id, delta)
         except ZstdError:
             logger.warning("The trace of turn {} is damaged", newest.turn_id)
-    return PackedTrace(scene_id, deltas.compress(data), rebased)
+    return PackedTrace(deltas.compress(data), rebased)
 
 
 def _unpack(chain: Sequence[bytes]) -> PromptTrace:

@@ -3,12 +3,12 @@
 import asyncio
 from dataclasses import dataclass, replace
 
-from ...db import posts, tool_uses, turns
+from ...db import posts, tool_uses, traces, turns
 from ...db.database import DatabaseReader
 from ...errors import UserError
 from ...messages import Text
 from ...settings import Environment
-from ..agents.traces import pack_trace, store_trace
+from ..agents.traces import pack_trace
 from ..outbox import Outbox
 from ..story.opening import SceneOpener
 from ..story.scenes import Scene
@@ -58,7 +58,9 @@ class TurnCommitter:
                     await turns.set_preprocessed(tx, turn.move_id, turn.preprocessed)
                     await posts.close(tx, scene.id, job.posts, "played", turn.move_id)
                     await tool_uses.clear(tx, scene.id)
-                    await store_trace(tx, trace, turn.id, keep)
+                    if trace:
+                        await traces.add(tx, scene.id, turn.id, trace)
+                    await traces.prune(tx, scene.id, keep)
             self.outbox.say(opened.scene.chat, text if is_in_place else Text("scene.restored"))
         for problem in (*plan.assets.problems, *reader.problems):
             self.outbox.say_once(scene.chat, problem, cause=str(problem), seconds=DAY_SECONDS)
