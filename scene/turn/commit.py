@@ -11,11 +11,10 @@ from ...settings import Environment
 from ..agents.traces import pack_trace
 from ..outbox import Outbox
 from ..story.opening import SceneOpener
-from ..story.scenes import Scene
 from ..story.text import StoryTextReader
 from ..story.turns import Turn, append_turn
 from .narrate import Narration
-from .plan import TurnJob, TurnPlan
+from .plan import TurnPlan
 from .prompt import StoryRequest
 from .render import render_turn
 
@@ -31,11 +30,10 @@ class TurnCommitter:
     outbox: Outbox
     env: Environment
 
-    async def commit(
-        self, scene: Scene, job: TurnJob, plan: TurnPlan, request: StoryRequest, told: Narration
-    ) -> None:
+    async def commit(self, plan: TurnPlan, request: StoryRequest, told: Narration) -> None:
+        scene, job = plan.scene, plan.job
         reader = StoryTextReader(plan.assets.setup, request.draft.after, request.draft.problems)
-        turn = self._before_text(scene, plan, request, told)
+        turn = self._before_text(plan, request, told)
         turn = await asyncio.to_thread(reader.read, turn, told.story, "model", told.trailers)
         if turn.shown == plan.turn.shown:
             raise UserError("scene.no_story")
@@ -65,9 +63,7 @@ class TurnCommitter:
         for problem in (*plan.assets.problems, *reader.problems):
             self.outbox.say_once(scene.chat, problem, cause=str(problem), seconds=DAY_SECONDS)
 
-    def _before_text(
-        self, scene: Scene, plan: TurnPlan, request: StoryRequest, told: Narration
-    ) -> Turn:
+    def _before_text(self, plan: TurnPlan, request: StoryRequest, told: Narration) -> Turn:
         turn, before, draft = plan.turn, plan.before, request.draft
         snapshot = replace(
             turn.snapshot,
@@ -78,7 +74,7 @@ class TurnCommitter:
             story_variables=before.snapshot.story_variables,
             timers=draft.timers,
             seed=plan.assets.setup.seed,
-            cards=scene.choices.cards,
+            cards=plan.scene.choices.cards,
             rolls=(*turn.snapshot.rolls, *told.rolls),
             outside_tools=(*turn.snapshot.outside_tools, *told.outside_tools),
             model=told.model,

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from random import SystemRandom
 
 from ...assembler.blocks import Message
 from ...assembler.budget import cost
@@ -22,9 +21,10 @@ from ..story.changes import state_after
 from ..story.opening import SceneOpener
 from ..story.scenes import Scene
 from ..story.state import StoryState, as_json
-from .prompt import NarratorInput, StoryRequest
+from .plan import TurnPlan
+from .prompt import StoryRequest
 from .protocol import current, protocol
-from .tools import TurnTools
+from .tools import TURN_TIMEOUTS, TurnTools
 
 RESULTS_FRAME_TOKENS = 300  # The JSON and the instruction around a round's results.
 
@@ -49,19 +49,13 @@ class Narrator:
     opener: SceneOpener
     env: Environment
 
-    async def narrate(
-        self,
-        scene: Scene,
-        request: StoryRequest,
-        payer: Payer,
-        state: StoryState,
-        ask: NarratorInput,
-    ) -> Narration:
+    async def narrate(self, plan: TurnPlan, request: StoryRequest) -> Narration:
         """Raises `UserError` if there is no story."""
         limits, language = self.env.settings.tools, self.env.language
-        prompt, mode, move = request.prompt, request.mode, ask.words
+        scene, payer, move = plan.scene, plan.job.payer, plan.ask.words
+        prompt, mode = request.prompt, request.mode
         note_use = partial(self._note_use, scene)
-        tools = TurnTools(self.tools, limits.call_seconds, SystemRandom(), language, note_use)
+        tools = TurnTools(self.tools, language, note_use, TURN_TIMEOUTS * limits.call_seconds)
         parts: list[str] = []
         trailers: list[Trailer] = []
         exchange: list[Message] = []  # What the model asked of the tools, and their results.
@@ -86,7 +80,8 @@ class Narrator:
                 break
             trailer = split.trailer
             if mode == "planner":
-                trailer = await self._plan(payer, state_after(state, trailers), move, split.story)
+                state = state_after(plan.before.state, trailers)
+                trailer = await self._ask_planner(payer, state, move, split.story)
             trailers.append(trailer)
             if not (trailer.tools and rounds_left):
                 break
@@ -105,7 +100,7 @@ class Narrator:
         async with self.opener.open(scene) as opened, opened.transaction() as tx:
             await tool_uses.add(tx, scene.id, tool)
 
-    async def _plan(self, payer: Payer, state: StoryState, move: str, story: str) -> Trailer:
+    async def _ask_planner(self, payer: Payer, state: StoryState, move: str, story: str) -> Trailer:
         language = self.env.language
         inputs = {
             "protocol": protocol(await self.tools.available(), language),

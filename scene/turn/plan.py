@@ -12,8 +12,7 @@ from ..story.players import words_of
 from ..story.scenes import Scene
 from ..story.turns import Turn, last_turn, parent_of, turn_by_id
 from .day_plan import DayPlanner
-from .preprocess import Preprocessor
-from .prompt import NarratorInput
+from .preprocess import PreprocessedMove, Preprocessor
 
 
 @dataclass(frozen=True)
@@ -27,9 +26,22 @@ class TurnJob:
 
 
 @dataclass(frozen=True)
+class NarratorInput:
+    """What the narrator is to answer."""
+
+    words: str
+    are_stored: bool = False  # They have been through the preset's scripts, or are our own.
+    query: str = ""  # What to recall by, if not the words.
+    notes: Sequence[Text] = ()  # For this call only.
+    move: PreprocessedMove | None = None  # What made the words, if a template did.
+
+
+@dataclass(frozen=True)
 class TurnPlan:
     """All that is settled about a turn before its prompt is built."""
 
+    scene: Scene
+    job: TurnJob
     head_id: int  # Where the story ends now.
     before: Turn  # The turn whose state and history the new one starts from.
     turn: Turn  # The new one, as far as it is known before the call.
@@ -58,21 +70,19 @@ class TurnPlanner:
         before, turn = await self._place(head, job)
         words, setup = words_of(job.posts, named=scene.is_shared) or turn.input, assets.setup
         go_on = Text("narrator.go_on").render(setup.language)
+        source = job.posts or turn
         if turn.revises_id:
             ask = NarratorInput(go_on, are_stored=True)
-        elif move := await self.preprocessor.run(
-            scene, job.payer, job.posts or turn, before, setup
-        ):
+        elif move := await self.preprocessor.run(scene, job.payer, source, before, setup):
             turn = replace(turn, input=words, preprocessed=move.model_dump_json())
-            ask = NarratorInput(
-                move.apply(words), query=f"{move.query}\n{words}".strip(), move=move
-            )
+            query = f"{move.query}\n{words}".strip()
+            ask = NarratorInput(move.apply(words), query=query, move=move)
         else:
             are_stored = not (job.posts or turn.preprocessed)
             ask = NarratorInput(words or turn.cue or go_on, are_stored)
         notes = await self.day_planner.notes(scene, assets, before, job.payer)
         notes += [Text("narrator.hint", hint=job.hint)] if job.hint else []
-        return TurnPlan(head.id, before, turn, assets, replace(ask, notes=notes))
+        return TurnPlan(scene, job, head.id, before, turn, assets, replace(ask, notes=notes))
 
     async def _place(self, head: Turn, job: TurnJob) -> tuple[Turn, Turn]:
         """The turn to start from, and the new one with its place in the tree."""

@@ -13,7 +13,6 @@ from ...assembler.blocks import Block
 from ...assembler.sources import SourceVersion
 from ...db.database import DatabaseReader
 from ...errors import UserError
-from ...library.library import LibraryItem
 from ...log import logger
 from ...messages import Language, Text
 from ...preset_manager.draft import PromptDraft, draft_prompt
@@ -30,24 +29,12 @@ from ..story.assets import SceneAssets
 from ..story.scenes import Scene
 from ..story.state import StateMode
 from ..story.text import for_another_preset
-from ..story.turns import Turn
-from .preprocess import PreprocessedMove
+from .plan import TurnPlan
 from .protocol import passing_blocks, standing_blocks
 from .window import HistoryWindow, widened, window_after
 
 MIN_STORY_TOKENS = 1500  # What a preset's own context must leave for lore, history and the input.
 RECALL_LAG = 2  # Turns. A window that slides is not worth a second build each turn.
-
-
-@dataclass(frozen=True)
-class NarratorInput:
-    """What the narrator is to answer."""
-
-    words: str
-    are_stored: bool = False  # They have been through the preset's scripts, or are our own.
-    query: str = ""  # What to recall by, if not the words.
-    notes: Sequence[Text] = ()  # For this call only.
-    move: PreprocessedMove | None = None  # What made the words, if a template did.
 
 
 @dataclass(frozen=True)
@@ -72,9 +59,8 @@ class StoryPrompter:
     tools: ToolPort
     env: Environment
 
-    async def prepare(
-        self, scene: Scene, assets: SceneAssets, before: Turn, ask: NarratorInput
-    ) -> StoryRequest:
+    async def prepare(self, plan: TurnPlan) -> StoryRequest:
+        scene, assets, before, ask = plan.scene, plan.assets, plan.before, plan.ask
         settings, language = self.env.settings.prompt, self.env.language
         same_preset = before.snapshot.digest == assets.digest
         window = await window_after(self.db, scene.id, before, same_preset=same_preset)
@@ -170,18 +156,15 @@ def _sizes(owner: PromptSettings, assets: SceneAssets) -> list[tuple[int, int]]:
     """The context and reply sizes to try: the preset's context if smaller, then the owner's."""
     preset = assets.setup.preset.preset.params
     reply = min(max(preset.max_tokens or 0, owner.reply_floor), owner.reply_cap)
-    own = [size for size in [preset.max_context or 0] if reply < size < owner.context_tokens]
-    return [(size, reply) for size in own] + [
-        (owner.context_tokens, min(reply, owner.context_tokens // 2))
-    ]
+    owners = (owner.context_tokens, min(reply, owner.context_tokens // 2))
+    own = preset.max_context or 0
+    return [(own, reply), owners] if reply < own < owner.context_tokens else [owners]
 
 
-def _capped(
-    settings: PromptSettings, params: Mapping[str, float], reply_tokens: int
-) -> dict[str, Any]:
-    capped = {**params, "max_tokens": reply_tokens}
+def _capped(owner: PromptSettings, params: Mapping[str, float], max_tokens: int) -> dict[str, Any]:
+    capped = {**params, "max_tokens": max_tokens}
     if "temperature" in capped:
-        capped["temperature"] = min(max(capped["temperature"], 0), settings.temperature_cap)
+        capped["temperature"] = min(max(capped["temperature"], 0), owner.temperature_cap)
     return capped
 
 
@@ -200,11 +183,7 @@ def _notes(name: str, notes: Sequence[Text], language: Language) -> list[Block]:
 
 
 def _origins(assets: SceneAssets) -> dict[str, SourceVersion]:
-    files: dict[str, list[LibraryItem]] = {
-        "preset": [assets.preset],
-        "card": assets.cards,
-        "lore": assets.lorebooks,
-    }
+    files = {"preset": [assets.preset], "card": assets.cards, "lore": assets.lorebooks}
     return {
         source: SourceVersion(
             datetime.fromtimestamp(max(item.imported_at for item in items), UTC).isoformat(),

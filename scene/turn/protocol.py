@@ -28,9 +28,8 @@ def passing_blocks(
         return []
     # The history holds no trailers, so without a reminder a model soon stops writing them.
     note = Text(f"protocol.note_{mode}").render(language)
-    return [
-        Block("state.current", "state", "user", f"{current(state, now)}\n{note}", required=True)
-    ]
+    content = f"{current(state, now)}\n{note}"
+    return [Block("state.current", "state", "user", content, required=True)]
 
 
 def protocol(tools: Sequence[Tool], language: Language) -> str:

@@ -25,7 +25,7 @@ class TurnRunner:
     async def run_turn(self, scene: Scene, job: TurnJob) -> None:
         await self.agents.admit(job.payer)
         plan = await self.planner.plan(scene, job)
-        request = await self.prompter.prepare(scene, plan.assets, plan.before, plan.ask)
-        told = await self.narrator.narrate(scene, request, job.payer, plan.before.state, plan.ask)
-        await self.committer.commit(scene, job, plan, request, told)
+        request = await self.prompter.prepare(plan)
+        told = await self.narrator.narrate(plan, request)
+        await self.committer.commit(plan, request, told)
         self.memory.catch_up(scene.id, job.payer)
