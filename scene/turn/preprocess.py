@@ -3,11 +3,10 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from time import perf_counter
 from zlib import crc32
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from ...assembler.tokens import estimate
 from ...db import posts
@@ -40,8 +39,6 @@ PART_TOKENS = 2000  # For each of the history, the lore and the character.
 
 class PreprocessedMove(BaseModel):
     """What a template made of a move. It is stored, so that a retry does not pay again."""
-
-    model_config = ConfigDict(frozen=True)
 
     template: str
     asked: int = 0  # A checksum of the template, the words and their place in the story.
@@ -85,19 +82,22 @@ class Preprocessor:
         if not (words and scene.choices.template and (by_hand or scene.choices.auto_preprocess)):
             return None
         started, language = perf_counter(), self.env.language
-        name, asked, output, query, replaces = scene.choices.template, 0, "", "", False
+        result = PreprocessedMove(template=scene.choices.template)
         try:
-            template = await asyncio.to_thread(self.templates.get, name)
-            name, asked = (
-                template.name[language],
-                crc32(repr((template, words, before.id)).encode()),
-            )
-            if kept and (earlier := PreprocessedMove.model_validate_json(kept)).asked == asked:
-                return earlier
-            output, query = read_answer(
-                await self._ask(scene, payer, template, words, before, setup)
-            )
-            replaces = not query and not template.asks_for_query(language)
+            template = await asyncio.to_thread(self.templates.get, scene.choices.template)
+            result.template = template.name[language]
+            result.asked = crc32(repr((template, words, before.id)).encode())
+            if kept and (old := PreprocessedMove.model_validate_json(kept)).asked == result.asked:
+                return old
+            # The wait for a free slot counts too: a player is waiting for the story behind this.
+            async with asyncio.timeout(self.env.settings.models.side_timeout_seconds):
+                first = before.depth + 1 - HISTORY_TURNS
+                history = [line for _, line in await history_of(self.db, scene.id, first, before)]
+                inputs = await asyncio.to_thread(_filled, template, words, history, setup, self.env)
+                answer = await self.agents.ask("preprocessor", inputs, payer)
+            output, result.query = read_answer(answer.text)
+            result.output = escape_markers(output)
+            result.replaces = not result.query and not template.asks_for_query(language)
             error = None if output else Text("pre.no_output")
         except TimeoutError:
             error = Text("pre.timeout")
@@ -107,41 +107,13 @@ class Preprocessor:
             logger.exception("Preprocessing failed")
             error = Text("pre.failed")
         if error:
-            logger.warning(
-                "Scene {} goes on without preprocessing: {}", scene.id, error.render("en")
-            )
-        result = PreprocessedMove(
-            template=name,
-            asked=asked,
-            output=escape_markers(output),
-            query=query,
-            replaces=replaces,
-            ms=round((perf_counter() - started) * 1000),
-            error=error.render(language) if error else "",
-        )
+            result.error, reason = error.render(language), error.render("en")
+            logger.warning("Scene {} goes on without preprocessing: {}", scene.id, reason)
+        result.ms = round((perf_counter() - started) * 1000)
         if not isinstance(move, Turn):  # It waits with the posts, in case the turn fails.
             async with self.opener.open(scene) as opened, opened.transaction() as tx:
                 await posts.set_preprocessed(tx, scene.id, move[-1], result.model_dump_json())
         return result
-
-    async def _ask(
-        self,
-        scene: Scene,
-        payer: Payer,
-        template: PreprocessTemplate,
-        words: str,
-        before: Turn,
-        setup: PromptSetup,
-    ) -> str:
-        settings = self.env.settings
-        # The wait for a free slot counts too: a player is waiting for the story behind this.
-        async with asyncio.timeout(settings.models.side_timeout_seconds):
-            recent = await history_of(self.db, scene.id, before.depth + 1 - HISTORY_TURNS, before)
-            history, context = [line for _, line in recent], settings.prompt.context_tokens
-            inputs = await asyncio.to_thread(
-                _filled, template, words, history, setup, self.env.now(), context
-            )
-            return (await self.agents.ask("preprocessor", inputs, payer)).text
 
 
 def _filled(
@@ -149,9 +121,9 @@ def _filled(
     words: str,
     history: Sequence[HistoryLine],
     setup: PromptSetup,
-    now: datetime,
-    context_tokens: int,
+    env: Environment,
 ) -> dict[str, str]:
+    now, context_tokens = env.now(), env.settings.prompt.context_tokens
     language, card, chance = setup.language, setup.card, Chance.seeded(words)
     room = min(PART_TOKENS, context_tokens // 12)
 
@@ -167,9 +139,8 @@ def _filled(
     if setup.lorebooks or card.book:
         moment = TurnInputs(words, now, chance, context_tokens, 0, history=recent)
         lore = draft_prompt(setup, moment).lore_text
-    character = expanded(
-        "\n".join(filter(None, (card.description, card.personality, card.scenario)))
-    )
+    parts = filter(None, (card.description, card.personality, card.scenario))
+    character = expanded("\n".join(parts))
     values = {
         "userInput": words,
         "chatHistory": chat[-_length(chat, room) :],
