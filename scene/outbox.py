@@ -4,7 +4,7 @@ import asyncio
 import re
 import time
 from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import unescape
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -52,19 +52,17 @@ def notice_of(error: Exception) -> Text:
     return Text("scene.unexpected")
 
 
+@dataclass
 class Outbox:
     """Sends every answer and reply, each chat's in order."""
 
-    def __init__(
-        self, env: Environment, host: ChatPort, background: BackgroundTasks, exports: Path
-    ) -> None:
-        self._env = env
-        self._host = host
-        self._background = background
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._quiet_until: dict[tuple[str, str], float] = {}
-        self.exports = exports
-        self.tasks = BackgroundTasks()
+    env: Environment
+    host: ChatPort
+    background: BackgroundTasks
+    exports: Path
+    tasks: BackgroundTasks = field(default_factory=BackgroundTasks)  # Those that send.
+    _locks: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _quiet_until: dict[tuple[str, str], float] = field(default_factory=dict)
 
     def say(self, chat: Chat, answer: Answer) -> None:
         """Returns at once. Cancelling the caller does not cut the sending short."""
@@ -96,42 +94,40 @@ class Outbox:
             except Exception as error:
                 self.say(chat, notice_of(error))
 
-        self._background.start(answer())
+        self.background.start(answer())
 
     async def hand_over(self, chat: Chat, file: ChatFile) -> Text:
         """Send a file to the chat, or where that cannot be done leave it in the data folder."""
         name = "scene-" + re.sub(r"[^\w.-]+", "_", file.name)[-60:]
-        async with self._turn_of(chat):
-            if await self._host.send_file(chat, ChatFile(name, file.data)):
+        async with self._lock_of(chat):
+            if await self.host.send_file(chat, ChatFile(name, file.data)):
                 return Text("command.file_sent", name=name)
         self.exports.mkdir(exist_ok=True)
         await asyncio.to_thread((self.exports / name).write_bytes, file.data)
-        if self._host.reads_any_path:
+        if self.host.reads_any_path:
             return Text("command.file_at", path=self.exports / name)
         return Text("command.file_left", name=name)
 
-    def _turn_of(self, chat: Chat) -> asyncio.Lock:
-        return self._turns.setdefault(chat.id, asyncio.Lock())
+    def _lock_of(self, chat: Chat) -> asyncio.Lock:
+        return self._locks.setdefault(chat.id, asyncio.Lock())
 
     async def _send(self, chat: Chat, answer: Answer) -> None:
-        async with self._turn_of(chat):
-            if self._env.settings.play.pictures and await self._send_picture(chat, answer):
+        async with self._lock_of(chat):
+            if self.env.settings.play.pictures and await self._send_picture(chat, answer):
                 return
-            text = without_pings(written(answer, self._env.language))
-            text = _masked(text, await self._host.banned_spans(text))
+            text = without_pings(written(answer, self.env.language))
+            text = _masked(text, await self.host.banned_spans(text))
             if not await self._send_text(chat, text):
                 logger.error("A message to {} was not sent; if long, lower message_chars", chat.id)
-                await self._host.send_text(
-                    chat, written(Text("scene.send_failed"), self._env.language)
-                )
+                await self.host.send_text(chat, Text("scene.send_failed").render(self.env.language))
 
     async def _send_text(self, chat: Chat, text: str) -> bool:
-        play = self._env.settings.play
+        play = self.env.settings.play
         parts = split_message(text, play.message_chars)
-        if len(parts) > play.forward_after and await self._host.send_forward(chat, parts):
+        if len(parts) > play.forward_after and await self.host.send_forward(chat, parts):
             return True
         for part in parts:
-            if not await self._host.send_text(chat, part):
+            if not await self.host.send_text(chat, part):
                 return False
         return True
 
@@ -139,13 +135,13 @@ class Outbox:
         if isinstance(answer, PictureAnswer):
             html = answer.html
         elif isinstance(answer, list):
-            html = list_sheet(answer, self._env.language)
+            html = list_sheet(answer, self.env.language)
         else:
             return False
         words = html and unescape(await asyncio.to_thread(nh3.clean, html, tags=set()))
-        if not html or await self._host.banned_spans(words):
+        if not html or await self.host.banned_spans(words):
             return False
-        return await self._host.send_picture(chat, html)
+        return await self.host.send_picture(chat, html)
 
 
 def _masked(text: str, spans: list[tuple[int, int]]) -> str:

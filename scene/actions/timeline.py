@@ -12,7 +12,7 @@ from ..story.assets import AssetLoader
 from ..story.changes import with_variable
 from ..story.opening import OpenScene
 from ..story.state import StoryState
-from ..story.text import reader_between_turns
+from ..story.text import TextOrigin, reader_between_turns
 from ..story.timeline import keep_place
 from ..story.turns import Turn, append_turn, end_story_at, last_turn, turn_by_id
 from ..turn.plan import TurnJob, job_for
@@ -125,9 +125,8 @@ class TimelineActions:
             raise UserError("scene.too_long", limit=limit)
         setup = (await self.assets.load(actor.scene, head.snapshot.seed)).setup
         read = reader_between_turns(setup, actor.env.now()).read
-        turn = await asyncio.to_thread(
-            read, head.revised(), text, "rewording" if old_words else "edit"
-        )
+        origin: TextOrigin = "rewording" if old_words else "edit"
+        turn = await asyncio.to_thread(read, head.revised(), text, origin)
         if not turn.shown:
             raise UserError("timeline.edit_what")
         async with opened.transaction() as tx:

@@ -62,12 +62,9 @@ class StoryMemory:
         self, scene: Scene, query: str, before_depth: int = ANY_DEPTH, *, strict: bool = True
     ) -> list[Passage]:
         vectors = self._vectors if self._env.settings.memory.vectors else None
-        db = self._db
         # As a search word, a speaker's label would match everything that the player ever said.
         speakers, text = split_labels(query) if scene.is_shared and strict else ([], query)
-        return await search(
-            db, vectors, scene.id, text, before_depth, speakers=speakers, strict=strict
-        )
+        return await search(self._db, vectors, scene.id, text, before_depth, speakers, strict)
 
     def catch_up(self, scene_id: int, payer: Payer) -> None:
         """Index, summarise and embed what is new, in the background."""

@@ -27,9 +27,8 @@ async def search(
     scene_id: int,
     text: str,
     before_depth: int,
-    *,
-    speakers: Sequence[str] = (),
-    strict: bool = True,
+    speakers: Sequence[str],
+    strict: bool,
 ) -> list[Passage]:
     """Best first. Unless `strict`, even a match on common words alone is given."""
     if len(text) > MAX_QUERY_CHARS:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import accumulate
 
 from ...assembler.blocks import Block
@@ -26,23 +27,22 @@ MAX_SUMMARY_CHARS = 2000
 MAX_REFUSALS = 5  # Then a batch is passed over: the model may never accept it.
 
 
+@dataclass
 class Summariser:
     """Has the model summarise each batch of turns that has left the context."""
 
-    def __init__(self, db: Database, agents: Agents, env: Environment) -> None:
-        self._db = db
-        self._agents = agents
-        self._env = env
-        self._backoffs: dict[int, Backoff] = {}  # Only of scenes whose last call failed.
-        self._refusals: Counter[int] = Counter()
+    db: Database
+    agents: Agents
+    env: Environment
+    _backoffs: dict[int, Backoff] = field(default_factory=dict)  # Of scenes whose last call failed.
+    _refusals: Counter[int] = field(default_factory=Counter)
 
     async def run(self, scene_id: int, payer: Payer) -> None:
-        db = self._db
         for _ in range(BATCHES_A_TURN):
-            backoff = self._backoffs.get(scene_id) or Backoff(self._env.now)
+            backoff = self._backoffs.get(scene_id) or Backoff(self.env.now)
             if backoff.is_waiting:
                 return
-            earlier = await memory.last_summary(db, scene_id)
+            earlier = await memory.last_summary(self.db, scene_id)
             batch = await self._batch(scene_id, earlier.depth if earlier else -1)
             if not batch:
                 return
@@ -61,7 +61,7 @@ class Summariser:
             else:
                 self._backoffs.pop(scene_id, None)
             del self._refusals[scene_id]
-            async with db.transaction() as tx:
+            async with self.db.transaction() as tx:
                 if not await memory.scene_exists(tx, scene_id):
                     return
                 note_id = await memory.add_summary(tx, scene_id, batch[0], batch[-1], text)
@@ -69,24 +69,24 @@ class Summariser:
 
     async def _batch(self, scene_id: int, after_depth: int) -> list[TurnText]:
         """The next full batch, by turns or by tokens; else nothing."""
-        settings = self._env.settings
+        settings = self.env.settings
         size = settings.memory.summary_turns
-        window_start = await memory.window_start(self._db, scene_id)
+        window_start = await memory.window_start(self.db, scene_id)
         if not size or window_start - after_depth - 1 < size:
             return []
-        turns = await memory.exchanges(self._db, scene_id, after_depth, size)
+        turns = await memory.exchanges(self.db, scene_id, after_depth, size)
         room = min(BATCH_TOKENS, settings.prompt.context_tokens // 3)
         totals = accumulate(estimate(turn.input + turn.reply) for turn in turns)
         return turns[: max(1, sum(total <= room for total in totals))]
 
     async def _summary(self, batch: Sequence[TurnText], earlier: str, payer: Payer) -> str:
-        language = self._env.language
+        language = self.env.language
         turns = [_written(turn, language) for turn in batch if turn.input or turn.reply]
         if not turns:
             return ""
         before = Text("memory.earlier", summary=earlier).render(language) if earlier else ""
         inputs: dict[str, str | Sequence[Block]] = {"earlier": before, "turns": "\n\n".join(turns)}
-        answer = await self._agents.ask("summariser", inputs, payer, background=True)
+        answer = await self.agents.ask("summariser", inputs, payer, background=True)
         return clean(split_reply(answer.text).story).text[:MAX_SUMMARY_CHARS]
 
 

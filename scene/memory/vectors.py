@@ -68,13 +68,13 @@ class VectorIndex:
 
     async def fill(self, scene_id: int) -> None:
         """Embed the scene's passages that the current model has not."""
-        db = self._db
         while True:
             async with self._batches:
-                embedder = await self._identified()
-                if not embedder:
+                if not (embedder := await self._identified()):
                     return
-                batch = await passages.without_codes(db, scene_id, embedder.id, BATCH_PASSAGES)
+                batch = await passages.without_codes(
+                    self._db, scene_id, embedder.id, BATCH_PASSAGES
+                )
                 if not batch:
                     return
                 sentences = {passage.id: split_sentences(passage.text) for passage in batch}
@@ -86,7 +86,7 @@ class VectorIndex:
             self._backoff.succeed()
             codes = iter(await asyncio.to_thread(encode, vectors))
             rows = [(id_, b"".join(islice(codes, len(parts)))) for id_, parts in sentences.items()]
-            async with db.transaction() as tx:
+            async with self._db.transaction() as tx:
                 await passages.add_codes(tx, embedder.id, rows)
 
     async def nearest(self, scene_id: int, query: str, limit: int) -> dict[int, float]:
@@ -136,13 +136,12 @@ class VectorIndex:
             return self._embedder
 
     async def _registered(self, name: str, centre: Vectors) -> _Embedder:
-        db = self._db
-        for known_id, stored in await passages.embedders(db, name):
+        for known_id, stored in await passages.embedders(self._db, name):
             known = np.frombuffer(stored, np.float32)
             if known.shape == centre.shape and np.linalg.norm(known - centre) <= SAME_MODEL:
                 return _Embedder(known_id, name, known)
         logger.info("Memory will embed its passages with the model {}", name)
-        async with db.transaction() as tx:
+        async with self._db.transaction() as tx:
             return _Embedder(await passages.add_embedder(tx, name, centre.tobytes()), name, centre)
 
     async def _centred(
@@ -171,6 +170,5 @@ class VectorIndex:
         except ValueError:
             logger.warning("The embedding model's vectors do not match the texts")
             return None
-        return (
-            (answer.model, unit(vectors)) if vectors.size and np.isfinite(vectors).all() else None
-        )
+        is_sound = vectors.size and np.isfinite(vectors).all()
+        return (answer.model, unit(vectors)) if is_sound else None

@@ -97,7 +97,7 @@ class AssetLoader:
 
     async def view(self, scene: Scene, item: LibraryItem) -> PresetView:
         tuning, chosen = scene.choices.tuning(item.id), scene.choices.preset
-        stands_in = item.id == BUNDLED != chosen and await self.preset(chosen) == item
+        stands_in = item.id == BUNDLED and chosen != BUNDLED and await self.preset(chosen) == item
         return PresetView(
             item=item,
             compiled=await self.library.preset(item),

@@ -22,11 +22,8 @@ LoggedTurn = tuple[list[ChatLogLine], Turn]  # With what the player typed for it
 
 async def store_log(opened: OpenScene, log: Sequence[ChatLogLine], reader: StoryTextReader) -> Turn:
     """Keep a log as a story of its own, and return its last turn."""
-    logged, scene_id, parent_id = (
-        await asyncio.to_thread(_turns, log, reader),
-        opened.scene.id,
-        None,
-    )
+    logged = await asyncio.to_thread(_turns, log, reader)
+    scene_id, parent_id = opened.scene.id, None
     for start in range(0, len(logged), TURNS_A_TRANSACTION):
         async with opened.transaction() as tx:
             for typed, turn in logged[start : start + TURNS_A_TRANSACTION]:
@@ -46,7 +43,8 @@ def _turns(log: Sequence[ChatLogLine], reader: StoryTextReader) -> list[LoggedTu
     for line in log:
         if line.role == "user" and (runs[-1][1] or len(runs) == 1):
             runs.append(([], []))
-        runs[-1][line.role != "user"].append(line)
+        typed, replies = runs[-1]
+        (typed if line.role == "user" else replies).append(line)
     logged, lines = [], 0
     for depth, (typed, replies) in enumerate(runs):
         words = escape_markers("\n".join(line.content for line in typed))
