@@ -9,9 +9,8 @@ from ...db.database import DatabaseReader
 from ...db.posts import Post
 from ...errors import UserError
 from ..story.assets import AssetLoader
-from ..story.changes import with_variable
 from ..story.opening import OpenScene
-from ..story.state import StoryState
+from ..story.state import StoryState, with_variable
 from ..story.text import TextOrigin, reader_between_turns
 from ..story.timeline import keep_place
 from ..story.turns import Turn, append_turn, end_story_at, last_turn, turn_by_id

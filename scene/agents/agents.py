@@ -19,9 +19,8 @@ from ...messages import Text
 from ...settings import Environment
 from ..ports import Completion, Failure, ModelError, ModelPort
 from ..reply import without_thinking
-from .calls import ModelCall, ModelRoute, failure_notice
+from .calls import ModelCall, ModelRoute, failure_notice, learnt_scale
 from .prompts import AssembledPrompt, PromptBuilder
-from .scale import learnt_scale
 from .slots import CallSlots
 from .spending import Payer, SpendingLimits
 

@@ -11,13 +11,12 @@ from time import perf_counter
 from ...assembler.assemble import assemble
 from ...assembler.blocks import Assembly, AssemblyRules, Block, Message
 from ...assembler.contracts import AgentContract
-from ...assembler.hooks import ExtensionHooks
+from ...assembler.hooks import ExtensionHooks, checked_blocks
 from ...assembler.sources import Adapter, SourceRequest, SourceVersion, gather, static_text
 from ...errors import UserError
 from ...log import logger
 from ...messages import Language, Text
-from .adapters import fetch, local_file
-from .folder import ContractFiles
+from .contract_files import ContractFiles, local_file
 
 SLOW_HOOK_SECONDS = 1
 
@@ -66,7 +65,7 @@ class PromptBuilder:
 
         def fetched(name: str) -> list[Block]:
             try:
-                return fetch(self.adapters, SourceRequest(contract, name, language, chat_id))
+                return self._fetch(SourceRequest(contract, name, language, chat_id))
             except UserError as error:
                 if contract.sources[name].required:
                     raise
@@ -101,10 +100,22 @@ class PromptBuilder:
             for name, source in contract.sources.items():
                 if source.adapter == "file":
                     try:
-                        fetch(self.adapters, SourceRequest(contract, name, language))
+                        self._fetch(SourceRequest(contract, name, language))
                     except UserError as error:
                         problems.append(error.text)
         return problems
+
+    def _fetch(self, request: SourceRequest) -> list[Block]:
+        """Raises `UserError`, naming the source, whatever went wrong."""
+        try:
+            return checked_blocks(self.adapters[request.source.adapter](request))
+        except UserError as error:
+            reason = error.text
+        except Exception:
+            logger.exception("The adapter {} failed", request.source.adapter)
+            reason = Text("contract.see_log")
+        agent = request.contract.agent
+        raise UserError("contract.source_failed", agent=agent, name=request.name, reason=reason)
 
 
 @contextmanager

@@ -1,14 +1,28 @@
-"""What a story knows at one turn: flat variables and two menus."""
+"""What a story knows at one turn, how a trailer or `set` changes that, and its size limits."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Literal
 
-from pydantic import JsonValue
+from pydantic import JsonValue, TypeAdapter
+
+from ...errors import UserError
+from ...log import logger
+from ..reply import Trailer
 
 StateMode = Literal["inline", "planner", "off"]
 Menu = dict[str, JsonValue]  # The `body` and `actions` of an Adaptive Card; empty if there is none.
+
+MAX_VARIABLES = 200
+MAX_NAME_CHARS = 64
+MAX_VALUE_CHARS = 1_000
+MAX_STATE_CHARS = 12_000  # Names and values together.
+MAX_CARD_CHARS = 4_000  # As compact JSON.
+
+_JSON: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
 
 
 @dataclass(frozen=True)
@@ -30,3 +44,71 @@ def as_text(value: JsonValue) -> str:
 
 def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def state_after(state: StoryState, trailers: Sequence[Trailer]) -> StoryState:
+    """After a new reply, which ends the menu of the one before."""
+    return reduce(applied, trailers, replace(state, assist={}))
+
+
+def applied(state: StoryState, trailer: Trailer) -> StoryState:
+    """Each change that keeps within the limits is made; what any other names stays as it was."""
+    variables = dict(state.variables)
+    refusals = []
+    deleted = tuple(f"{name}_" for name, value in trailer.variables.items() if value is None)
+    for member in state.members:  # Deleting an object deletes what was flattened out of it.
+        if member.startswith(deleted):
+            variables.pop(member, None)
+    # Deletions first, as they make room.
+    for name, value in sorted(trailer.variables.items(), key=lambda item: item[1] is not None):
+        try:
+            _store(variables, name.strip(), value)
+        except UserError as refusal:
+            refusals.append(refusal)
+    if refusals:
+        logger.warning(
+            "{} of the model's variables were not stored: {}", len(refusals), refusals[0]
+        )
+    return StoryState(
+        variables=variables,
+        members=tuple(n for n in variables if n in state.members or n in trailer.members),
+        menu=_card(trailer.cards, "global", state.menu),
+        assist=_card(trailer.cards, "assist", state.assist),
+    )
+
+
+def with_variable(state: StoryState, name: str, typed: str) -> StoryState:
+    """As a player corrects it: `7` is a number, `true` a switch, and no value deletes."""
+    value: JsonValue = typed or None
+    with suppress(ValueError):
+        parsed = _JSON.validate_json(typed)
+        exact = json.dumps(parsed, allow_nan=False) == typed  # Not so of version 1.10.
+        if isinstance(parsed, list | str) or (exact and not isinstance(parsed, dict)):
+            value = parsed
+    variables = dict(state.variables)
+    _store(variables, name, value)
+    return replace(state, variables=variables)
+
+
+def _store(variables: dict[str, JsonValue], name: str, value: JsonValue) -> None:
+    if value is None:
+        variables.pop(name, None)
+        return
+    if not 0 < len(name) <= MAX_NAME_CHARS:
+        raise UserError("state.long_name", limit=MAX_NAME_CHARS)
+    if len(as_text(value)) > MAX_VALUE_CHARS:
+        raise UserError("state.long_value", limit=MAX_VALUE_CHARS)
+    if name not in variables and len(variables) >= MAX_VARIABLES:
+        raise UserError("state.too_many", limit=MAX_VARIABLES)
+    after = {**variables, name: value}
+    if sum(len(key) + len(as_text(item)) for key, item in after.items()) > MAX_STATE_CHARS:
+        raise UserError("state.too_big", limit=MAX_STATE_CHARS)
+    variables[name] = value
+
+
+def _card(cards: Mapping[str, Menu], name: str, current: Menu) -> Menu:
+    card = cards.get(name, current)
+    if len(as_json(card)) > MAX_CARD_CHARS:
+        logger.warning("The model's {} card is over {} characters", name, MAX_CARD_CHARS)
+        return current
+    return {part: items for part, items in card.items() if items}

@@ -13,7 +13,7 @@ from ...preset_manager.scripted_text import ScriptedAs, ScriptedText, run_script
 from ...tavern.chance import Chance
 from ...tavern.macros.variables import GLOBAL, LOCAL
 from ..reply import Trailer, clean, escape_markers, split_reply
-from .changes import state_after
+from .state import state_after
 from .turns import Turn, TurnSnapshot
 
 # An "edit" is a new text. A "rewording" is the stored text with some of its words replaced.

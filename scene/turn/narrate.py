@@ -17,10 +17,9 @@ from ..agents.agents import Agents
 from ..agents.prompts import AssembledPrompt
 from ..ports import ToolPort
 from ..reply import MARKER, Trailer, clean, split_reply
-from ..story.changes import state_after
 from ..story.opening import SceneOpener
 from ..story.scenes import Scene
-from ..story.state import StoryState, as_json
+from ..story.state import StoryState, as_json, state_after
 from .plan import TurnPlan
 from .prompt import StoryRequest
 from .protocol import current, protocol

@@ -1,15 +1,16 @@
-"""The tools of one turn, within its limits."""
+"""The tools of one turn, and honest dice: the program rolls them, and the table sees each."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from random import SystemRandom
+from random import Random, SystemRandom
 
 from ...messages import Language, Text
+from ...unicode import folded
 from ..ports import ToolPort
 from ..reply import ToolCall, clean, escape_markers, storable
 from ..story.state import as_json, as_text
-from .dice import MAX_DICE, MAX_SIDES, roll
 
 ROLL = "roll"
 DESCRIBE = "describe_tool"  # Offered by `ToolPort` beside the tools that it lists.
@@ -20,6 +21,13 @@ MAX_RESULT_CHARS = 4_000
 MAX_TURN_RESULT_CHARS = 10_000
 TURN_TIMEOUTS = 2  # All the calls of a turn together get this many times one call's timeout.
 MAX_REASON_CHARS = 30
+
+MAX_DICE = 100
+MAX_SIDES = 1_000
+MAX_FORMULA_CHARS = 40
+
+_TERM = r"(?:[0-9]*d[0-9]+|[0-9]+)"
+_FORMULA = re.compile(rf"{_TERM}(?:[+-]{_TERM})*")
 
 
 @dataclass
@@ -86,3 +94,23 @@ class TurnTools:
 
     def _say(self, key: str, **values: object) -> str:
         return Text(key, **values).render(self.language)
+
+
+def roll(formula: str, chance: Random) -> str | None:
+    """`2d6+3` gives `2d6+3: [4, 2]+3 = 9`. None if it is no formula, or is past a limit."""
+    formula = re.sub(r" ?([+-]) ?", r"\1", folded(formula)).replace("d%", "d100")
+    if len(formula) > MAX_FORMULA_CHARS or not _FORMULA.fullmatch(formula) or "d" not in formula:
+        return None
+    total, dice, working = 0, 0, ""
+    for sign, count, sides, constant in re.findall(r"([+-]?)(?:(\d*)d(\d+)|(\d+))", formula):
+        if constant:
+            value, shown = int(constant), constant
+        else:
+            dice += (count := int(count or 1))
+            if not (count >= 1 and dice <= MAX_DICE and 1 <= int(sides) <= MAX_SIDES):
+                return None
+            faces = [chance.randint(1, int(sides)) for _ in range(count)]
+            value, shown = sum(faces), str(faces)
+        total += -value if sign == "-" else value
+        working += sign + shown
+    return f"{formula}: {working} = {total}"

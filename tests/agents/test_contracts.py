@@ -9,7 +9,7 @@ from maibot_scene.assembler.blocks import AssemblyRules, Block
 from maibot_scene.errors import UserError
 from maibot_scene.log import log_to
 from maibot_scene.scene.agents import Payer
-from maibot_scene.scene.agents.adapters import MAX_SOURCE_BYTES
+from maibot_scene.scene.agents.contract_files import MAX_SOURCE_BYTES
 from maibot_scene.scene.ports import ModelError
 from support import ROOT
 from support.listings import listing

@@ -10,8 +10,8 @@ from maibot_scene.assembler.tokens import estimate
 from maibot_scene.scene.ports import ModelError, Tool
 from maibot_scene.scene.reply import Trailer, split_reply
 from maibot_scene.scene.turn import tools as limits
-from maibot_scene.scene.turn.dice import roll
 from maibot_scene.scene.turn.protocol import protocol
+from maibot_scene.scene.turn.tools import roll
 from support.bot import Held, trailer
 
 ROLL = {"action": "roll", "parameters": {"dice": "2d6+3"}}

@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 from maibot_scene.assembler.tokens import estimate
 from maibot_scene.scene.ports import ModelError
 from maibot_scene.scene.reply import split_reply
-from maibot_scene.scene.story import changes as limits
-from maibot_scene.scene.story.changes import applied
-from maibot_scene.scene.story.state import StoryState
+from maibot_scene.scene.story import state as limits
+from maibot_scene.scene.story.state import StoryState, applied
 from maibot_scene.scene.turn.protocol import standing_blocks
 from support.bot import PLAYER, trailer
 

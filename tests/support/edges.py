@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from maibot_scene.scene.actions.pins import MAX_PIN_CHARS
-from maibot_scene.scene.story import changes
+from maibot_scene.scene.story import state as limits
 from maibot_scene.settings import LimitSettings
 from maibot_scene.tavern import cards, chatlog, files, preset, script_runner
 from maibot_scene.tavern.lore import activation, reading
@@ -91,7 +91,7 @@ async def lore_chain(bot):
 
 
 async def one_variable_more(bot):
-    bot.script("好。" + trailer({f"v{n}": n for n in range(changes.MAX_VARIABLES)}))
+    bot.script("好。" + trailer({f"v{n}": n for n in range(limits.MAX_VARIABLES)}))
     await bot.say("推开门")
     return await bot.say("/sc set 金币 7")
 
@@ -170,10 +170,10 @@ CASES = {
     "message, far": (saying("/sc note " + "【长 " * 10**6), f"{LimitSettings().input_chars} 字"),
     "pinned fact": (saying("/sc memory add " + "长" * (MAX_PIN_CHARS + 1)), f"{MAX_PIN_CHARS} 字"),
     "value": (
-        saying("/sc set 物 " + "长" * (changes.MAX_VALUE_CHARS + 1)),
-        f"{changes.MAX_VALUE_CHARS} 字",
+        saying("/sc set 物 " + "长" * (limits.MAX_VALUE_CHARS + 1)),
+        f"{limits.MAX_VALUE_CHARS} 字",
     ),
-    "variables": (one_variable_more, f"{changes.MAX_VARIABLES} 个"),
+    "variables": (one_variable_more, f"{limits.MAX_VARIABLES} 个"),
     "disk": (no_room, "磁盘空间"),
     "queue": (one_post_more, f"{LimitSettings().waiting_posts} 条"),
 }

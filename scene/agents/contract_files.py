@@ -1,10 +1,12 @@
-"""Contracts on disk: the bundled ones, and an owner's overrides, read again when they change."""
+"""Contracts on disk, read again when they change, and the text files that they name."""
 
 from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
+from datetime import UTC, datetime
+from pathlib import Path, PureWindowsPath
 from threading import Lock
 
+from ...assembler.blocks import Block
 from ...assembler.contracts import (
     MAX_CONTRACT_BYTES,
     AgentContract,
@@ -12,13 +14,16 @@ from ...assembler.contracts import (
     parse_contract,
     wrong_key,
 )
+from ...assembler.sources import SourceRequest
 from ...errors import UserError
 from ...log import logger
 from ...messages import Text
-from .adapters import path_inside
 
 BUNDLED = Path(__file__).resolve().parents[2] / "presets" / "contracts"
 SUFFIXES = (".yaml", ".yml", ".json")
+
+MAX_SOURCE_BYTES = 2**20
+TEXT_SUFFIXES = (".txt", ".md")  # So never the database, which lies in the same folder.
 
 
 def read_contract(path: Path) -> AgentContract:
@@ -99,3 +104,27 @@ class ContractFiles:
                 raise wrong_key(f"sources.{name}.adapter", "one_of", choices=adapters)
             if source.adapter == "file":
                 path_inside(self._data_dir, name, source.path)
+
+
+def path_inside(data_dir: Path, name: str, written: str) -> Path:
+    relative = PureWindowsPath(written)  # It reads both kinds of slash.
+    if not relative.anchor and written.isprintable():
+        path = data_dir.joinpath(*relative.parts).resolve()
+        if path.is_relative_to(data_dir.resolve()) and path.suffix.lower() in TEXT_SUFFIXES:
+            return path
+    raise wrong_key(f"sources.{name}.path", "outside")
+
+
+def local_file(data_dir: Path, request: SourceRequest) -> list[Block]:
+    path = path_inside(data_dir, request.name, request.source.path)
+    try:
+        status = path.stat()
+        if status.st_size > MAX_SOURCE_BYTES:
+            raise UserError("contract.file_too_big", limit=MAX_SOURCE_BYTES // 1024)
+        text = path.read_text("utf-8-sig").strip()
+    except OSError as error:
+        raise UserError("contract.unreadable", error=error.strerror) from None
+    except UnicodeDecodeError:
+        raise UserError("files.encoding") from None
+    changed = datetime.fromtimestamp(status.st_mtime, UTC).isoformat(timespec="seconds")
+    return [Block(request.name, request.name, "system", text, time=changed, label=path.name)]
