@@ -93,7 +93,3 @@ async def window_start(db: DatabaseReader, scene_id: int) -> int:
         (scene_id,),
     )
     return int(row[0]) if row else 0
-
-
-async def scene_exists(db: DatabaseReader, scene_id: int) -> bool:
-    return await db.row("SELECT 1 FROM scene WHERE id = ?", (scene_id,)) is not None

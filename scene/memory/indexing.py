@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from ...db import memory, passages
+from ...db import chats, memory, passages
 from ...db.database import Database, Transaction
 from ...db.memory import MemoryNote, NoteKind, TurnText
 from ...db.passages import NewPassage, PassageKind
@@ -18,7 +18,7 @@ async def index_turns(db: Database, scene_id: int) -> None:
     while turns := await memory.exchanges(db, scene_id, depth, TURNS_AT_ONCE):
         if new := await asyncio.to_thread(_of_turns, turns):
             async with db.transaction() as tx:
-                if not await memory.scene_exists(tx, scene_id):
+                if not await chats.scene(tx, scene_id):  # It was erased meanwhile.
                     return
                 await passages.add(tx, scene_id, new)
         if len(turns) < TURNS_AT_ONCE:

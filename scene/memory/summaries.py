@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from ...assembler.blocks import Block
 from ...assembler.tokens import estimate
-from ...db import memory
+from ...db import chats, memory
 from ...db.database import Database
 from ...db.memory import TurnText
 from ...errors import UserError
@@ -62,7 +62,7 @@ class Summariser:
                 self._backoffs.pop(scene_id, None)
             del self._refusals[scene_id]
             async with self.db.transaction() as tx:
-                if not await memory.scene_exists(tx, scene_id):
+                if not await chats.scene(tx, scene_id):  # It was erased meanwhile.
                     return
                 note_id = await memory.add_summary(tx, scene_id, batch[0], batch[-1], text)
                 await index_note(tx, scene_id, "summary", note_id, text)
