@@ -194,6 +194,7 @@ def test_a_wrong_template_is_refused_with_its_cause(raw, named):
 def test_reading_an_answer(answer, expected):
     assert read_answer(answer) == expected
 
+
 @pytest.mark.parametrize("first_try", ["门开了。", ModelError("server")])
 async def test_a_retry_follows_a_change_of_template(story, first_try):
     await story.say("/sc pre use 描写")
