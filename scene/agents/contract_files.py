@@ -1,9 +1,12 @@
-"""Contracts on disk: the bundled ones, and an owner's overrides, read again when they change."""
+"""Contracts on disk, read again when they change, and the text files that they name."""
 
 from collections.abc import Collection
-from pathlib import Path
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path, PureWindowsPath
 from threading import Lock
 
+from ...assembler.blocks import Block
 from ...assembler.contracts import (
     MAX_CONTRACT_BYTES,
     AgentContract,
@@ -11,13 +14,16 @@ from ...assembler.contracts import (
     parse_contract,
     wrong_key,
 )
+from ...assembler.sources import SourceRequest
 from ...errors import UserError
 from ...log import logger
 from ...messages import Text
-from .adapters import path_inside
 
 BUNDLED = Path(__file__).resolve().parents[2] / "presets" / "contracts"
 SUFFIXES = (".yaml", ".yml", ".json")
+
+MAX_SOURCE_BYTES = 2**20
+TEXT_SUFFIXES = (".txt", ".md")  # So never the database, which lies in the same folder.
 
 
 def read_contract(path: Path) -> AgentContract:
@@ -39,7 +45,7 @@ class ContractFiles:
         self._lock = Lock()
         self._seen: object = None
         self._in_force: dict[str, AgentContract] = {}
-        self._problems: list[Text] = []
+        self.problems: list[Text] = []
 
     def register(self, contract: AgentContract) -> None:
         self._check(contract)
@@ -47,34 +53,18 @@ class ContractFiles:
             self._bundled[contract.agent] = contract
             self._seen = None
 
-    def get(self, agent: str) -> AgentContract:
-        self._refresh()
-        return self._in_force[agent]
-
-    def problems(self) -> list[Text]:
-        self._refresh()
-        return self._problems
-
-    def in_force(self) -> list[AgentContract]:
-        self._refresh()
-        return list(self._in_force.values())
-
-    def _refresh(self) -> None:
+    def in_force(self) -> dict[str, AgentContract]:
+        """By agent. Afterwards `problems` names the overrides that were refused."""
         with self._lock:
-            files = self._files()
+            files = {}
+            for path in sorted((self._data_dir / "contracts").glob("[!.~]*")):
+                with suppress(OSError):  # An editor may be replacing it just now.
+                    status = path.stat()
+                    files[path] = status.st_mtime_ns, status.st_size
             if (seen := (files, set(self._adapters))) != self._seen:
                 self._load(files)
                 self._seen = seen
-
-    def _files(self) -> dict[Path, tuple[int, int]]:
-        files = {}
-        for path in sorted((self._data_dir / "contracts").glob("[!.~]*")):
-            try:
-                status = path.stat()
-            except OSError:  # An editor is replacing it just now.
-                continue
-            files[path] = status.st_mtime_ns, status.st_size
-        return files
+            return self._in_force
 
     def _load(self, paths: Collection[Path]) -> None:
         in_force = dict(self._bundled)
@@ -94,7 +84,7 @@ class ContractFiles:
                 problems.append(Text("contract.refused", file=files[0].name, reason=error.text))
         for problem in problems:
             logger.warning("{}", problem.render("en"))
-        self._in_force, self._problems = in_force, problems
+        self._in_force, self.problems = in_force, problems
 
     def _override(self, agent: str, files: list[Path]) -> AgentContract:
         if len(files) > 1:
@@ -114,3 +104,27 @@ class ContractFiles:
                 raise wrong_key(f"sources.{name}.adapter", "one_of", choices=adapters)
             if source.adapter == "file":
                 path_inside(self._data_dir, name, source.path)
+
+
+def path_inside(data_dir: Path, name: str, written: str) -> Path:
+    relative = PureWindowsPath(written)  # It reads both kinds of slash.
+    if not relative.anchor and written.isprintable():
+        path = data_dir.joinpath(*relative.parts).resolve()
+        if path.is_relative_to(data_dir.resolve()) and path.suffix.lower() in TEXT_SUFFIXES:
+            return path
+    raise wrong_key(f"sources.{name}.path", "outside")
+
+
+def local_file(data_dir: Path, request: SourceRequest) -> list[Block]:
+    path = path_inside(data_dir, request.name, request.source.path)
+    try:
+        status = path.stat()
+        if status.st_size > MAX_SOURCE_BYTES:
+            raise UserError("contract.file_too_big", limit=MAX_SOURCE_BYTES // 1024)
+        text = path.read_text("utf-8-sig").strip()
+    except OSError as error:
+        raise UserError("contract.unreadable", error=error.strerror) from None
+    except UnicodeDecodeError:
+        raise UserError("files.encoding") from None
+    changed = datetime.fromtimestamp(status.st_mtime, UTC).isoformat(timespec="seconds")
+    return [Block(request.name, request.name, "system", text, time=changed, label=path.name)]
