@@ -33,7 +33,7 @@ class _Section(BaseModel):
         return {} if raw is None else raw
 
 
-class ContractModels(_Section):
+class ContractModelChoice(_Section):
     """A contract's `model` section: which models the agent calls, and at what temperature."""
 
     task: Literal["story", "side"] = "side"
@@ -81,7 +81,7 @@ class AgentContract(_Section):
 
     agent: str
     version: Annotated[int, Field(ge=1)]
-    model: ContractModels = ContractModels()
+    model: ContractModelChoice = ContractModelChoice()
     budget: ContractBudget = ContractBudget()
     sources: dict[str, ContractSource]
     order: tuple[str, ...]

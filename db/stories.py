@@ -15,12 +15,20 @@ async def set_head(tx: Transaction, turn_id: int, cards: Sequence[int], at: floa
     """A story belongs to whoever keeps the scene when it is first played."""
     await tx.execute(
         """UPDATE story SET head_id = :turn, cards = :cards, played_at = max(played_at, :at),
-           keeper = coalesce(
+           is_continuing = 0, keeper = coalesce(
                nullif(keeper, ''), (SELECT keeper FROM scene WHERE id = scene_id AND is_on), '')
            WHERE id = (SELECT story_id FROM turn JOIN move ON move.id = move_id
                        WHERE turn.id = :turn)""",
         {"turn": turn_id, "cards": json.dumps(cards), "at": at},
     )
+
+
+async def set_continuing(tx: Transaction, turn_id: int) -> None:
+    await tx.execute("UPDATE story SET is_continuing = 1 WHERE head_id = ?", (turn_id,))
+
+
+async def is_continuing(db: DatabaseReader, turn_id: int) -> bool:
+    return bool(await db.row("SELECT 1 FROM story WHERE head_id = ? AND is_continuing", (turn_id,)))
 
 
 async def scenes_with_card(db: DatabaseReader, card_id: int) -> set[int]:

@@ -17,7 +17,8 @@ from ..unicode import folded
 
 ENOUGH = 0.4  # The share of its text that a new version keeps,
 ENOUGH_FROM_ITS_CREATOR = 1 / 3  # or if both files name the same creator.
-ENOUGH_OF_FIRST_PART = 0.25  # Unless they do, one greeting and one book do not make a character.
+ENOUGH_OF_FIRST_PART = 0.25  # One greeting and one book do not make a character.
+ENOUGH_OF_IT_FROM_ANOTHER_FILE = 0.65  # Two cards' descriptions may share a block of rules.
 GROWTH_DOUBT = 0.2  # An exponent: a file that has grown thirtyfold must keep twice as much.
 
 # Stored fingerprints were made with these. After a change, a migration must clear them.
@@ -91,7 +92,7 @@ def of_texts(creator: str, texts: Sequence[Sequence[str]], name: str = "") -> Fi
     return Fingerprint(creator=creator, parts=parts)
 
 
-def likeness(old: Fingerprint, new: Fingerprint) -> float:
+def likeness(old: Fingerprint, new: Fingerprint, *, is_same_file: bool = True) -> float:
     """The share of the old file's text that the new one keeps; 0 unless it is its new version."""
     both_signed = old.creator and new.creator
     if both_signed and folded(old.creator) != folded(new.creator):
@@ -107,10 +108,11 @@ def likeness(old: Fingerprint, new: Fingerprint) -> float:
         return float(not new_size)
     kept = sum(share * weight for share, weight in zip(shares, weights, strict=True)) / sum(weights)
     kept /= max(new_size / max(old_size, SHORT), 1) ** GROWTH_DOUBT
-    if both_signed:
-        return kept if kept >= ENOUGH_FROM_ITS_CREATOR else 0
-    is_about_another = weights[0] and shares[0] < ENOUGH_OF_FIRST_PART
-    return kept if kept >= ENOUGH and not is_about_another else 0
+    is_doubtful_card = len(shares) > 1 and not is_same_file
+    least = ENOUGH_OF_IT_FROM_ANOTHER_FILE if is_doubtful_card else ENOUGH_OF_FIRST_PART
+    if weights[0] and shares[0] < least:
+        return 0
+    return kept if kept >= (ENOUGH_FROM_ITS_CREATOR if both_signed else ENOUGH) else 0
 
 
 def _share(sample: Sequence[int], found: set[int]) -> float:

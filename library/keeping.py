@@ -33,9 +33,11 @@ class KeptFile:
 
     @property
     def remarks(self) -> list[Text]:
-        if self.namesake:
-            return [Text("importing.both_kept", other=self.namesake.name, name=self.item.name)]
-        return [Text("importing.restored")] if self.is_restored else []
+        restored = [Text("importing.restored")] if self.is_restored else []
+        if not self.namesake:
+            return restored
+        both = Text("importing.both_kept", other=self.namesake.name, name=self.item.name)
+        return [both, *restored]
 
 
 async def keep_file(db: Database, found: RecognisedFile, importer: str, at: float) -> KeptFile:
@@ -50,7 +52,9 @@ async def keep_file(db: Database, found: RecognisedFile, importer: str, at: floa
         rivals = {each: await _fingerprint_of(tx, each) for each in await _of_its_name(tx, found)}
         ranked = []
         for rival, old in rivals.items():
-            if share := IDENTICAL if rival.version == version else likeness(old, new):
+            is_same_file = rival.source in ("", found.source)  # Format 4 did not note it.
+            share = likeness(old, new, is_same_file=is_same_file)
+            if share := IDENTICAL if rival.version == version else share:
                 bonus = SAME_FILE_BONUS if rival.source == found.source else 0
                 ranked.append((share + bonus, bool(rival.name), rival.id))  # The deleted lose ties.
         own_id = max(ranked)[-1] if ranked else None

@@ -6,6 +6,7 @@ CREATE TABLE story (
     keeper TEXT NOT NULL,
     cards TEXT NOT NULL DEFAULT '[]',  -- JSON: the ids of the cards that it was last played with.
     head_id INTEGER,  -- The turn at which it was left.
+    is_continuing INTEGER NOT NULL DEFAULT 0,  -- More of that turn was asked for, and has not come.
     played_at REAL NOT NULL
 );
 CREATE INDEX story_scene ON story (scene_id);

@@ -88,7 +88,8 @@ class StoryActions:
         return await self._greetings(actor)
 
     async def use_greeting(self, actor: Actor, number: int) -> NewStory:
-        if not 1 <= number <= len(greetings := await self.greetings(actor)):
+        greetings = await self.greetings(actor)
+        if not 1 <= number <= len(greetings):
             key = "cards.no_such_greeting" if greetings else "cards.no_greetings"
             raise UserError(key, n=len(greetings))
         return await self._begin(actor, greetings, number - 1)

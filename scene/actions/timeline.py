@@ -2,18 +2,18 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from ...db import posts, tool_uses, turns
+from ...db import posts, stories, tool_uses, turns
 from ...db.database import DatabaseReader
 from ...db.posts import Post
 from ...errors import UserError
 from ..story.assets import AssetLoader
 from ..story.opening import OpenScene
 from ..story.state import StoryState, with_variable
-from ..story.text import TextOrigin, reader_between_turns
+from ..story.text import TextOrigin, reader_between_turns, reworded
 from ..story.timeline import keep_place
-from ..story.turns import Turn, append_turn, end_story_at, last_turn, turn_by_id
+from ..story.turns import Turn, add_turn, append_turn, end_story_at, last_turn, turn_by_id
 from ..turn.plan import TurnJob, job_for
 from ..turn.schedule import TurnScheduler
 from .actor import Actor
@@ -38,7 +38,6 @@ class TimelineActions:
     db: DatabaseReader
     assets: AssetLoader
     scheduler: TurnScheduler
-    _continuing: dict[int, int] = field(default_factory=dict)  # By scene: the turn last continued.
 
     async def retry(self, actor: Actor, hint: str, *, confirmed: bool) -> list[str]:
         """Returns the outside tools that it would run again; then it starts only if confirmed."""
@@ -53,7 +52,7 @@ class TimelineActions:
                 raise UserError("timeline.round_open", names=[player.name for player in awaited])
             job = job_for(scene, unanswered, hint)
         else:
-            job = TurnJob(actor.payer, (), hint, self._continuing.get(scene.id) == head.id)
+            job = TurnJob(actor.payer, (), hint, await stories.is_continuing(self.db, head.id))
             if not (head.depth or head.cue or job.continues or head.snapshot.continues_id):
                 raise UserError("timeline.greeting" if head.reply else "timeline.nothing_yet")
             await self._require_part_in(actor, head)
@@ -65,8 +64,10 @@ class TimelineActions:
 
     async def continue_reply(self, actor: Actor, hint: str) -> None:
         opened, head = await self._own_reply(actor, Right.REDO)
-        self.scheduler.start(opened, TurnJob(actor.payer, (), await actor.vetted(hint), True))
-        self._continuing[actor.scene.id] = head.id
+        job = TurnJob(actor.payer, hint=await actor.vetted(hint), continues=True)
+        async with opened.transaction() as tx:
+            await stories.set_continuing(tx, head.id)
+        self.scheduler.start(opened, job)
 
     async def swipe(self, actor: Actor, number: int | None) -> tuple[Turn, int]:
         """Go to that take, or to the next. Returns it, and how many there are."""
@@ -102,7 +103,6 @@ class TimelineActions:
             tools += left[-1].snapshot.outside_tools[earlier:]
         if not (steps := withdraws + len(left)):
             raise UserError("timeline.at_start")
-        self._continuing.pop(scene.id, None)
         if withdraws:  # In a round, the other players' posts stay.
             own = [post for post in unanswered if post.player_id == actor.sender.id]
             await self.scheduler.cancel_turn(opened, only=own or unanswered)
@@ -113,24 +113,39 @@ class TimelineActions:
         was_revision = all(step.revises_id for step in left)
         return UndoneSteps(steps, turn if left else None, was_revision, sorted(set(tools)), kept)
 
-    async def edit(self, actor: Actor, text: str, old_words: str = "") -> int:
-        """Replace the last reply, or only `old_words` in it. Returns how often they stood in it."""
+    async def edit(self, actor: Actor, text: str) -> None:
         opened, head = await self._own_reply(actor, Right.REWRITE)
-        text, found = await actor.vetted(text), head.reply.count(old_words)
-        if not found:
-            raise UserError("timeline.edit_not_found", words=old_words)
-        text = head.reply.replace(old_words, text) if old_words else text
-        if len(text) > len(head.reply) + (limit := actor.env.settings.limits.input_chars):
-            raise UserError("scene.too_long", limit=limit)
-        setup = (await self.assets.load(actor.scene, head.snapshot.seed)).setup
-        read = reader_between_turns(setup, actor.env.now()).read
-        origin: TextOrigin = "rewording" if old_words else "edit"
-        turn = await asyncio.to_thread(read, head.revised(), text, origin)
-        if not turn.shown:
-            raise UserError("timeline.edit_what")
+        whole = replace(head.revised(), snapshot=replace(head.snapshot, continues_id=None))
+        turn = await self._read(actor, whole, await actor.vetted(text), "edit")
         async with opened.transaction() as tx:
             await append_turn(tx, actor.scene.id, turn)
+
+    async def reword(self, actor: Actor, old: str, new: str) -> int:
+        """Replace some words of the last reply. Returns how often they stood in it."""
+        opened, head = await self._own_reply(actor, Right.REWRITE)
+        text, found = reworded(head.reply, old, new := await actor.vetted(new))
+        if not found:
+            raise UserError("timeline.edit_not_found", words=old)
+        if len(text) > len(head.reply) + (limit := actor.env.settings.limits.input_chars):
+            raise UserError("scene.too_long", limit=limit)
+        turn, first = await self._read(actor, head.revised(), text, "rewording"), None
+        if first_id := head.snapshot.continues_id:  # A retry keeps the first part, so that too.
+            first = await turn_by_id(self.db, first_id)
+            text = reworded(first.reply, old, new)[0].strip() or first.reply
+            first = await self._read(actor, first.revised(), text, "rewording")
+        async with opened.transaction() as tx:
+            if first:
+                first = await add_turn(tx, actor.scene.id, replace(first, take=head.take))
+                turn = replace(turn, snapshot=replace(turn.snapshot, continues_id=first.id))
+            await append_turn(tx, actor.scene.id, turn)
         return found
+
+    async def _read(self, actor: Actor, turn: Turn, text: str, origin: TextOrigin) -> Turn:
+        setup = (await self.assets.load(actor.scene, turn.snapshot.seed)).setup
+        reader = reader_between_turns(setup, actor.env.now())
+        if not (turn := await asyncio.to_thread(reader.read, turn, text, origin)).shown:
+            raise UserError("timeline.edit_what")
+        return turn
 
     async def set_variable(self, actor: Actor, name: str, typed: str) -> StoryState:
         opened, head = await self._own_turn(actor, Right.REWRITE)

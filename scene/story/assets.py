@@ -61,6 +61,7 @@ class AssetLoader:
         regex_sets = [item for item in items.values() if item.kind == "regex"]
         bot, people = self.chat_port.persona, await self._players(scene)
         own_character = CharacterCard(name=bot.name, description=bot.description)
+        scripts = [script for item in regex_sets for script in await self.library.scripts(item)]
         setup = PromptSetup(
             preset=view.compiled,
             card=await self.library.card(cards[0]) if cards else own_character,
@@ -68,7 +69,7 @@ class AssetLoader:
             layout=view.layout,
             lorebooks=[await self.library.lorebook(book) for book in books],
             lore_switches=choices.lore_switches,
-            scripts=[script for item in regex_sets for script in await self.library.scripts(item)],
+            scripts=list(dict.fromkeys(scripts)),  # A set may have been imported under two names.
             user=render([player.name for player in people] or Text("scene.you"), language),
             persona="\n".join(
                 f"【{player.name}】{player.persona}" if scene.is_shared else player.persona

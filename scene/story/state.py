@@ -55,9 +55,13 @@ def applied(state: StoryState, trailer: Trailer) -> StoryState:
     """Each change that keeps within the limits is made; what any other names stays as it was."""
     variables = dict(state.variables)
     refusals = []
-    deleted = tuple(f"{name}_" for name, value in trailer.variables.items() if value is None)
-    for member in state.members:  # Deleting an object deletes what was flattened out of it.
-        if member.startswith(deleted):
+    replaced = tuple(
+        f"{name}_"
+        for name, value in trailer.variables.items()
+        if value is None or name not in state.variables
+    )
+    for member in state.members:  # What was flattened out of an object goes with that object.
+        if member.startswith(replaced) and member not in trailer.variables:
             variables.pop(member, None)
     # Deletions first, as they make room.
     for name, value in sorted(trailer.variables.items(), key=lambda item: item[1] is not None):

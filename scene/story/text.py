@@ -1,5 +1,6 @@
 """The one way in for story text: a reply, a greeting, an edit or a line of an imported log."""
 
+import re
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,7 @@ from .turns import Turn, TurnSnapshot
 # An "edit" is a new text. A "rewording" is the stored text with some of its words replaced.
 TextOrigin = Literal["model", "greeting", "edit", "rewording", "log"]
 
-_SCRIPTED_AS: dict[TextOrigin, ScriptedAs] = {"greeting": "greeting", "rewording": "stored"}
+_MARK = re.compile(r"[*_`~]|</?\w[^<>]{0,80}>")
 
 
 @dataclass(frozen=True)
@@ -37,27 +38,38 @@ class StoryTextReader:
 
         An edit or a rewording takes the place of the turn's text; any other is added to it.
         """
-        if origin in ("edit", "rewording"):
-            turn = _without_text(turn, keep_variables=origin == "rewording")
         snapshot = turn.snapshot
-        if origin == "model":
-            snapshot = replace(snapshot, state=state_after(snapshot.state, trailers))
         if origin == "log":  # It has passed its scripts already, in the app that wrote it.
             stored = displayed = text = split_reply(text).story
+        elif origin == "rewording":
+            # The old text's marks are counted too, so that only what the new words change counts.
+            start = _before_text(snapshot)
+            old, new = (self._scripted(start, each, "stored") for each in (turn.reply, text))
+            stored, displayed = new.stored, new.displayed
+            snapshot = _changed(snapshot, _variables(old), _variables(new))
         else:
-            scripted = self._scripted(snapshot, text, _SCRIPTED_AS.get(origin, "reply"))
-            stored, displayed = scripted.stored, scripted.displayed
-            if origin != "rewording":
-                snapshot = _changed_by(scripted, snapshot)
+            snapshot = _before_text(snapshot) if origin == "edit" else snapshot
+            new = self._scripted(snapshot, text, "greeting" if origin == "greeting" else "reply")
+            stored, displayed = new.stored, new.displayed
+            snapshot = _changed(snapshot, _variables(snapshot), _variables(new))
+        if origin == "model":
+            snapshot = replace(snapshot, state=state_after(snapshot.state, trailers))
+        if origin == "greeting":  # Its macros cannot be seen, so no edit takes them back.
+            snapshot = replace(snapshot, overwritten={})
+        if origin in ("edit", "rewording"):
+            turn, snapshot = replace(turn, reply="", shown=""), replace(snapshot, panels=())
         cleaned = clean(displayed, stored if stored.strip() else text)
         shown = cleaned.text or (text if origin == "edit" else "")
         if origin != "greeting":  # A card may show the model a trailer, as an example.
             stored = escape_markers(stored if stored.strip() else shown)
+        panels = (*snapshot.panels, *cleaned.panels)
+        if snapshot.continues_id:  # A continuation's status bar takes the place of the first.
+            panels = tuple({panel.title: panel for panel in panels}.values())
         return replace(
             turn,
             reply="\n\n".join(filter(None, (turn.reply, stored))),
             shown="\n\n".join(filter(None, (turn.shown, shown))),
-            snapshot=replace(snapshot, panels=tuple(cleaned.panels) or snapshot.panels),
+            snapshot=replace(snapshot, panels=panels),
         )
 
     def _scripted(self, snapshot: TurnSnapshot, text: str, kind: ScriptedAs) -> ScriptedText:
@@ -76,27 +88,35 @@ def reader_between_turns(setup: PromptSetup, now: datetime) -> StoryTextReader:
     return StoryTextReader(setup, TurnInputs("", now, Chance.seeded(secrets.randbits(32)), 0, 0))
 
 
+def reworded(text: str, old: str, new: str) -> tuple[str, int]:
+    """`old` is as players read it, so marks may stand among its characters. Those are kept."""
+    pattern = f"(?:{_MARK.pattern}){{0,8}}?".join(map(re.escape, old))
+    return re.subn(pattern, lambda found: new + _marks_in(found[0], old), text)
+
+
+def _marks_in(found: str, words: str) -> str:
+    return "" if found == words else "".join(_MARK.findall(found))
+
+
 def for_another_preset(snapshot: TurnSnapshot) -> TurnSnapshot:
     """Less the macro variables that the old preset's entries set."""
     values = _variables(snapshot)
     return _with_variables(snapshot, {key: values.get(key) for key in snapshot.story_variables})
 
 
-def _without_text(turn: Turn, *, keep_variables: bool) -> Turn:
-    snapshot = replace(turn.snapshot, panels=())
-    if not keep_variables:
-        snapshot = _with_variables(snapshot, {**_variables(snapshot), **snapshot.overwritten})
-        snapshot = replace(snapshot, overwritten={}, continues_id=None)
-    return replace(turn, reply="", shown="", snapshot=snapshot)
+def _before_text(snapshot: TurnSnapshot) -> TurnSnapshot:
+    values = {**_variables(snapshot), **snapshot.overwritten}
+    return replace(_with_variables(snapshot, values), overwritten={})
 
 
-def _changed_by(scripted: ScriptedText, snapshot: TurnSnapshot) -> TurnSnapshot:
-    old, new = _variables(snapshot), _variables(scripted)
-    changed = {key: old.get(key) for key in old | new if old.get(key) != new.get(key)}
+def _changed(snapshot: TurnSnapshot, old: dict[str, str], new: dict[str, str]) -> TurnSnapshot:
+    """With each variable that differs between `old` and `new` as it is in `new`."""
+    values = _variables(snapshot)
+    changes = {key: new.get(key) for key in old | new if old.get(key) != new.get(key)}
     return replace(
-        _with_variables(snapshot, new),
-        overwritten={**changed, **snapshot.overwritten},
-        story_variables=tuple(dict.fromkeys((*snapshot.story_variables, *changed))),
+        _with_variables(snapshot, {**values, **changes}),
+        overwritten={**{key: values.get(key) for key in changes}, **snapshot.overwritten},
+        story_variables=tuple(dict.fromkeys((*snapshot.story_variables, *changes))),
     )
 
 

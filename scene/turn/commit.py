@@ -15,7 +15,7 @@ from ..story.text import StoryTextReader
 from ..story.turns import Turn, append_turn
 from .narrate import Narration
 from .plan import TurnPlan
-from .prompt import StoryRequest
+from .prompt import NarratorPrompt
 from .render import render_turn
 
 DAY_SECONDS = 24 * 3600
@@ -30,7 +30,7 @@ class TurnCommitter:
     outbox: Outbox
     env: Environment
 
-    async def commit(self, plan: TurnPlan, request: StoryRequest, told: Narration) -> None:
+    async def commit(self, plan: TurnPlan, request: NarratorPrompt, told: Narration) -> None:
         scene, job = plan.scene, plan.job
         reader = StoryTextReader(plan.assets.setup, request.draft.after, request.draft.problems)
         turn = self._before_text(plan, request, told)
@@ -63,7 +63,7 @@ class TurnCommitter:
         for problem in (*plan.assets.problems, *reader.problems):
             self.outbox.say_once(scene.chat, problem, cause=str(problem), seconds=DAY_SECONDS)
 
-    def _before_text(self, plan: TurnPlan, request: StoryRequest, told: Narration) -> Turn:
+    def _before_text(self, plan: TurnPlan, request: NarratorPrompt, told: Narration) -> Turn:
         turn, before, draft = plan.turn, plan.before, request.draft
         snapshot = replace(
             turn.snapshot,

@@ -21,7 +21,7 @@ from ..story.opening import SceneOpener
 from ..story.scenes import Scene
 from ..story.state import StoryState, as_json, state_after
 from .plan import TurnPlan
-from .prompt import StoryRequest
+from .prompt import NarratorPrompt
 from .protocol import current, protocol
 from .tools import TURN_TIMEOUTS, TurnTools
 
@@ -48,7 +48,7 @@ class Narrator:
     opener: SceneOpener
     env: Environment
 
-    async def narrate(self, plan: TurnPlan, request: StoryRequest) -> Narration:
+    async def narrate(self, plan: TurnPlan, request: NarratorPrompt) -> Narration:
         """Raises `UserError` if there is no story."""
         limits, language = self.env.settings.tools, self.env.language
         scene, payer, move = plan.scene, plan.job.payer, plan.ask.words

@@ -38,7 +38,7 @@ RECALL_LAG = 2  # Turns. A window that slides is not worth a second build each t
 
 
 @dataclass(frozen=True)
-class StoryRequest:
+class NarratorPrompt:
     """The narrator's prompt, ready to send, and what reading the reply will need."""
 
     draft: PromptDraft
@@ -59,7 +59,7 @@ class StoryPrompter:
     tools: ToolPort
     env: Environment
 
-    async def prepare(self, plan: TurnPlan) -> StoryRequest:
+    async def prepare(self, plan: TurnPlan) -> NarratorPrompt:
         scene, assets, before, ask = plan.scene, plan.assets, plan.before, plan.ask
         settings, language = self.env.settings.prompt, self.env.language
         same_preset = before.snapshot.digest == assets.digest
@@ -81,7 +81,7 @@ class StoryPrompter:
 
         async def build(
             context: int, reply: int, window: HistoryWindow, recalled: RecalledMemory
-        ) -> StoryRequest:
+        ) -> NarratorPrompt:
             moment = TurnInputs(
                 input=ask.words,
                 now=now,
@@ -110,9 +110,9 @@ class StoryPrompter:
                 origins=_origins(assets),
             )
             params = _capped(settings, draft.params, prompt.rules.reply_tokens)
-            return StoryRequest(draft, prompt, params, mode, seed, window.first_sent(prompt))
+            return NarratorPrompt(draft, prompt, params, mode, seed, window.first_sent(prompt))
 
-        async def sized(window: HistoryWindow, recalled: RecalledMemory) -> StoryRequest:
+        async def sized(window: HistoryWindow, recalled: RecalledMemory) -> NarratorPrompt:
             *smaller, owners = _sizes(settings, assets)
             for sizes in smaller:
                 with suppress(UserError):
