@@ -1,14 +1,17 @@
-"""The messages in hand. Each chat's are handled in the order of their arrival."""
+"""Keep each chat's messages in order, and any one sender from flooding them."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable
+from datetime import datetime, timedelta
 from weakref import WeakValueDictionary
 
 from ..errors import LastingRefusal
-from ..scene.ports import Chat, IncomingMessage
+from ..scene.ports import Chat, IncomingMessage, Sender
 from ..scene.tasks import BackgroundTasks
 
 MAX_IN_HAND = 100  # One sender's messages that wait behind a slow one.
+MESSAGES_A_MINUTE = 60
 
 
 class MessageBacklog:
@@ -38,3 +41,21 @@ class MessageBacklog:
         self._in_hand[task] = message, admits
         task.add_done_callback(self._in_hand.pop)
         return task
+
+
+class MessageRateLimit:
+    """Limits each player's commands and moves, in all chats together. Operators are exempt."""
+
+    def __init__(self, clock: Callable[[], datetime]) -> None:
+        self._clock = clock
+        self._since = clock()
+        self._counts: Counter[str] = Counter()
+
+    def count(self, sender: Sender) -> None:
+        if sender.is_operator:
+            return
+        if abs((now := self._clock()) - self._since) >= timedelta(minutes=1):
+            self._since, self._counts = now, Counter()
+        self._counts[sender.id] += 1
+        if self._counts[sender.id] > MESSAGES_A_MINUTE:
+            raise LastingRefusal("desk.too_fast", limit=MESSAGES_A_MINUTE)

@@ -1,13 +1,95 @@
-"""A row of the command table, which `@command` writes above its handler."""
+"""What a handler is written with: `@command`, which gives its row, and the request it gets."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from ..messages import Language, Text
+from ..scene.actions.actor import Actor
 from ..scene.actions.rights import Right
 from ..scene.outbox import Answer
-from .request import CommandRequest
+from ..scene.ports import Chat, IncomingMessage, Sender
+from ..scene.story.scenes import Scene
+from ..settings import Settings
+from ..unicode import folded
+from .words import SWITCH_WORDS, number_in, split_last
+
+# The aliases of a word that has subcommands. The first is the Chinese one.
+GROUPS = {
+    "preset": ("预设", "style", "文风", "presets", "styles"),
+    "card": ("角色", "角色卡", "卡", "cards"),
+    "lore": ("世界书", "设定", "lorebook"),
+    "pre": ("预处理",),
+    "memory": ("记忆",),
+}
+
+
+class UnusableWords(Exception):
+    """A command cannot use the words after it. They are refused, with its usage."""
+
+
+@dataclass
+class SenderSession:
+    """What one sender was last shown in one chat. It does not outlive the process."""
+
+    kind: str = ""
+    keys: Sequence[str] = ()  # Of the last numbered list.
+    preset: int | None = None  # The one just imported or listed.
+    question: object = None  # What the last answer asked to have confirmed.
+
+
+@dataclass(frozen=True)
+class CommandRequest:
+    """One command as it was sent: by whom, at which opened scene, and with what words."""
+
+    actor: Actor
+    message: IncomingMessage
+    args: str = ""  # All that follows the command's words, trimmed.
+    session: SenderSession = field(default_factory=SenderSession)
+    asked: object = None  # The question of the answer just before.
+
+    @property
+    def scene(self) -> Scene:
+        return self.actor.scene
+
+    @property
+    def chat(self) -> Chat:
+        return self.message.chat
+
+    @property
+    def sender(self) -> Sender:
+        return self.message.sender
+
+    @property
+    def language(self) -> Language:
+        return self.actor.env.language
+
+    @property
+    def settings(self) -> Settings:
+        return self.actor.env.settings
+
+    def means_none(self) -> bool:
+        """Whether the argument asks to clear a choice."""
+        return folded(self.args) in ("off", "clear", "none", "default", "关", "清除", "无", "默认")
+
+    def switch(self) -> bool | None:
+        """The argument as on or off; None if there is no argument."""
+        if self.args and folded(self.args) not in SWITCH_WORDS:
+            raise UnusableWords
+        return SWITCH_WORDS.get(folded(self.args))
+
+    def number(self) -> int | None:
+        """The argument as a number; None if there is no argument."""
+        if self.args and number_in(self.args) is None:
+            raise UnusableWords
+        return number_in(self.args)
+
+    def words_and_page(self) -> tuple[str, int]:
+        """The argument less a page number at its end, and that number."""
+        rest, last = split_last(self.args)
+        page = number_in(last)
+        return (self.args, 1) if page is None else (rest, page)
+
 
 Handler = TypeVar("Handler", bound=Callable[[Any, CommandRequest], Awaitable[Answer]])
 
@@ -20,7 +102,7 @@ class Command:
     aliases: tuple[str, ...]  # For the last word of the path. The first is the Chinese one.
     right: Right  # To send it at all. The action that it calls checks its own.
     about: str  # A catalog key whose text is "arguments|summary", as "<文风>|换文风".
-    method: str
+    run: Callable[[Any, CommandRequest], Awaitable[Answer]]  # A method of its handler.
     short: tuple[str, ...]  # Words that stand for the whole path; the Chinese one first.
     default: bool  # Runs when only the first word of the path is typed.
     admits: bool  # After it, messages that were MaiBot's may be moves.
@@ -44,16 +126,6 @@ class Command:
         return Text("help.line", typed=typed, summary=summary)
 
 
-# The aliases of a word that has subcommands. The first is the Chinese one.
-GROUPS = {
-    "preset": ("预设", "style", "文风", "presets", "styles"),
-    "card": ("角色", "角色卡", "卡", "cards"),
-    "lore": ("世界书", "设定", "lorebook"),
-    "pre": ("预处理",),
-    "memory": ("记忆",),
-}
-
-
 def command(
     path: str,
     aliases: str,
@@ -68,8 +140,7 @@ def command(
 
     def mark(run: Handler) -> Handler:
         words, shorts = tuple(aliases.split()), tuple(short.split())
-        row = Command(path, words, right, about, run.__name__, shorts, default, admits)
-        vars(run)["command"] = row
+        vars(run)["command"] = Command(path, words, right, about, run, shorts, default, admits)
         return run
 
     return mark

@@ -1,6 +1,6 @@
 """Run a typed command."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 
 from cachetools import LRUCache
 
@@ -11,9 +11,8 @@ from ..scene.actions.actor import Actor
 from ..scene.outbox import Answer
 from ..scene.ports import IncomingMessage
 from ..scene.story.players import without_labels_of
-from .command import Command, commands_of
-from .request import CommandRequest, SenderSession, UnusableWords
-from .shortening import shortened
+from .command import Command, CommandRequest, SenderSession, UnusableWords, commands_of
+from .words import shortened
 
 REMEMBERED_SENDERS = 2000
 
@@ -23,11 +22,7 @@ class CommandDispatcher:
 
     def __init__(self, db: DatabaseReader, handlers: Sequence[object]) -> None:
         self._db = db
-        self._handlers: dict[Command, Callable[[CommandRequest], Awaitable[Answer]]] = {
-            row: getattr(handler, row.method)
-            for handler in handlers
-            for row in commands_of(type(handler))
-        }
+        self._handlers = {row: each for each in handlers for row in commands_of(type(each))}
         self._sessions: LRUCache[tuple[str, str], SenderSession] = LRUCache(REMEMBERED_SENDERS)
 
     async def run(self, actor: Actor, message: IncomingMessage, row: Command, args: str) -> Answer:
@@ -41,7 +36,7 @@ class CommandDispatcher:
         try:
             if args and not row.described(request.language)[0]:
                 raise UnusableWords
-            return await self._handlers[row](request)
+            return await row.run(self._handlers[row], request)
         except UnusableWords:
             usage = row.usage(request.language)
             return Text("command.unusable", words=shortened(args), usage=usage)

@@ -2,21 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from difflib import get_close_matches
+from typing import Generic, Self, TypeVar
 
 from ..errors import UserError
 from ..messages import Text
 from ..scene.answer_html import ListPage
 from ..unicode import folded
-from .naming import ListOption, matches, near_misses, number_in
-from .request import CommandRequest
-from .shortening import shortened
+from .command import CommandRequest
+from .words import is_whole_name, number_in, shortened, unquoted
 
 PAGE_LINES = 12
 TEXT_PAGES = 3  # A list this short, as a preset's styles are, is not worth the wait for a picture.
 SHEET_LINES = 10 * PAGE_LINES  # In one picture.
 
-T = TypeVar("T")
+T = TypeVar("T", covariant=True)
+
+
+@dataclass(frozen=True)
+class ListOption(Generic[T]):
+    """One thing that a numbered list shows, or that an argument may name."""
+
+    key: str  # Stays the same from one command to the next, as an identifier does.
+    name: str
+    value: T
+    line: str = ""  # How a list shows it, if more than its name.
 
 
 @dataclass(frozen=True)
@@ -74,6 +84,15 @@ def asked_page(request: CommandRequest) -> int | None:
     return page if not request.args or folded(words) in ("list", "列表") else None
 
 
+def matches(options: Sequence[ListOption[T]], word: str) -> list[ListOption[T]]:
+    """By identifier, else by name, else by a part of the name."""
+    return (
+        [option for option in options if option.key == word]
+        or [option for option in options if is_whole_name(option.name, word)]
+        or [option for option in options if folded(unquoted(word)) in folded(option.name)]
+    )
+
+
 def numbered(
     request: CommandRequest, kind: str, options: Sequence[ListOption[T]], word: str
 ) -> ListOption[T] | None:
@@ -94,7 +113,7 @@ def pick(
     found = matches(options, word) if word else []
     if len(found) == 1:
         return found[0].value
-    if candidates := found or near_misses(options, word):
+    if candidates := found or _near_misses(options, word):
         lines = "\n".join(map(str, listing(request, kind, candidates[:PAGE_LINES])))
         raise UserError(
             "command.tie" if found else "command.near", word=shortened(word), lines=lines
@@ -112,3 +131,8 @@ def pick_strictly(
         if folded(option.name) == folded(word):
             return option.value
     raise UserError(missing.key, **missing.values)
+
+
+def _near_misses(options: Sequence[ListOption[T]], word: str) -> list[ListOption[T]]:
+    names = get_close_matches(folded(word)[:100], [folded(o.name) for o in options], cutoff=0.35)
+    return [option for option in options if folded(option.name) in names]

@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from ..errors import UserError
 from ..unicode import folded
 from .command import GROUPS, Command
-from .shortening import shortened
 from .table import COMMANDS
+from .words import shortened
 
 # No space is needed before Chinese: phone keyboards make one a chore.
 _OURS = re.compile(

@@ -8,6 +8,7 @@ from functools import partial
 
 from cachetools import FIFOCache
 
+from ..db import players
 from ..db.database import DatabaseReader
 from ..db.faults import StorageError
 from ..errors import LastingRefusal
@@ -19,24 +20,16 @@ from ..scene.active_chats import ActiveChats
 from ..scene.outbox import Outbox, notice_of
 from ..scene.ports import Chat, IncomingMessage
 from ..scene.reply import storable
-from ..scene.story.scenes import scene_for
+from ..scene.story.scenes import Scene, scene_for
 from ..scene.tasks import BackgroundTasks
-from ..settings import Environment
-from .addressing import (
-    is_addressed,
-    is_allowed,
-    is_aside,
-    is_for_another_plugin,
-    is_move,
-    prefix_of,
-)
-from .backlog import MessageBacklog
+from ..settings import Environment, is_listed
+from .backlog import MessageBacklog, MessageRateLimit
 from .dispatch import CommandDispatcher
-from .pace import MessageRateLimit
 from .parsing import admits, command_line, parse
 
 DECIDE_SECONDS = 10  # MaiBot gives a hook 60, and punishes every chat for one that overruns.
 REMEMBERED_MESSAGES = 2000  # Against a second delivery.
+ASIDES = ("//", "／／")
 HINTED_SUFFIXES = (".json", ".jsonl", ".json.txt", ".png", ".charx")
 
 
@@ -90,12 +83,12 @@ class MessageRouter:
         if self._may_be_for_import(message):
             self.outbox.say_once(chat, Text("scene.file_hint"), seconds=10)
             return True
-        if is_for_another_plugin(message) or not is_allowed(self.env.settings, message):
-            return False
-        return await self._take_talk(message)
+        if message.text.startswith(("/", "／")) and not message.text.startswith(ASIDES):
+            return False  # Another plugin's command.
+        return self._is_allowed(message) and await self._take_talk(message)
 
     def _take_command(self, message: IncomingMessage, line: str) -> None:
-        if not is_allowed(self.env.settings, message):
+        if not self._is_allowed(message):
             self.outbox.say_once(message.chat, Text("command.not_allowed"))
         elif (key := (message.chat.id, message.id)) not in self._seen:
             self._seen[key] = True
@@ -115,7 +108,7 @@ class MessageRouter:
             if task.done():
                 return task.cancelled() or task.result()
             return await self._seems_a_move(message) or not task.cancel()
-        return is_addressed(self.env.settings, message)
+        return self._is_addressed(message)
 
     async def _run(self, message: IncomingMessage, line: str) -> bool:
         with self._explaining(message.chat, once=False):
@@ -126,16 +119,16 @@ class MessageRouter:
         return True
 
     async def _talk(self, message: IncomingMessage) -> bool:
-        chat, settings = message.chat, self.env.settings
+        chat = message.chat
         # If the database fails, we only know whether the bot was addressed.
-        is_ours = is_addressed(settings, message)
+        is_ours = self._is_addressed(message)
         with self._explaining(chat):
             await self.open_database()
             async with self.access.enter(chat, message.sender) as actor:
-                is_ours = await is_move(self.db, settings, actor.scene, message)
-                if not is_ours or is_aside(message):
+                is_ours = await self._is_move(actor.scene, message)
+                if not is_ours or message.text.startswith(ASIDES):
                     return is_ours
-                text = message.text.removeprefix(prefix_of(settings, message)).strip()
+                text = message.text.removeprefix(self._prefix_of(message)).strip()
                 if message.has_picture and (text or message.to_bot or not chat.is_group):
                     self.outbox.say_once(chat, Text("scene.blind"))
                 if text:
@@ -147,8 +140,8 @@ class MessageRouter:
         """By the scene as it is stored, before the chat's earlier messages have been handled."""
         with suppress(StorageError):
             scene = await scene_for(self.db, message.chat, message.sender.id)
-            return scene is not None and await is_move(self.db, self.env.settings, scene, message)
-        return is_addressed(self.env.settings, message)
+            return scene is not None and await self._is_move(scene, message)
+        return self._is_addressed(message)
 
     @contextmanager
     def _explaining(self, chat: Chat, *, once: bool = True) -> Iterator[None]:
@@ -159,6 +152,31 @@ class MessageRouter:
                 self.outbox.say_once(chat, notice_of(error), seconds=60)
             else:
                 self.outbox.say(chat, notice_of(error))
+
+    def _is_allowed(self, message: IncomingMessage) -> bool:
+        """An operator may always play in private, which is where a set-up is made."""
+        access, chat, sender = self.env.settings.access, message.chat, message.sender
+        in_chat = not access.chats or is_listed(chat.id, access.chats)
+        if sender.is_operator:
+            return in_chat or not chat.is_group
+        return in_chat and (not access.players or is_listed(sender.id, access.players))
+
+    def _prefix_of(self, message: IncomingMessage) -> str:
+        """The prefix for moves in a group, if the message has it."""
+        prefix = self.env.settings.play.prefix
+        return prefix if message.chat.is_group and message.text.startswith(prefix) else ""
+
+    def _is_addressed(self, message: IncomingMessage) -> bool:
+        return message.to_bot or not message.chat.is_group or bool(self._prefix_of(message))
+
+    async def _is_move(self, scene: Scene, message: IncomingMessage) -> bool:
+        """A player who has joined need not address the bot."""
+        if self._is_addressed(message):
+            return scene.is_on
+        if message.to_other or not scene.is_on:
+            return False
+        seats = await players.seats(self.db, scene.id)
+        return any(seat.joined and seat.player.id == message.sender.id for seat in seats)
 
     def _may_be_for_import(self, message: IncomingMessage) -> bool:
         is_heeded = not message.chat.is_group or message.chat.id in self.active

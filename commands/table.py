@@ -4,7 +4,7 @@ from ..messages import Text
 from ..scene.actions.rights import Right
 from ..scene.outbox import Answer
 from ..unicode import folded
-from .command import GROUPS, Command, command, commands_of
+from .command import GROUPS, Command, CommandRequest, command, commands_of
 from .handlers.cards import CardCommands
 from .handlers.doctor import DoctorCommands
 from .handlers.group import GroupCommands
@@ -25,8 +25,7 @@ from .handlers.state import StateCommands
 from .handlers.telling import TellingCommands
 from .handlers.timeline import TimelineCommands
 from .handlers.usage import UsageCommands
-from .request import CommandRequest
-from .shortening import shortened
+from .words import shortened
 
 
 class HelpCommands:

@@ -11,11 +11,9 @@ from ...scene.actions.stories import NewStory, StoryActions
 from ...scene.outbox import Answer
 from ...scene.story.assets import AssetLoader
 from ...scene.story.turns import Turn
-from ..command import command
-from ..lists import asked_page, listing
-from ..naming import ListOption
-from ..request import CommandRequest
-from ..shortening import shortened
+from ..command import CommandRequest, command
+from ..lists import ListOption, asked_page, listing
+from ..words import shortened
 from .items import ItemCommands
 from .scene import kept_lines, opening_lines
 

@@ -17,8 +17,7 @@ from ...scene.agents.extensions import Extensions
 from ...scene.outbox import Answer, Outbox, notice_of
 from ...scene.ports import ChatPort, ModelError, ModelPort, ToolPort
 from ...settings import CONFIG_FILE, Environment, read_settings
-from ..command import command
-from ..request import CommandRequest
+from ..command import CommandRequest, command
 
 MIN_FREE_MB = 100
 SILENT_SECONDS = 15

@@ -13,11 +13,9 @@ from ...scene.actions.stories import StoryActions
 from ...scene.outbox import Answer, Outbox
 from ...scene.story.choices import SceneChoices
 from ...scene.story.scenes import all_scenes
-from ..command import command
-from ..lists import PAGE_LINES, listing, pick
-from ..naming import ListOption
-from ..request import CommandRequest, UnusableWords
-from ..shortening import ending, shortened
+from ..command import CommandRequest, UnusableWords, command
+from ..lists import PAGE_LINES, ListOption, listing, pick
+from ..words import ending, shortened
 from .scene import opening_lines
 
 
@@ -35,7 +33,7 @@ class GroupCommands:
     @command("join", "加入", Right.PLAY, "group.about_join", admits=True)
     async def join(self, request: CommandRequest) -> Answer:
         player = await self.seats.join(_in_group(request))
-        seconds = round(request.actor.env.settings.play.round_seconds)
+        seconds = round(request.settings.play.round_seconds)
         return Text("group.joined", name=player.name, seconds=seconds)
 
     @command("leave", "离开 退出", Right.PLAY, "group.about_leave")

@@ -21,11 +21,9 @@ from ...scene.story.scenes import Scene
 from ...scene.turn.preprocess import MACROS
 from ...tavern.chatlog import ChatLogLine
 from ...tavern.macros import unknown_macros
-from ..command import command
-from ..lists import asked_page, listing, numbered, pick_strictly
-from ..naming import ListOption
-from ..request import CommandRequest, SenderSession
-from ..shortening import shortened
+from ..command import CommandRequest, SenderSession, command
+from ..lists import ListOption, asked_page, listing, numbered, pick_strictly
+from ..words import shortened
 from .presets.updates import PresetUpdateCommands
 
 PATIENCE_SECONDS = 3  # A longer download goes on aside, and lets the chat's next messages by.

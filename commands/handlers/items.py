@@ -12,11 +12,9 @@ from ...scene.actions.library import LibraryActions
 from ...scene.actions.rights import Right
 from ...scene.outbox import Answer
 from ...unicode import folded
-from ..command import command
-from ..lists import listing, pick_strictly
-from ..naming import ListOption, is_whole_name, number_in
-from ..request import CONFIRM_WORDS, CommandRequest
-from ..shortening import shortened
+from ..command import CommandRequest, command
+from ..lists import ListOption, listing, pick_strictly
+from ..words import CONFIRM_WORDS, is_whole_name, number_in, shortened, split_last
 
 # Each catalog has `none`, `title`, `list`, `list_next`, `which`, `delete` and `deleted`.
 _SUBJECTS = {"preset": "presets", "card": "cards", "lorebook": "lore", "regex": "regex"}
@@ -67,9 +65,9 @@ class ItemCommands:
         find: Callable[[CommandRequest], Awaitable[LibraryItem]] | None = None,
     ) -> Answer:
         """It asks first about an item that is in use or tuned, or was named only in part."""
-        *words, last = request.args.rsplit(maxsplit=1) or [""]
-        confirmed = bool(words) and folded(last) in CONFIRM_WORDS
-        request = replace(request, args=words[0]) if confirmed else request
+        name, last = split_last(request.args)
+        confirmed = bool(name) and folded(last) in CONFIRM_WORDS
+        request = replace(request, args=name) if confirmed else request
         item, subject = await (find or partial(self.pick, kind=kind))(request), _SUBJECTS[kind]
         users = await self.stock.users_of(item)
         is_named = is_whole_name(item.name, request.args) or number_in(request.args) is not None

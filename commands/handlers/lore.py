@@ -13,11 +13,9 @@ from ...scene.outbox import Answer
 from ...scene.story.assets import AssetLoader
 from ...tavern.lore.book import Lorebook, LoreEntry
 from ...unicode import folded
-from ..command import command
-from ..lists import listing, pick_strictly
-from ..naming import ListOption
-from ..request import CommandRequest
-from ..shortening import shortened
+from ..command import CommandRequest, command
+from ..lists import ListOption, listing, pick_strictly
+from ..words import shortened
 from .items import ItemCommands
 
 

@@ -12,11 +12,9 @@ from ...scene.actions.rights import Right
 from ...scene.memory.block import origin
 from ...scene.memory.memory import StoryMemory
 from ...scene.outbox import Answer
-from ..command import command
-from ..lists import listing, numbered, pick
-from ..naming import ListOption, number_in
-from ..request import CommandRequest
-from ..shortening import shortened
+from ..command import CommandRequest, command
+from ..lists import ListOption, listing, numbered, pick
+from ..words import number_in, shortened
 
 LISTED_CHARS = 60
 FOUND_CHARS = 140

@@ -9,9 +9,8 @@ from ...scene.actions.options import set_note
 from ...scene.actions.rights import Right
 from ...scene.actions.seats import SeatActions
 from ...scene.outbox import Answer
-from ..command import command
-from ..request import CommandRequest
-from ..shortening import shortened
+from ..command import CommandRequest, command
+from ..words import shortened
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,9 @@ from ...scene.actions.options import set_template
 from ...scene.actions.rights import Right
 from ...scene.outbox import Answer, Outbox
 from ...scene.ports import ChatFile
-from ..command import command
-from ..lists import listing, pick
-from ..naming import ListOption
-from ..request import CommandRequest
-from ..shortening import shortened
+from ..command import CommandRequest, command
+from ..lists import ListOption, listing, pick
+from ..words import shortened
 
 DEFAULT = "query"
 

@@ -17,10 +17,8 @@ from ...scene.answer_html import bar, box
 from ...scene.outbox import Answer, PictureAnswer
 from ...scene.story.turns import head_of, turn_by_id
 from ...scene.turn.preprocess import PreprocessedMove
-from ..command import command
-from ..naming import number_in
-from ..request import CommandRequest
-from ..shortening import shortened
+from ..command import CommandRequest, command
+from ..words import number_in, shortened
 
 MAX_SOURCES = 9
 MAX_CUTS = 4

@@ -18,11 +18,9 @@ from ...scene.story.assets import AssetLoader
 from ...scene.story.logs import log_of
 from ...tavern.chatlog import write_chatlog
 from ...unicode import folded
-from ..command import command
-from ..lists import listing, numbered, pick
-from ..naming import ListOption
-from ..request import CONFIRM_WORDS, CommandRequest, UnusableWords
-from ..shortening import ending, shortened
+from ..command import CommandRequest, UnusableWords, command
+from ..lists import ListOption, listing, numbered, pick
+from ..words import CONFIRM_WORDS, ending, shortened
 from .scene import kept_lines
 
 # A name that starts so was meant as a command.

@@ -15,9 +15,8 @@ from ...scene.story.scenes import Scene
 from ...scene.story.turns import Turn, head_of
 from ...scene.turn.render import render_turn
 from ...scene.turn.schedule import TurnScheduler
-from ..command import command
-from ..request import CommandRequest
-from ..shortening import ending, shortened
+from ..command import CommandRequest, command
+from ..words import ending, shortened
 
 
 @dataclass(frozen=True)

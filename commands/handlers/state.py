@@ -15,10 +15,9 @@ from ...scene.reply import escape_markers
 from ...scene.story.state import as_text
 from ...scene.story.turns import last_turn
 from ...unicode import folded
-from ..command import command
+from ..command import CommandRequest, command
 from ..lists import Paging
-from ..request import CommandRequest
-from ..shortening import shortened
+from ..words import shortened
 
 PAGE_VARIABLES = 30
 

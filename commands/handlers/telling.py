@@ -12,11 +12,9 @@ from ...scene.story.choices import PointOfView
 from ...scene.turn.day_plan import DayPlanner
 from ...scene.turn.prompt import reply_length
 from ...unicode import folded
-from ..command import command
-from ..lists import listing, pick
-from ..naming import ListOption, number_in
-from ..request import CommandRequest
-from ..shortening import shortened
+from ..command import CommandRequest, command
+from ..lists import ListOption, listing, pick
+from ..words import number_in, shortened
 
 _POINTS_OF_VIEW: dict[PointOfView, tuple[str, ...]] = {
     "first": ("1", "一", "第一", "第一人称", "1st"),
@@ -38,7 +36,7 @@ class TellingCommands:
         if request.args:
             wanted = 0 if request.means_none() else number_in(request.args.removesuffix("字"))
             await set_length(request.actor, wanted)
-        current = reply_length(request.actor.env.settings, request.scene)
+        current = reply_length(request.settings, request.scene)
         return Text("telling.length" if current else "telling.no_length", length=current)
 
     @command("pov", "视角 人称", Right.LOOK, "telling.about_pov")
@@ -67,7 +65,7 @@ class TellingCommands:
 
     @command("model", "模型", Right.CONFIGURE, "model.about")
     async def model(self, request: CommandRequest) -> Answer:
-        if not (names := list(dict.fromkeys(request.actor.env.settings.models.choices))):
+        if not (names := list(dict.fromkeys(request.settings.models.choices))):
             return Text("model.none_listed")
         default = Text("model.default").render(request.language)
         current = request.scene.choices.model if request.scene.choices.model in names else ""

@@ -14,10 +14,8 @@ from ...scene.outbox import Answer, PictureAnswer
 from ...scene.story.turns import last_turn
 from ...scene.turn.render import render_turn
 from ...unicode import folded
-from ..command import command
-from ..naming import number_in, unquoted
-from ..request import CommandRequest, UnusableWords
-from ..shortening import ending, shortened
+from ..command import CommandRequest, UnusableWords, command
+from ..words import ending, number_in, shortened, unquoted
 from .scene import kept_lines
 
 _SEPARATOR = r"(?:改成|改为|换成|->|=>|→)"

@@ -11,10 +11,8 @@ from ...messages import Text, catalog
 from ...scene.actions.rights import Right
 from ...scene.agents.figures import UsageFigure, figures
 from ...scene.outbox import Answer
-from ..command import command
-from ..naming import number_in
-from ..request import CommandRequest
-from ..shortening import shortened
+from ..command import CommandRequest, command
+from ..words import number_in, shortened
 
 DEFAULT_DAYS = 7
 MAX_DAYS = 366
@@ -89,7 +87,7 @@ def _name(by: Grouping, figure: UsageFigure) -> Text | str:
 def _amount(request: CommandRequest, figure: UsageFigure) -> Text | str:
     if figure.money is None:
         return _count(figure.tokens)
-    currency = request.actor.env.settings.models.currency
+    currency = request.settings.models.currency
     money = f"{figure.money:.4f}" if 0 < figure.money < 0.01 else f"{figure.money:,.2f}"
     return Text("usage.priced", tokens=_count(figure.tokens), money=currency + money)
 

@@ -7,13 +7,13 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from ...assembler.tokens import estimate
+from ...commands.command import CommandRequest, SenderSession
 from ...commands.handlers.cards import CardCommands
 from ...commands.handlers.importing import ImportCommands
 from ...commands.handlers.lore import switch_book
 from ...commands.handlers.presets.entries import EntryCommands
 from ...commands.handlers.presets.styles import StyleChoice, StyleCommands
-from ...commands.request import CommandRequest, SenderSession
-from ...commands.shortening import shortened
+from ...commands.words import shortened
 from ...db.database import DatabaseReader
 from ...db.library import ItemKind, LibraryItem
 from ...errors import UserError

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...commands.handlers.prompt import block_name, source_name
 from ...commands.handlers.usage import named_figures
-from ...commands.shortening import shortened
+from ...commands.words import shortened
 from ...db import traces
 from ...db.database import DatabaseReader
 from ...db.usage import Grouping

@@ -6,8 +6,7 @@ from random import Random
 
 import pytest
 
-from maibot_scene.commands.backlog import MAX_IN_HAND
-from maibot_scene.commands.pace import MESSAGES_A_MINUTE
+from maibot_scene.commands.backlog import MAX_IN_HAND, MESSAGES_A_MINUTE
 from maibot_scene.scene.actions import timeline
 from maibot_scene.scene.ports import Chat, Completion, ModelError
 from support.bot import DEFAULT_REPLY, OPERATOR, PLAYER, Held

@@ -5,9 +5,8 @@ from ....messages import Text
 from ....preset_manager.labels import brief
 from ....scene.story.assets import AssetLoader
 from ....scene.story.preset_view import PresetView
-from ...lists import pick
-from ...naming import ListOption
-from ...request import CommandRequest, SenderSession
+from ...command import CommandRequest, SenderSession
+from ...lists import ListOption, pick
 
 # One kind of numbered list holds both presets and styles, since `use` takes either.
 CHOICES = "presets and styles"

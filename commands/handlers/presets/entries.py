@@ -14,10 +14,9 @@ from ....scene.story.assets import AssetLoader
 from ....scene.story.preset_view import PresetView
 from ....tavern.preset import BUILT_IN, PresetEntry
 from ....unicode import folded
-from ...command import command
-from ...lists import Paging, listing, pick
-from ...naming import ListOption, matches
-from ...request import SWITCH_WORDS, CommandRequest
+from ...command import CommandRequest, command
+from ...lists import ListOption, Paging, listing, matches, pick
+from ...words import SWITCH_WORDS, split_last
 from .choosing import browsed, if_idle
 
 SHOWN_CHARS = 500
@@ -76,9 +75,9 @@ class EntryCommands:
     @command("preset toggle", "开关", Right.SET_UP, "presets.about_toggle")
     async def toggle_entry(self, request: CommandRequest) -> Answer:
         view = await browsed(self.assets, request)
-        *words, last = request.args.rsplit(maxsplit=1) or [""]
-        wanted = SWITCH_WORDS.get(folded(last)) if words else None
-        entry = _pick(request, view, request.args if wanted is None else words[0])
+        name, last = split_last(request.args)
+        wanted = SWITCH_WORDS.get(folded(last)) if name else None
+        entry = _pick(request, view, request.args if wanted is None else name)
         on = entry.identifier not in view.switched_on if wanted is None else wanted
         return await self.switch(request, view, entry, on)
 

@@ -15,10 +15,9 @@ from ....scene.story.assets import AssetLoader
 from ....scene.story.preset_view import PresetView
 from ....tavern.preset import BUILT_IN, PresetEntry
 from ....unicode import folded
-from ...command import command
-from ...lists import listing, pick
-from ...naming import ListOption, matches, number_in
-from ...request import CommandRequest
+from ...command import CommandRequest, command
+from ...lists import ListOption, listing, matches, pick
+from ...words import number_in
 from .choosing import (
     CHOICES,
     EVERYTHING,

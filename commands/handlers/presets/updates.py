@@ -18,8 +18,7 @@ from ....scene.outbox import Answer
 from ....scene.story.assets import AssetLoader
 from ....scene.story.preset_view import PresetView
 from ....scene.story.scenes import Scene
-from ...command import command
-from ...request import CommandRequest, SenderSession
+from ...command import CommandRequest, SenderSession, command
 from .choosing import newest, pick_preset
 
 STYLES_SHOWN = 4

@@ -20,9 +20,8 @@ from ....scene.outbox import Answer, Outbox
 from ....scene.ports import ChatFile
 from ....scene.story.assets import AssetLoader
 from ....unicode import folded
-from ...command import command
-from ...naming import is_whole_name, number_in
-from ...request import CommandRequest, UnusableWords
+from ...command import CommandRequest, UnusableWords, command
+from ...words import is_whole_name, number_in
 from ..items import ItemCommands
 from .choosing import EVERYTHING, browsed, if_idle, numbers_presets, pick_preset
 
