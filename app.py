@@ -11,11 +11,9 @@ from .commands.handlers.importing import ImportCommands
 from .commands.handlers.items import ItemCommands
 from .commands.handlers.lore import LoreCommands
 from .commands.handlers.memory import MemoryCommands
-from .commands.handlers.persona import PersonaCommands
 from .commands.handlers.pre import PreprocessCommands
 from .commands.handlers.presets.entries import EntryCommands
 from .commands.handlers.presets.styles import StyleCommands
-from .commands.handlers.presets.updates import PresetUpdateCommands
 from .commands.handlers.presets.whole import PresetCommands
 from .commands.handlers.prompt import PromptCommands
 from .commands.handlers.saves import SaveCommands
@@ -79,7 +77,7 @@ class SceneApp:
         self.outbox = outbox = Outbox(env, chat, work, data_dir / "exports")
         templates, builder = TemplateFiles(data_dir), PromptBuilder(data_dir)
         self.agents = agents = Agents(db, models, builder, env)
-        self.extensions = Extensions(data_dir, ExtensionApi(builder, agents))
+        self.extensions = extensions = Extensions(data_dir, ExtensionApi(builder, agents))
         self.memory = memory = StoryMemory(db, agents, models, env, work)
         opener, assets = SceneOpener(db, active), AssetLoader(db, library, chat, env)
 
@@ -102,15 +100,17 @@ class SceneApp:
         stock = LibraryActions(db, library, templates, env)
 
         items = ItemCommands(library, stock)
-        updates = PresetUpdateCommands(db, assets, stock)
-        imports = ImportCommands(data_dir, chat, access, outbox, stock, saves, updates)
-        cards = CardCommands(db, assets, stories, items)
-        styles, entries = StyleCommands(assets), EntryCommands(assets)
+        imports = ImportCommands(data_dir, db, assets, chat, access, outbox, stock, saves, env)
+        cards = CardCommands(db, library, chat, stories, seats, items)
+        doctor = DoctorCommands(
+            data_dir, db.checked_size, agents, chat, models, tools, extensions, templates, outbox
+        )
         handlers = (
-            *(items, updates, imports, cards, styles, entries),
+            *(items, imports, cards, doctor),
+            StyleCommands(assets),
+            EntryCommands(assets),
             PresetCommands(assets, items, outbox),
             SceneCommands(db, assets, stories, scheduler),
-            PersonaCommands(db, seats),
             LoreCommands(assets, items),
             TellingCommands(assets, days, outbox),
             TimelineCommands(db, timeline),
@@ -121,23 +121,11 @@ class SceneApp:
             MemoryCommands(db, memory),
             PromptCommands(db, data_dir),
             UsageCommands(db),
-            DoctorCommands(
-                data_dir,
-                db.checked_size,
-                agents,
-                chat,
-                models,
-                tools,
-                self.extensions,
-                templates,
-                outbox,
-                env,
-            ),
             HelpCommands(),
         )
         dispatcher = CommandDispatcher(db, handlers)
         self.router = MessageRouter(self.open, db, active, access, dispatcher, moves, outbox, env)
-        library_page = LibraryPage(db, access, assets, outbox, styles, entries, cards, imports)
+        library_page = LibraryPage(db, library, access, assets, outbox, cards, imports)
         self.pages = WebUIPages(self.open, library_page, UsagePage(db, env), env)
 
     async def open(self) -> None:

@@ -5,14 +5,13 @@ from typing import Any, cast
 from maibot_sdk import API, HookHandler, MaiBotPlugin
 
 from .app import SceneApp
-from .errors import UserError
 from .hosts.maibot.chat import MaiBotChat
 from .hosts.maibot.config import BotConfig
 from .hosts.maibot.incoming import MessageReader
 from .hosts.maibot.models import MaiBotModels
 from .hosts.mcp.tools import McpTools
 from .log import log_to, logger
-from .settings import CONFIG_FILE, Environment, Settings, is_listed, read_settings
+from .settings import CONFIG_FILE, Environment, Settings, is_listed, problems_in
 
 
 def _page_call(name: str) -> Any:
@@ -42,9 +41,8 @@ class ScenePlugin(MaiBotPlugin):
         self.chat = MaiBotChat(self.ctx, BotConfig.read())
         self.reader = MessageReader(self._is_operator, self.chat.sending.sent_ids)
         env, models = Environment(self.settings), MaiBotModels(self.ctx)
-        self.app = SceneApp(
-            self.ctx.paths.data_dir, env, self.chat, models, McpTools(self.settings)
-        )
+        tools = McpTools(self.settings)
+        self.app = SceneApp(self.ctx.paths.data_dir, env, self.chat, models, tools)
         self._log_wrong_settings()
         self.app.router.start()  # Until this returns, the host hands our chats to MaiBot.
 
@@ -68,11 +66,7 @@ class ScenePlugin(MaiBotPlugin):
         return sender_id in self.chat.config.operators or is_listed(sender_id, own)
 
     def _log_wrong_settings(self) -> None:
-        try:
-            problems = read_settings(CONFIG_FILE)[1] if CONFIG_FILE.exists() else []
-        except UserError as error:  # It was saved again since the host read it.
-            problems = [error.text]
-        for problem in problems:
+        for problem in problems_in(CONFIG_FILE) if CONFIG_FILE.exists() else []:
             logger.warning("{}", problem.render(self.settings().plugin.language))
 
 

@@ -230,6 +230,14 @@ def read_settings(path: Path) -> tuple[Settings, list[Text]]:
     return settings, problems
 
 
+def problems_in(path: Path) -> list[Text]:
+    """What is wrong in a settings file, which may have been broken since the host read it."""
+    try:
+        return read_settings(path)[1]
+    except UserError as error:
+        return [error.text]
+
+
 def is_listed(identity: str, listed: list[str]) -> bool:
     """An owner may write "10001" or "qq:10001" for the id "qq:10001" or "qq:private:10001"."""
     platform, *_, number = identity.split(":")

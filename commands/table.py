@@ -4,7 +4,7 @@ from ..messages import Text
 from ..scene.actions.rights import Right
 from ..scene.outbox import Answer
 from ..unicode import folded
-from .command import GROUPS, Command, CommandRequest, command, commands_of
+from .command import GROUPS, CommandRequest, command, commands_of
 from .handlers.cards import CardCommands
 from .handlers.doctor import DoctorCommands
 from .handlers.group import GroupCommands
@@ -12,11 +12,9 @@ from .handlers.importing import ImportCommands
 from .handlers.items import ItemCommands
 from .handlers.lore import LoreCommands
 from .handlers.memory import MemoryCommands
-from .handlers.persona import PersonaCommands
 from .handlers.pre import PreprocessCommands
 from .handlers.presets.entries import EntryCommands
 from .handlers.presets.styles import StyleCommands
-from .handlers.presets.updates import PresetUpdateCommands
 from .handlers.presets.whole import PresetCommands
 from .handlers.prompt import PromptCommands
 from .handlers.saves import SaveCommands
@@ -44,24 +42,22 @@ class HelpCommands:
         return Text(key, word=shortened(word), topics=list(names.values()))
 
 
-def _in_group(word: str) -> tuple[Command, ...]:
-    return tuple(row for row in commands_of(ImportCommands) if row.path.rpartition(" ")[0] == word)
-
+_IMPORTS = {row.path: row for row in commands_of(ImportCommands)}  # Each under its own topic.
+_PRESETS = commands_of(StyleCommands, PresetCommands, EntryCommands)
+_OWNERS = commands_of(ItemCommands, PromptCommands, UsageCommands, DoctorCommands)
 
 TOPICS = {
     "scene": commands_of(SceneCommands, HelpCommands),
-    "preset": _in_group("preset")
-    + commands_of(StyleCommands, PresetCommands, EntryCommands, PresetUpdateCommands),
-    "card": _in_group("card") + commands_of(CardCommands, PersonaCommands),
-    "lore": _in_group("lore") + commands_of(LoreCommands),
+    "preset": (_IMPORTS["preset import"], *_PRESETS, _IMPORTS["preset update"]),
+    "card": (_IMPORTS["card import"], *commands_of(CardCommands)),
+    "lore": (_IMPORTS["lore import"], *commands_of(LoreCommands)),
     "telling": commands_of(TellingCommands),
     "timeline": commands_of(TimelineCommands, SaveCommands),
     "state": commands_of(StateCommands),
     "group": commands_of(GroupCommands),
-    "pre": commands_of(PreprocessCommands) + _in_group("pre"),
+    "pre": (*commands_of(PreprocessCommands), _IMPORTS["pre import"]),
     "memory": commands_of(MemoryCommands),
-    "owner": _in_group("")
-    + commands_of(ItemCommands, PromptCommands, UsageCommands, DoctorCommands),
+    "owner": (_IMPORTS["import"], *_OWNERS),
 }
 
 COMMANDS = tuple(row for commands in TOPICS.values() for row in commands)

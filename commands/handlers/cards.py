@@ -1,15 +1,19 @@
-"""`/scene card`: choose who the bot plays, and how the story opens."""
+"""Who the bot and the player are in the story, and how it opens."""
 
 from dataclasses import dataclass
 
+from ...db import players
 from ...db.database import DatabaseReader
 from ...db.library import LibraryItem
 from ...errors import UserError
+from ...library.library import Library
 from ...messages import Text
+from ...scene.actions.options import set_note
 from ...scene.actions.rights import Right
+from ...scene.actions.seats import SeatActions
 from ...scene.actions.stories import NewStory, StoryActions
 from ...scene.outbox import Answer
-from ...scene.story.assets import AssetLoader
+from ...scene.ports import ChatPort
 from ...scene.story.turns import Turn
 from ..command import CommandRequest, command
 from ..lists import ListOption, asked_page, listing
@@ -22,11 +26,13 @@ GREETINGS_OFFERED = 4  # After `card use`; `card greeting` lists them all.
 
 @dataclass(frozen=True)
 class CardCommands:
-    """The `card` commands."""
+    """The `card` commands, `me` and `note`."""
 
     db: DatabaseReader
-    assets: AssetLoader
+    library: Library
+    chat_port: ChatPort
     stories: StoryActions
+    seats: SeatActions
     items: ItemCommands
 
     @command("card list", "列表", Right.LOOK, "cards.about_list", default=True)
@@ -42,8 +48,8 @@ class CardCommands:
     async def use_card(self, request: CommandRequest, item: LibraryItem) -> Answer:
         story = await self.stories.use_card(request.actor, item)
         lines: list[Text | str] = [Text("cards.using", name=shortened(item.name))]
-        card, books_on = await self.assets.library.card(item), request.scene.choices.lorebooks
-        for book in await self.assets.library.items("lorebook"):
+        card, books_on = await self.library.card(item), request.scene.choices.lorebooks
+        for book in await self.library.items("lorebook"):
             if book.name == card.world and not card.book and book.id not in books_on:
                 lines.append(Text("cards.has_world", name=book.name))
         if (n := len(story.greetings)) > 1:
@@ -55,7 +61,8 @@ class CardCommands:
     @command("card greeting", "开场白 开场 greetings", Right.SET_UP, "cards.about_greeting")
     async def greeting(self, request: CommandRequest) -> Answer:
         if not (page := asked_page(request)):
-            story = await self.stories.use_greeting(request.actor, number := request.number() or 0)
+            number = request.number() or 0
+            story = await self.stories.use_greeting(request.actor, number)
             return [Text("cards.greeting_chosen", n=number), *await self._begun(request, story)]
         if not (greetings := await self.stories.greetings(request.actor)):
             raise UserError("cards.no_greetings")
@@ -66,15 +73,31 @@ class CardCommands:
     async def clear(self, request: CommandRequest) -> Answer:
         if not request.scene.choices.cards:
             return Text("cards.none_in_use")
-        story, name = (
-            await self.stories.use_card(request.actor, None),
-            self.assets.chat_port.persona.name,
-        )
-        return [Text("cards.cleared", name=name), *await self._begun(request, story)]
+        begun = await self._begun(request, await self.stories.use_card(request.actor, None))
+        return [Text("cards.cleared", name=self.chat_port.persona.name), *begun]
 
     @command("card delete", "删除", Right.STOCK, "cards.about_delete")
     async def delete(self, request: CommandRequest) -> Answer:
         return await self.items.delete(request, "card")
+
+    @command("me", "我是 我 人设", Right.PLAY, "cast.about_me")
+    async def me(self, request: CommandRequest) -> Answer:
+        if request.args:
+            name, *description = request.args.split(maxsplit=1)
+            player = await self.seats.rename(request.actor, name, "".join(description))
+            return Text("cast.renamed", name=player.name)
+        if not (known := await players.player(self.db, request.chat.id, request.sender.id)):
+            return Text("cast.nobody")
+        persona = shortened(known.persona, 100) or Text("scene.none")
+        return Text("cast.you_are", name=known.name, persona=persona)
+
+    @command("note", "注释 作者注释 备注", Right.SET_UP, "cast.about_note")
+    async def note(self, request: CommandRequest) -> Answer:
+        if request.args:
+            await set_note(request.actor, "" if request.means_none() else request.args)
+        if not (note := request.scene.choices.note):
+            return Text("cast.no_note")
+        return Text("cast.noted" if request.args else "cast.note_is", note=shortened(note, 200))
 
     async def _begun(self, request: CommandRequest, story: NewStory) -> list[Text | str]:
         """While the scene is off, its greeting waits for `on`."""

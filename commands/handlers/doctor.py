@@ -16,7 +16,7 @@ from ...scene.agents.calls import ModelRoute
 from ...scene.agents.extensions import Extensions
 from ...scene.outbox import Answer, Outbox, notice_of
 from ...scene.ports import ChatPort, ModelError, ModelPort, ToolPort
-from ...settings import CONFIG_FILE, Environment, read_settings
+from ...settings import CONFIG_FILE, Settings, problems_in
 from ..command import CommandRequest, command
 
 MIN_FREE_MB = 100
@@ -40,7 +40,6 @@ class DoctorCommands:
     extensions: Extensions
     templates: TemplateFiles
     outbox: Outbox
-    env: Environment
 
     @command("doctor", "体检 诊断", Right.INSPECT, "doctor.about")
     async def doctor(self, request: CommandRequest) -> None:
@@ -50,7 +49,7 @@ class DoctorCommands:
         say, loop = self.outbox.say, asyncio.get_running_loop()
         notice = loop.call_later(SILENT_SECONDS, say, request.chat, Text("doctor.slow"))
         try:
-            findings = await self._examine(request.actor.payer)
+            findings = await self._examine(request.settings, request.actor.payer)
         finally:
             notice.cancel()
         healthy = all(sound is not False for sound, _ in findings)
@@ -59,8 +58,8 @@ class DoctorCommands:
             Text("doctor.healthy" if healthy else "doctor.again"),
         ]
 
-    async def _examine(self, payer: Payer) -> Findings:
-        models = self.env.settings.models
+    async def _examine(self, settings: Settings, payer: Payer) -> Findings:
+        models = settings.models
         routes = {ModelRoute(models.story_task, ""): "story_task"}
         routes.setdefault(ModelRoute(models.side_task, ""), "side_task")
         routes.setdefault(ModelRoute(models.story_task, models.fallback), "fallback")
@@ -68,7 +67,7 @@ class DoctorCommands:
             routes.setdefault(ModelRoute(models.story_task, name), "choices")
         checks: list[Awaitable[Findings]] = [
             *(self._model(payer, route, setting) for route, setting in routes.items()),
-            self._embedding(),
+            self._embedding(settings),
             self._database(),
             asyncio.to_thread(_files, self.data_dir),
             self._owners_files(),
@@ -89,8 +88,8 @@ class DoctorCommands:
         result = Text("doctor.model_works") if route.model else answer.model
         return [(True, Text("doctor.model", what=what, result=result))]
 
-    async def _embedding(self) -> Findings:
-        if not self.env.settings.memory.vectors:
+    async def _embedding(self, settings: Settings) -> Findings:
+        if not settings.memory.vectors:
             return []
         if embeddings := await self.models.embed(["OK"]):
             return [(True, Text("doctor.embedding", model=embeddings.model))]
@@ -124,8 +123,4 @@ def _files(data_dir: Path) -> Findings:
         findings.append((False, Text("doctor.no_imports")))
     if (free := shutil.disk_usage(data_dir).free // 2**20) < MIN_FREE_MB:
         findings.append((False, Text("doctor.disk", free=free)))
-    try:
-        findings += [(False, problem) for problem in read_settings(CONFIG_FILE)[1]]
-    except UserError as error:
-        findings.append((False, error.text))
-    return findings
+    return findings + [(False, problem) for problem in problems_in(CONFIG_FILE)]

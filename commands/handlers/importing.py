@@ -5,41 +5,55 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
+from ...db.database import DatabaseReader
+from ...db.library import LibraryItem
 from ...errors import UserError
 from ...library.importing import FileKind, RecognisedFile, recognise
 from ...library.importing.folders import find_file, importable, is_offered, read_file
 from ...library.importing.report import report_on
+from ...library.keeping import KeptFile, earlier_presets
 from ...library.templates import PreprocessTemplate
 from ...messages import Text
+from ...preset_manager.labels import brief
+from ...preset_manager.phrases import some_of
+from ...preset_manager.report import report
+from ...preset_manager.updates import vanished
 from ...scene.actions.actor import SceneAccess
 from ...scene.actions.library import LibraryActions
 from ...scene.actions.rights import Right
 from ...scene.actions.saves import SaveActions
 from ...scene.outbox import Answer, Outbox
 from ...scene.ports import ChatFile, ChatPort, Sender
+from ...scene.story.assets import AssetLoader
+from ...scene.story.preset_view import PresetView
 from ...scene.story.scenes import Scene
 from ...scene.turn.preprocess import MACROS
+from ...settings import Environment
 from ...tavern.chatlog import ChatLogLine
 from ...tavern.macros import unknown_macros
 from ..command import CommandRequest, SenderSession, command
 from ..lists import ListOption, asked_page, listing, numbered, pick_strictly
 from ..words import shortened
-from .presets.updates import PresetUpdateCommands
+from .presets.choosing import newest, pick_preset
 
 PATIENCE_SECONDS = 3  # A longer download goes on aside, and lets the chat's next messages by.
+STYLES_SHOWN = 4
+STYLE_COLUMNS = 16
 
 
 @dataclass(frozen=True)
 class ImportCommands:
-    """The `import` commands."""
+    """The `import` commands, and `preset update`, which takes an import as a new version."""
 
     data_dir: Path
+    db: DatabaseReader
+    assets: AssetLoader
     chat_port: ChatPort
     access: SceneAccess
     outbox: Outbox
     stock: LibraryActions
     saves: SaveActions
-    updates: PresetUpdateCommands
+    env: Environment
 
     @command("preset import", "导入", Right.STOCK, "presets.about_import")
     async def import_preset(self, request: CommandRequest) -> Answer:
@@ -77,6 +91,21 @@ class ImportCommands:
         self.outbox.say_later(request.chat, import_when_fetched())
         return Text("qq.fetching")
 
+    @command("preset update", "更新", Right.STOCK, "presets.about_update")
+    async def accept_update(self, request: CommandRequest) -> Answer:
+        new = newest(await self.assets.presets())
+        if request.args:
+            new = await pick_preset(self.assets, request, request.args)
+        if not (old := await self._predecessor(request.scene, new)):
+            raise UserError("presets.no_update")
+        moved = await self.stock.update_preset(request.sender, old, new)
+        request.session.kind, request.session.preset = "", new.id
+        return [
+            Text("presets.updated", old=brief(old.name), new=brief(new.name), n=moved),
+            *await self._losses(request.scene, old, new),
+            Text("presets.updated_hint", old=old.name),
+        ]
+
     async def keep(
         self, sender: Sender, scene: Scene, session: SenderSession, found: RecognisedFile
     ) -> list[Text]:
@@ -87,16 +116,17 @@ class ImportCommands:
         if isinstance(kept, PreprocessTemplate):
             prompts = "\n".join((*kept.system.values(), *kept.user.values()))
             unknown = await asyncio.to_thread(unknown_macros, prompts, MACROS)
-            said = Text("pre.imported", name=kept.name[self.access.env.language])
+            said = Text("pre.imported", name=kept.name[self.env.language])
             return [said, *([Text("pre.unknown_macros", names=unknown[:5])] if unknown else [])]
         if found.kind == "preset":
-            heading, *lines = await self.updates.after_import(scene, session, kept)
+            heading, *lines = await self._preset_report(scene, kept)
+            session.kind, session.preset = "", kept.item.id
         else:
-            report, name = await asyncio.to_thread(report_on, found), kept.item.name
+            read, name = await asyncio.to_thread(report_on, found), kept.item.name
             key = "importing.replaced" if kept.previous else "importing.imported"
             kind = Text(f"importing.{found.kind}")
-            heading = Text(key, kind=kind, name=shortened(name), summary=report.summary)
-            lines = [*report.warnings, Text(f"importing.then_{found.kind}", name=name)]
+            heading = Text(key, kind=kind, name=shortened(name), summary=read.summary)
+            lines = [*read.warnings, Text(f"importing.then_{found.kind}", name=name)]
         return [heading, *kept.remarks, *lines]
 
     async def _import(
@@ -110,9 +140,8 @@ class ImportCommands:
         found = await asyncio.to_thread(recognise, file.name, file.data, only)
         if found.kind != "chatlog":
             return await self.keep(request.sender, request.scene, request.session, found)
-        save = await self.saves.import_log(
-            request.actor, found.name, cast(list[ChatLogLine], found.content)
-        )
+        log = cast(list[ChatLogLine], found.content)
+        save = await self.saves.import_log(request.actor, found.name, log)
         return Text("importing.saved", name=save.name, turns=save.depth)
 
     async def _named(self, request: CommandRequest) -> ChatFile:
@@ -134,3 +163,40 @@ class ImportCommands:
         how = Text("importing.how_here" if self.chat_port.reads_any_path else "importing.how")
         lines = listing(request, "file", options, page, Text("importing.list"))
         return [Text("importing.title"), *lines, Text("importing.pick"), how] if options else how
+
+    async def _preset_report(self, scene: Scene, kept: KeptFile) -> list[Text]:
+        view = await self.assets.view(scene, kept.item)
+        context = self.env.settings.prompt.context_tokens
+        found = await asyncio.to_thread(
+            report, view.compiled, in_group=scene.hides_adult, context_tokens=context
+        )
+        lines = [*found.notes, *found.warnings]
+        if kept.previous:
+            lines = [*await self._losses(scene, kept.previous, kept.item), *lines]
+        elif older := await self._predecessor(scene, kept.item):
+            lines.append(Text("presets.update_offer", old=brief(older.name)))
+        key = "presets.reimported" if kept.previous else "presets.imported"
+        return [Text(key, name=view.name, summary=found.summary), *lines, *_next_step(view)]
+
+    async def _predecessor(self, scene: Scene, new: LibraryItem) -> LibraryItem | None:
+        """Of several earlier versions: the one in use here, else the closest, else the latest."""
+        earlier = await earlier_presets(self.db, new)
+        earlier.sort(key=lambda pair: (pair[1].id == scene.choices.preset, pair[0], pair[1].id))
+        return earlier[-1][1] if earlier else None
+
+    async def _losses(self, scene: Scene, old: LibraryItem, new: LibraryItem) -> list[Text]:
+        before, after = await self.assets.view(scene, old), await self.assets.view(scene, new)
+        gone = [e for e in vanished(before.compiled, after.compiled) if not before.hides(e)]
+        lines = [Text("presets.vanished", names=some_of([e.name for e in gone], 3))] if gone else []
+        if any(entry.identifier == before.selection.style for entry in gone):
+            lines.append(Text("presets.style_vanished"))
+        return lines
+
+
+def _next_step(view: PresetView) -> list[Text]:
+    """The first styles are right there, which saves a message before the first turn."""
+    if not view.styles:
+        return [Text("presets.then_use", name=view.item.name)]
+    shown = enumerate(view.styles[:STYLES_SHOWN], 1)
+    names = [f"{n} {brief(view.compiled.name_of(style), STYLE_COLUMNS)}" for n, style in shown]
+    return [Text("presets.first_styles", names=names), Text("presets.then_pick", n=view.suggestion)]

@@ -39,21 +39,15 @@ class ItemCommands:
     ) -> list[Text | str]:
         subject, page = _SUBJECTS[kind], request.number() or 1
         mark = Text("importing.in_use").render(request.language)
-        options = [
-            ListOption(
-                str(item.id), item.name, item, shortened(item.name) + mark * (item.id in in_use)
-            )
-            for item in await self.library.items(kind)
-        ]
+        items = await self.library.items(kind)
+        options = [_option(item, mark if item.id in in_use else "") for item in items]
         if not options:
             return [Text(f"{subject}.none")]
         lines = listing(request, kind, options, page, Text(f"{subject}.list"))
         return [Text(f"{subject}.title"), *lines, Text(f"{subject}.list_next")]
 
     async def pick(self, request: CommandRequest, kind: ItemKind) -> LibraryItem:
-        options = [
-            ListOption(str(item.id), item.name, item) for item in await self.library.items(kind)
-        ]
+        options = [_option(item) for item in await self.library.items(kind)]
         if not options:
             raise UserError(f"{_SUBJECTS[kind]}.none")
         return pick_strictly(request, kind, options, request.args, Text(f"{_SUBJECTS[kind]}.which"))
@@ -71,8 +65,8 @@ class ItemCommands:
         item, subject = await (find or partial(self.pick, kind=kind))(request), _SUBJECTS[kind]
         users = await self.stock.users_of(item)
         is_named = is_whole_name(item.name, request.args) or number_in(request.args) is not None
-        is_sure = confirmed if users else is_named
-        if not (is_sure and is_named) and not (confirmed and request.asked == item):
+        is_sure = (is_named and not users) or (confirmed and (is_named or request.asked == item))
+        if not is_sure:
             request.session.question = item
             how = Text(f"{subject}.delete", name=item.name)
             key = "command.delete_used" if users else "command.delete_sure"
@@ -80,3 +74,7 @@ class ItemCommands:
         await self.stock.delete(request.sender, item)
         key = "presets.deleted_in_use" if users and kind == "preset" else f"{subject}.deleted"
         return Text(key, name=shortened(item.name), n=users)
+
+
+def _option(item: LibraryItem, mark: str = "") -> ListOption[LibraryItem]:
+    return ListOption(str(item.id), item.name, item, shortened(item.name) + mark)

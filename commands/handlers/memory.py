@@ -30,7 +30,8 @@ class MemoryCommands:
 
     @command("memory list", "列表", Right.LOOK, "memory.about_list", default=True)
     async def list_notes(self, request: CommandRequest) -> Answer:
-        if request.words_and_page()[0]:  # A list would look as if the words had been pinned.
+        words, page = request.words_and_page()
+        if words:  # A list would look as if the words had been pinned.
             return Text("memory.add_or_search")
         options = await self._notes(request)
         if not options:
@@ -38,7 +39,7 @@ class MemoryCommands:
         pins = sum(option.value.kind == "pin" for option in options)
         return [
             Text("memory.title", pins=pins, summaries=len(options) - pins),
-            *listing(request, "memory", options, request.words_and_page()[1], Text("memory.more")),
+            *listing(request, "memory", options, page, Text("memory.more")),
             Text("memory.list_next"),
         ]
 
@@ -68,15 +69,11 @@ class MemoryCommands:
         if not request.args:
             raise UserError("memory.search_what")
         hits = await self.story_memory.search(request.scene, request.args, strict=False)
-        options = [
-            ListOption(
-                _key(hit.owner_id) if hit.kind in ("pin", "summary") else "",
-                hit.text,
-                None,
-                _line(request, origin(hit), shortened(hit.text, FOUND_CHARS)),
-            )
-            for hit in hits[:FOUND_LINES]
-        ]
+        options = []
+        for hit in hits[:FOUND_LINES]:
+            key = _key(hit.owner_id) if hit.kind in ("pin", "summary") else ""
+            line = _line(request, origin(hit), shortened(hit.text, FOUND_CHARS))
+            options.append(ListOption(key, hit.text, None, line))
         return listing(request, "memory", options) if options else Text("memory.no_hits")
 
     async def _notes(self, request: CommandRequest) -> list[ListOption[MemoryNote]]:

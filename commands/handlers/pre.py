@@ -52,9 +52,8 @@ class PreprocessCommands:
     @command("pre auto", "自动", Right.LOOK, "pre.about_auto")
     async def auto(self, request: CommandRequest) -> Answer:
         if (wanted := request.switch()) is not None:
-            await set_template(
-                request.actor, request.scene.choices.template or DEFAULT, auto=wanted
-            )
+            key = request.scene.choices.template or DEFAULT
+            await set_template(request.actor, key, auto=wanted)
         choices = request.scene.choices
         if not choices.template:
             return Text("pre.is_off")

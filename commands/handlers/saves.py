@@ -49,17 +49,15 @@ class SaveCommands:
         if not (word := request.args):
             return await self.list_saves(request)
         options = await self._options(request)
-        named = [option.value for option in options if option.name == word]
-        if not named or (
-            request.session.kind == "save" and numbered(request, "save", options, word)
-        ):
-            named = [
-                pick(request, "save", options, word, Text("timeline.no_save", name=shortened(word)))
-            ]
-        head, kept = await self.actions.load(request.actor, named[0])
+        save = next((option.value for option in options if option.name == word), None)
+        is_listed = request.session.kind == "save" and numbered(request, "save", options, word)
+        if is_listed or save is None:
+            missing = Text("timeline.no_save", name=shortened(word))
+            save = pick(request, "save", options, word, missing)
+        head, kept = await self.actions.load(request.actor, save)
         assets = await self.assets.load(request.scene)
-        said = Text("timeline.loaded", name=named[0].name, ending=ending(head.shown))
-        return [said, *assets.problems, *kept_lines("" if kept == named[0].name else kept)]
+        said = Text("timeline.loaded", name=save.name, ending=ending(head.shown))
+        return [said, *assets.problems, *kept_lines("" if kept == save.name else kept)]
 
     @command("saves", "存档列表", Right.LOOK, "timeline.about_saves")
     async def list_saves(self, request: CommandRequest) -> Answer:
@@ -74,9 +72,8 @@ class SaveCommands:
         if not for_tavern and form not in ("", "text", "txt", "文本"):
             raise UserError("timeline.export_how")
         setup = (await self.assets.load(scene)).setup
-        if not (
-            log := await log_of(self.db, scene.id, setup.card.name, now.tzinfo, stored=for_tavern)
-        ):
+        log = await log_of(self.db, scene.id, setup.card.name, now.tzinfo, stored=for_tavern)
+        if not log:
             raise UserError("timeline.nothing_yet")
         if for_tavern:
             text = await asyncio.to_thread(write_chatlog, log, setup.user, setup.card.name, now)

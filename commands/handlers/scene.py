@@ -84,9 +84,9 @@ class SceneCommands:
 
 async def opening_lines(db: DatabaseReader, actor: Actor, first: Turn) -> list[Text | str]:
     """A story's greeting, to follow an answer; nothing if it has none."""
-    return (
-        ["", await render_turn(db, actor.scene, first, actor.env.language)] if first.shown else []
-    )
+    if not first.shown:
+        return []
+    return ["", await render_turn(db, actor.scene, first, actor.env.language)]
 
 
 def kept_lines(save: str) -> list[Text]:

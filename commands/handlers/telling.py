@@ -71,10 +71,8 @@ class TellingCommands:
         current = request.scene.choices.model if request.scene.choices.model in names else ""
         mark = Text("model.current").render(request.language)
         options = [
-            ListOption(
-                key, key or default, key, shortened(key or default) + mark * (key == current)
-            )
-            for key in ("", *names)
+            ListOption(key, name, key, shortened(name) + mark * (key == current))
+            for key, name in zip(("", *names), (default, *names), strict=True)
         ]
         words, page = request.words_and_page()
         if not request.args or folded(words) in ("page", "页"):

@@ -11,13 +11,14 @@ from ...commands.command import CommandRequest, SenderSession
 from ...commands.handlers.cards import CardCommands
 from ...commands.handlers.importing import ImportCommands
 from ...commands.handlers.lore import switch_book
-from ...commands.handlers.presets.entries import EntryCommands
-from ...commands.handlers.presets.styles import StyleChoice, StyleCommands
+from ...commands.handlers.presets.entries import set_switch
+from ...commands.handlers.presets.styles import StyleChoice, use_style
 from ...commands.words import shortened
 from ...db.database import DatabaseReader
 from ...db.library import ItemKind, LibraryItem
 from ...errors import UserError
 from ...library.importing import recognise
+from ...library.library import Library
 from ...messages import Text
 from ...scene.actions.actor import SceneAccess
 from ...scene.outbox import Outbox, written
@@ -41,11 +42,10 @@ class LibraryPage:
     """The calls behind the library page. Each change is made, and answered, as its command's is."""
 
     db: DatabaseReader
+    library: Library
     access: SceneAccess
     assets: AssetLoader
     outbox: Outbox
-    styles: StyleCommands
-    entries: EntryCommands
     cards: CardCommands
     imports: ImportCommands
     _upload: BrowserUpload = field(default_factory=BrowserUpload)
@@ -53,9 +53,9 @@ class LibraryPage:
     async def view(self, scene: int | None = None, preset: int | None = None) -> dict[str, Any]:
         scenes = sorted(await all_scenes(self.db), key=lambda s: (not s.is_on, -s.id))[:MAX_ROWS]
         shown = next((s for s in scenes if s.id == scene), scenes[0] if scenes else NO_SCENE)
-        choices, library = shown.choices, self.assets.library
+        choices = shown.choices
         view = await self.assets.view(shown, await self.assets.preset(preset, choices.preset))
-        cards = _ticked(await library.items("card"), choices.cards)
+        cards = _ticked(await self.library.items("card"), choices.cards)
         no_card = {"id": 0, "name": Text("webui.no_card"), "on": not any(c["on"] for c in cards)}
         hint = "idle" if not view.is_active else "playing" if shown.is_on else "ready"
         return {
@@ -67,7 +67,7 @@ class LibraryPage:
             "hint": Text(f"webui.{hint if scenes else 'no_chats'}"),
             **await asyncio.to_thread(_entries, view),
             "cards": [no_card, *cards],
-            "lorebooks": _ticked(await library.items("lorebook"), choices.lorebooks),
+            "lorebooks": _ticked(await self.library.items("lorebook"), choices.lorebooks),
         }
 
     async def entry(self, preset: int, key: str, scene: int = 0) -> dict[str, Any]:
@@ -83,22 +83,20 @@ class LibraryPage:
             if kind == "lorebook":
                 answer = await switch_book(request, await self._item("lorebook", key), on)
             elif kind == "card":
-                card = await self._item("card", key) if int(key) else None
-                answer = await (
-                    self.cards.use_card(request, card) if card else self.cards.clear(request)
-                )
+                if int(key):
+                    answer = await self.cards.use_card(request, await self._item("card", key))
+                else:
+                    answer = await self.cards.clear(request)
                 if actor.scene.is_on:  # Its players must hear that their story is another.
                     self.outbox.say(actor.scene.chat, answer)
             else:
-                item = _still_there(
-                    {item.id: item for item in await self.assets.presets()}.get(preset)
-                )
-                view = await self.assets.view(actor.scene, item)
+                presets = {item.id: item for item in await self.assets.presets()}
+                view = await self.assets.view(actor.scene, _still_there(presets.get(preset)))
                 entry = None if kind == "preset" else _still_there(view.offered.get(key))
                 if entry and kind == "switch":
-                    answer = await self.entries.switch(request, view, entry, on)
+                    answer = await set_switch(request, view, entry, on)
                 else:
-                    answer = await self.styles.choose(request, StyleChoice(view, entry))
+                    answer = await use_style(request, StyleChoice(view, entry))
         return {"answer": written(answer, actor.env.language)}
 
     async def upload(
@@ -114,7 +112,7 @@ class LibraryPage:
         return await scene_by_id(self.db, scene_id) if scene_id else NO_SCENE
 
     async def _item(self, kind: ItemKind, key: str) -> LibraryItem:
-        return _still_there({str(i.id): i for i in await self.assets.library.items(kind)}.get(key))
+        return _still_there({str(i.id): i for i in await self.library.items(kind)}.get(key))
 
 
 def scene_name(scene: Scene) -> Text:
@@ -147,11 +145,9 @@ def _entries(view: PresetView) -> dict[str, Any]:
     rows: dict[str, Any] = {"styles": [], "switches": []}
     for key, entry in islice(view.offered.items(), MAX_ROWS):
         is_grouped = key not in styles and view.compiled.siblings(key)
-        note = Text(
-            "webui.one_of" if is_grouped else "webui.tokens", tokens=estimate(view.text_of(entry))
-        )
-        name, on = shortened(entry.name, NAME_CHARS), key in view.switched_on
-        rows["styles" if key in styles else "switches"].append(
-            {"id": key, "name": name, "on": on, "note": note}
-        )
+        tokens = estimate(view.text_of(entry))
+        note = Text("webui.one_of" if is_grouped else "webui.tokens", tokens=tokens)
+        name = shortened(entry.name, NAME_CHARS)
+        row = {"id": key, "name": name, "on": key in view.switched_on, "note": note}
+        rows["styles" if key in styles else "switches"].append(row)
     return rows

@@ -13,6 +13,10 @@ CHOICES = "presets and styles"
 EVERYTHING = ("all", "全部", "presets", "预设")
 
 
+async def chats_preset(assets: AssetLoader, request: CommandRequest) -> PresetView:
+    return await assets.view(request.scene, await assets.preset(request.scene.choices.preset))
+
+
 async def browsed(assets: AssetLoader, request: CommandRequest) -> PresetView:
     """The preset that the sender has just imported or listed, else the chat's."""
     item = await assets.preset(request.session.preset, request.scene.choices.preset)

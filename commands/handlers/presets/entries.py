@@ -59,10 +59,8 @@ class EntryCommands:
             word, page = request.args, 1
         entry = _pick(request, view, word)
         edits, text = dict(view.selection.edits), view.text_of(entry)
-        facts = [
-            Text("presets.is_on" if entry.identifier in view.switched_on else "presets.is_off")
-        ]
-        facts += [Text("presets.is_edited")] * (entry.identifier in edits)
+        state = Text("presets.is_on" if entry.identifier in view.switched_on else "presets.is_off")
+        facts = [state, Text("presets.is_edited")] if entry.identifier in edits else [state]
         heading = Text("presets.shown", name=brief(entry.name), facts=facts, tokens=estimate(text))
         if request.chat.is_group:
             return [heading, Text("presets.show_in_private")]
@@ -79,21 +77,7 @@ class EntryCommands:
         wanted = SWITCH_WORDS.get(folded(last)) if name else None
         entry = _pick(request, view, request.args if wanted is None else name)
         on = entry.identifier not in view.switched_on if wanted is None else wanted
-        return await self.switch(request, view, entry, on)
-
-    async def switch(
-        self, request: CommandRequest, view: PresetView, entry: PresetEntry, on: bool
-    ) -> Answer:
-        await switch_entry(request.actor, view, entry, on)
-        lines = [
-            Text("presets.switched_on" if on else "presets.switched_off", name=brief(entry.name))
-        ]
-        entries, siblings = view.compiled.preset.entries, view.compiled.siblings(entry.identifier)
-        if on and (rivals := [entries[key].name for key in siblings if key in view.switched_on]):
-            lines.append(Text("presets.rivals_off", names=some_of(rivals)))
-        if on:
-            lines += _if_skipped(view, entry)
-        return [*lines, *(if_idle(view) or [Text("presets.toggle_hint")])]
+        return await set_switch(request, view, entry, on)
 
     @command("preset edit", "修改 编辑", Right.WRITE_PRESET, "presets.about_edit")
     async def edit(self, request: CommandRequest) -> Answer:
@@ -104,12 +88,24 @@ class EntryCommands:
             raise UserError("presets.edit_usage", word=word)
         resets = folded(text) in _RESET_WORDS
         await edit_entry(request.actor, view, entry, None if resets else text)
-        lines = [
-            Text("presets.reset" if resets else "presets.edited", name=brief(entry.name), word=word)
-        ]
+        key = "presets.reset" if resets else "presets.edited"
+        lines = [Text(key, name=brief(entry.name), word=word)]
         if not resets and entry.identifier not in view.switched_on:
             lines.append(Text("presets.still_off", word=word))
         return [*lines, *_if_skipped(view, entry), *if_idle(view)]
+
+
+async def set_switch(
+    request: CommandRequest, view: PresetView, entry: PresetEntry, on: bool
+) -> Answer:
+    await switch_entry(request.actor, view, entry, on)
+    lines = [Text("presets.switched_on" if on else "presets.switched_off", name=brief(entry.name))]
+    entries, siblings = view.compiled.preset.entries, view.compiled.siblings(entry.identifier)
+    if on and (rivals := [entries[key].name for key in siblings if key in view.switched_on]):
+        lines.append(Text("presets.rivals_off", names=some_of(rivals)))
+    if on:
+        lines += _if_skipped(view, entry)
+    return [*lines, *(if_idle(view) or [Text("presets.toggle_hint")])]
 
 
 def _entry_and_text(request: CommandRequest, view: PresetView) -> tuple[str, str]:
@@ -124,13 +120,12 @@ def _entry_and_text(request: CommandRequest, view: PresetView) -> tuple[str, str
 def _pick(request: CommandRequest, view: PresetView, word: str) -> PresetEntry:
     if not word:
         raise UserError("presets.which_entry")
-    missing = Text("presets.no_such_entry", word=brief(word))
-    options = _options(request, view)
     hidden = view.compiled.adult if view.selection.hide_adult else ()
     entries = view.compiled.preset.entries
     if any(word in (key, entries[key].name) for key in hidden):
         raise UserError("presets.adult_refused")
-    return pick(request, _kind(view), options, word, missing)
+    missing = Text("presets.no_such_entry", word=brief(word))
+    return pick(request, _kind(view), _options(request, view), word, missing)
 
 
 def _kind(view: PresetView) -> str:

@@ -22,6 +22,7 @@ from .choosing import (
     CHOICES,
     EVERYTHING,
     browsed,
+    chats_preset,
     newest,
     numbers_presets,
     pick_preset,
@@ -65,19 +66,12 @@ class StyleCommands:
         _offer_newest(request, presets)
         view = await browsed(self.assets, request)
         if not view.styles:
-            heading = Text("presets.no_styles", name=view.name)
-            return [
-                heading,
-                *_list_presets(request, presets, active, page, offer=presets.index(view.item) + 1),
-            ]
+            lines = _list_presets(request, presets, active, page, presets.index(view.item) + 1)
+            return [Text("presets.no_styles", name=view.name), *lines]
         on = {style.identifier for style in view.styles_on}
-        mark = Text("presets.current" if view.is_active else "presets.default")
-        options = [
-            _option(
-                StyleChoice(view, style), mark.render(request.language) * (style.identifier in on)
-            )
-            for style in view.styles
-        ]
+        key = "presets.current" if view.is_active else "presets.default"
+        mark = Text(key).render(request.language)
+        options = [_option(StyleChoice(view, s), mark * (s.identifier in on)) for s in view.styles]
         lines = listing(request, CHOICES, options, page, Text("presets.list_command"))
         others = [item.name for item in reversed(presets) if item != view.item]
         if not view.is_active:
@@ -96,22 +90,7 @@ class StyleCommands:
             _offer_newest(request, presets)
         first = await browsed(self.assets, request)
         choice = await self._find(request, request.args, first, presets)
-        return await self.choose(request, choice, is_elsewhere=choice.view.item != first.item)
-
-    async def choose(
-        self, request: CommandRequest, choice: StyleChoice, *, is_elsewhere: bool = False
-    ) -> Answer:
-        await use_preset(request.actor, view := choice.view, choice.style)
-        request.session.preset = None
-        step = Text("presets.then_play" if request.scene.is_on else "presets.then_start")
-        if choice.style:
-            key = "presets.used_elsewhere" if is_elsewhere else "presets.used"
-            return Text(key, name=brief(choice.name), preset=view.name, step=step)
-        if not view.styles:
-            return Text("presets.used_preset", name=view.name, step=step)
-        request.session.kind = ""
-        style = some_of(view.names_on) if view.names_on else Text("presets.no_style")
-        return Text("presets.used_preset_with", name=view.name, style=style, step=step)
+        return await use_style(request, choice, is_elsewhere=choice.view.item != first.item)
 
     async def _find(
         self, request: CommandRequest, word: str, first: PresetView, presets: list[LibraryItem]
@@ -125,23 +104,17 @@ class StyleCommands:
         if number_in(word) is not None and word not in first.compiled.preset.entries:
             raise UserError("presets.no_such_number", word=word)
         missing = Text("presets.no_such_style", word=brief(word))
-        for view in (
-            first,
-            await self.assets.view(
-                request.scene, await self.assets.preset(request.scene.choices.preset)
-            ),
-        ):
+        for view in (first, await chats_preset(self.assets, request)):
             if choice := _with_identifier([view], word, styles_only=True):
                 return choice
             options = [_option(StyleChoice(view, style)) for style in view.styles]
-            if len(shown_so := [o for o in options if folded(o.value.name) == folded(word)]) == 1:
-                return shown_so[0].value
+            by_short_name = [o.value for o in options if folded(o.value.name) == folded(word)]
+            if len(by_short_name) == 1:
+                return by_short_name[0]
             if matches(options, word):
                 return pick(request, CHOICES, options, word, missing)
-        everywhere = [
-            first,
-            *[await self.assets.view(request.scene, i) for i in presets if i != first.item],
-        ]
+        others = [await self.assets.view(request.scene, i) for i in presets if i != first.item]
+        everywhere = [first, *others]
         options = [
             _option(StyleChoice(view, style), f" · {brief(view.item.name, 14)}")
             for view in everywhere
@@ -166,9 +139,25 @@ class StyleCommands:
         view = await self.assets.view(request.scene, item)
         if not identifier:
             return StyleChoice(view)
-        return next(
-            (StyleChoice(view, s) for s in view.styles if [s.identifier] == identifier), None
-        )
+        styles = [style for style in view.styles if [style.identifier] == identifier]
+        return StyleChoice(view, styles[0]) if styles else None
+
+
+async def use_style(
+    request: CommandRequest, choice: StyleChoice, *, is_elsewhere: bool = False
+) -> Answer:
+    view = choice.view
+    await use_preset(request.actor, view, choice.style)
+    request.session.preset = None
+    step = Text("presets.then_play" if request.scene.is_on else "presets.then_start")
+    if choice.style:
+        key = "presets.used_elsewhere" if is_elsewhere else "presets.used"
+        return Text(key, name=brief(choice.name), preset=view.name, step=step)
+    if not view.styles:
+        return Text("presets.used_preset", name=view.name, step=step)
+    request.session.kind = ""
+    style = some_of(view.names_on) if view.names_on else Text("presets.no_style")
+    return Text("presets.used_preset_with", name=view.name, style=style, step=step)
 
 
 def _offer_newest(request: CommandRequest, presets: list[LibraryItem]) -> None:

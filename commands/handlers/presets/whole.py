@@ -23,14 +23,9 @@ from ....unicode import folded
 from ...command import CommandRequest, UnusableWords, command
 from ...words import is_whole_name, number_in
 from ..items import ItemCommands
-from .choosing import EVERYTHING, browsed, if_idle, numbers_presets, pick_preset
+from .choosing import EVERYTHING, browsed, chats_preset, if_idle, numbers_presets, pick_preset
 
-_LAYOUTS: dict[str, Layout] = {
-    "scene": "scene",
-    "场景": "scene",
-    "tavern": "tavern",
-    "酒馆": "tavern",
-}
+_LAYOUTS: dict[Layout, str] = {"scene": "场景", "tavern": "酒馆"}
 
 
 @dataclass(frozen=True)
@@ -43,9 +38,7 @@ class PresetCommands:
 
     @command("preset status", "状态", Right.LOOK, "presets.about_status")
     async def status(self, request: CommandRequest) -> Answer:
-        view = await self.assets.view(
-            request.scene, await self.assets.preset(request.scene.choices.preset)
-        )
+        view = await chats_preset(self.assets, request)
         selection = view.selection
         found = await asyncio.to_thread(survey, view.compiled, selection, view.layout)
         styles = [brief(name) for name in view.names_on] or Text("presets.no_style")
@@ -83,15 +76,15 @@ class PresetCommands:
     @command("preset layout", "布局", Right.SET_UP, "presets.about_layout")
     async def layout(self, request: CommandRequest) -> Answer:
         view = await browsed(self.assets, request)
-        wanted = _LAYOUTS.get(folded(request.args))
-        if wanted is None:
-            if request.args:
-                raise UserError("presets.no_such_layout", word=brief(request.args))
+        if not request.args:
             other = "tavern" if view.layout == "scene" else "scene"
             return Text("presets.layout_is", name=view.name, layout=view.layout, other=other)
-        await set_layout(request.actor, view, wanted)
-        done = Text(f"presets.layout_{wanted}", name=view.name)
-        return [done, *(if_idle(view) or [Text("presets.see_status")])]
+        for layout, chinese in _LAYOUTS.items():
+            if folded(request.args) in (layout, chinese):
+                await set_layout(request.actor, view, layout)
+                done = Text(f"presets.layout_{layout}", name=view.name)
+                return [done, *(if_idle(view) or [Text("presets.see_status")])]
+        raise UserError("presets.no_such_layout", word=brief(request.args))
 
     @command("preset export", "导出", Right.INSPECT, "presets.about_export")
     async def export(self, request: CommandRequest) -> Answer:
