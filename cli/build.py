@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -23,17 +23,6 @@ from .cases import BuildCase, load_case
 
 # JSON allows these raw, but many readers take them for the end of a line.
 LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-
-
-def add_parser(subparsers: Any) -> None:
-    parser = subparsers.add_parser("build", help="build the prompt for case files or presets")
-    parser.add_argument("cases", nargs="+", type=Path, metavar="CASE")
-    parser.add_argument("--layout", choices=("scene", "tavern"), default="scene")
-    parser.add_argument("--json", action="store_true", help="print one line of JSON a case")
-    parser.add_argument("--chance", choices=("first",), help="pin every draw to its first outcome")
-    parser.add_argument("--now", type=_moment, metavar="ISO", help="such as 2025-01-15T15:04:05Z")
-    parser.add_argument("--repeat", type=_count, metavar="N", help="also time N following turns")
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -133,17 +122,3 @@ def _readable(path: Path, result: dict[str, Any], language: Language) -> Iterato
     for key in ("params", "reply_stored", "reply_shown", "build_ms"):
         if key in result:
             yield f"--- {key}\n{result[key]}"
-
-
-def _moment(text: str) -> datetime:
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError("write the time like 2025-01-15T15:04:05Z") from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError("give a whole number of 1 or more")
-    return int(text)

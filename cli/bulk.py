@@ -6,7 +6,6 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from tqdm import tqdm
 
@@ -21,7 +20,6 @@ from ..messages import Text
 from ..scene.actions.library import LibraryActions
 from ..scene.ports import Sender
 from ..settings import Environment
-from .folders import add_data_option, settings_for
 
 # In a SillyTavern user's folder. Their subfolders hold sprites, and the rest settings and secrets.
 TAVERN_FOLDERS = ("OpenAI Settings", "characters", "worlds")
@@ -29,24 +27,17 @@ FOLDER_SUFFIXES = (".json", ".png", ".charx")
 OWNER = Sender("console:owner", "", is_operator=True, is_in_chat=False)
 
 
-def add_parser(subparsers: Any) -> None:
-    parser = subparsers.add_parser("import", help="import files or a SillyTavern data folder")
-    parser.add_argument("paths", type=Path, nargs="+", metavar="PATH")
-    add_data_option(parser)
-    parser.set_defaults(run=run)
-
-
 def run(args: argparse.Namespace) -> int:
-    settings = settings_for(args)
     files = list(dict.fromkeys(file for path in args.paths for file in _files_at(path)))
     if not files:
         raise UserError("importing.nothing_there")
-    kinds = asyncio.run(_import_all(files, args.data, Environment(lambda: settings)))
+    kinds = asyncio.run(_import_all(files, args.data, Environment(lambda: args.settings)))
     failed = len(files) - kinds.total()
     counts = [Text(f"importing.count_{kind}", n=n) for kind, n in kinds.items()]
-    lines = [Text("importing.all_done", counts=counts, folder=args.data)] if counts else []
-    for line in [*lines, Text("importing.failed", n=failed)] if failed else lines:
-        print(line.render(args.language))
+    if counts:
+        print(Text("importing.all_done", counts=counts, folder=args.data).render(args.language))
+    if failed:
+        print(Text("importing.failed", n=failed).render(args.language))
     return 1 if failed else 0
 
 
@@ -71,7 +62,8 @@ async def _import_all(files: Sequence[Path], data: Path, env: Environment) -> Co
         stock = LibraryActions(db, Library(db), TemplateFiles(data), env)
         for path in tqdm(files, unit="file", disable=None):
             try:
-                kept = await stock.keep(OWNER, found := recognise(path.name, read_file(path)))
+                found = recognise(path.name, read_file(path))
+                kept = await stock.keep(OWNER, found)
                 remarks = kept.remarks if isinstance(kept, KeptFile) else []
                 kinds[found.kind] += 1
             except UserError as error:

@@ -7,7 +7,6 @@ import sys
 import threading
 import uuid
 from pathlib import Path
-from typing import Any
 
 from ..app import SceneApp
 from ..hosts.console import ConsoleChat, NoModel
@@ -15,20 +14,12 @@ from ..hosts.mcp.tools import McpTools
 from ..messages import Text
 from ..scene.ports import Chat, IncomingMessage, Sender
 from ..settings import Environment, Settings
-from .folders import add_data_option, settings_for
 
 ENDPOINT_VARIABLES = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL")
 
 
-def add_parser(subparsers: Any) -> None:
-    parser = subparsers.add_parser("chat", help="play in the terminal")
-    add_data_option(parser)
-    parser.set_defaults(run=run)
-
-
-def run(args: argparse.Namespace) -> int:
-    asyncio.run(_chat(settings_for(args), args.data))
-    return 0
+def run(args: argparse.Namespace) -> None:
+    asyncio.run(_chat(args.settings, args.data))
 
 
 async def _chat(settings: Settings, data_dir: Path) -> None:
@@ -46,10 +37,8 @@ async def _chat(settings: Settings, data_dir: Path) -> None:
         if sys.stdin.isatty():
             print(Text("console.welcome").render(language), file=sys.stderr)
         while line := await _next_line():
-            text = line.strip()
-            if text and not await app.router.receive(
-                IncomingMessage(uuid.uuid4().hex, chat, owner, text)
-            ):
+            message = IncomingMessage(uuid.uuid4().hex, chat, owner, line.strip())
+            if message.text and not await app.router.receive(message):
                 print(Text("console.not_ours").render(language), flush=True)
             await app.settle()
     finally:

@@ -15,27 +15,19 @@ FOLDER = "maibot-scene"
 MANIFEST = "_manifest.json"
 RECORD = ".installed.json"  # What we wrote, by hash: it tells our files from the owner's.
 ROOT_FILES = ("*.py", MANIFEST, "config.toml", "webui.json", "LICENSE")
+MAIBOT_SIGNS = ("config/bot_config.toml", "src/plugin_runtime")
 OWNER_MAY_EDIT = ("config.toml", "presets/")
 
 
-def add_parser(subparsers: Any) -> None:
-    parser = subparsers.add_parser("install", help="copy the plugin into a MaiBot")
-    parser.add_argument("maibot", type=Path, metavar="MAIBOT_DIR", help="MaiBot's own folder")
-    parser.set_defaults(run=run)
-
-
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     target = _plugin_folder(args.maibot.expanduser().resolve())
     if kept := _copy_to(target):
         print(Text("install.kept", files=kept).render(args.language))
     print(Text("install.done", folder=target).render(args.language))
-    return 0
 
 
 def _plugin_folder(maibot: Path) -> Path:
-    if not any(
-        (maibot / sign).exists() for sign in ("config/bot_config.toml", "src/plugin_runtime")
-    ):
+    if not any((maibot / sign).exists() for sign in MAIBOT_SIGNS):
         raise UserError("install.not_maibot", folder=maibot)
     # A second copy under another name would clash with the first.
     ours = _read(SOURCE / MANIFEST)["id"]

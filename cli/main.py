@@ -1,10 +1,12 @@
-"""The `maibot-scene` command."""
+"""The `maibot-scene` command: all its subcommands and their arguments."""
 
 import argparse
 import io
 import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
 
 from ..errors import UserError
 from ..log import log_to
@@ -12,6 +14,7 @@ from ..messages import Text
 from ..settings import CONFIG_FILE, read_settings
 from . import backup, build, bulk, chat, inspect, install, replay
 
+DATA_FOLDER = ".maibot-scene"
 INTERRUPTED = 130
 
 
@@ -25,7 +28,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     args.language = args.chosen_language or "zh"
     try:
         args.language = args.chosen_language or read_settings(CONFIG_FILE)[0].plugin.language
-        return int(args.run(args))
+        if "data" in args:
+            _read_own_settings(args)
+        return int(args.run(args) or 0)
     except UserError as error:
         problem = error.text
     except OSError as error:
@@ -41,20 +46,80 @@ def _parser() -> argparse.ArgumentParser:
         prog="maibot-scene", description="Role-play with SillyTavern presets, cards and lorebooks."
     )
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (chat, build, inspect, bulk, replay, install, backup):
-        module.add_parser(subparsers)
-    for command in subparsers.choices.values():
-        command.add_argument(
-            "--language", dest="chosen_language", choices=("zh", "en"), help="of the messages"
-        )
-        command.add_argument("--verbose", action="store_true", help="show the log")
+
+    def command(name: str, run: Callable[..., int | None], about: str) -> Callable[..., object]:
+        """Add a command, and return its `add_argument`. `run` may return an exit status."""
+        added = subparsers.add_parser(name, help=about)
+        added.set_defaults(run=run)
+        return added.add_argument
+
+    command("chat", chat.run, "play in the terminal")
+
+    add = command("build", build.run, "build the prompt for case files or presets")
+    add("cases", nargs="+", type=Path, metavar="CASE")
+    add("--layout", choices=("scene", "tavern"), default="scene")
+    add("--json", action="store_true", help="print one line of JSON a case")
+    add("--chance", choices=("first",), help="pin every draw to its first outcome")
+    add("--now", type=_moment, metavar="ISO", help="such as 2025-01-15T15:04:05Z")
+    add("--repeat", type=_count, metavar="N", help="also time N following turns")
+
+    add = command("inspect", inspect.run, "say what a file is and what it holds")
+    add("file", type=Path, metavar="FILE")
+    add("--json", action="store_true", help="print one JSON object")
+
+    add = command("import", bulk.run, "import files or a SillyTavern data folder")
+    add("paths", type=Path, nargs="+", metavar="PATH")
+
+    add = command("replay", replay.run, "rebuild a past turn's prompt, or list the turns")
+    add("turn", nargs="?", type=int, metavar="ID", help="an id from the list")
+    add("--recorded", action="store_true", help="print it as it was stored")
+
+    add = command("install", install.run, "copy the plugin into a MaiBot")
+    add("maibot", type=Path, metavar="MAIBOT_DIR", help="MaiBot's own folder")
+
+    add = command("backup", backup.back_up, "copy the database, even while the bot runs")
+    add("file", nargs="?", type=Path, metavar="FILE", help="default: a new file in DIR/backups")
+
+    add = command("restore", backup.restore, "go back to a backup, keeping what it replaces")
+    add("file", type=Path, metavar="FILE")
+
+    for name, each in subparsers.choices.items():
+        add = each.add_argument
+        if name in ("chat", "import", "replay", "backup", "restore"):
+            where = "the folder with the database (default: .maibot-scene in your home folder)"
+            add("--data", type=Path, metavar="DIR", default=Path.home() / DATA_FOLDER, help=where)
+        add("--language", dest="chosen_language", choices=("zh", "en"), help="of the messages")
+        add("--verbose", action="store_true", help="show the log")
     return parser
+
+
+def _read_own_settings(args: argparse.Namespace) -> None:
+    """From a `config.toml` in the data folder, else the plugin's own."""
+    own = args.data / CONFIG_FILE.name
+    args.settings, problems = read_settings(own if own.is_file() else CONFIG_FILE)
+    args.language = args.chosen_language or args.settings.plugin.language
+    args.settings.plugin.language = args.language
+    for problem in problems:
+        print(problem.render(args.language), file=sys.stderr)
+
+
+def _moment(text: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError("write the time like 2025-01-15T15:04:05Z") from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("give a whole number of 1 or more")
+    return int(text)
 
 
 def _use_utf8() -> None:
     """On Windows a pipe would otherwise be in the system's code page."""
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(
-                encoding="utf-8-sig" if stream is sys.stdin else "utf-8", errors="replace"
-            )
+            encoding = "utf-8-sig" if stream is sys.stdin else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="replace")

@@ -5,30 +5,18 @@ import asyncio
 import json
 import sys
 from datetime import datetime
-from typing import Any
 
 from ..db import traces
 from ..db.database import FILE_NAME, Database
 from ..errors import UserError
 from ..messages import Language, Text
 from ..scene.agents.traces import PromptTrace, load_trace
-from .folders import add_data_option, settings_for
 
 
-def add_parser(subparsers: Any) -> None:
-    parser = subparsers.add_parser("replay", help="rebuild a past turn's prompt, or list the turns")
-    parser.add_argument("turn", nargs="?", type=int, metavar="ID", help="an id from the list")
-    add_data_option(parser)
-    parser.add_argument("--recorded", action="store_true", help="print it as it was stored")
-    parser.set_defaults(run=run)
-
-
-def run(args: argparse.Namespace) -> int:
-    settings_for(args)  # For its language.
+def run(args: argparse.Namespace) -> None:
     if not (args.data / FILE_NAME).is_file():
         raise UserError("trace.no_database", folder=args.data, file=FILE_NAME)
     asyncio.run(_run(args))
-    return 0
 
 
 async def _run(args: argparse.Namespace) -> None:
