@@ -39,7 +39,7 @@ class ScenePlugin(MaiBotPlugin):
     async def on_load(self) -> None:
         log_to(self.ctx.logger)
         self.chat = MaiBotChat(self.ctx, BotConfig.read())
-        self.reader = MessageReader(self._is_operator, self.chat.sending.sent_ids)
+        self.reader = MessageReader(self._is_operator, self.chat.sent_ids)
         env, models = Environment(self.settings), MaiBotModels(self.ctx)
         tools = McpTools(self.settings)
         self.app = SceneApp(self.ctx.paths.data_dir, env, self.chat, models, tools)

@@ -6,14 +6,7 @@ from typing import Any
 from ..assembler.blocks import Message
 from ..errors import UserError
 from ..messages import Language, Text
-from ..scene.ports import (
-    BotPersona,
-    Chat,
-    ChatFile,
-    Completion,
-    IncomingMessage,
-    Sender,
-)
+from ..scene.ports import BotPersona, Chat, ChatFile, Completion, IncomingMessage, Sender
 
 
 class NoModel:

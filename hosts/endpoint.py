@@ -19,7 +19,6 @@ EMBED_SECONDS = 120
 
 _BY_STATUS: dict[int, Failure] = {401: "key", 402: "key", 403: "key", 408: "network", 429: "rate"}
 _BY_STATUS |= {504: "timeout", 524: "timeout"}  # A relay gave up; the model may still be writing.
-_RENAMED = {"max_tokens": "max_completion_tokens"}
 
 
 # The client does not check an answer, and relays answer 200 with an error or a web page.
@@ -111,9 +110,8 @@ class OpenAIEndpoint:
         unsupported = self._unsupported[model]
         while True:
             body = {key: value for key, value in params.items() if key not in unsupported}
-            body |= {
-                _RENAMED[key]: params[key] for key in unsupported & _RENAMED.keys() & {*params}
-            }
+            if "max_tokens" in unsupported and "max_tokens" in params:
+                body["max_completion_tokens"] = params["max_tokens"]
             try:
                 response = await self._client.chat.completions.with_raw_response.create(
                     messages=cast(Any, messages),

@@ -36,17 +36,16 @@ class PromptCommands:
 
     @command("prompt", "提示词", Right.INSPECT, "trace.about")
     async def prompt(self, request: CommandRequest) -> Answer:
-        db = self.db
-        head = await head_of(db, request.scene.id)
+        head = await head_of(self.db, request.scene.id)
         if not head or not (head.depth or head.reply):
             raise UserError("trace.no_turns")
         depth = number_in(request.args) if request.args else head.depth
         if depth is None or depth > head.depth:
             raise UserError("trace.which", last=head.depth)
-        if (turn_id := await traces.at_depth(db, request.scene.id, depth)) is None:
+        if (turn_id := await traces.at_depth(self.db, request.scene.id, depth)) is None:
             raise UserError("trace.gone")
-        trace = await load_trace(db, turn_id)
-        start = (await turn_by_id(db, turn_id)).window_start
+        trace = await load_trace(self.db, turn_id)
+        start = (await turn_by_id(self.db, turn_id)).window_start
         private = not request.chat.is_group  # Even a block's name may give away a preset or a plot.
         folder = self.data_dir.absolute() if private else Text("trace.data_folder")
         lines = [
@@ -76,13 +75,10 @@ def _chart(lines: list[Text], total: int, language: Language) -> str:
 
 
 def _heading(trace: PromptTrace, depth: int) -> Iterator[Text]:
-    details = trace.details
+    details, rules = trace.details, trace.rules
     yield Text("trace.heading", turn=depth, messages=len(trace.payload))
     yield Text(
-        "trace.sizes",
-        tokens=trace.tokens,
-        reply=trace.rules.reply_tokens,
-        context=trace.rules.context_tokens,
+        "trace.sizes", tokens=trace.tokens, reply=rules.reply_tokens, context=rules.context_tokens
     )
     if details.get("model"):
         yield Text("trace.model", model=details["model"])
@@ -97,9 +93,8 @@ def _sources(trace: PromptTrace) -> Iterator[Text]:
     yield Text("trace.in_order")
     sources = list(tokens)
     for source in sources[:MAX_SOURCES]:
-        yield Text(
-            "trace.share", name=source_name(source), count=counts[source], tokens=tokens[source]
-        )
+        name = source_name(source)
+        yield Text("trace.share", name=name, count=counts[source], tokens=tokens[source])
     if others := sources[MAX_SOURCES:]:
         yield Text("trace.others", count=len(others), tokens=sum(tokens[name] for name in others))
 

@@ -33,10 +33,8 @@ class BotConfig:
     @classmethod
     def of(cls, config: Mapping[str, Any]) -> Self:
         receiving = config.get("message_receive", {})
-        patterns = [regex.escape(word) for word in receiving.get("ban_words", ()) if word]
-        banned = (
-            [regex.compile("|".join(sorted(patterns, key=len, reverse=True)))] if patterns else []
-        )
+        words = [regex.escape(word) for word in receiving.get("ban_words", ()) if word]
+        banned = [regex.compile("|".join(sorted(words, key=len, reverse=True)))] if words else []
         for pattern in receiving.get("ban_msgs_regex", ()):
             try:
                 banned.append(regex.compile(pattern))

@@ -57,7 +57,9 @@ class ChatUploads:
         if message.quoted_id and not name and (file := await self._quoted(message)):
             return file
         kept = self._of(message, self._files)
-        if kept := _named(kept, name) if name else kept:
+        if name:  # A whole one: a part, or a number, may mean a file in the import folder.
+            kept = [k for k in kept if k.message.file_name and _is_called(k.message, name)]
+        if kept:
             newest = next((k for k in kept if k.message.file_name), kept[0])
             self._files.remove(newest)
             return await self._file_in(newest.message)
@@ -81,17 +83,9 @@ class ChatUploads:
     def _of(self, message: IncomingMessage, kept: deque[_Kept]) -> list[_Kept]:
         """Those of this sender in this chat, newest first."""
         now, who = self._clock(), (message.chat.id, message.sender.id)
-        return [
-            k
-            for k in reversed(kept)
-            if k.until > now and (k.message.chat.id, k.message.sender.id) == who
-        ]
+        fresh = (k for k in reversed(kept) if k.until > now)
+        return [k for k in fresh if (k.message.chat.id, k.message.sender.id) == who]
 
 
-def _named(kept: list[_Kept], name: str) -> list[_Kept]:
-    """By the whole name only: a part of one, or a number, may mean a file in the import folder."""
-    return [k for k in kept if k.message.file_name and _stem(k.message.file_name) == _stem(name)]
-
-
-def _stem(name: str) -> str:
-    return folded(name_of(name))
+def _is_called(file: IncomingMessage, name: str) -> bool:
+    return folded(name_of(file.file_name)) == folded(name_of(name))

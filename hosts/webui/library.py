@@ -1,6 +1,7 @@
 """The library page: the imported files, and what each chat has chosen among them."""
 
 import asyncio
+from base64 import b64decode
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import islice
@@ -26,7 +27,7 @@ from ...scene.ports import Chat, IncomingMessage, Sender
 from ...scene.story.assets import AssetLoader
 from ...scene.story.preset_view import PresetView
 from ...scene.story.scenes import Scene, all_scenes, scene_by_id
-from .upload import BrowserUpload
+from ...tavern.files import check_size
 
 # The host passes on at most 512 KiB and 20,000 values in one answer.
 MAX_ROWS = 800
@@ -35,6 +36,30 @@ NAME_CHARS = 60
 
 NO_SCENE = Scene(0, Chat(""))
 OWNER = Sender("webui:owner", "", is_operator=True, is_in_chat=False)
+
+
+class BrowserUpload:
+    """Puts a file from the browser together: the host takes only 64 KiB a call.
+
+    One at a time: a new one takes the place of one left unfinished.
+    """
+
+    def __init__(self) -> None:
+        self._file = ("", 0)
+        self._received = bytearray()
+
+    def add(self, name: str, size: int, offset: int, data: str) -> bytes | None:
+        """The whole file, once this piece is its last."""
+        check_size(size)
+        if offset == 0:
+            self._file, self._received = (name, size), bytearray()
+        if (self._file, len(self._received)) != ((name, size), offset):
+            raise UserError("webui.interrupted")
+        self._received += b64decode(data)
+        if len(self._received) < size:
+            return None
+        whole, self._received = bytes(self._received), bytearray()
+        return whole
 
 
 @dataclass

@@ -53,28 +53,22 @@ class UsagePage:
             totals[money] = f"{models.currency}{total.money:,.2f}"
         return {
             "periods": [{"id": n, "name": Text(f"webui.days_{n}")} for n in PERIODS],
-            "totals": [
-                {"name": Text(f"webui.{key}"), "value": value} for key, value in totals.items()
-            ],
+            "totals": [{"name": Text(f"webui.{key}"), "value": n} for key, n in totals.items()],
             "tables": [_table(by, await found(by)) for by in TABLES if total.calls],
             "turns": await self._turns(),
         }
 
     async def prompt(self, turn: int) -> dict[str, Any]:
         trace = await load_trace(self.db, turn)
+        count, context = len(trace.payload), trace.rules.context_tokens
         return {
-            "summary": Text(
-                "webui.summary",
-                tokens=trace.tokens,
-                messages=len(trace.payload),
-                context=trace.rules.context_tokens,
-            ),
+            "summary": Text("webui.summary", tokens=trace.tokens, messages=count, context=context),
             "blocks": _blocks(trace, trace.sent),
             "cuts": _blocks(trace, trace.lost),
             "messages": [
                 {"id": index, "name": f"{index + 1} {sent['role']}: {shortened(sent['content'])}"}
                 for index, sent in enumerate(trace.payload)
-                if min(index, len(trace.payload) - 1 - index) < MESSAGES_AT_EACH_END
+                if min(index, count - 1 - index) < MESSAGES_AT_EACH_END
             ],
         }
 
@@ -86,27 +80,19 @@ class UsagePage:
 
     async def _turns(self) -> list[dict[str, Any]]:
         chats = {s.chat.id: scene_name(s) for s in await all_scenes(self.db) if not s.solo}
-        zone = self.env.now().tzinfo
-        return [
-            {
-                "id": turn.turn_id,
-                "name": Text(
-                    "webui.turn_name",
-                    when=f"{datetime.fromtimestamp(turn.at, zone):%m-%d %H:%M}",
-                    chat=chats.get(turn.chat_id, turn.chat_id),
-                    turn=turn.depth,
-                ),
-            }
-            for turn in reversed((await traces.listing(self.db))[-LISTED_TURNS:])
-        ]
+        rows, zone = [], self.env.now().tzinfo
+        for turn in reversed((await traces.listing(self.db))[-LISTED_TURNS:]):
+            when = f"{datetime.fromtimestamp(turn.at, zone):%m-%d %H:%M}"
+            chat = chats.get(turn.chat_id, turn.chat_id)
+            name = Text("webui.turn_name", when=when, chat=chat, turn=turn.depth)
+            rows.append({"id": turn.turn_id, "name": name})
+        return rows
 
 
 def _table(by: Grouping, found: Sequence[UsageFigure]) -> dict[str, Any]:
-    rows = named_figures(by, found, TABLE_ROWS)
-    return {
-        "name": Text(f"webui.by_{by}"),
-        "rows": [{"name": name, "tokens": figure.tokens} for name, figure in rows],
-    }
+    named = named_figures(by, found, TABLE_ROWS)
+    rows = [{"name": name, "tokens": figure.tokens} for name, figure in named]
+    return {"name": Text(f"webui.by_{by}"), "rows": rows}
 
 
 def _blocks(trace: PromptTrace, blocks: Sequence[SentBlock | LostBlock]) -> list[dict[str, Any]]:

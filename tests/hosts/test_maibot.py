@@ -6,7 +6,8 @@ from unittest.mock import AsyncMock
 
 import pytest
 
-from maibot_scene.hosts.maibot import pictures, sending
+from maibot_scene.hosts.maibot import chat as maibot_chat
+from maibot_scene.hosts.maibot import pictures
 from maibot_scene.hosts.maibot.chat import MaiBotChat
 from maibot_scene.hosts.maibot.config import BotConfig
 from maibot_scene.hosts.maibot.models import MaiBotModels
@@ -31,7 +32,7 @@ def chat(name):
 
 @pytest.fixture
 def ctx(monkeypatch):
-    monkeypatch.setattr(sending, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(maibot_chat, "RETRY_SECONDS", 0)
     return AsyncMock()
 
 
@@ -69,11 +70,11 @@ async def test_only_a_refused_send_is_tried_again(ctx, host, answers, sent, trie
     ctx.send.text.side_effect = answers
     assert await host.send_text(chat("a"), "一") is sent
     assert ctx.send.text.await_count == tries
-    assert ("7" in host.sending.sent_ids) is sent
+    assert ("7" in host.sent_ids) is sent
 
 
 async def test_a_send_that_the_connector_gave_up_on_is_not_doubled(ctx, host, monkeypatch):
-    monkeypatch.setattr(sending, "REFUSAL_SECONDS", 0)
+    monkeypatch.setattr(maibot_chat, "REFUSAL_SECONDS", 0)
     ctx.send.text.side_effect = [REFUSED, SENT]
     assert not await host.send_text(chat("a"), "一")
 
