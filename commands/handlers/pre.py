@@ -12,11 +12,9 @@ from ...scene.actions.options import set_template
 from ...scene.actions.rights import Right
 from ...scene.outbox import Answer, Outbox
 from ...scene.ports import ChatFile
-from ..command import command
-from ..lists import listing, pick
-from ..naming import ListOption
-from ..request import CommandRequest
-from ..shortening import shortened
+from ..command import CommandRequest, command
+from ..lists import ListOption, listing, pick
+from ..words import shortened
 
 DEFAULT = "query"
 
@@ -54,9 +52,8 @@ class PreprocessCommands:
     @command("pre auto", "自动", Right.LOOK, "pre.about_auto")
     async def auto(self, request: CommandRequest) -> Answer:
         if (wanted := request.switch()) is not None:
-            await set_template(
-                request.actor, request.scene.choices.template or DEFAULT, auto=wanted
-            )
+            key = request.scene.choices.template or DEFAULT
+            await set_template(request.actor, key, auto=wanted)
         choices = request.scene.choices
         if not choices.template:
             return Text("pre.is_off")

@@ -15,9 +15,8 @@ from ...scene.story.scenes import Scene
 from ...scene.story.turns import Turn, head_of
 from ...scene.turn.render import render_turn
 from ...scene.turn.schedule import TurnScheduler
-from ..command import command
-from ..request import CommandRequest
-from ..shortening import ending, shortened
+from ..command import CommandRequest, command
+from ..words import ending, shortened
 
 
 @dataclass(frozen=True)
@@ -85,9 +84,9 @@ class SceneCommands:
 
 async def opening_lines(db: DatabaseReader, actor: Actor, first: Turn) -> list[Text | str]:
     """A story's greeting, to follow an answer; nothing if it has none."""
-    return (
-        ["", await render_turn(db, actor.scene, first, actor.env.language)] if first.shown else []
-    )
+    if not first.shown:
+        return []
+    return ["", await render_turn(db, actor.scene, first, actor.env.language)]
 
 
 def kept_lines(save: str) -> list[Text]:

@@ -5,13 +5,16 @@ from ....messages import Text
 from ....preset_manager.labels import brief
 from ....scene.story.assets import AssetLoader
 from ....scene.story.preset_view import PresetView
-from ...lists import pick
-from ...naming import ListOption
-from ...request import CommandRequest, SenderSession
+from ...command import CommandRequest, SenderSession
+from ...lists import ListOption, pick
 
 # One kind of numbered list holds both presets and styles, since `use` takes either.
 CHOICES = "presets and styles"
 EVERYTHING = ("all", "全部", "presets", "预设")
+
+
+async def chats_preset(assets: AssetLoader, request: CommandRequest) -> PresetView:
+    return await assets.view(request.scene, await assets.preset(request.scene.choices.preset))
 
 
 async def browsed(assets: AssetLoader, request: CommandRequest) -> PresetView:
