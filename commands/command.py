@@ -12,7 +12,7 @@ from ..scene.ports import Chat, IncomingMessage, Sender
 from ..scene.story.scenes import Scene
 from ..settings import Settings
 from ..unicode import folded
-from .words import SWITCH_WORDS, number_in, split_last
+from .words import NONE_WORDS, SWITCH_WORDS, number_in, split_last
 
 # The aliases of a word that has subcommands. The first is the Chinese one.
 GROUPS = {
@@ -70,7 +70,7 @@ class CommandRequest:
 
     def means_none(self) -> bool:
         """Whether the argument asks to clear a choice."""
-        return folded(self.args) in ("off", "clear", "none", "default", "关", "清除", "无", "默认")
+        return folded(self.args) in NONE_WORDS
 
     def switch(self) -> bool | None:
         """The argument as on or off; None if there is no argument."""
@@ -106,6 +106,14 @@ class Command:
     short: tuple[str, ...]  # Words that stand for the whole path; the Chinese one first.
     default: bool  # Runs when only the first word of the path is typed.
     admits: bool  # After it, messages that were MaiBot's may be moves.
+
+    @property
+    def spellings(self) -> list[tuple[str, ...]]:
+        """Each run of words that stands for it."""
+        first, _, last = self.path.rpartition(" ")
+        starts = [(word,) for word in (first, *GROUPS[first])] if first else [()]
+        spelt = [(*start, word) for start in starts for word in (last, *self.aliases)]
+        return spelt + [(word,) for word in self.short] + (starts if self.default else [])
 
     def described(self, language: Language) -> tuple[str, str]:
         """Its arguments and its summary. A command with no arguments refuses any."""

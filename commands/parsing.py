@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from ..errors import UserError
 from ..unicode import folded
-from .command import GROUPS, Command
+from .command import Command
 from .table import COMMANDS
 from .words import shortened
 
@@ -19,14 +19,7 @@ _CHINESE_THEN_MORE = re.compile(r"([一-鿿]+)(?=[0-9０-９A-Za-z])")
 _Words = tuple[str, ...]
 
 
-def spellings(command: Command) -> list[_Words]:
-    first, _, last = command.path.rpartition(" ")
-    starts = [(word,) for word in (first, *GROUPS[first])] if first else [()]
-    spelt = [(*start, word) for start in starts for word in (last, *command.aliases)]
-    return spelt + [(word,) for word in command.short] + (starts if command.default else [])
-
-
-_BY_WORDS = {words: command for command in COMMANDS for words in spellings(command)}
+_BY_WORDS = {words: command for command in COMMANDS for words in command.spellings}
 _STARTS = {words[:length] for words in _BY_WORDS for length in (1, 2)}
 
 

@@ -1,10 +1,13 @@
-"""The one table of commands. Parsing, help and the command reference all read it."""
+"""The one table of commands, gathered from the `@command` rows in `handlers/`.
+
+Parsing, help and the command reference all read it.
+"""
 
 from ..messages import Text
 from ..scene.actions.rights import Right
 from ..scene.outbox import Answer
 from ..unicode import folded
-from .command import GROUPS, CommandRequest, command, commands_of
+from .command import GROUPS, Command, CommandRequest, command, commands_of
 from .handlers.cards import CardCommands
 from .handlers.doctor import DoctorCommands
 from .handlers.group import GroupCommands
@@ -36,28 +39,38 @@ class HelpCommands:
         for topic, commands in TOPICS.items():
             if word in (topic, names[topic], *GROUPS.get(topic, ())):
                 return [row.usage(language) for row in commands]
-        if named := [row for row in COMMANDS if word in (row.path, *row.aliases, *row.short)]:
+        typed = tuple(word.split())
+        if named := [row for row in COMMANDS if word in row.aliases or typed in row.spellings]:
             return [row.usage(language) for row in named]
         key = "help.no_topic" if word else "help.overview"
         return Text(key, word=shortened(word), topics=list(names.values()))
 
 
-_IMPORTS = {row.path: row for row in commands_of(ImportCommands)}  # Each under its own topic.
-_PRESETS = commands_of(StyleCommands, PresetCommands, EntryCommands)
-_OWNERS = commands_of(ItemCommands, PromptCommands, UsageCommands, DoctorCommands)
-
-TOPICS = {
-    "scene": commands_of(SceneCommands, HelpCommands),
-    "preset": (_IMPORTS["preset import"], *_PRESETS, _IMPORTS["preset update"]),
-    "card": (_IMPORTS["card import"], *commands_of(CardCommands)),
-    "lore": (_IMPORTS["lore import"], *commands_of(LoreCommands)),
-    "telling": commands_of(TellingCommands),
-    "timeline": commands_of(TimelineCommands, SaveCommands),
-    "state": commands_of(StateCommands),
-    "group": commands_of(GroupCommands),
-    "pre": (*commands_of(PreprocessCommands), _IMPORTS["pre import"]),
-    "memory": commands_of(MemoryCommands),
-    "owner": (_IMPORTS["import"], *_OWNERS),
+_HANDLERS = {
+    "scene": (SceneCommands, HelpCommands),
+    "preset": (StyleCommands, PresetCommands, EntryCommands),
+    "card": (CardCommands,),
+    "lore": (LoreCommands,),
+    "telling": (TellingCommands,),
+    "timeline": (TimelineCommands, SaveCommands),
+    "state": (StateCommands,),
+    "group": (GroupCommands,),
+    "pre": (PreprocessCommands,),
+    "memory": (MemoryCommands,),
+    "owner": (ImportCommands, ItemCommands, PromptCommands, UsageCommands, DoctorCommands),
 }
 
-COMMANDS = tuple(row for commands in TOPICS.values() for row in commands)
+
+def _by_topic() -> dict[str, list[Command]]:
+    """A subcommand stands under its first word, whichever class handles it; imports come first."""
+    topics: dict[str, list[Command]] = {topic: [] for topic in _HANDLERS}
+    for topic, handlers in _HANDLERS.items():
+        for row in commands_of(*handlers):
+            first, _, last = row.path.rpartition(" ")
+            rows = topics.get(first, topics[topic])
+            rows.insert(0 if last == "import" else len(rows), row)
+    return topics
+
+
+TOPICS = _by_topic()
+COMMANDS = tuple(row for rows in TOPICS.values() for row in rows)

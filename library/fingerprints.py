@@ -19,6 +19,7 @@ ENOUGH = 0.4  # The share of its text that a new version keeps,
 ENOUGH_FROM_ITS_CREATOR = 1 / 3  # or if both files name the same creator.
 ENOUGH_OF_FIRST_PART = 0.25  # One greeting and one book do not make a character.
 ENOUGH_OF_IT_FROM_ANOTHER_FILE = 0.65  # Two cards' descriptions may share a block of rules.
+GREETINGS = 2  # Among a card's parts. If its creator kept those, they may rewrite the description.
 GROWTH_DOUBT = 0.2  # An exponent: a file that has grown thirtyfold must keep twice as much.
 
 # Stored fingerprints were made with these. After a change, a migration must clear them.
@@ -108,9 +109,10 @@ def likeness(old: Fingerprint, new: Fingerprint, *, is_same_file: bool = True) -
         return float(not new_size)
     kept = sum(share * weight for share, weight in zip(shares, weights, strict=True)) / sum(weights)
     kept /= max(new_size / max(old_size, SHORT), 1) ** GROWTH_DOUBT
-    is_doubtful_card = len(shares) > 1 and not is_same_file
-    least = ENOUGH_OF_IT_FROM_ANOTHER_FILE if is_doubtful_card else ENOUGH_OF_FIRST_PART
-    if weights[0] and shares[0] < least:
+    is_card = len(shares) > GREETINGS
+    least = ENOUGH_OF_IT_FROM_ANOTHER_FILE if is_card and not is_same_file else ENOUGH_OF_FIRST_PART
+    opens_alike = is_card and both_signed and shares[GREETINGS] >= ENOUGH_OF_IT_FROM_ANOTHER_FILE
+    if weights[0] and shares[0] < least and not opens_alike:
         return 0
     return kept if kept >= (ENOUGH_FROM_ITS_CREATOR if both_signed else ENOUGH) else 0
 

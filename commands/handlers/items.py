@@ -72,7 +72,7 @@ class ItemCommands:
             key = "command.delete_used" if users else "command.delete_sure"
             return Text(key, name=item.name, n=users, how=how)
         await self.stock.delete(request.sender, item)
-        key = "presets.deleted_in_use" if users and kind == "preset" else f"{subject}.deleted"
+        key = f"{subject}.deleted" + ("_in_use" if users and kind in ("preset", "card") else "")
         return Text(key, name=shortened(item.name), n=users)
 
 

@@ -24,7 +24,9 @@ from ..words import CONFIRM_WORDS, ending, shortened
 from .scene import kept_lines
 
 # A name that starts so was meant as a command.
-_VERBS = re.compile(r"(?:(?:delete|del|remove|rename|list|load)\b|删|改名|重命名|列表|读取)")
+_VERBS = re.compile(
+    r"(?:delete|del|remove|rm|rename|list|load|删|列表)\b|删除|删掉|移除|改名|重命名|读[档取]"
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class SaveCommands:
     @command("save", "存档 保存", Right.SAVE, "timeline.about_save")
     async def save(self, request: CommandRequest) -> Answer:
         if _VERBS.match(folded(request.args)):
-            raise UnusableWords
+            raise UserError("timeline.name_is_verb", name=shortened(request.args))
         name = " ".join(request.args.split()) or f"{request.actor.env.now():%m%d-%H%M%S}"
         replaced = await self.actions.save(request.actor, name)
         return Text("timeline.saved_over" if replaced else "timeline.saved", name=name)

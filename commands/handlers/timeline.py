@@ -10,7 +10,9 @@ from ...messages import Text
 from ...scene.actions.rights import Right
 from ...scene.actions.timeline import TimelineActions
 from ...scene.answer_html import panel_sheet
+from ...scene.menus.picking import with_digits
 from ...scene.outbox import Answer, PictureAnswer
+from ...scene.story.text import reworded
 from ...scene.story.turns import last_turn
 from ...scene.turn.render import render_turn
 from ...unicode import folded
@@ -18,12 +20,8 @@ from ..command import CommandRequest, UnusableWords, command
 from ..words import ending, number_in, shortened, unquoted
 from .scene import kept_lines
 
-_SEPARATOR = r"(?:改成|改为|换成|->|=>|→)"
-# With no spaces around it, the word may as well be part of a new sentence: 她改成了短发。
-_REWORDING = re.compile(
-    rf"把?\s*(.+?)\s+{_SEPARATOR}(?:\s+(.*))?|把?([^。！？.!?\n]+?){_SEPARATOR}([^。！？.!?\n]+)",
-    re.DOTALL,
-)
+_REWORDING = re.compile(r"(.*?)\s*(?:(?:[替更]?换|修?改)[成为](?!了)|->|=>|→)\s*(.*)", re.DOTALL)
+_FEW_WORDS = re.compile(r"[^。！？，：；,:;.!?\n]{1,20}")
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class TimelineCommands:
 
     @command("undo", "撤回 撤销", Right.REDO, "timeline.about_undo")
     async def undo(self, request: CommandRequest) -> Answer:
-        if not (wanted := number_in(request.args.removesuffix("步") or "1")):
+        if not (wanted := number_in(with_digits(request.args).removesuffix("步") or "1")):
             raise UnusableWords
         undone = await self.actions.undo(request.actor, wanted)
         if undone.head is None:
@@ -64,14 +62,14 @@ class TimelineCommands:
 
     @command("edit", "修改 改", Right.REWRITE, "timeline.about_edit")
     async def edit(self, request: CommandRequest) -> Answer:
-        if not request.args:
-            raise UserError("timeline.edit_what")
-        if not (rewording := _REWORDING.fullmatch(request.args)):
-            await self.actions.edit(request.actor, request.args)
-            return Text("timeline.edited")
-        old, new = (unquoted(rewording[n] or rewording[n + 2] or "") for n in (1, 2))
-        times = await self.actions.edit(request.actor, new, old)
-        return Text("timeline.reworded", old=shortened(old), new=shortened(new), n=times)
+        reply = (await last_turn(self.db, request.scene.id)).reply
+        old, new = _old_and_new(request.args, reply)
+        if old:
+            times = await self.actions.reword(request.actor, old, new)
+            key = "timeline.reworded" if new else "timeline.words_removed"
+            return Text(key, old=shortened(old), new=shortened(new), n=times)
+        await self.actions.edit(request.actor, new)
+        return Text("timeline.edited")
 
     @command("continue", "继续 续写", Right.REDO, "timeline.about_continue")
     async def continue_reply(self, request: CommandRequest) -> None:
@@ -93,3 +91,18 @@ class TimelineCommands:
         if request.args or not any(panel.html for panel in panels):
             return text
         return PictureAnswer(panel_sheet(panels, request.language), text)
+
+
+def _old_and_new(typed: str, reply: str) -> tuple[str, str]:
+    """The words to replace, and what with. No old words means the whole reply."""
+    if not (parts := _REWORDING.fullmatch(typed)):
+        return "", typed
+    left, new = parts[1], unquoted(parts[2])
+    meanings = [unquoted(words) for words in (left, left.removeprefix("把")) if words.strip()]
+    if old := next((words for words in meanings if reworded(reply, words, "")[1]), ""):
+        is_commands_stop = new[-1:] in "。！" and old[-1] not in "。！？…"
+        return old, unquoted(new[:-1]) if is_commands_stop else new
+    if not meanings:
+        return "", new
+    # A few words that are not there are a slip, to be refused. More of them are a new reply.
+    return (meanings[-1], new) if _FEW_WORDS.fullmatch(meanings[-1]) else ("", typed)

@@ -66,3 +66,26 @@ async def test_a_part_of_a_name_deletes_only_after_its_question(bot):
     assert "已删除" not in await bot.say("/sc card delete Ali confirm")
     assert "已删除" in await bot.say("/sc card delete Ali confirm")
     assert "已删除" in await bot.say("/sc lore delete 小镇")
+
+
+@pytest.mark.parametrize("creator", ["", "Lin"])
+async def test_a_shared_book_or_block_of_rules_does_not_make_one_character(bot, creator):
+    rules = "Answer in two short paragraphs. Never speak for the player. Keep the pace slow."
+    entries = [
+        {"keys": [f"k{n}"], "content": f"Harbour number {n} lies to the north."} for n in range(30)
+    ]
+    for name, who in (
+        ("x", "A fox spirit who guards a shrine."),
+        ("y", "A robot that mends boats."),
+    ):
+        shared = {"creator": creator, "character_book": {"entries": entries}}
+        answer = await give(bot, **{name: card(description=f"{who} {who[::-1]} {rules}", **shared)})
+    assert "另一份文件" in answer
+
+
+async def test_a_regex_set_under_two_names_runs_once(bot):
+    scripts = [
+        {"scriptName": "下", "findRegex": "/下/g", "replaceString": "下下", "placement": [2]}
+    ]
+    await give(bot, **{"雨": scripts, "雨 (1)": scripts})
+    assert await play(bot, "/sc on", "早") == "雨还在下下。"

@@ -82,10 +82,31 @@ async def test_a_retry_after_continue_writes_only_the_continuation_again(bot):
     assert await play(bot, "/sc retry", "/sc last") == "雨还在下。"
 
 
-async def test_a_retry_after_a_failed_continue_continues(bot):
-    bot.script("门开了。", ModelError("server"), "猫进来了。")
-    await play(bot, "/sc on", "推门", "/sc continue", "/sc retry")
-    assert await bot.say("/sc last") == "门开了。\n\n猫进来了。"
+async def test_a_retry_after_a_failed_continue_continues_even_after_a_restart(bot):
+    bot.script("门开了。", ModelError("server"), "猫进来了。", "窗开了。")
+    await play(bot, "/sc on", "推门", "/sc save 门", "/sc continue")
+    await bot.restart()
+    assert await play(bot, "/sc retry", "/sc last") == "门开了。\n\n猫进来了。"
+    assert await play(bot, "/sc load 门", "/sc retry", "/sc last") == "窗开了。"
+
+
+async def test_a_rewording_of_a_continued_reply_outlasts_a_retry(bot):
+    bot.script("门开了。" + PANEL.format("海图"), "猫来了。" + PANEL.format("宝剑"), "狗来了。")
+    panels = await play(bot, "/sc on", "推门", "/sc continue", "/sc edit 门 改成 窗", "/sc more")
+    assert panels == "【行囊】\n宝剑"
+    assert (await play(bot, "/sc retry", "/sc last")).startswith("窗开了。\n\n狗来了。")
+
+
+async def test_a_rewording_of_a_mark_counts_and_an_edit_keeps_a_greetings_variables(bot):
+    await with_love(bot, markdownOnly=True)
+    bot.script("她笑了。[好感+3]")
+    await play(bot, "送花", "/sc edit +3 改成 +5", "你好")
+    assert "好感：5。" in bot.prompt
+    await give(
+        bot, 阿岚=card(name="阿岚", description="金{{getvar::g}}", first_mes="{{setvar::g::50}}早")
+    )
+    await play(bot, "/sc card use 阿岚", "/sc edit 晚上好。", "你好")
+    assert "金50" in bot.prompt
 
 
 async def test_a_logs_reply_has_panels_and_passes_no_script_again(bot):
@@ -107,3 +128,9 @@ async def test_deleting_an_object_deletes_its_members_and_no_namesake(bot):
     assert "bag_colour" in state and "bag_lid" not in state
     state = await play(bot, "三", "/sc state")
     assert "bag_colour" not in state and "bag_shop" in state and "baggage" in state
+
+
+async def test_a_value_takes_the_place_of_an_object(bot):
+    bot.script("一" + trailer({"bag": {"colour": "blue"}}), "二" + trailer({"bag": "空"}))
+    state = await play(bot, "/sc on", "一", "二", "/sc state")
+    assert "bag：空" in state and "bag_colour" not in state

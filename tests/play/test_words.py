@@ -1,5 +1,7 @@
 """No command ignores its words."""
 
+import re
+
 import pytest
 
 from maibot_scene.commands.table import COMMANDS
@@ -18,7 +20,7 @@ async def story(bot):
 async def test_undo_takes_back_so_many_steps_and_keeps_the_place(story):
     answer = await story.say("/sc undo 3")
     assert "3 步" in answer and "第2段" in answer
-    assert "回到了开头" in await story.say("/sc 撤回 9步")
+    assert "回到了开头" in await story.say("/sc 撤回 九步")
     assert "第5段" in await story.say("/sc load 自动1")
 
 
@@ -38,6 +40,10 @@ async def test_undo_takes_back_nothing_if_one_step_is_anothers(bot):
         ("很大。 -> 停了！", "第5段，下着雨，雨停了！"),
         ("，雨很大 改成", "第5段，下着雨。"),
         ("她把名字改成了小林。", "她把名字改成了小林。"),
+        ("把雨改成雪。", "第5段，下着雪，雪很大。"),
+        ("“雨很大。”替换为“雪停了。”", "第5段，下着雨，雪停了。"),
+        ("改成 天晴了", "天晴了"),
+        ("他看着路牌：东 → 港口。然后走了。", "他看着路牌：东 → 港口。然后走了。"),
         ("风 改成 雪", "第5段，下着雨，雨很大。"),
     ],
 )
@@ -48,7 +54,7 @@ async def test_edit_replaces_those_words_or_the_whole_reply(story, words, reply)
 @pytest.mark.parametrize(
     "line",
     [
-        *("save delete x", "存档 删除 x", "leave Tom", "card make a baker", "undo all", "undo 0"),
+        *("leave Tom", "card make a baker", "undo all", "undo 0"),
         *("off now", "saves x", "state gold", "more x", "forget it", "regex x", "pre edit"),
         *("lore x", "swipe x", "card greeting x", "schedule x"),
     ],
@@ -66,8 +72,22 @@ async def test_no_command_answers_nonsense_as_it_answers_no_words(story):
         if row.path not in ("retry", "continue", "new"):  # Their words go to the model.
             with_words = await play(story, "/sc on", f"/sc {row.path} qqqq", group=GROUP)
             same = with_words == await story.say(f"/sc {row.path}", group=GROUP)
-            assert not same or "还没有" in with_words or "没有开" in with_words, row.path
+            assert not same or re.search("还没有|没有开|已关闭", with_words), row.path
 
 
 async def test_help_says_that_it_has_no_such_topic(bot):
     assert "没有「dice」" in await bot.say("/sc help dice")
+    assert (await bot.say("/sc help 预设 用")).startswith("/sc 用 <")
+
+
+@pytest.mark.parametrize("name", ["delete x", "rm x", "删除x", "移除 x", "读档 x"])
+async def test_a_command_is_no_name_for_a_save(story, name):
+    assert "像是一条命令" in await story.say(f"/sc save {name}")
+    assert "还没有存档" in await story.say("/sc saves")
+    assert "已存档" in await story.say("/sc save 删库之前")
+
+
+async def test_edit_finds_words_as_they_were_shown(bot):
+    bot.script("她**轻轻**笑了，手握着把手，花了3.5元。")
+    await play(bot, "/sc on", "早", "/sc edit 轻轻笑了 改成 哭了", "/sc edit 把手 改成 门环")
+    assert await play(bot, "/sc edit 3.5改成4.5", "/sc last") == "她哭了，手握着门环，花了4.5元。"
