@@ -49,6 +49,7 @@ from .scene.story.opening import SceneOpener
 from .scene.tasks import BackgroundTasks
 from .scene.turn.commit import TurnCommitter
 from .scene.turn.day_plan import DayPlanner
+from .scene.turn.delivery import ReplyDelivery
 from .scene.turn.narrate import Narrator
 from .scene.turn.plan import TurnPlanner
 from .scene.turn.preprocess import Preprocessor
@@ -81,16 +82,17 @@ class SceneApp:
         self.memory = memory = StoryMemory(db, agents, models, env, work)
         opener, assets = SceneOpener(db, active), AssetLoader(db, library, chat, env)
 
-        days = DayPlanner(db, opener, agents, env)
+        days, delivery = DayPlanner(db, opener, agents, env), ReplyDelivery(db, outbox, env)
         runner = TurnRunner(
             agents,
             TurnPlanner(db, assets, Preprocessor(db, opener, agents, templates, env), days),
             StoryPrompter(db, agents, memory, tools, env),
             Narrator(agents, tools, opener, env),
-            TurnCommitter(db, opener, outbox, env),
+            TurnCommitter(db, opener, outbox, delivery, env),
             memory,
         )
-        scheduler = TurnScheduler(db, opener, runner.run_turn, outbox, env, work)
+        scheduler = TurnScheduler(db, opener, runner.run_turn, delivery, outbox, env, work)
+        self._scheduler = scheduler
 
         self.access = access = SceneAccess(opener, chat, env)
         moves, timeline = MoveActions(scheduler), TimelineActions(db, assets, scheduler)
@@ -138,6 +140,7 @@ class SceneApp:
                 self.extensions.load()
                 await self._active.refresh(self.db)
                 await self.memory.resume()
+                await self._scheduler.resume()
 
     async def settle(self) -> None:
         """Wait until all that has arrived is answered."""
@@ -147,9 +150,10 @@ class SceneApp:
     async def close(self) -> None:
         """Messages in hand get a moment to be stored, and stored replies a moment to be sent."""
         await self.router.close(STORE_GRACE_SECONDS)
-        await asyncio.gather(self._stop_work(), self.outbox.tasks.cancel(SEND_GRACE_SECONDS))
-        await self.outbox.tasks.cancel()
+        await self._stop_work()
 
     async def _stop_work(self) -> None:
         await self._work.cancel()
-        await asyncio.gather(self._tools.close(), self.db.close())
+        self._scheduler.stop()
+        await asyncio.gather(self._tools.close(), self.outbox.tasks.cancel(SEND_GRACE_SECONDS))
+        await self.db.close()

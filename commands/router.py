@@ -116,6 +116,7 @@ class MessageRouter:
             await self.open_database()
             async with self.access.enter(message.chat, message.sender) as actor:
                 self.outbox.say(message.chat, await self.dispatcher.run(actor, message, row, args))
+                self.moves.send_owed_reply(actor)
         return True
 
     async def _talk(self, message: IncomingMessage) -> bool:
@@ -176,7 +177,9 @@ class MessageRouter:
         if message.to_other or not scene.is_on:
             return False
         seats = await players.seats(self.db, scene.id)
-        return any(seat.joined and seat.player.id == message.sender.id for seat in seats)
+        since = self.env.now().timestamp() - players.JOIN_SECONDS
+        joined = {seat.player.id for seat in seats if seat.joined and seat.active_at > since}
+        return message.sender.id in joined
 
     def _may_be_for_import(self, message: IncomingMessage) -> bool:
         is_heeded = not message.chat.is_group or message.chat.id in self.active

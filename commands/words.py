@@ -5,6 +5,7 @@ from ..unicode import folded
 LINE_CHARS = 36
 SWITCH_WORDS = {"on": True, "开": True, "开启": True, "off": False, "关": False, "关闭": False}
 NONE_WORDS = ("off", "clear", "none", "default", "delete", "关", "清除", "无", "默认", "删除")
+ALL_WORDS = ("all", "全部")
 CONFIRM_WORDS = ("confirm", "确认", "yes")
 
 _QUOTES = "\"'“”‘’「」『』《》<>"

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from .database import DatabaseReader, Transaction
 
+JOIN_SECONDS = 12 * 3600  # After so long away, a player's small talk is MaiBot's again.
+
 
 @dataclass(frozen=True)
 class Player:
@@ -21,6 +23,7 @@ class Seat:
     player: Player
     joined: bool
     active_at: float
+    is_skipped: bool  # A round went on without them, and none waits for them until they play.
 
 
 async def player(db: DatabaseReader, chat_id: str, player_id: str) -> Player | None:
@@ -52,26 +55,26 @@ async def erase_unseated(tx: Transaction, chat_id: str) -> None:
 
 async def seats(db: DatabaseReader, scene_id: int) -> list[Seat]:
     rows = await db.rows(
-        "SELECT player.id, name, persona, joined, active_at FROM seat"
+        "SELECT player.id, name, persona, joined, active_at, is_skipped FROM seat"
         " JOIN scene ON scene.id = scene_id"
         " JOIN player ON player.chat_id = scene.chat_id AND player.id = player_id"
         " WHERE scene_id = ? ORDER BY seat.id",
         (scene_id,),
     )
-    return [Seat(Player(*row[:3]), bool(row["joined"]), row["active_at"]) for row in rows]
+    return [Seat(Player(*row[:3]), *row[3:]) for row in rows]
 
 
 async def sit(tx: Transaction, scene_id: int, player_id: str, at: float, *, join: bool) -> None:
     await tx.execute(
         "INSERT INTO seat (scene_id, player_id, joined, active_at) VALUES (?, ?, ?, ?)"
-        " ON CONFLICT (scene_id, player_id)"
-        " DO UPDATE SET joined = joined OR excluded.joined, active_at = excluded.active_at",
-        (scene_id, player_id, join, at),
+        " ON CONFLICT (scene_id, player_id) DO UPDATE SET active_at = excluded.active_at,"
+        " is_skipped = 0, joined = excluded.joined OR joined AND active_at > ?",
+        (scene_id, player_id, join, at, at - JOIN_SECONDS),
     )
 
 
 async def stop_waiting_for(tx: Transaction, scene_id: int, player_ids: list[str]) -> None:
-    sql = "UPDATE seat SET active_at = 0 WHERE scene_id = ? AND player_id = ?"
+    sql = "UPDATE seat SET is_skipped = 1 WHERE scene_id = ? AND player_id = ?"
     await tx.execute_many(sql, [(scene_id, player_id) for player_id in player_ids])
 
 

@@ -1,6 +1,6 @@
 """What players typed, from the moment that it is accepted."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Literal
 
@@ -23,6 +23,7 @@ class Post:
     status: Status = "waiting"
     preprocessed: str = ""
     failed_after: int = 0  # The scene's newest move when its turn failed.
+    is_refused: bool = False  # It failed for what it says.
 
 
 _COLUMNS = ", ".join(field.name for field in fields(Post))
@@ -65,34 +66,18 @@ async def mark(
     posts: Iterable[Post],
     status: Status,
     move_id: int | None = None,
+    *,
+    is_refused: bool = False,
 ) -> None:
     """A post that was played or dropped meanwhile stays so."""
     await tx.execute_many(
-        """UPDATE post SET status = ?, move_id = ?, failed_after = iif(
+        """UPDATE post SET status = ?, move_id = ?,
+           is_refused = is_refused OR ?, failed_after = iif(
                status = 'failed', failed_after,
                (SELECT max(id) FROM move WHERE move.scene_id = post.scene_id))
            WHERE scene_id = ? AND message_id = ? AND status IN ('waiting', 'failed')""",
-        [(status, move_id, scene_id, post.message_id) for post in posts],
+        [(status, move_id, is_refused, scene_id, post.message_id) for post in posts],
     )
-
-
-async def close(
-    tx: Transaction,
-    scene_id: int,
-    posts: Sequence[Post],
-    status: Status,
-    move_id: int | None = None,
-) -> None:
-    """`mark`, which also drops the failed input whose place these posts have taken."""
-    speakers = {post.player_id for post in posts}
-    closed = {post.message_id for post in posts}
-    replaced = [
-        post
-        for post in await unanswered(tx, scene_id)
-        if post.status == "failed" and post.player_id in speakers and post.message_id not in closed
-    ]
-    await mark(tx, scene_id, replaced, "dropped")
-    await mark(tx, scene_id, posts, status, move_id)
 
 
 async def set_preprocessed(tx: Transaction, scene_id: int, post: Post, result: str) -> None:

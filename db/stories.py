@@ -31,6 +31,11 @@ async def is_continuing(db: DatabaseReader, turn_id: int) -> bool:
     return bool(await db.row("SELECT 1 FROM story WHERE head_id = ? AND is_continuing", (turn_id,)))
 
 
+async def count_played(db: DatabaseReader, scene_id: int) -> int:
+    sql = "SELECT DISTINCT story_id FROM move WHERE scene_id = ? AND (depth > 0 OR cue != '')"
+    return len(await db.rows(sql, (scene_id,)))
+
+
 async def scenes_with_card(db: DatabaseReader, card_id: int) -> set[int]:
     sql = "SELECT scene_id FROM story, json_each(cards) WHERE value = ?"
     return set(await db.column(sql, (card_id,)))

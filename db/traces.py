@@ -85,6 +85,9 @@ async def listing(db: DatabaseReader) -> list[TracedTurn]:
            JOIN turn ON turn.id = turn_id
            JOIN move ON move.id = move_id
            JOIN scene ON scene.id = trace.scene_id
+           WHERE NOT is_undone OR move.id = (
+               SELECT move_id FROM path JOIN turn ON turn.id = path.turn_id
+               WHERE path.scene_id = move.scene_id AND path.depth = move.depth)
            ORDER BY turn.id"""
     )
     return [TracedTurn(*row) for row in rows]

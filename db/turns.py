@@ -1,7 +1,7 @@
 """The tree of moves and turns, and the path through it that is the story."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .database import DatabaseReader, Row, Transaction
@@ -63,6 +63,16 @@ async def add_move(
            )))""",
         {**move, "scene": scene_id, "story": story_id},
     )
+
+
+async def mark_undone(tx: Transaction, move_ids: Sequence[int]) -> None:
+    await tx.execute_many(
+        "UPDATE move SET is_undone = 1 WHERE id = ?", [(key,) for key in move_ids]
+    )
+
+
+async def is_on_path(db: DatabaseReader, turn_id: int) -> bool:
+    return await db.row("SELECT 1 FROM path WHERE turn_id = ?", (turn_id,)) is not None
 
 
 async def set_preprocessed(tx: Transaction, move_id: int, result: str | None) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import re
 import time
 from collections.abc import Awaitable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from html import unescape
 from pathlib import Path
@@ -11,7 +12,7 @@ from weakref import WeakValueDictionary
 
 import nh3
 
-from ..db.faults import StorageError
+from ..db.faults import StorageError, unwritable
 from ..errors import UserError
 from ..log import logger
 from ..messages import Language, Text, render
@@ -22,6 +23,7 @@ from .reply import split_message, without_pings
 from .tasks import BackgroundTasks
 
 QUIET_SECONDS = 300
+SHORT_MESSAGE_CHARS = 300  # What is tried when a longer message is refused.
 
 
 @dataclass(frozen=True)
@@ -102,8 +104,13 @@ class Outbox:
         async with self._lock_of(chat):
             if await self.host.send_file(chat, ChatFile(name, file.data)):
                 return Text("command.file_sent", name=name)
-        self.exports.mkdir(exist_ok=True)
-        await asyncio.to_thread((self.exports / name).write_bytes, file.data)
+        try:
+            self.exports.mkdir(exist_ok=True)
+            await asyncio.to_thread((self.exports / name).write_bytes, file.data)
+        except OSError as error:
+            with suppress(OSError):
+                (self.exports / name).unlink()
+            raise unwritable(error) from error
         if self.host.reads_any_path:
             return Text("command.file_at", path=self.exports / name)
         return Text("command.file_left", name=name)
@@ -111,25 +118,38 @@ class Outbox:
     def _lock_of(self, chat: Chat) -> asyncio.Lock:
         return self._locks.setdefault(chat.id, asyncio.Lock())
 
+    async def deliver(self, chat: Chat, text: str) -> str:
+        """Send a text now, after those before it. Returns what the chat refused."""
+        async with self._lock_of(chat):
+            return await self._send_text(chat, text)
+
     async def _send(self, chat: Chat, answer: Answer) -> None:
         async with self._lock_of(chat):
             if self.env.settings.play.pictures and await self._send_picture(chat, answer):
                 return
-            text = without_pings(written(answer, self.env.language))
-            text = _masked(text, await self.host.banned_spans(text))
-            if not await self._send_text(chat, text):
-                logger.error("A message to {} was not sent; if long, lower message_chars", chat.id)
+            if await self._send_text(chat, written(answer, self.env.language)):
                 await self.host.send_text(chat, Text("scene.send_failed").render(self.env.language))
 
-    async def _send_text(self, chat: Chat, text: str) -> bool:
-        play = self.env.settings.play
-        parts = split_message(text, play.message_chars)
-        if len(parts) > play.forward_after and await self.host.send_forward(chat, parts):
-            return True
+    async def _send_text(self, chat: Chat, text: str, limit: int = 0) -> str:
+        """Returns what was refused. A send that timed out may have arrived, and is not repeated."""
+        play, clean = self.env.settings.play, without_pings(text)
+        clean = _masked(clean, await self.host.banned_spans(clean))
+        parts = split_message(clean, limit or play.message_chars)
+        if (
+            len(parts) > play.forward_after
+            and await self.host.send_forward(chat, parts) is not False
+        ):
+            return ""
+        start = 0
         for part in parts:
-            if not await self.host.send_text(chat, part):
-                return False
-        return True
+            start = clean.index(part, start)
+            if await self.host.send_text(chat, part) is False:
+                if len(part) > SHORT_MESSAGE_CHARS:
+                    return await self._send_text(chat, text[start:], SHORT_MESSAGE_CHARS)
+                logger.error("A message to {} was refused", chat.id)
+                return text[start:]
+            start += len(part)
+        return ""
 
     async def _send_picture(self, chat: Chat, answer: Answer) -> bool:
         if isinstance(answer, PictureAnswer):

@@ -143,9 +143,10 @@ def test_only_the_entries_see_the_whole_app():
 
 
 def test_only_an_opened_scene_can_be_changed():
-    """All the others that hold the database keep the library, an index or the accounts."""
+    """The others that hold the database keep the library, an index, accounts or the mail."""
     holders = files_that_use("Database")
     others = ("library/keeping.py", "scene/actions/library.py", "scene/memory/", "scene/agents/")
+    others += ("scene/turn/delivery.py",)
     assert outside(holders, "app.py", "cli/", "db/", "scene/story/opening.py", *others) == set()
 
 
@@ -210,7 +211,7 @@ def test_each_public_class_says_what_it_is_for_under_a_name_of_its_own():
             "state variables global_variables digest story_variables overwritten timers seed cards"
             " panels rolls outside_tools model continues_id",
         ),
-        (StoryState, "variables members menu assist"),
+        (StoryState, "variables members menu assist refused"),
         (SidePanel, "title text html"),
         (
             Block,

@@ -10,6 +10,7 @@ from ...db.database import DatabaseReader
 from ...db.saves import Save
 from ...errors import UserError
 from ...messages import Text
+from ...preset_manager.phrases import some_of
 from ...scene.actions.rights import Right
 from ...scene.actions.saves import SaveActions
 from ...scene.outbox import Answer, Outbox
@@ -20,7 +21,7 @@ from ...tavern.chatlog import write_chatlog
 from ...unicode import folded
 from ..command import CommandRequest, UnusableWords, command
 from ..lists import ListOption, listing, numbered, pick
-from ..words import CONFIRM_WORDS, ending, shortened
+from ..words import ALL_WORDS, CONFIRM_WORDS, ending, shortened
 from .scene import kept_lines
 
 # A name that starts so was meant as a command.
@@ -43,8 +44,9 @@ class SaveCommands:
         if _VERBS.match(folded(request.args)):
             raise UserError("timeline.name_is_verb", name=shortened(request.args))
         name = " ".join(request.args.split()) or f"{request.actor.env.now():%m%d-%H%M%S}"
-        replaced = await self.actions.save(request.actor, name)
-        return Text("timeline.saved_over" if replaced else "timeline.saved", name=name)
+        replaced, kept = await self.actions.save(request.actor, name)
+        said = Text("timeline.saved_over" if replaced else "timeline.saved", name=name)
+        return [said, *([Text("timeline.old_save_kept", name=kept)] if kept else [])]
 
     @command("load", "读档 读取", Right.RUN, "timeline.about_load", admits=True)
     async def load(self, request: CommandRequest) -> Answer:
@@ -87,14 +89,23 @@ class SaveCommands:
 
     @command("forget", "清除 忘掉", Right.ERASE, "timeline.about_forget")
     async def forget(self, request: CommandRequest) -> Answer:
-        await self.actions.to_erase(request.actor)
-        if request.args and folded(request.args) not in CONFIRM_WORDS:
+        words = set(folded(request.args).split())
+        if words - {*CONFIRM_WORDS, *ALL_WORDS}:
             raise UnusableWords
-        if not request.args or request.asked != "forget":
-            request.session.question = "forget"
-            return Text("timeline.forget_sure")
-        await self.actions.erase(request.actor)
-        return Text("timeline.forgotten")
+        solo_too = not words.isdisjoint(ALL_WORDS)
+        found = await self.actions.to_erase(request.actor, solo_too=solo_too)
+        question = ("forget", [scene.id for scene in found.scenes])
+        if not words.isdisjoint(CONFIRM_WORDS) and request.asked == question:
+            await self.actions.erase(request.actor, solo_too=solo_too)
+            return [Text("timeline.forgotten"), Text("timeline.what_remains", days=7)]
+        request.session.question = question
+        solo = sum(bool(scene.solo) for scene in found.scenes) if solo_too else 0
+        lines = [Text("timeline.forget_sure"), Text("timeline.erases_stories", n=found.stories)]
+        lines += [Text("timeline.erases_solo", n=solo)] if solo else []
+        lines += [Text("timeline.erases_pins", n=found.pins)] if found.pins else []
+        for key, names in (("saves", found.saves), ("players", found.players)):
+            lines += [Text(f"timeline.erases_{key}", names=some_of(names, 3))] if names else []
+        return [*lines, Text("timeline.forget_all_how" if solo_too else "timeline.forget_how")]
 
     async def _options(self, request: CommandRequest) -> list[ListOption[Save]]:
         options, zone = [], request.actor.env.now().tzinfo

@@ -64,7 +64,8 @@ class Actor:
 
     async def take_seat(self, tx: Transaction, *, join: bool = False) -> Player:
         """Count them among the scene's players, as active now."""
-        await players.sit(tx, self.scene.id, self.sender.id, self.env.now().timestamp(), join=join)
+        now, is_own = self.env.now().timestamp(), self.scene.solo == self.sender.id
+        await players.sit(tx, self.scene.id, self.sender.id, now, join=join or is_own)
         return await enrol(tx, self.scene, self.sender, self._chat_port.persona.name)
 
 

@@ -12,6 +12,8 @@ from ..turn.schedule import TurnScheduler
 from .actor import Actor
 from .rights import Right
 
+QUOTED_CHARS = 20
+
 
 @dataclass(frozen=True)
 class MoveActions:
@@ -22,18 +24,24 @@ class MoveActions:
     async def post(
         self, actor: Actor, message_id: str, text: str, *, preprocess: bool = False
     ) -> Text | None:
-        """Store a move and let its turn come. While a form is open, returns its next question."""
+        """Store a move and let its turn come. Returns what its player must be told, if anything."""
         opened, sender, env = actor.require(Right.PLAY, playing=True), actor.sender, actor.env
         db, scene, limit = opened.db, opened.scene, env.settings.limits.waiting_posts
         if await posts.is_known(db, scene.id, message_id):
             return None
         text, now = await actor.vetted(text), env.now().timestamp()
-        own = [post for post in await posts.unanswered(db, scene.id) if post.player_id == sender.id]
-        failed = [post for post in own if post.status == "failed"]
-        if len(own) - len(failed) >= limit:
+        unanswered = await posts.unanswered(db, scene.id)
+        own = [post for post in unanswered if post.player_id == sender.id]
+        if sum(post.status == "waiting" for post in own) >= limit:
             self.scheduler.wake(opened)
             raise LastingRefusal("scene.queue_full", limit=limit)
         move = await resolve_menu_input(opened, sender.id, text, now, env.language)
+        # A move that failed is answered with this one, unless it would make this one fail too.
+        failed = [post for post in unanswered if post.status == "failed"]
+        oldest = own[: max(0, len(own) - limit + 1)]
+        left_out = [p for p in own if p in failed and (p.is_refused or p in oldest)]
+        if self.scheduler.is_writing(scene):  # It may be their retry.
+            left_out = []
         async with opened.transaction() as tx:
             name = (await actor.take_seat(tx)).name
             post = Post(message_id, sender.id, name, sender.is_operator, text, now, preprocess)
@@ -41,11 +49,18 @@ class MoveActions:
                 await posts.add(tx, scene.id, replace(post, status="dropped"))
                 return move
             await posts.add(tx, scene.id, replace(post, text=move))
-            # A failed move gives way now, or a retry after a crash would send its words again.
-            if failed and not self.scheduler.is_writing(scene):
-                await posts.mark(tx, scene.id, failed, "dropped")
+            if failed:
+                await posts.mark(tx, scene.id, left_out, "dropped")
+                await posts.mark(tx, scene.id, [p for p in failed if not p.is_refused], "waiting")
         self.scheduler.wake(opened)
-        return None
+        if not left_out:
+            return None
+        key = "scene.refused_left_out" if left_out[-1].is_refused else "scene.old_left_out"
+        return Text(key, words=left_out[-1].text[:QUOTED_CHARS])
+
+    def send_owed_reply(self, actor: Actor) -> None:
+        """A command that got through is a sign that the chat may take messages again."""
+        self.scheduler.wake(actor.require(Right.LOOK), only_if_owing=True)
 
     async def start_round(self, actor: Actor) -> None:
         opened, scene = actor.require(Right.PLAY, playing=True), actor.scene

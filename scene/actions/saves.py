@@ -1,11 +1,11 @@
 """Keep a place in a story, go back to one, and erase stories."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
-from ...db import chats, players, saves
+from ...db import chats, memory, players, saves, stories, turns
 from ...db.database import DatabaseReader
 from ...db.saves import Save
 from ...errors import UserError
@@ -15,7 +15,7 @@ from ..story.assets import AssetLoader
 from ..story.logs import store_log
 from ..story.scenes import Scene, all_scenes, scene_by_id
 from ..story.text import reader_between_turns
-from ..story.timeline import keep_place
+from ..story.timeline import autosave, keep_place
 from ..story.turns import Turn, end_story_at, last_turn, turn_by_id
 from ..turn.schedule import TurnScheduler
 from .actor import Actor
@@ -25,6 +25,17 @@ from .stories import StoryActions
 MAX_SAVE_NAME = 30
 MAX_SAVES = 500
 LOG_NAME_CHARS = 24
+
+
+@dataclass
+class ErasedContents:
+    """All that `forget` would erase."""
+
+    scenes: list[Scene]
+    stories: int = 0
+    saves: list[str] = field(default_factory=list)
+    pins: int = 0
+    players: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -38,8 +49,8 @@ class SaveActions:
     memory: StoryMemory
     exports: Path
 
-    async def save(self, actor: Actor, name: str) -> bool:
-        """True if it took the place of one with that name."""
+    async def save(self, actor: Actor, name: str) -> tuple[bool, str]:
+        """Whether it replaced one with that name, and the save that now keeps that one's place."""
         opened, scene = actor.require(Right.SAVE), actor.scene
         head = await last_turn(self.db, scene.id)
         known = {save.name: save for save in await saves.newest_first(self.db, scene.id)}
@@ -51,7 +62,10 @@ class SaveActions:
             raise UserError("timeline.too_many_saves", limit=MAX_SAVES)
         async with opened.transaction() as tx:
             await saves.put(tx, scene.id, name, head.id, actor.env.now().timestamp())
-        return name in known
+            # An earlier place in this story can still be reached without a save.
+            if name not in known or await turns.is_on_path(tx, known[name].turn_id):
+                return name in known, ""
+            return True, await autosave(tx, scene, known[name].turn_id, actor.env)
 
     async def load(self, actor: Actor, save: Save) -> tuple[Turn, str]:
         """Returns the saved turn, and the save that keeps the place that was left."""
@@ -80,16 +94,23 @@ class SaveActions:
             await saves.put(tx, scene.id, name, last.id, now.timestamp())
         return Save(name, last.id, last.depth, now.timestamp())
 
-    async def to_erase(self, actor: Actor) -> list[Scene]:
+    async def to_erase(self, actor: Actor, *, solo_too: bool) -> ErasedContents:
         scene = actor.scene
         # While none is on, any member counts as the keeper.
         is_anothers = scene.is_shared and not scene.is_on and scene.keeper != actor.sender.id
-        actor.require(Right.ERASE_OTHERS if is_anothers else Right.ERASE)
-        everything = scene.is_shared and actor.may(Right.ERASE_OTHERS)
-        return await all_scenes(self.db, scene.chat.id) if everything else [scene]
+        solo_too = solo_too and scene.chat.is_group
+        actor.require(Right.ERASE_OTHERS if is_anothers or solo_too else Right.ERASE)
+        found = ErasedContents(await all_scenes(self.db, scene.chat.id) if solo_too else [scene])
+        for each in found.scenes:
+            found.stories += await stories.count_played(self.db, each.id)
+            found.saves += [save.name for save in await saves.newest_first(self.db, each.id)]
+            found.pins += len(await memory.notes(self.db, each.id, "pin"))
+            found.players += [seat.player.name for seat in await players.seats(self.db, each.id)]
+        return found
 
-    async def erase(self, actor: Actor) -> None:
-        opened, erased = actor.require(Right.ERASE), await self.to_erase(actor)
+    async def erase(self, actor: Actor, *, solo_too: bool) -> None:
+        erased = (await self.to_erase(actor, solo_too=solo_too)).scenes
+        opened = actor.require(Right.ERASE)
         for scene in erased:
             opened.scene = scene
             await self.scheduler.cancel_turn(opened)

@@ -110,6 +110,7 @@ class TimelineActions:
         async with opened.transaction() as tx:
             kept = await keep_place(tx, scene, actor.env) if len(left) > 1 else ""
             await end_story_at(tx, scene.id, turn)
+            await turns.mark_undone(tx, [step.move_id for step in left if not step.revises_id])
         was_revision = all(step.revises_id for step in left)
         return UndoneSteps(steps, turn if left else None, was_revision, sorted(set(tools)), kept)
 

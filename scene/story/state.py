@@ -10,7 +10,6 @@ from typing import Literal
 from pydantic import JsonValue, TypeAdapter
 
 from ...errors import UserError
-from ...log import logger
 from ..reply import Trailer
 
 StateMode = Literal["inline", "planner", "off"]
@@ -21,6 +20,7 @@ MAX_NAME_CHARS = 64
 MAX_VALUE_CHARS = 1_000
 MAX_STATE_CHARS = 12_000  # Names and values together.
 MAX_CARD_CHARS = 4_000  # As compact JSON.
+MENU = "adaptive_card"
 
 _JSON: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
 
@@ -33,6 +33,7 @@ class StoryState:
     members: tuple[str, ...] = ()  # The variables that were written inside an object.
     menu: Menu = field(default_factory=dict)  # The protocol's `global` card, which lasts.
     assist: Menu = field(default_factory=dict)  # The card of the latest reply.
+    refused: tuple[str, ...] = ()  # What passed a limit in that reply: a variable or a menu.
 
     def as_macros(self) -> dict[str, str]:
         return {name: as_text(value) for name, value in self.variables.items()}
@@ -48,36 +49,36 @@ def as_json(value: object) -> str:
 
 def state_after(state: StoryState, trailers: Sequence[Trailer]) -> StoryState:
     """After a new reply, which ends the menu of the one before."""
-    return reduce(applied, trailers, replace(state, assist={}))
+    return reduce(applied, trailers, replace(state, assist={}, refused=()))
 
 
 def applied(state: StoryState, trailer: Trailer) -> StoryState:
-    """Each change that keeps within the limits is made; what any other names stays as it was."""
-    variables = dict(state.variables)
-    refusals = []
-    replaced = tuple(
-        f"{name}_"
-        for name, value in trailer.variables.items()
-        if value is None or name not in state.variables
+    """Its variables change together or not at all: gold is never spent on an item that is lost."""
+    changes = {name.strip(): value for name, value in trailer.variables.items() if name.strip()}
+    # What was flattened out of an object goes when that object is deleted or becomes a value.
+    gone = tuple(
+        f"{n}_" for n, value in changes.items() if value is None or n not in state.variables
     )
-    for member in state.members:  # What was flattened out of an object goes with that object.
-        if member.startswith(replaced) and member not in trailer.variables:
-            variables.pop(member, None)
-    # Deletions first, as they make room.
-    for name, value in sorted(trailer.variables.items(), key=lambda item: item[1] is not None):
-        try:
-            _store(variables, name.strip(), value)
-        except UserError as refusal:
-            refusals.append(refusal)
-    if refusals:
-        logger.warning(
-            "{} of the model's variables were not stored: {}", len(refusals), refusals[0]
-        )
+    members = {name: None for name in state.members if name.startswith(gone)}
+    variables: dict[str, JsonValue] = {
+        n: v for n, v in {**state.variables, **members, **changes}.items() if v is not None
+    }
+    refused = list(state.refused)
+    if culprit := _past_a_limit(variables, changes):
+        variables = dict(state.variables)
+        refused.append(culprit[0][:MAX_NAME_CHARS])
+    menus = {"global": state.menu, "assist": state.assist}
+    for name, menu in trailer.cards.items():
+        if len(as_json(menu)) > MAX_CARD_CHARS:
+            refused.append(MENU)
+        else:
+            menus[name] = {part: items for part, items in menu.items() if items}
     return StoryState(
         variables=variables,
         members=tuple(n for n in variables if n in state.members or n in trailer.members),
-        menu=_card(trailer.cards, "global", state.menu),
-        assist=_card(trailer.cards, "assist", state.assist),
+        menu=menus["global"],
+        assist=menus["assist"],
+        refused=tuple(dict.fromkeys(refused)),
     )
 
 
@@ -89,30 +90,25 @@ def with_variable(state: StoryState, name: str, typed: str) -> StoryState:
         exact = json.dumps(parsed, allow_nan=False) == typed  # Not so of version 1.10.
         if isinstance(parsed, list | str) or (exact and not isinstance(parsed, dict)):
             value = parsed
-    variables = dict(state.variables)
-    _store(variables, name, value)
+    variables = {n: v for n, v in {**state.variables, name: value}.items() if v is not None}
+    if culprit := _past_a_limit(variables, {name: value}):
+        raise culprit[1]
     return replace(state, variables=variables)
 
 
-def _store(variables: dict[str, JsonValue], name: str, value: JsonValue) -> None:
-    if value is None:
-        variables.pop(name, None)
-        return
-    if not 0 < len(name) <= MAX_NAME_CHARS:
-        raise UserError("state.long_name", limit=MAX_NAME_CHARS)
-    if len(as_text(value)) > MAX_VALUE_CHARS:
-        raise UserError("state.long_value", limit=MAX_VALUE_CHARS)
-    if name not in variables and len(variables) >= MAX_VARIABLES:
-        raise UserError("state.too_many", limit=MAX_VARIABLES)
-    after = {**variables, name: value}
-    if sum(len(key) + len(as_text(item)) for key, item in after.items()) > MAX_STATE_CHARS:
-        raise UserError("state.too_big", limit=MAX_STATE_CHARS)
-    variables[name] = value
-
-
-def _card(cards: Mapping[str, Menu], name: str, current: Menu) -> Menu:
-    card = cards.get(name, current)
-    if len(as_json(card)) > MAX_CARD_CHARS:
-        logger.warning("The model's {} card is over {} characters", name, MAX_CARD_CHARS)
-        return current
-    return {part: items for part, items in card.items() if items}
+def _past_a_limit(
+    variables: Mapping[str, JsonValue], changes: Mapping[str, JsonValue]
+) -> tuple[str, UserError] | None:
+    """The change that is most to blame, and why."""
+    sizes = {name: len(as_text(value)) for name, value in changes.items() if value is not None}
+    if not sizes:
+        return None
+    if not 0 < len(longest := max(sizes, key=len)) <= MAX_NAME_CHARS:
+        return longest, UserError("state.long_name", limit=MAX_NAME_CHARS)
+    if sizes[largest := max(sizes, key=sizes.__getitem__)] > MAX_VALUE_CHARS:
+        return largest, UserError("state.long_value", limit=MAX_VALUE_CHARS)
+    if len(variables) > MAX_VARIABLES:
+        return [*variables][-1], UserError("state.too_many", limit=MAX_VARIABLES)
+    if sum(len(name) + len(as_text(value)) for name, value in variables.items()) > MAX_STATE_CHARS:
+        return largest, UserError("state.too_big", limit=MAX_STATE_CHARS)
+    return None

@@ -41,13 +41,15 @@ async def begin_story(
 async def keep_place(tx: Transaction, scene: Scene, env: Environment) -> str:
     """The name of a save at the story's end, made if need be; empty if nothing was played."""
     head = await head_of(tx, scene.id)
-    if head is None or not head.has_progress:
-        return ""
+    return await autosave(tx, scene, head.id, env) if head and head.has_progress else ""
+
+
+async def autosave(tx: Transaction, scene: Scene, turn_id: int, env: Environment) -> str:
     known = await saves.newest_first(tx, scene.id)
-    if same := [save.name for save in known if save.turn_id == head.id]:
+    if same := [save.name for save in known if save.turn_id == turn_id]:
         return same[0]
     taken = {save.name for save in known}
     names = (Text("timeline.autosave", n=n).render(env.language) for n in count(1))
     name = next(name for name in names if name not in taken)
-    await saves.put(tx, scene.id, name, head.id, env.now().timestamp())
+    await saves.put(tx, scene.id, name, turn_id, env.now().timestamp())
     return name

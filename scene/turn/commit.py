@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass, replace
 
-from ...db import posts, tool_uses, traces, turns
+from ...db import posts, tool_uses, traces, turns, unsent
 from ...db.database import DatabaseReader
 from ...errors import UserError
 from ...messages import Text
@@ -13,6 +13,7 @@ from ..outbox import Outbox
 from ..story.opening import SceneOpener
 from ..story.text import StoryTextReader
 from ..story.turns import Turn, append_turn
+from .delivery import ReplyDelivery
 from .narrate import Narration
 from .plan import TurnPlan
 from .prompt import NarratorPrompt
@@ -28,6 +29,7 @@ class TurnCommitter:
     db: DatabaseReader
     opener: SceneOpener
     outbox: Outbox
+    delivery: ReplyDelivery
     env: Environment
 
     async def commit(self, plan: TurnPlan, request: NarratorPrompt, told: Narration) -> None:
@@ -54,12 +56,16 @@ class TurnCommitter:
                 if is_in_place := await turns.head_id(tx, scene.id) == plan.head_id:
                     turn = await append_turn(tx, scene.id, turn)
                     await turns.set_preprocessed(tx, turn.move_id, turn.preprocessed)
-                    await posts.close(tx, scene.id, job.posts, "played", turn.move_id)
+                    await posts.mark(tx, scene.id, job.posts, "played", turn.move_id)
                     await tool_uses.clear(tx, scene.id)
+                    await unsent.put(tx, scene.id, turn.id, text)
                     if trace:
                         await traces.add(tx, scene.id, turn.id, trace)
                     await traces.prune(tx, scene.id, keep)
-            self.outbox.say(opened.scene.chat, text if is_in_place else Text("scene.restored"))
+            if is_in_place:
+                self.delivery.send(opened.scene, turn.id, text)
+            else:
+                self.outbox.say(opened.scene.chat, Text("scene.restored"))
         for problem in (*plan.assets.problems, *reader.problems):
             self.outbox.say_once(scene.chat, problem, cause=str(problem), seconds=DAY_SECONDS)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ...db import turns
 from ...db.database import DatabaseReader
 from ...db.posts import Post
 from ...messages import Text
@@ -83,6 +84,12 @@ class TurnPlanner:
         notes = await self.day_planner.notes(scene, assets, before, job.payer)
         notes += [Text("narrator.hint", hint=job.hint)] if job.hint else []
         return TurnPlan(scene, job, head.id, before, turn, assets, replace(ask, notes=notes))
+
+    async def still_holds(self, plan: TurnPlan, job: TurnJob) -> bool:
+        """Whether an earlier plan answers this job, or the first of its posts."""
+        earlier, now = ({post.message_id for post in each.posts} for each in (plan.job, job))
+        is_same_job = earlier <= now and bool(earlier) == bool(now)
+        return is_same_job and await turns.head_id(self.db, plan.scene.id) == plan.head_id
 
     async def _place(self, head: Turn, job: TurnJob) -> tuple[Turn, Turn]:
         """The turn to start from, and the new one with its place in the tree."""

@@ -153,11 +153,12 @@ def _story_tokens(prompt: AssembledPrompt) -> int:
 
 
 def _sizes(owner: PromptSettings, assets: SceneAssets) -> list[tuple[int, int]]:
-    """The context and reply sizes to try: the preset's context if smaller, then the owner's."""
+    """Context and reply sizes to try: a `tavern` preset's if smaller, then the owner's."""
     preset = assets.setup.preset.preset.params
     reply = min(max(preset.max_tokens or 0, owner.reply_floor), owner.reply_cap)
     owners = (owner.context_tokens, min(reply, owner.context_tokens // 2))
-    own = preset.max_context or 0
+    # Most presets keep whatever SillyTavern started them with, such as 4,095.
+    own = preset.max_context or 0 if assets.setup.layout == "tavern" else 0
     return [(own, reply), owners] if reply < own < owner.context_tokens else [owners]
 
 

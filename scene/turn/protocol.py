@@ -7,7 +7,15 @@ from ...assembler.blocks import Block
 from ...messages import Language, Text
 from ..ports import Tool
 from ..reply import escape_markers
-from ..story.state import StateMode, StoryState, as_json
+from ..story.state import (
+    MAX_CARD_CHARS,
+    MAX_STATE_CHARS,
+    MAX_VALUE_CHARS,
+    MAX_VARIABLES,
+    StateMode,
+    StoryState,
+    as_json,
+)
 
 MAX_TOOLS = 40
 MAX_TOOL_CHARS = 1_200  # Of one tool's description and schema in the prompt.
@@ -28,6 +36,12 @@ def passing_blocks(
         return []
     # The history holds no trailers, so without a reminder a model soon stops writing them.
     note = Text(f"protocol.note_{mode}").render(language)
+    if state.refused:
+        limits = {"count": MAX_VARIABLES, "chars": MAX_VALUE_CHARS, "total": MAX_STATE_CHARS}
+        names = [escape_markers(name) for name in state.refused]
+        note += "\n" + Text("protocol.refused", names=names, menu=MAX_CARD_CHARS, **limits).render(
+            language
+        )
     content = f"{current(state, now)}\n{note}"
     return [Block("state.current", "state", "user", content, required=True)]
 

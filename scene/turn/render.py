@@ -5,6 +5,7 @@ from ...db.database import DatabaseReader
 from ...messages import Language, Text
 from ..menus.display import decorate
 from ..story.scenes import Scene
+from ..story.state import MENU
 from ..story.turns import Turn, parent_of
 
 
@@ -17,6 +18,9 @@ async def render_turn(
     rolls = turn.snapshot.rolls[len(seen.snapshot.rolls) :]
     text = turn.shown.removeprefix(seen.shown).lstrip("\n")
     text = decorate(text, before.state, turn.state, rolls, language)
+    for name in turn.state.refused:
+        key = "state.menu_refused" if name == MENU else "state.refused"
+        text += "\n\n" + Text(key, name=name).render(language)
     if turn.snapshot.panels != seen.snapshot.panels:
         text += "\n\n" + Text("scene.has_panels").render(language)
     if scene.solo and (player := await players.player(db, scene.chat.id, scene.solo)):

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ...db import players, posts
+from ...db import players, posts, unsent
 from ...db.database import DatabaseReader
 from ...db.players import Player
 from ...db.posts import Post, Status
@@ -13,12 +13,16 @@ from ...errors import UserError
 from ...log import logger
 from ...messages import Text
 from ...settings import Environment
+from ..agents.calls import CallFailed
 from ..agents.spending import LimitReached
 from ..outbox import Outbox, notice_of
 from ..story.opening import OpenScene, SceneOpener
-from ..story.scenes import Scene
+from ..story.scenes import Scene, scene_by_id
 from ..tasks import BackgroundTasks
+from .delivery import ReplyDelivery
 from .plan import TurnJob, job_for
+
+RESEND_SECONDS = (2, 3600)  # The least and the most between two tries of a refused reply.
 
 
 @dataclass
@@ -39,10 +43,13 @@ class TurnScheduler:
     db: DatabaseReader
     opener: SceneOpener
     run_turn: Callable[[Scene, TurnJob], Awaitable[None]]
+    delivery: ReplyDelivery
     outbox: Outbox
     env: Environment
     tasks: BackgroundTasks
     _loops: dict[int, _Loop] = field(default_factory=dict)
+    # By scene, while it owes a reply: since when, and the next try.
+    _resending: dict[int, tuple[float, asyncio.TimerHandle]] = field(default_factory=dict)
 
     def is_writing(self, scene: Scene) -> bool:
         loop = self._loops.get(scene.id)
@@ -52,12 +59,19 @@ class TurnScheduler:
         if self.is_writing(scene):
             raise UserError("scene.busy")
 
-    def wake(self, opened: OpenScene) -> None:
-        """Look again at the posts that wait, and at who is waited for."""
-        if (scene := opened.scene).id not in self._loops:
-            loop = self._loops[scene.id] = _Loop()
-            loop.task = self.tasks.start(self._run(scene, loop))
-        self._loops[scene.id].woken.set()
+    def wake(self, opened: OpenScene, *, only_if_owing: bool = False) -> None:
+        """Look again at the reply that is owed, the posts that wait, and who is waited for."""
+        if not only_if_owing or opened.scene.id in self._resending:
+            self._wake(opened.scene)
+
+    async def resume(self) -> None:
+        """Send the replies that were stored and not sent before the last stop."""
+        for scene_id in await unsent.scene_ids(self.db):
+            self._wake(await scene_by_id(self.db, scene_id))
+
+    def stop(self) -> None:
+        while self._resending:
+            self._resending.popitem()[1][1].cancel()
 
     def start(self, opened: OpenScene, job: TurnJob) -> None:
         self.require_idle(opened.scene)
@@ -83,15 +97,24 @@ class TurnScheduler:
         return [
             seat.player
             for seat in await players.seats(self.db, scene.id)
-            if seat.joined and seat.active_at > since and seat.player.id not in posted
+            if seat.joined and not seat.is_skipped
+            if seat.active_at > since and seat.player.id not in posted
         ]
+
+    def _wake(self, scene: Scene) -> None:
+        if scene.id not in self._loops:
+            loop = self._loops[scene.id] = _Loop()
+            loop.task = self.tasks.start(self._run(scene, loop))
+        self._loops[scene.id].woken.set()
 
     async def _run(self, scene: Scene, loop: _Loop) -> None:
         try:
             while loop.woken.is_set():
+                loop.woken.clear()
+                if not await self._is_seen(scene, loop):
+                    continue
                 # So a command sees the turn either as not begun or as being written.
                 async with self.opener.open(scene) as opened:
-                    loop.woken.clear()
                     if not (scene := opened.scene).is_on:
                         return
                     was_asked = loop.next_job is not None
@@ -109,6 +132,30 @@ class TurnScheduler:
         finally:
             if self._loops.get(scene.id) is loop:
                 del self._loops[scene.id]
+
+    async def _is_seen(self, scene: Scene, loop: _Loop) -> bool:
+        """The story does not move on, and nothing is paid, until the chat has its last reply."""
+        job, clock = loop.next_job, asyncio.get_running_loop()
+        state = await self.delivery.flush(scene)
+        rewrites = job is not None and not job.posts and not job.continues
+        if state == "sent" and job and not job.posts:
+            loop.next_job = None  # Whoever asked had not seen this reply.
+        if (state == "void" or (state == "owed" and rewrites)) and await self.delivery.write_off(
+            scene
+        ):
+            state = "clear"
+        since, timer = self._resending.pop(scene.id, (clock.time(), None))
+        if timer:
+            timer.cancel()
+        if state in ("clear", "sent"):
+            return True
+        if timer is None or timer.when() > clock.time():  # Not at each try of our own.
+            self.outbox.say_once(scene.chat, Text("scene.reply_kept"), seconds=60)
+        least, most = RESEND_SECONDS
+        delay = min(max((clock.time() - since) / 4, least), most)
+        self._resending[scene.id] = since, clock.call_later(delay, self._wake, scene)
+        loop.next_job = None
+        return False
 
     async def _due_job(self, opened: OpenScene, loop: _Loop) -> TurnJob | None:
         """None if no post waits, or if the round stays open until `loop.round_ends`."""
@@ -136,8 +183,9 @@ class TurnScheduler:
         except LimitReached as limit:
             # One player's limit does not hold up the rest of the round.
             own = [post for post in job.posts if limit.limit.endswith(f":{post.player_id}")]
+            own = own or [post for post in job.posts if not post.is_operator]
             async with self.opener.open(scene) as opened, opened.transaction() as tx:
-                await posts.close(tx, scene.id, own or job.posts, "failed")
+                await posts.mark(tx, scene.id, own or job.posts, "failed")
             self.outbox.say_once(
                 scene.chat, limit.text, cause=limit.limit, seconds=limit.seconds, anyway=was_asked
             )
@@ -149,17 +197,20 @@ class TurnScheduler:
         loop.woken.set()
 
     async def _fail(self, scene: Scene, job: TurnJob, error: Exception) -> None:
-        """Leave the posts for `retry`, unless one of their players has posted again meanwhile.
-
-        That post was not meant to take the place of these, so they are all answered together.
-        """
-        tried = {post.message_id for post in job.posts}
-        speakers = {post.player_id for post in job.posts}
+        """Leave the posts for `retry` or for the next move, which may have come meanwhile."""
+        tried, is_refused = {post.message_id for post in job.posts}, _blames_the_words(error)
         async with self.opener.open(scene) as opened, opened.transaction() as tx:
-            since = [p for p in await posts.waiting(tx, scene.id) if p.message_id not in tried]
-            if any(post.player_id in speakers for post in since):
+            goes_on = any(p.message_id not in tried for p in await posts.waiting(tx, scene.id))
+            if goes_on and job.posts and not is_refused:
                 await posts.mark(tx, scene.id, job.posts, "waiting")
                 logger.warning("A turn joins the next: {}", notice_of(error).render("en"))
                 return
-            await posts.close(tx, scene.id, job.posts, "failed")
+            await posts.mark(tx, scene.id, job.posts, "failed", is_refused=is_refused)
         self.outbox.say(scene.chat, notice_of(error))
+
+
+def _blames_the_words(error: Exception) -> bool:
+    """A filter refused them, or they do not fit: any move that they joined would fail too."""
+    if isinstance(error, CallFailed):
+        return error.kind == "refused"
+    return isinstance(error, UserError) and error.text.key == "assembler.input_too_big"

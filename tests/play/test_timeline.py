@@ -95,8 +95,8 @@ async def test_forget_asks_first_and_leaves_nothing_on_the_disk(bot):
     await bot.say("/sc memory add 秘密约定")
     assert "确认" in await bot.say("/sc forget confirm")
     await bot.say("/sc status")
-    assert "无法恢复" in await bot.say("/sc forget confirm")
-    assert "已永久删除" in await bot.say("/sc forget confirm")
+    assert "永久删除" in await bot.say("/sc forget confirm")
+    assert "已删除" in await bot.say("/sc forget confirm")
     files = [path for path in bot.data_dir.rglob("*") if path.is_file()]
     assert [path.name for path in files if "秘密".encode() in path.read_bytes()] == []
     await bot.say("/sc on")

@@ -76,11 +76,11 @@ async def test_a_failed_turn_is_one_line_and_waits_for_retry(bot, nothing):
     assert bot.prompt.count("推开门") == 1
 
 
-async def test_a_new_move_takes_the_place_of_a_failed_one(bot):
+async def test_a_new_move_takes_the_place_of_a_refused_one(bot):
     await bot.say("/sc on")
     bot.script(ModelError("refused"))
     await bot.say("推开门")
-    assert await bot.say("有人吗") == DEFAULT_REPLY
+    assert (await bot.say("有人吗")).endswith(DEFAULT_REPLY)
     assert "推开门" not in bot.prompt
     assert all(message["content"].strip() for message in bot.story_calls[-1].messages)
     await bot.say("/sc retry")
@@ -120,7 +120,8 @@ async def test_an_overtaken_turn_is_dropped(bot, command):
     held.release()
     await bot.say("/sc on")
     await bot.say("有人吗")
-    assert "迟到的回复" not in bot.prompt and "推开门" not in bot.prompt
+    assert "迟到的回复" not in bot.prompt
+    assert ("推开门" in bot.prompt) == (command == "off")
     assert all("迟到的回复" not in text for _, text in bot.host.sent)
 
 
@@ -174,14 +175,6 @@ async def test_a_refused_move_stays_replaced_when_the_next_is_cut_short(bot):
     await bot.restart()
     assert await bot.say("/sc retry") == DEFAULT_REPLY
     assert "敲敲门" in bot.prompt and "撬开门" not in bot.prompt
-
-
-async def test_a_failed_send_can_be_fetched_with_last(bot):
-    await bot.say("/sc on")
-    bot.host.accepts = lambda text: text != DEFAULT_REPLY
-    assert "/sc 上一条" in await bot.say("推开门")
-    bot.host.accepts = lambda text: True
-    assert await bot.say("/sc last") == DEFAULT_REPLY
 
 
 async def test_banned_words_are_refused_coming_in_and_masked_going_out(bot):

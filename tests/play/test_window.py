@@ -112,7 +112,7 @@ async def test_a_script_that_empties_old_moves_costs_no_reply(bot, layout):
 
 @pytest.mark.parametrize(("entries", "is_kept"), [(100, True), (2000, False), (5000, False)])
 async def test_a_presets_small_context_holds_only_if_it_leaves_room_to_play(bot, entries, is_kept):
-    bot.settings.prompt.context_tokens = 64_000
+    bot.settings.prompt.context_tokens, bot.settings.prompt.layout = 64_000, "tavern"
     await start(bot, "写" * entries, openai_max_context=4095)
     await play(bot, 16)
     assert (estimate(bot.prompt) <= 4095 - 1024) == is_kept

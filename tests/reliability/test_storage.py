@@ -64,8 +64,8 @@ async def test_a_reply_that_cannot_be_stored_is_not_shown_and_not_asked_for_agai
     ((_, notice),) = bot.host.sent[start:]
     assert "没能保存" in notice and len(bot.story_calls) == 3
     await limit_pages(bot, 10**6)
-    assert await bot.say("/sc retry") == DEFAULT_REPLY
-    assert bot.prompt.count("打开地图") == 1 and "海海" not in bot.prompt
+    assert "海海" in await bot.say("/sc retry")
+    assert len(bot.story_calls) == 3
 
 
 async def test_a_lock_is_explained_once_and_leaves_onlookers_to_maibot(bot, path):

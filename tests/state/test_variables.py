@@ -157,14 +157,15 @@ def after(state, variables=None, **rest):
 def test_a_change_past_a_limit_leaves_what_was(at_the_limit, past_it):
     full = after(StoryState(), at_the_limit)
     assert full.variables == at_the_limit
-    assert after(full, past_it) == full
+    refused = after(full, past_it)
+    assert refused.variables == at_the_limit and refused.refused
 
 
 def test_a_card_past_the_limit_leaves_what_was():
     room = limits.MAX_CARD_CHARS - len('{"body":""}')
     full = after(StoryState(), adaptive_card={"global": {"body": "字" * room}})
     assert full.menu
-    assert after(full, adaptive_card={"global": {"body": "多" * (room + 1)}}) == full
+    assert after(full, adaptive_card={"global": {"body": "多" * (room + 1)}}).menu == full.menu
 
 
 @given(st.lists(st.dictionaries(st.sampled_from("abc"), st.none() | st.integers(0, 3))))
