@@ -1,25 +1,26 @@
 """One session with one MCP server, through the official client."""
 
 import asyncio
+import json
 import logging
-import os
 from collections.abc import Mapping
-from contextlib import AsyncExitStack
-from pathlib import Path
+from contextlib import AsyncExitStack, suppress
 from typing import Any
 
 import anyio
 import httpx
-from mcp import ClientSession, McpError, StdioServerParameters, types
-from mcp.client.stdio import stdio_client
+from mcp import ClientSession, McpError, types
+from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from ...scene.ports import Tool
 from ...scene.story.state import as_json
 from ...settings import ToolServerSettings
+from .process import Streams, local_server
 
 START_SECONDS = 120  # `npx` and `uvx` download a server before they run it.
-STOP_SECONDS = 0.6  # Then it is killed. The client would wait 4 s; MaiBot allows an unload 1.5 s.
+STOP_SECONDS = 0.6  # To take leave of a server. MaiBot allows an unload 1.5 s.
+SSE_IDLE_SECONDS = 86_400
 MAX_TOOL_PAGES = 20
 _SESSION_EXPIRED = 32600  # The client's code for HTTP 404: the server has been restarted.
 
@@ -39,6 +40,7 @@ class McpConnection:
         self._session: asyncio.Future[ClientSession] = asyncio.Future()
         self._error: Exception = ConnectionError()
         self._calls = 0
+        self._answered_at = 0.0
         self._stopping = asyncio.Event()
         self._scope = anyio.CancelScope(deadline=anyio.current_time() + START_SECONDS)
         self._task = asyncio.create_task(self._run(server))
@@ -46,10 +48,6 @@ class McpConnection:
     @property
     def is_ending(self) -> bool:
         return self._stopping.is_set() or self._task.done()
-
-    @property
-    def is_idle(self) -> bool:
-        return self._session.done() and not self._calls
 
     async def ready(self) -> None:
         await self._unless_ended(self._session)
@@ -59,10 +57,15 @@ class McpConnection:
 
         Raises `BrokenPipeError` if the server had gone before the call could reach it.
         """
-        call = asyncio.create_task(self._session.result().call_tool(tool, dict(parameters)))
+        # Not `call_tool`, which throws away a result that breaks the tool's `outputSchema`.
+        asked = types.CallToolRequestParams(name=tool, arguments=dict(parameters))
+        request = types.ClientRequest(types.CallToolRequest(params=asked))
+        session = self._session.result()
+        call = asyncio.create_task(session.send_request(request, types.CallToolResult))
         self._calls += 1
         try:
             await self._unless_ended(call)
+            self._answered_at = anyio.current_time()
             result = call.result()
         except (anyio.ClosedResourceError, anyio.BrokenResourceError):
             raise BrokenPipeError from None
@@ -76,6 +79,12 @@ class McpConnection:
             self._calls -= 1
             call.cancel()
         return not result.isError, _text(result)
+
+    def give_up(self, waited: float) -> None:
+        """After a call timed out. A server may go on if it is starting, or is serving others."""
+        is_serving = self._calls and self._answered_at > anyio.current_time() - waited
+        if self._session.done() and not is_serving:
+            self.stop()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -94,36 +103,51 @@ class McpConnection:
     async def _run(self, server: ToolServerSettings) -> None:
         try:
             with self._scope:
-                async with AsyncExitStack() as stack:
-                    session = await _open(server, stack)
-                    await session.initialize()
-                    self.tools = await _tools(session)
-                    if not self._stopping.is_set():
-                        self._scope.deadline = float("inf")
-                    self._session.set_result(session)
-                    await self._stopping.wait()
+                try:
+                    await self._serve(server, sse=False)
+                except Exception as error:
+                    if self._session.done() or not (server.url and _may_be_sse(error)):
+                        raise
+                    await self._serve(server, sse=True)
         except Exception as error:
             self._error = error
 
+    async def _serve(self, server: ToolServerSettings, *, sse: bool) -> None:
+        async with AsyncExitStack() as stack:
+            streams = await self._open(server, stack, sse)
+            session = await stack.enter_async_context(ClientSession(*streams))
+            await session.initialize()
+            self.tools = await _tools(session)
+            if not self._stopping.is_set():
+                self._scope.deadline = float("inf")
+            self._answered_at = anyio.current_time()
+            self._session.set_result(session)
+            await self._stopping.wait()
 
-async def _open(server: ToolServerSettings, stack: AsyncExitStack) -> ClientSession:
-    if server.url:
+    async def _open(self, server: ToolServerSettings, stack: AsyncExitStack, sse: bool) -> Streams:
+        if not server.url:
+            local = local_server(server.command, server.args, _pairs(server.env, "="), self.stop)
+            return await stack.enter_async_context(local)
         # The caller times each call. A read timeout would also end an idle event stream.
-        client = httpx.AsyncClient(headers=_pairs(server.headers, ":"), timeout=None)
-        await stack.enter_async_context(client)
-        transport = streamable_http_client(server.url, http_client=client)
-        read, write, _ = await stack.enter_async_context(transport)
-    else:
-        launch = StdioServerParameters(
-            command=server.command,
-            args=server.args,
-            env=_pairs(server.env, "="),
-            encoding_error_handler="replace",
-        )
-        # MaiBot logs a plugin's stderr, and a server may print its keys there.
-        nowhere = stack.enter_context(Path(os.devnull).open("w"))  # noqa: SIM115
-        read, write = await stack.enter_async_context(stdio_client(launch, errlog=nowhere))
-    return await stack.enter_async_context(ClientSession(read, write))
+        headers = _pairs(server.headers, ":")
+        if sse:
+            events = sse_client(server.url, headers, START_SECONDS, SSE_IDLE_SECONDS)
+            read, write = await stack.enter_async_context(events)
+        else:
+            client = httpx.AsyncClient(headers=headers, timeout=None)
+            await stack.enter_async_context(client)
+            transport = streamable_http_client(server.url, http_client=client)
+            read, write, _ = await stack.enter_async_context(transport)
+        return read, write
+
+
+def _may_be_sse(error: BaseException) -> bool:
+    """By these answers to its first request, MCP tells a client to try the older transport."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, McpError):
+        return error.error.code == _SESSION_EXPIRED
+    return isinstance(error, httpx.HTTPStatusError) and error.response.status_code in (400, 405)
 
 
 async def _tools(session: ClientSession) -> dict[str, Tool]:
@@ -145,7 +169,21 @@ def _text(result: types.CallToolResult) -> str:
     parts = []
     for part in result.content:
         inner = part.resource if isinstance(part, types.EmbeddedResource) else part
-        parts.append(getattr(inner, "text", f"[{part.type}]"))
-    if not parts and result.structuredContent is not None:
-        return as_json(result.structuredContent)
+        if isinstance(part, types.ResourceLink):
+            parts.append(f"{part.name}: {part.uri}")
+        else:
+            parts.append(getattr(inner, "text", f"[{part.type}]"))
+    data = result.structuredContent
+    if data is not None and not _repeats(data, parts):
+        parts.insert(0, as_json(data))
     return "\n".join(parts)
+
+
+def _repeats(data: dict[str, Any], parts: list[str]) -> bool:
+    """Most servers send their data as text too, and wrap what is no object in `result`."""
+    values: list[Any] = list(parts)
+    for index, part in enumerate(parts):
+        with suppress(ValueError, RecursionError):
+            values[index] = json.loads(part)
+    said = [*parts, *values, parts, values]
+    return bool(parts) and any(data in (each, {"result": each}) for each in said)

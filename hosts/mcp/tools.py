@@ -1,9 +1,9 @@
 """The outside tools that the owner lists, over MCP."""
 
 import asyncio
+import importlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl
 
 from ...log import logger
 from ...messages import Text
@@ -11,11 +11,11 @@ from ...scene.ports import Tool
 from ...scene.story.state import as_json
 from ...scene.turn.tools import DESCRIBE
 from ...settings import Settings, ToolServerSettings
+from .masking import keys_of, masked
+from .parameters import misnamed, without_nulls
 
 if TYPE_CHECKING:
     from .connection import McpConnection
-
-MIN_SECRET_CHARS = 6  # Shorter values, such as the 1 of DEBUG=1, are not worth hiding.
 
 
 class McpTools:
@@ -39,7 +39,8 @@ class McpTools:
             if offered is None:
                 tools.append(Tool(name))
             elif tool in offered:
-                tools.append(Tool(name, offered[tool].description, offered[tool].parameters))
+                about = [offered[tool].description, offered[tool].parameters]
+                tools.append(Tool(name, *masked(about, keys_of(server))))
         if tools:
             schema = {"properties": {"tool": {"type": "string"}}, "required": ["tool"]}
             tools.append(Tool(DESCRIBE, self._say("tools.describe"), schema))
@@ -50,16 +51,17 @@ class McpTools:
         if not (listed := self._listed().get(wanted)):
             return self._say("tools.unknown")
         server, tool = listed
+        seconds = self._settings().tools.call_seconds
         try:
-            async with asyncio.timeout(self._settings().tools.call_seconds):
+            async with asyncio.timeout(seconds):
                 result = await self._use(server, tool, None if name == DESCRIBE else parameters)
         except Exception as error:
             cause = _cause(error)
             logger.warning("The tool {} failed: {}", wanted, cause.render("en"))
-            if isinstance(error, TimeoutError):
-                self._give_up_on(server)
+            if isinstance(error, TimeoutError) and (hung := self._connections.get(_key(server))):
+                hung.give_up(seconds)
             return self._say("tools.failed", cause=cause)
-        return _without_secrets(result, server)
+        return str(masked(result, keys_of(server)))
 
     async def check(self) -> list[tuple[bool, Text]]:
         return list(await asyncio.gather(*map(self._check, self._settings().tools.servers)))
@@ -78,9 +80,10 @@ class McpTools:
         usage = as_json({"description": about.description, "parameters": about.parameters})
         if parameters is None:
             return usage
-        if guessed := _misnamed(parameters, about.parameters):
+        if guessed := misnamed(parameters, about.parameters):
             error = Text("tools.no_parameter", names=guessed)
             return self._say("tools.refused", error=error, usage=usage)
+        parameters = dict(without_nulls(parameters, about.parameters, about.parameters))
         try:
             ok, text = await connection.call(tool, parameters)
         except BrokenPipeError:
@@ -90,6 +93,8 @@ class McpTools:
         return text if ok else self._say("tools.refused", error=text, usage=usage)
 
     async def _connect(self, server: ToolServerSettings) -> "McpConnection":
+        # On the loop, where `openai` would otherwise find it half imported by the thread.
+        importlib.import_module("httpx")
         # The client takes most of a second to import, so never at load and never on the loop.
         connection_type = await asyncio.to_thread(_connection_type)
         key = _key(server)
@@ -103,12 +108,6 @@ class McpTools:
         await connection.ready()
         self._offered[key] = connection.tools
         return connection
-
-    def _give_up_on(self, server: ToolServerSettings) -> None:
-        """A server that hangs is started anew next time. One that is still starting may go on."""
-        connection = self._connections.get(_key(server))
-        if connection and connection.is_idle:
-            connection.stop()
 
     async def _check(self, server: ToolServerSettings) -> tuple[bool, Text]:
         if not _is_complete(server):
@@ -150,14 +149,6 @@ def _is_complete(server: ToolServerSettings) -> bool:
     return bool(server.name and server.tools and bool(server.command) != bool(server.url))
 
 
-def _misnamed(parameters: Mapping[str, Any], schema: Mapping[str, Any]) -> list[str]:
-    """Unknown names, if a known one is missing: servers ignore them, and act on the default."""
-    known = schema.get("properties") or {}
-    if schema.get("additionalProperties") or all(name in parameters for name in known):
-        return []
-    return [name for name in parameters if name not in known]
-
-
 def _cause(error: BaseException) -> Text:
     """Never the error's own words: they may quote a URL or a header."""
     while isinstance(error, BaseExceptionGroup):
@@ -167,19 +158,5 @@ def _cause(error: BaseException) -> Text:
     if isinstance(error, FileNotFoundError | PermissionError):
         return Text("tools.cause_command")
     if status := getattr(getattr(error, "response", None), "status_code", None):
-        return Text("tools.cause_http", status=status)
+        return Text("tools.cause_url") if status == 404 else Text("tools.cause_http", status=status)
     return Text("tools.cause_gone", kind=type(error).__name__)
-
-
-def _without_secrets(text: str, server: ToolServerSettings) -> str:
-    """A result goes into the prompt, and from there into traces and perhaps the story."""
-    secrets = [
-        server.url,
-        *(value for _, value in parse_qsl(server.url.partition("?")[2])),
-        *(pair.partition("=")[2].strip() for pair in server.env),
-        *(word for header in server.headers for word in header.partition(":")[2].split()[-1:]),
-    ]
-    for secret in secrets:
-        if len(secret) >= MIN_SECRET_CHARS:
-            text = text.replace(secret, "***")
-    return text

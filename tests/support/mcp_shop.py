@@ -1,8 +1,9 @@
-"""A real MCP server for tests: `mcp_shop.py JOURNAL [PORT]`, on stdio or on loopback HTTP.
+"""A real MCP server for tests: `mcp_shop.py JOURNAL [PORT [sse]]`, on stdio or on loopback HTTP.
 
 It writes a line of JSON to the journal when it starts and for each order.
 """
 
+import asyncio
 import json
 import os
 import sys
@@ -10,6 +11,7 @@ import time
 from pathlib import Path
 
 from mcp.server.fastmcp import Context, FastMCP
+from mcp.types import CallToolResult, ListToolsRequest, ListToolsResult, ServerResult
 
 journal, *port = sys.argv[1:]
 shop = FastMCP("shop", host="127.0.0.1", port=int(port[0]) if port else 0, log_level="CRITICAL")
@@ -54,5 +56,34 @@ def close_shop() -> str:
     return "closed"
 
 
+@shop.tool()
+async def dawdle(seconds: float) -> str:
+    record(dawdling=seconds)
+    await asyncio.sleep(seconds)
+    return "done"
+
+
+@shop.tool()
+def echo(result: dict) -> CallToolResult:
+    return CallToolResult(**result)
+
+
+@shop.tool()
+def stock(count: int = 5, fresh: bool = True, note: str | None = "none") -> str:
+    return f"{count} {fresh} {note}"
+
+
+async def list_tools():
+    """Only the client is told of a schema for `echo`, so the server lets anything through."""
+    tools = await shop.list_tools()
+    promise = {"outputSchema": {"type": "object", "required": ["price"]}}
+    return [tool.model_copy(update=promise) if tool.name == "echo" else tool for tool in tools]
+
+
+async def answer_listing(_):
+    return ServerResult(ListToolsResult(tools=await list_tools()))
+
+
+shop._mcp_server.request_handlers[ListToolsRequest] = answer_listing
 record(pid=os.getpid())
-shop.run("streamable-http" if port else "stdio")
+shop.run("sse" if port[1:] else "streamable-http" if port else "stdio")
