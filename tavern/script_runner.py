@@ -6,19 +6,20 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import ceil
 from typing import Literal
 
 import regex
 
 from ..messages import Text
+from .jsregex import DroppedPassage, dropped_passage, group_numbers
 from .macros.engine import MacroEngine, holds_macros
 from .macros.inert import NAME_QUOTE, unescape_macros
 from .macros.limits import MacroLimitError, MacroMeter
 from .macros.table import Volatility
 from .memo import SizedCache
-from .scripts import RegexScript, ScriptPlacement, compile_find
+from .scripts import RegexScript, ScriptPlacement, compile_find, split_find
 
 SCRIPT_SECONDS = 0.5  # One script on one text.
 TURN_SECONDS = 2.0  # All scripts on one prompt, and again on its reply.
@@ -26,10 +27,11 @@ MAX_FAILURES = 3  # Texts that a script may fail on, before it rests.
 REST_SECONDS = 600
 MAX_GROWTH = 1_000_000  # Characters that scripts may add to one text.
 RESULT_CHARACTERS = 12_000_000  # Texts and their results that are kept, for all scenes.
+COVER = "[…]"  # Shown for what a display script might have hidden, had it been able to run.
 
 Stage = Literal["store", "prompt", "display"]
 
-_REFERENCE = re.compile(r"\$([0-9]++)|\$<([^>$]++)>")
+_REFERENCE = re.compile(r"\$([0-9]++)|\$<([^<>]++)>")
 # The opening of a shorthand and its variable's name, as in `{{.$1 += $2}}`. `{{$1}}` is not one.
 _SHORTHAND = re.compile(
     r"(\{\{\s*+(?:\.|\$(?![0-9<]))\s*+)((?:\$[0-9]|\$<[^>$]++>|\w|-(?![-=]))++)"
@@ -47,6 +49,7 @@ class _Step:
     """A script that is ready to run. All turns share it, and so know once it has failed."""
 
     script: RegexScript
+    find: str
     pattern: "regex.Pattern[str] | None"
     count: int
     pieces: list[str | None]  # Text, then a group's number and a group's name, in turn.
@@ -59,6 +62,22 @@ class _Step:
     def is_resting(self) -> bool:
         return bool(self.rests_until) and time.monotonic() < self.rests_until
 
+    @cached_property
+    def names(self) -> dict[str, list[int]]:
+        return group_numbers(*split_find(self.find))
+
+    @cached_property
+    def hides(self) -> DroppedPassage | None:
+        numbers = (int(number[:9]) for number in self.pieces[1::3] if number)
+        return dropped_passage(*split_find(self.find), {*numbers, *filter(None, self.pieces[2::3])})
+
+    def rests_at(self, stage: Stage) -> bool:
+        return self.is_resting and not (stage == "display" and self.hides)
+
+    def covered(self, text: str) -> str:
+        span = self.hides.span(text) if self.hides else None
+        return text[: span[0]] + COVER + text[span[1] :] if span else text
+
     def fail(self, text: str) -> None:
         """One odd message must not cost every chat its script, nor a bad script every turn."""
         self.failed_on.add(hash(text))
@@ -68,13 +87,13 @@ class _Step:
 
 
 @lru_cache(maxsize=4096)
-def _step(script: RegexScript, find: str) -> _Step:
-    pattern, flags = compile_find(find)
+def _step(script: RegexScript, find: str, compiled: bool = True) -> _Step:
+    pattern, flags = compile_find(find) if compiled else (None, "")
     template = _MATCH_MACRO.sub("$0", script.replace)
     # Quoted, so that a capture can be a variable's name but cannot bring an operator with it.
     template = _SHORTHAND.sub(rf"\1{NAME_QUOTE}\2{NAME_QUOTE}", template)
     count = 0 if "g" in flags else 1
-    return _Step(script, pattern, count, _REFERENCE.split(template), holds_macros(template))
+    return _Step(script, find, pattern, count, _REFERENCE.split(template), holds_macros(template))
 
 
 class ScriptRunner:
@@ -130,10 +149,15 @@ class ScriptRunner:
         engine.volatilities.clear()
         with self._counting(counts):
             for step in chain:
-                skipped = step.is_resting or (step.failed_on and hash(result) in step.failed_on)
+                done = None
+                skipped = step.rests_at(stage) or hash(result) in step.failed_on
                 if result and not skipped and self._seconds_left > 0:
                     with self._spending(), self._counting(step.script not in self._counted):
-                        result = self._attempt(step, result, len(text) + MAX_GROWTH, outside)
+                        done = self._attempt(step, result, len(text) + MAX_GROWTH, outside)
+                if done is not None:
+                    result = done
+                elif result and stage == "display":
+                    result = step.covered(result)
         engine.chance, engine.variables.meter = chance, meter
         is_whole = self._seconds_left > 0 and not any(step.is_resting for step in chain)
         if is_whole and engine.volatilities <= repeatable:
@@ -166,10 +190,14 @@ class ScriptRunner:
             steps = []
             for script in self._scripts:
                 applies = placement in script.placement and _runs_at(script, stage)
-                if applies and _reaches(script, depth) and self._seconds_left > 0:
+                if not (applies and _reaches(script, depth)):
+                    continue
+                if self._seconds_left > 0:
                     with self._spending():
                         steps.append(_step(script, self._pattern_text(script)))
-            self._chains[key] = tuple(step for step in steps if not step.is_resting)
+                elif stage == "display":
+                    steps.append(_step(script, self._pattern_text(script), compiled=False))
+            self._chains[key] = tuple(step for step in steps if not step.rests_at(stage))
         return self._chains[key]
 
     def _pattern_text(self, script: RegexScript) -> str:
@@ -189,7 +217,7 @@ class ScriptRunner:
         if self._seconds_left <= 0:
             self._problems.append(Text("macros.scripts_slow", seconds=TURN_SECONDS))
 
-    def _attempt(self, step: _Step, text: str, limit: int, outside: bool) -> str:
+    def _attempt(self, step: _Step, text: str, limit: int, outside: bool) -> str | None:
         try:
             if step.pattern is not None:
                 return self._replace(step, step.pattern, text, limit, outside)
@@ -198,7 +226,7 @@ class ScriptRunner:
             self._fail(step, text, "macros.script_hangs")
         except MacroLimitError:
             self._fail(step, text, "macros.script_too_long")
-        return text
+        return None
 
     def _fail(self, step: _Step, text: str, key: str) -> None:
         step.fail(text)
@@ -226,7 +254,8 @@ class ScriptRunner:
         engine, pieces = self._engine, step.pieces
         parts = [pieces[0] or ""]
         for number, name, after in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-            captured = _group(match, number, name)
+            groups = [number] if number else step.names.get(name or "", [])
+            captured = "".join(_group(match, group) for group in groups)
             for unwanted in step.script.trim if captured else ():
                 captured = captured.replace(unescape_macros(engine.expand(unwanted)), "")
             if (room := room - len(captured)) < 0:
@@ -242,9 +271,9 @@ class ScriptRunner:
         return unescape_macros(filled) if outside else filled
 
 
-def _group(match: "regex.Match[str]", number: str | None, name: str | None) -> str:
+def _group(match: "regex.Match[str]", number: str | int) -> str:
     try:
-        return match.group(int(number) if number else name or "") or ""
+        return match.group(int(number)) or ""
     except (IndexError, ValueError, OverflowError):
         return ""
 

@@ -51,9 +51,14 @@ def read_scripts(raw: object) -> list[RegexScript]:
     ]
 
 
+def split_find(find: str) -> tuple[str, str]:
+    """The pattern's source and flags. Of bare source, one line counts."""
+    return split_literal(find) or (re.split("[\r\n]", find.lstrip("\r\n"))[0], "")
+
+
 def compile_find(find: str) -> "tuple[regex.Pattern[str] | None, str]":
-    """The pattern, or None if it is broken, and its flags. Of bare source, one line counts."""
-    source, flags = split_literal(find) or (re.split("[\r\n]", find.lstrip("\r\n"))[0], "")
+    """The pattern, or None if it is broken, and its flags."""
+    source, flags = split_find(find)
     try:
         return compile_js(source, flags) if source else None, flags
     except JsRegexError:

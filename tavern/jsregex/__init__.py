@@ -7,9 +7,19 @@ import regex
 
 from .literals import required_literals
 from .nodes import JsRegexError
+from .parser import JsRegexParser
+from .passages import DroppedPassage, dropped_passage
 from .writer import PatternWriter
 
-__all__ = ["JsRegexError", "compile_js", "required_literals", "split_literal"]
+__all__ = [
+    "DroppedPassage",
+    "JsRegexError",
+    "compile_js",
+    "dropped_passage",
+    "group_numbers",
+    "required_literals",
+    "split_literal",
+]
 
 _LITERAL = re.compile(r"/([^\n\r\u2028\u2029]+)/([A-Za-z]*)")
 
@@ -21,7 +31,7 @@ def split_literal(text: str) -> tuple[str, str] | None:
 
 
 def compile_js(source: str, flags: str = "") -> "regex.Pattern[str]":
-    """Groups keep their numbers and names. One that took no part is None or empty.
+    """Groups keep their numbers, not their names. One that took no part is None or empty.
 
     The `g` flag is accepted, and left to the caller.
     """
@@ -29,6 +39,13 @@ def compile_js(source: str, flags: str = "") -> "regex.Pattern[str]":
     if isinstance(compiled, str):
         raise JsRegexError(compiled)
     return compiled
+
+
+def group_numbers(source: str, flags: str) -> dict[str, list[int]]:
+    """The groups of each name, in a pattern that compiles. At most one takes part in a match."""
+    parser = JsRegexParser(source, flags)
+    parser.parse()
+    return parser.names
 
 
 @lru_cache(maxsize=4096)

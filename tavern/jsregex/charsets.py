@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 import regex
 
 from .. import spaces
-from .nodes import JsRegexError, Ranges
+from .nodes import JsRegexLimitError, Ranges
 
 MAX_PAIR_RANGES = 2048
 
@@ -59,7 +59,7 @@ def pairs(highs: Ranges, lows: Ranges) -> Ranges:
     if lows == (LOW,):
         return tuple((joined(a, LOW[0]), joined(b, LOW[1])) for a, b in highs)
     if len(lows) * sum(b - a + 1 for a, b in highs) > MAX_PAIR_RANGES:
-        raise JsRegexError("the pattern is too large")
+        raise JsRegexLimitError("the pattern is too large")
     return tuple(
         (joined(high, first), joined(high, last))
         for first, last in lows

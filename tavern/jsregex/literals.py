@@ -10,29 +10,29 @@ def required_literals(source: str, flags: str) -> set[str]:
     """Wherever the pattern matches, one of these is in the text, case aside. Empty if unknown."""
     # Under `u`, ignoring case, `s` also matches the long s, which lower-casing leaves as it is.
     unsure = "sS" if "u" in flags else ""
-    return _required(JsRegexParser(source, flags).parse(), unsure)
+    return required_in(JsRegexParser(source, flags).parse(), unsure)
 
 
-def _required(node: Node, unsure: str) -> set[str]:
+def required_in(node: Node, unsure: str) -> set[str]:
     match node:
         case Repetition() if node.least:
-            return _required(node.body, unsure)
+            return required_in(node.body, unsure)
         case RegexGroup(look="" | "=" | "<="):
             each = [_best(branch, unsure) for branch in node.branches]
             return set().union(*each) if all(each) else set()
-    return {letter} if (letter := _letter(node, unsure)) else set()
+    return {letter} if (letter := plain_letter(node, unsure)) else set()
 
 
 def _best(branch: list[Node], unsure: str) -> set[str]:
-    letters = [_letter(node, unsure) for node in branch]
+    letters = [plain_letter(node, unsure) for node in branch]
     choices = [{"".join(run)} for is_plain, run in groupby(letters, bool) if is_plain]
     choices += [
-        _required(node, unsure) for node in branch if isinstance(node, RegexGroup | Repetition)
+        required_in(node, unsure) for node in branch if isinstance(node, RegexGroup | Repetition)
     ]
     return max(choices, key=lambda texts: min(map(len, texts), default=0), default=set())
 
 
-def _letter(node: Node, unsure: str) -> str:
+def plain_letter(node: Node, unsure: str) -> str:
     """The one character that `node` matches, if lower-casing is sure to find it in any case."""
     match node:
         case CharacterSet(((first, last),), (), False) if first == last:

@@ -10,6 +10,10 @@ class JsRegexError(ValueError):
     """JavaScript would refuse the pattern, or it is past a limit."""
 
 
+class JsRegexLimitError(JsRegexError):
+    """The pattern is past a limit that JavaScript does not have."""
+
+
 @dataclass(frozen=True)
 class CharacterSet:
     """Matches one character: a literal, a class or an escape such as `\\d`."""

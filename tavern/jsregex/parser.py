@@ -9,6 +9,7 @@ from .nodes import (
     BackReference,
     CharacterSet,
     JsRegexError,
+    JsRegexLimitError,
     Node,
     Ranges,
     RegexAnchor,
@@ -24,6 +25,8 @@ _BRACES = r"\{([0-9]+)(,([0-9]*))?\}"
 _UNBOUNDED = 2**31 - 1  # V8 reads any count from here up as "no limit".
 _CONTROLS = {"f": 12, "n": 10, "r": 13, "t": 9, "v": 11}
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+_NAME = regex.compile(r"[\p{ID_Start}$_][\p{ID_Continue}$\u200c\u200d]*")
+_NAME_ESCAPE = re.compile(r"(?i:\\(?-i:u)(?:([0-9a-f]{4})|\{0*((?:10|[0-9a-f])?[0-9a-f]{1,4})\}))")
 _PROPERTY_KINDS = {"General_Category", "gc", "Script", "sc", "Script_Extensions", "scx"}
 _LOWER_CASE_PROPERTIES = {"cntrl", "digit", "punct", "space"}
 
@@ -31,9 +34,9 @@ _LOWER_CASE_PROPERTIES = {"cntrl", "digit", "punct", "space"}
 class JsRegexParser:
     """Parses one JavaScript pattern into nodes, and records its groups."""
 
-    def __init__(self, source: str, flags: str) -> None:
-        if len(source) > MAX_PATTERN:
-            raise JsRegexError(f"the pattern is longer than {MAX_PATTERN} characters")
+    def __init__(self, source: str, flags: str, longest: int = MAX_PATTERN) -> None:
+        if len(source) > longest:
+            raise JsRegexLimitError(f"the pattern is longer than {longest} characters")
         self.unicode = "u" in flags
         # Without `u`, JavaScript sees a character beyond U+FFFF as its two halves.
         self.source = source if self.unicode else _ASTRAL.sub(_halves, source)
@@ -45,7 +48,8 @@ class JsRegexParser:
         openings = [match.lastindex for match in _OPENINGS.finditer(self.source) if match.lastindex]
         self.group_count = len(openings)
         self.has_names = 2 in openings
-        self.names: dict[str, int] = {}
+        self.names: dict[str, list[int]] = {}
+        self._taken: set[str] = set()  # The names of groups that can be in one match with the next.
         self._opened = 0
         self._wanted: set[str] = set()
 
@@ -59,13 +63,17 @@ class JsRegexParser:
 
     def _branches(self, depth: int) -> list[list[Node]]:
         if depth > MAX_NESTING:
-            raise JsRegexError(f"groups nested more than {MAX_NESTING} deep")
+            raise JsRegexLimitError(f"groups nested more than {MAX_NESTING} deep")
         branches: list[list[Node]] = [[]]
+        before, in_others = set(self._taken), set[str]()
         while self.at < len(self.source) and self.source[self.at] != ")":
             if self._take(r"\|"):
                 branches.append([])
+                in_others |= self._taken
+                self._taken = set(before)
             else:
                 self._append(branches[-1], self._term(depth))
+        self._taken |= in_others
         return branches
 
     def _append(self, branch: list[Node], node: Node) -> None:
@@ -134,18 +142,22 @@ class JsRegexParser:
             number = self._opened = self._opened + 1
             if self._take(r"\?"):
                 name = self._name()
-                if self.names.setdefault(name, number) != number:
-                    raise JsRegexError(f"two groups named {name}")
+                if name in self._taken:
+                    raise JsRegexError(f"two groups named {name} in one alternative")
+                self._taken.add(name)
+                self.names.setdefault(name, []).append(number)
         branches = self._branches(depth + 1)
         self._next("unclosed group")
         inner, self._flags = self._flags, outer
         return RegexGroup(branches, inner, number, look)
 
     def _name(self) -> str:
-        name = self._take("<([^>]+)>")
-        if not name or not name[1].replace("$", "_").isidentifier():
+        written = self._take("<([^>]+)>")
+        name = _NAME_ESCAPE.sub(lambda m: chr(int(m[1] or m[2], 16)), written[1] if written else "")
+        name = name.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if not _NAME.fullmatch(name):
             raise JsRegexError("a bad group or group name")
-        return name[1]
+        return name
 
     def _escaped(self) -> Node:
         if sign := self._take("[bB]"):

@@ -24,21 +24,14 @@ _ANY = "(?s:.)"
 class PatternWriter:
     """Translates one JavaScript pattern for the `regex` package.
 
-    Every group gets a name, because only a named group can be set in two places.
+    Every group is named for its number, because only a named group can be set in two places.
     """
 
     def __init__(self, source: str, flags: str) -> None:
         self._flags = flags
         self._parser = JsRegexParser(source, flags)
         self._pattern = self._parser.parse()
-        named = {number: name for name, number in self._parser.names.items() if "$" not in name}
-        self._prefix = "_"
-        while any(name.startswith(self._prefix) for name in named.values()):
-            self._prefix += "_"
-        self._names = {
-            number: named.get(number, f"{self._prefix}{number}")
-            for number in range(1, self._parser.group_count + 1)
-        }
+        self._names = {number: f"_{number}" for number in range(1, self._parser.group_count + 1)}
         self._helpers: list[str] = []
         self._open: list[int] = []
         self._literals = 0
@@ -98,7 +91,7 @@ class PatternWriter:
             return self._round(repeat, least, backward) + _quantifier(least, most, repeat.lazy)
         # Past the least count, JavaScript rejects a round that matched nothing. Only an empty
         # capture can be found again at the very end of the text.
-        helper = f"{self._prefix}round{len(self._helpers)}"
+        helper = f"_round{len(self._helpers)}"
         self._helpers.append(helper)
         self._spend(2 * _CAPTURE + 3 * len(helper))
         captured = f"(?P<{helper}>{self._round(repeat, 1, backward)})"
@@ -122,10 +115,11 @@ class PatternWriter:
 
     def _reference(self, target: int | str) -> str:
         """One to a group that is unset or still open matches nothing, where Python would fail."""
-        number = self._parser.names[target] if isinstance(target, str) else target
-        if number in self._open:
+        if isinstance(target, str):  # Of the groups of one name, at most one is set.
+            return "".join(map(self._reference, self._parser.names[target]))
+        if target in self._open:
             return "(?:)"
-        name = self._names[number]
+        name = self._names[target]
         return f"(?({name})(?{'i' if 'i' in self._flags else ''}:(?P={name})))"
 
     def _anchor(self, sign: str) -> str:

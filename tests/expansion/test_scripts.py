@@ -131,3 +131,43 @@ def test_the_cache_keeps_what_is_used_and_stays_bounded():
         memo.put(number, "value", 100)
         assert memo.get(0) == "value"
     assert sum(memo.get(number) is not None for number in range(1000)) <= 100
+
+
+def shown_by(find, replacement, text):
+    scripts = [script(find, replacement, markdownOnly=True)]
+    reply = reply_of(setup_of(scripts=scripts), text)
+    assert reply.stored == text
+    return reply.displayed
+
+
+def test_groups_of_one_name_in_different_alternatives():
+    find = r"/<(?<tag>秘)>.*?<\/\k<tag>>|\[(?<tag>密)].*?\[\/\k<tag>]/g"
+    assert shown_by(find, "（$<tag>）", "雨<秘>甲</秘>停[密]乙[/密]") == "雨（秘）停（密）"
+
+
+def test_a_display_script_that_times_out_shows_no_secret_and_never_rests(monkeypatch):
+    monkeypatch.setattr(script_runner, "SCRIPT_SECONDS", 0.05)
+    find = r"/\s*<secret>(?:(哈|哈哈)+。|[^]*?)<\/secret>/gi"
+    for n in range(script_runner.MAX_FAILURES + 1):
+        text = f"雨停了。<Secret>{'哈' * (60 + n)}是管家</secret>门开了。"
+        assert shown_by(find, "", text) == "雨停了。[…]门开了。"
+    assert shown_by(find, "", "雨<secret>管家</secret>停") == "雨停"
+
+
+def test_a_display_script_too_large_to_compile_hides_what_it_might_have():
+    def shown(find, replacement="", text="雨<s>管家</s>停"):
+        return shown_by(f"/{find}(?!(?:a{{5000}}){{5000}})/", replacement, text)
+
+    for _ in range(2):
+        assert shown("<s>.*?</s>") == shown("(<s>).*?</s>", "$1") == "雨[…]停"
+    assert shown("<s>.*?(?:</s>|$)") == "雨[…]"
+    assert shown("^.*</s>") == "[…]停"
+    assert shown("<s>.*?</s>", text="雨停") == "雨停"
+    for kept in ("<b>$1</b>", "$<all>", "{{match}}"):
+        assert shown("<s>(?<all>.*?)</s>", kept) == "雨<s>管家</s>停"
+    assert shown("<s>(.*?</s>") == "雨<s>管家</s>停"  # SillyTavern shows it too.
+
+
+def test_no_secret_shows_once_the_turns_time_is_spent(monkeypatch):
+    monkeypatch.setattr(script_runner, "TURN_SECONDS", 0)
+    assert shown_by("/<t>.*?</t>/", "", "雨<t>管家</t>停") == "雨[…]停"

@@ -34,6 +34,8 @@ def test_agrees_with_node_where_the_dialects_part():
         (r"(?<=<(\w+)>\s*)\S+", "g", ["<tag>  雨停了"]),
         (r"(?<名字>.)\k<名字>(?<$b>.)", "", ["哈哈。"]),
         (r"{{user}}]", "i", ["{{USER}}]"]),
+        (r"(?<\u0061\u{62}>.)\k<ab>(?<𠮷>.)", "", ["哈哈。"]),
+        (r"(?<\u0031>.)", "", []),
         (r"[\d-x]+[[]", "", ["1-x["]),
         (r"a", "y", ["ab", "ba"]),
         (r"a", "gy", ["aaba"]),
@@ -151,3 +153,15 @@ def test_any_text_matches_itself_once_escaped(text):
 )
 def test_modifiers_which_browsers_know_and_node_20_does_not(source, flags, text, found):
     assert compile_js(source, flags).search(text)[0] == found
+
+
+def test_a_name_may_repeat_only_in_another_alternative():
+    pattern = compile_js(r"(?:(?<n>a)|(?:(?<n>b)|(?<n>c)))+\k<n>")
+    assert [text for text in ("aa", "abb", "aba", "cc", "c") if pattern.fullmatch(text)] == [
+        "aa",
+        "abb",
+        "cc",
+    ]
+    for source in ("(?<n>a)(?<n>b)", "(?<n>a|(?<n>b))", "(?:(?<n>a)|b)(?:c|(?<n>d))"):
+        with pytest.raises(JsRegexError):
+            compile_js(source)

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from maibot_scene.tavern.jsregex import JsRegexError, compile_js
+from maibot_scene.tavern.jsregex import JsRegexError, compile_js, group_numbers
 from maibot_scene.tavern.jsregex.nodes import CharacterSet, RegexGroup, Repetition
 from maibot_scene.tavern.jsregex.parser import JsRegexParser
 
@@ -44,7 +44,9 @@ def disagreements(questions):
                 found.append((source, flags, f"refused: {error}"))
             continue
         if theirs is None:
-            found.append((source, flags, "accepted"))
+            # Node knows two groups of one name only from version 23.
+            if all(len(numbers) == 1 for numbers in group_numbers(source, flags).values()):
+                found.append((source, flags, "accepted"))
             continue
         groups = sum(not name.lstrip("_").startswith("round") for name in pattern.groupindex)
         for subject, expected in zip(subjects, theirs, strict=True):
