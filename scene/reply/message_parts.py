@@ -12,7 +12,8 @@ _BREAKS = (
     re.compile(r"""[。！？!?…]++[”’」』）)】"']*+|\.[”’)"']*+\s"""),
     re.compile(r"[，；、：]|[,;:]\s"),
     re.compile(r"\s+"),
-    regex.compile(r"\X"),
+    # For each flag, `\X` would count all the flags before it.
+    regex.compile(r"\p{Regional_Indicator}{2}(?=\p{Regional_Indicator})|\X"),
     re.compile(r".", re.DOTALL),
 )
 

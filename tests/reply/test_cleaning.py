@@ -255,3 +255,7 @@ def test_text_that_only_looks_marked_survives(text):
 def test_what_stands_beside_the_story_is_a_readable_panel(reply, panel):
     cleaned = clean(reply)
     assert (cleaned.text, [found.text for found in cleaned.panels]) == ("雨停了。", [panel])
+
+
+def test_a_long_row_of_flags_is_cut_between_flags():
+    assert split_message("🇨🇳" * 16_000, 1001) == ["🇨🇳" * 500] * 32
