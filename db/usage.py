@@ -22,7 +22,9 @@ async def add(
 ) -> None:
     """`counts` are the calls, the failures, the prompt's tokens and the completion's."""
     await tx.execute(
-        """INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+        """INSERT INTO usage (day, chat_id, player_id, agent, model,
+                              calls, failures, prompt_tokens, completion_tokens)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
            calls = calls + excluded.calls,
            failures = failures + excluded.failures,
            prompt_tokens = prompt_tokens + excluded.prompt_tokens,
@@ -32,24 +34,24 @@ async def add(
 
 
 async def tokens_on(db: DatabaseReader, day: str) -> list[Row]:
-    """A day's tokens, in rows of chat, player and tokens."""
+    """Rows of chat, player, agent, model, whether an operator's, and the tokens sent and got."""
     return await db.rows(
-        """SELECT chat_id, player_id, sum(prompt_tokens + completion_tokens) FROM usage
-           WHERE day = ? GROUP BY chat_id, player_id""",
+        """SELECT chat_id, player_id, agent, model, player_id IN (SELECT id FROM operator),
+                  prompt_tokens, completion_tokens FROM usage WHERE day = ?""",
         (day,),
     )
 
 
 async def sums(db: DatabaseReader, by: Grouping, since: str, chat_id: str | None) -> list[Row]:
-    """Rows of key, name, model and the four counts. Models are apart, as they differ in price."""
+    """Rows of key, name, model, agent and the four counts. The price depends on the middle two."""
     return await db.rows(
-        f"""SELECT {_KEY_AND_NAME[by]}, model,
+        f"""SELECT {_KEY_AND_NAME[by]}, model, agent,
                    sum(calls), sum(failures), sum(prompt_tokens), sum(completion_tokens)
             FROM usage
             LEFT JOIN chat ON chat.id = usage.chat_id
             LEFT JOIN player ON player.chat_id = usage.chat_id AND player.id = player_id
             WHERE day >= :since AND (:chat IS NULL OR usage.chat_id = :chat)
-            GROUP BY 1, 3""",
+            GROUP BY 1, 3, 4""",
         {"since": since, "chat": chat_id},
     )
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from ..assembler.blocks import Message
 from ..errors import UserError
 from ..log import logger
-from ..scene.ports import Completion, Embeddings, Failure, ModelError
+from ..scene.ports import EMBEDDING, Completion, Embeddings, Failure, ModelCatalog, ModelError
 from ..unicode import whole_characters
 
 EMBED_SECONDS = 120
@@ -142,6 +142,9 @@ class OpenAIEndpoint:
             return None
         vectors = [item.embedding for item in sorted(data, key=lambda item: item.index or 0)]
         return Embeddings(self._embedding_model, vectors) if len(vectors) == len(texts) else None
+
+    def catalog(self) -> ModelCatalog:
+        return ModelCatalog(tasks={EMBEDDING: [self._embedding_model]})
 
     async def close(self) -> None:
         await self._client.close()

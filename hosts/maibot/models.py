@@ -1,14 +1,15 @@
 """MaiBot's models, through its SDK."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from maibot_sdk.context import PluginContext
 
 from ...assembler.blocks import Message
 from ...log import logger
-from ...scene.ports import Completion, Embeddings, Failure, ModelError
+from ...scene.ports import Completion, Embeddings, Failure, ModelCatalog, ModelError
+from .prices import ModelConfigFile
 
 EMBED_SECONDS = 120
 
@@ -30,6 +31,10 @@ class MaiBotModels:
     """The model port in MaiBot."""
 
     _ctx: PluginContext
+    _config: ModelConfigFile = field(default_factory=ModelConfigFile)
+
+    def catalog(self) -> ModelCatalog:
+        return self._config.catalog()
 
     async def generate(
         self,

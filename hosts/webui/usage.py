@@ -15,6 +15,7 @@ from ...db.usage import Grouping
 from ...errors import UserError
 from ...messages import Text
 from ...scene.agents.figures import UsageFigure, figures
+from ...scene.agents.prices import Pricing
 from ...scene.agents.traces import LostBlock, PromptTrace, SentBlock, load_trace
 from ...scene.story.scenes import all_scenes
 from ...settings import Environment
@@ -32,14 +33,14 @@ class UsagePage:
     """The calls behind the usage page."""
 
     db: DatabaseReader
+    pricing: Pricing
     env: Environment
 
     async def usage(self, days: int) -> dict[str, Any]:
-        models = self.env.settings.models
         since = self.env.now().date() - timedelta(days - 1)
 
         async def found(by: Grouping) -> list[UsageFigure]:
-            return await figures(self.db, models.prices, by=by, since=since)
+            return await figures(self.db, self.pricing, by=by, since=since)
 
         total = sum(await found("all"), UsageFigure("", ""))
         totals = {
@@ -48,12 +49,13 @@ class UsagePage:
             "calls": f"{total.calls:,}",
             "failures": f"{total.failures:,}",
         }
-        if total.money is not None:
-            money = "part_money" if total.unpriced_tokens else "money"
-            totals[money] = f"{models.currency}{total.money:,.2f}"
+        tiles = [{"name": Text(f"webui.{key}"), "value": n} for key, n in totals.items()]
+        if total.calls:
+            name = self.pricing.guess_note(total.guessed) if total.guessed else Text("webui.money")
+            tiles.append({"name": name, "value": self.pricing.written(total.money)})
         return {
             "periods": [{"id": n, "name": Text(f"webui.days_{n}")} for n in PERIODS],
-            "totals": [{"name": Text(f"webui.{key}"), "value": n} for key, n in totals.items()],
+            "totals": tiles,
             "tables": [_table(by, await found(by)) for by in TABLES if total.calls],
             "turns": await self._turns(),
         }

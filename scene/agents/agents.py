@@ -2,12 +2,15 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from math import ceil
 from typing import Any
 
 from ...assembler.assemble import assemble
 from ...assembler.blocks import AssemblyRules, Block, Message
-from ...assembler.budget import BLOCK_TOKENS, cost
+from ...assembler.budget import cost
 from ...assembler.contracts import AgentContract
 from ...assembler.sources import SourceVersion, as_blocks
 from ...assembler.tokens import estimate
@@ -22,7 +25,7 @@ from ..reply import without_thinking
 from .calls import ModelCall, ModelRoute, failure_notice, learnt_scale
 from .prompts import AssembledPrompt, PromptBuilder
 from .slots import CallSlots
-from .spending import Payer, SpendingLimits
+from .spending import PROMPT_MARGIN, Payer, SpendingLimits
 
 BACKGROUND_SHARE = 4  # Background calls have slots of their own, one for so many of the replies'.
 
@@ -34,13 +37,18 @@ class Agents:
     """
 
     def __init__(
-        self, db: Database, models: ModelPort, builder: PromptBuilder, env: Environment
+        self,
+        db: Database,
+        models: ModelPort,
+        builder: PromptBuilder,
+        spending: SpendingLimits,
+        env: Environment,
     ) -> None:
         self._env = env
         self._db = db
         self._models = models
         self._builder = builder
-        self._spending = SpendingLimits(db, env)
+        self._spending = spending
         self._slots = CallSlots(lambda: env.settings.limits.calls_at_once)
         self._background = CallSlots(
             lambda: env.settings.limits.calls_at_once // BACKGROUND_SHARE or 1
@@ -148,6 +156,8 @@ class Agents:
 
     async def _complete(self, call: ModelCall, routes: Sequence[ModelRoute]) -> Completion:
         failures: list[Failure] = []
+        if call.background:
+            await self._spending.check_tokens(call.payer)
         async with (self._background if call.background else self._slots).hold(call.payer.chat_id):
             for route in routes:
                 try:
@@ -162,44 +172,47 @@ class Agents:
         raise failure_notice(call, routes[0], failures)
 
     async def _attempt(self, call: ModelCall, route: ModelRoute) -> Completion:
-        models = self._env.settings.models
-        try:
-            answer = await self._models.generate(
-                call.messages,
-                task=route.task,
-                model=route.model,
-                params=call.params,
-                timeout=models.timeout_seconds if call.is_patient else models.side_timeout_seconds,
+        pricing, sent = self._spending.pricing, call.estimated_tokens
+        longest = call.params.get("max_tokens") or self._env.settings.prompt.reply_cap
+        model = route.model or pricing.dearest(route.task, sent, longest) or route.task
+        scale = max(1.0, (await learnt_scale(self._db, route)).applied)
+        worst = pricing.of(model).cost(ceil(sent * scale * PROMPT_MARGIN), longest)
+        charge = partial(self._spending.charge, call.payer, call.contract.agent)
+        async with self._spending.reserve(call.payer, worst):
+            try:
+                answer = await self._generate(call, route)
+            except (ModelError, asyncio.CancelledError) as error:
+                # An answer that was empty or never waited for is billed, and may have been long.
+                billed = not isinstance(error, ModelError) or error.kind in ("timeout", "empty")
+                tokens = (ceil(sent * scale), longest) if billed else (0, 0)
+                await charge(Completion("", model, *tokens), failed=True)
+                raise
+            counted = replace(
+                answer,
+                model=answer.model or model,
+                prompt_tokens=answer.prompt_tokens or sent,
+                completion_tokens=answer.completion_tokens or estimate(answer.text),
             )
-        except (ModelError, asyncio.CancelledError) as error:
-            # A provider reads, and bills, a prompt whose answer was empty or never waited for.
-            billed = not isinstance(error, ModelError) or error.kind in ("timeout", "empty")
-            await self._record(call, route, Completion("", ""), billed=billed, failed=True)
-            raise
-        failed = not without_thinking(answer.text, call.prefill).strip()
-        cost = await self._record(call, route, answer, billed=True, failed=failed)
+            failed = not without_thinking(answer.text, call.prefill).strip()
+            await charge(counted, failed=failed)
+        await self._learn(route, sent, answer.prompt_tokens)
         if failed:
             raise ModelError("empty")
-        return cost
+        return counted
 
-    async def _record(
-        self, call: ModelCall, route: ModelRoute, answer: Completion, *, billed: bool, failed: bool
-    ) -> Completion:
-        """Returns the answer, with estimates for what the provider did not report."""
-        estimated = sum(estimate(message["content"]) + BLOCK_TOKENS for message in call.messages)
-        cost = replace(
-            answer,
-            model=answer.model or route.model or route.task,
-            prompt_tokens=answer.prompt_tokens or (estimated if billed else 0),
-            completion_tokens=answer.completion_tokens or estimate(answer.text),
+    async def _generate(self, call: ModelCall, route: ModelRoute) -> Completion:
+        models = self._env.settings.models
+        return await self._models.generate(
+            call.messages,
+            task=route.task,
+            model=route.model,
+            params=call.params,
+            timeout=models.timeout_seconds if call.is_patient else models.side_timeout_seconds,
         )
-        agent = call.contract.agent
-        try:
-            async with self._db.transaction() as tx:
-                await self._spending.charge(tx, call.payer, agent, cost, failed=failed)
-                before = await learnt_scale(tx, route)
-                if (scale := before.after(estimated, answer.prompt_tokens)) != before:
+
+    async def _learn(self, route: ModelRoute, estimated: int, reported: int) -> None:
+        with suppress(StorageError):  # The next call teaches the same.
+            before = await learnt_scale(self._db, route)
+            if (scale := before.after(estimated, reported)) != before:
+                async with self._db.transaction() as tx:
                     await usage.set_scale(tx, route.task, route.model, scale.ratio, scale.applied)
-        except StorageError as error:
-            logger.warning("A call's usage was not recorded: {}", error)
-        return cost

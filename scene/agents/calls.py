@@ -6,7 +6,9 @@ from math import ceil
 from typing import Any
 
 from ...assembler.blocks import Message
+from ...assembler.budget import BLOCK_TOKENS
 from ...assembler.contracts import AgentContract
+from ...assembler.tokens import estimate
 from ...db import usage
 from ...db.database import DatabaseReader
 from ...errors import UserError
@@ -47,6 +49,10 @@ class ModelCall:
     def is_patient(self) -> bool:
         """A side call that a story waits behind gets the shorter timeout."""
         return self.is_story or self.background
+
+    @property
+    def estimated_tokens(self) -> int:
+        return sum(estimate(message["content"]) + BLOCK_TOKENS for message in self.messages)
 
     @property
     def prefill(self) -> str:

@@ -1,6 +1,7 @@
 """What a turn and the commands ask of memory."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from ...db import memory
 from ...db.database import Database
@@ -9,7 +10,7 @@ from ...log import logger
 from ...settings import Environment
 from ..agents import Payer
 from ..agents.agents import Agents
-from ..ports import ModelPort
+from ..agents.embedding import EmbeddingCalls
 from ..story.players import split_labels
 from ..story.scenes import Scene, all_scenes
 from ..tasks import BackgroundTasks
@@ -30,19 +31,21 @@ class StoryMemory:
         self,
         db: Database,
         agents: Agents,
-        models: ModelPort,
+        embedding: EmbeddingCalls,
         env: Environment,
         tasks: BackgroundTasks,
     ) -> None:
         self._db = db
         self._env = env
         self._tasks = tasks
-        self._vectors = VectorIndex(db, models, env.now)
+        self._vectors = VectorIndex(db, embedding, env.now)
         self._summariser = Summariser(db, agents, env)
         self._next: dict[tuple[str, int], Callable[[], Awaitable[None]]] = {}
         self._running: set[tuple[str, int]] = set()
 
-    async def recall(self, scene: Scene, query: str, before_depth: int) -> RecalledMemory:
+    async def recall(
+        self, scene: Scene, query: str, before_depth: int, *, payer: Payer
+    ) -> RecalledMemory:
         """The newest pins, and what `query` finds before a depth. A fault only costs the recall."""
         settings = self._env.settings
         tokens = min(settings.memory.recall_tokens, settings.prompt.context_tokens // CONTEXT_SHARE)
@@ -52,16 +55,25 @@ class StoryMemory:
             pins = await memory.notes(self._db, scene.id, "pin")
             shown = fitting(pins, tokens // 2)
             is_all_shown = before_depth <= 0 and len(shown) == len(pins)
-            hits = [] if is_all_shown else await self.search(scene, query, before_depth)
+            hits = (
+                [] if is_all_shown else await self.search(scene, query, before_depth, payer=payer)
+            )
         except Exception:
             logger.exception("Recall failed in scene {}", scene.id)
             return RecalledMemory()
         return recalled(shown, hits, tokens, self._env.language)
 
     async def search(
-        self, scene: Scene, query: str, before_depth: int = ANY_DEPTH, *, strict: bool = True
+        self,
+        scene: Scene,
+        query: str,
+        before_depth: int = ANY_DEPTH,
+        *,
+        payer: Payer,
+        strict: bool = True,
     ) -> list[Passage]:
-        vectors = self._vectors if self._env.settings.memory.vectors else None
+        nearest = partial(self._vectors.nearest, payer=payer)
+        vectors = nearest if self._env.settings.memory.vectors else None
         # As a search word, a speaker's label would match everything that the player ever said.
         speakers, text = split_labels(query) if scene.is_shared and strict else ([], query)
         return await search(self._db, vectors, scene.id, text, before_depth, speakers, strict)
@@ -83,7 +95,7 @@ class StoryMemory:
         if await memory.window_start(self._db, scene_id):
             self._start("summary", scene_id, lambda: self._summariser.run(scene_id, payer))
             if self._env.settings.memory.vectors:
-                self._start("embed", scene_id, lambda: self._vectors.fill(scene_id))
+                self._start("embed", scene_id, lambda: self._vectors.fill(scene_id, payer))
 
     def _start(self, job: str, scene_id: int, work: Callable[[], Awaitable[None]]) -> None:
         """A scene runs each job once at a time; calls that come meanwhile make one more run."""

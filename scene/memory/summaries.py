@@ -17,6 +17,7 @@ from ...settings import Environment
 from ..agents import Payer
 from ..agents.agents import Agents
 from ..agents.calls import CallFailed
+from ..agents.spending import LimitReached
 from ..reply import clean, split_reply
 from .backoff import Backoff
 from .indexing import index_note
@@ -48,6 +49,8 @@ class Summariser:
                 return
             try:
                 text = await self._summary(batch, earlier.text if earlier else "", payer)
+            except LimitReached:  # It says nothing about the batch, which a later turn takes up.
+                return
             except UserError as error:
                 logger.warning("Scene {} has turns left to summarise: {}", scene_id, error)
                 self._backoffs[scene_id] = backoff

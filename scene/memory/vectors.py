@@ -3,6 +3,7 @@
 import asyncio
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
@@ -12,7 +13,8 @@ import numpy as np
 from ...db import passages
 from ...db.database import Database
 from ...log import logger
-from ..ports import ModelPort
+from ..agents.embedding import EmbeddingCalls
+from ..agents.spending import LimitReached, Payer
 from .backoff import Backoff
 from .codes import EmbeddingCodes, Vectors, encode, unit
 from .passages import split_sentences
@@ -54,9 +56,9 @@ class _Embedder:
 class VectorIndex:
     """Embeds a scene's passages, and finds those nearest to a query."""
 
-    def __init__(self, db: Database, models: ModelPort, clock: Callable[[], datetime]) -> None:
+    def __init__(self, db: Database, calls: EmbeddingCalls, clock: Callable[[], datetime]) -> None:
         self._db = db
-        self._models = models
+        self._calls = calls
         self._generation: object = None
         self._embedder: _Embedder | None = None
         self._backoff = Backoff(clock)
@@ -66,11 +68,15 @@ class VectorIndex:
         self._scanning = asyncio.Lock()
         self._cache: OrderedDict[tuple[int, int], EmbeddingCodes] = OrderedDict()
 
-    async def fill(self, scene_id: int) -> None:
-        """Embed the scene's passages that the current model has not."""
+    async def fill(self, scene_id: int, payer: Payer) -> None:
+        """Embed the scene's passages that the current model has not, as far as the limits allow."""
+        with suppress(LimitReached):
+            await self._fill(scene_id, payer)
+
+    async def _fill(self, scene_id: int, payer: Payer) -> None:
         while True:
             async with self._batches:
-                if not (embedder := await self._identified()):
+                if not (embedder := await self._identified(payer)):
                     return
                 batch = await passages.without_codes(
                     self._db, scene_id, embedder.id, BATCH_PASSAGES
@@ -79,7 +85,7 @@ class VectorIndex:
                     return
                 sentences = {passage.id: split_sentences(passage.text) for passage in batch}
                 texts = [text for parts in sentences.values() for text in parts]
-                vectors = await self._centred(embedder, texts, BATCH_SECONDS)
+                vectors = await self._centred(embedder, texts, BATCH_SECONDS, payer)
             if vectors is None:
                 self._backoff.fail()
                 return
@@ -89,13 +95,18 @@ class VectorIndex:
             async with self._db.transaction() as tx:
                 await passages.add_codes(tx, embedder.id, rows)
 
-    async def nearest(self, scene_id: int, query: str, limit: int) -> dict[int, float]:
-        """Passage ids with their nearness, best first. Empty if the model is slow or absent."""
+    async def nearest(
+        self, scene_id: int, query: str, limit: int, payer: Payer
+    ) -> dict[int, float]:
+        """Passage ids with their nearness, best first. Empty if no embedding is to be had."""
         await self._notice_restore()
         embedder = self._embedder
         if not embedder or self._query_backoff.is_waiting:
             return {}
-        vectors = await self._centred(embedder, [query[:MAX_QUERY_CHARS]], QUERY_SECONDS)
+        try:
+            vectors = await self._centred(embedder, [query[:MAX_QUERY_CHARS]], QUERY_SECONDS, payer)
+        except LimitReached:
+            return {}
         if vectors is None:
             if self._embedder is embedder:
                 self._query_backoff.fail()
@@ -123,13 +134,13 @@ class VectorIndex:
             self._cache.popitem(last=False)
         return codes
 
-    async def _identified(self) -> _Embedder | None:
+    async def _identified(self, payer: Payer) -> _Embedder | None:
         async with self._identifying:
             await self._notice_restore()
             if self._backoff.is_waiting:
                 return None
             if not self._embedder:
-                if answer := await self._embed(_SAMPLES, BATCH_SECONDS):
+                if answer := await self._embed(_SAMPLES, BATCH_SECONDS, payer):
                     self._embedder = await self._registered(answer[0], answer[1].mean(axis=0))
                 else:
                     self._backoff.fail()
@@ -145,10 +156,10 @@ class VectorIndex:
             return _Embedder(await passages.add_embedder(tx, name, centre.tobytes()), name, centre)
 
     async def _centred(
-        self, embedder: _Embedder, texts: Sequence[str], seconds: float
+        self, embedder: _Embedder, texts: Sequence[str], seconds: float, payer: Payer
     ) -> Vectors | None:
         """None if the call fails, or if another model answered."""
-        answer = await self._embed(texts, seconds)
+        answer = await self._embed(texts, seconds, payer)
         if not answer:
             return None
         name, vectors = answer
@@ -157,10 +168,12 @@ class VectorIndex:
             return None
         return vectors - embedder.centre
 
-    async def _embed(self, texts: Sequence[str], seconds: float) -> tuple[str, Vectors] | None:
+    async def _embed(
+        self, texts: Sequence[str], seconds: float, payer: Payer
+    ) -> tuple[str, Vectors] | None:
         try:
             async with asyncio.timeout(seconds):
-                answer = await self._models.embed(texts)
+                answer = await self._calls.embed(texts, payer)
             if not answer:
                 return None
             vectors = np.array(answer.vectors, np.float32).reshape(len(texts), -1)

@@ -25,7 +25,7 @@ async def spend(bot, tokens, chat, *players, model="甲"):
 
 
 async def totals(bot, by="all"):
-    return await figures(bot.app.db, [], by=by, since=bot.now.date())
+    return await figures(bot.app.db, bot.app.pricing, by=by, since=bot.now.date())
 
 
 @pytest.mark.parametrize("first", [ModelError("refused"), "", "\n ", "<think>嗯。</think>"])
@@ -190,8 +190,10 @@ async def test_tokens_a_day(bot, level):
     await spend(bot, 20, "a", "1")
     await bot.restart()
     admit = bot.app.agents.admit
-    with pytest.raises(LimitReached, match=f"{level}_tokens_per_day"):
+    with pytest.raises(LimitReached) as refusal:
         await admit(SAME_ACCOUNT[level])
+    assert refusal.value.limit.startswith(f"{level}_tokens_per_day:")
+    assert "_" not in str(refusal.value)
     await admit(Payer("a", ["1"], exempt=True))
     bot.now = bot.now.replace(hour=0, minute=0) + timedelta(days=1)
     await admit(SAME_ACCOUNT[level])
@@ -226,14 +228,14 @@ async def test_usage_shows_money_and_keeps_a_group_to_itself(bot):
         await bot.say("/sc retry", user=f"2000{group}", group=group, name=name)
 
     in_group = await bot.say("/sc usage", group="1")
-    assert "小林：9600，¥1.00" in in_group
-    assert "500 没填价格" in in_group
+    assert "小林：9600，¥1.01" in in_group
+    assert "乙 没填价格" in in_group
     assert "小周" not in in_group
     assert "群2" not in in_group
     assert "19200" not in in_group
 
     in_private = await bot.say("/sc 用量")
-    assert "合计 19200，¥2.00" in in_private
+    assert "合计 19200，¥2.01" in in_private
     assert "群2：9600" in in_private
     assert "9600" not in await bot.say("/sc usage", user=PLAYER)
 
@@ -245,13 +247,14 @@ async def test_usage_calls_a_private_chat_by_its_player(bot):
 
 
 async def test_usage_fits_a_phone_however_much_there_is(bot):
+    bot.settings.models.prices = [ModelPrice(model="甲", input=1, output=1)]
     assert "没有调用" in await bot.say("/sc usage")
     for number in range(20):
         bot.now += timedelta(days=1)
         await spend(bot, 100_000, f"chat {number}", f"player {number}")
     lines = (await bot.say("/sc usage 10")).splitlines()
-    assert "合计 100.0 万" in lines
-    assert lines.count("其余 7 项：70.0 万") == 3
+    assert "合计 100.0 万，¥1.00" in lines
+    assert lines.count("其余 7 项：70.0 万，¥0.70") == 3
     assert len(lines) <= 25
     assert max(map(len, lines)) <= 24
     assert "366" in await bot.say("/sc usage 367")

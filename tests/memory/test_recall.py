@@ -436,3 +436,39 @@ def test_variants_of_a_stock_phrase_do_not_crowd_out_a_sentence_that_stands_alon
     known = EmbeddingCodes()
     known.extend(list(enumerate(encode(sentences))))
     assert next(iter(known.nearest(stock + 0.62 * alone, limit=400))) == 1
+
+
+@pytest.mark.parametrize("most", [10, 9])
+async def test_doctor_ticks_an_embedding_service_only_if_memory_can_use_it(story, most):
+    story.host.embedder = lambda texts: by_topic("m")(texts) if len(texts) <= most else None
+    await story.drift()
+    works = bool(await story.app.db.rows("SELECT 1 FROM embedder"))
+    assert works == ("嵌入模型：m" in await story.say("/sc doctor")) == (most == 10)
+
+
+@pytest.mark.parametrize("limit", ["tokens", "money"])
+async def test_memory_spends_nothing_past_a_limit_and_catches_up_later(story, limit):
+    story.settings.limits.player_turns_per_minute = 0
+    story.host.embedder = by_topic("m", seen=(seen := []))
+    await story.say("/sc on", user=PLAYER)
+    await story.drift(user=PLAYER)
+    assert "记忆检索" in await story.say("/sc usage")
+    if limit == "tokens":
+        story.settings.limits.chat_tokens_per_day = 1
+    else:
+        await story.say("/sc budget 0")
+    story.settings.memory.summary_turns = 2
+    seen.clear()
+    story.host.calls.clear()
+    for _ in range(7):
+        for command in (f"edit {KITE}", "memory add 钥匙在井里", "memory search 风筝"):
+            await story.say(f"/sc {command}", user=PLAYER)
+        story.now += timedelta(minutes=20)
+    await story.restart()
+    await story.app.settle()
+    assert not seen and not story.host.calls
+    story.settings.limits.chat_tokens_per_day = 0
+    await story.say("/sc budget 20")
+    await story.play("继续", user=PLAYER)
+    assert KITE in "".join(seen)
+    assert any(call.task == "planner" for call in story.host.calls)

@@ -11,6 +11,8 @@ from .echo import MOVE, REPLY, check_story
 PATIENCE_SECONDS = 300
 NO_RATE_LIMITS = {
     "limits": {f"{who}_turns_per_minute": 0 for who in ("player", "chat", "bot")},
+    # Free models never reach the ceiling on money.
+    "models": {"prices": [{"model": f"mock-{task}"} for task in ("replyer", "planner")]},
     "play": {"slow_seconds": PATIENCE_SECONDS},
 }
 

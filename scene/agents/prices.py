@@ -1,0 +1,42 @@
+"""What a model costs: by the owner's prices, else the host's, else a guess."""
+
+from dataclasses import dataclass
+
+from ...messages import Text
+from ...settings import Environment
+from ..ports import EMBEDDING, ModelPort, TokenPrice
+
+GUESS = TokenPrice(12, 24)  # That of the model which a new MaiBot replies with.
+EMBEDDING_GUESS = TokenPrice(1, 0)
+
+
+@dataclass(frozen=True)
+class Pricing:
+    """The prices that the limits and the usage figures share."""
+
+    models: ModelPort
+    env: Environment
+
+    def known(self, model: str) -> TokenPrice | None:
+        for price in self.env.settings.models.prices:
+            if price.model.strip().casefold() == model.casefold():
+                return TokenPrice(price.input, price.output)
+        return self.models.catalog().prices.get(model)
+
+    def of(self, model: str, *, embeds: bool = False) -> TokenPrice:
+        return self.known(model) or (EMBEDDING_GUESS if embeds else GUESS)
+
+    def dearest(self, task: str, sent: int, got: int) -> str:
+        """Which of a task's models would ask most for a call. Empty if none is known."""
+        catalog, embeds = self.models.catalog(), task == EMBEDDING
+        names = catalog.tasks.get(task) or ([] if embeds else catalog.prices)  # It borrows one.
+        return max(names, key=lambda n: self.of(n, embeds=embeds).cost(sent, got), default="")
+
+    def written(self, money: float) -> str:
+        digits = f"{money:.4f}" if 0 < money < 0.01 else f"{money:,.2f}"
+        return self.env.settings.models.currency + digits
+
+    def guess_note(self, models: frozenset[str]) -> Text:
+        sent, got = self.written(GUESS.input), self.written(GUESS.output)
+        embedded = self.written(EMBEDDING_GUESS.input)
+        return Text("usage.guessed", models=sorted(models), sent=sent, got=got, embedded=embedded)
