@@ -144,6 +144,8 @@ async def test_the_owners_price_comes_before_the_hosts_and_a_guess_is_named(bot)
     await play(bot, "/sc on", "走", "走")
     answer = await bot.say("/sc usage")
     assert "¥15.00" in answer and "\nnew 没填价格" in answer
+    page = str(await bot.app.pages.call("usage", days=7))
+    assert "¥15.00" in page and "new 没填价格" in page
     bot.settings.models.prices = [ModelPrice(model="Dear", output=1000)]
     assert "¥13.00" in await bot.say("/sc usage")
 
