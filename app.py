@@ -1,6 +1,7 @@
 """Wiring and life cycle. Only the entries see this: each part is handed just what it needs."""
 
 import asyncio
+from contextlib import suppress
 from pathlib import Path
 
 from .commands.dispatch import CommandDispatcher
@@ -39,8 +40,13 @@ from .scene.actions.stories import StoryActions
 from .scene.actions.timeline import TimelineActions
 from .scene.active_chats import ActiveChats
 from .scene.agents.agents import Agents
+from .scene.agents.budget import DailyBudget
+from .scene.agents.embedding import EmbeddingCalls
 from .scene.agents.extensions import ExtensionApi, Extensions
+from .scene.agents.ledger import UsageLedger
+from .scene.agents.prices import Pricing
 from .scene.agents.prompts import PromptBuilder
+from .scene.agents.spending import SpendingLimits
 from .scene.memory.memory import StoryMemory
 from .scene.outbox import Outbox
 from .scene.ports import ChatPort, ModelPort, ToolPort
@@ -76,9 +82,14 @@ class SceneApp:
         self.library = library = Library(db)
         self.outbox = outbox = Outbox(env, chat, work, data_dir / "exports")
         templates, builder = TemplateFiles(data_dir), PromptBuilder(data_dir)
-        self.agents = agents = Agents(db, models, builder, env)
+        self.pricing = pricing = Pricing(models, env)
+        self._ledger = ledger = UsageLedger(db, env)
+        budget = DailyBudget(db, pricing, outbox)
+        spending = SpendingLimits(ledger, budget, pricing, env)
+        embedding = EmbeddingCalls(models, spending)
+        self.agents = agents = Agents(db, models, builder, spending, env)
         self.extensions = extensions = Extensions(data_dir, ExtensionApi(builder, agents))
-        self.memory = memory = StoryMemory(db, agents, models, env, work)
+        self.memory = memory = StoryMemory(db, agents, embedding, env, work)
         opener, assets = SceneOpener(db, active), AssetLoader(db, library, chat, env)
 
         days = DayPlanner(db, opener, agents, env)
@@ -103,7 +114,7 @@ class SceneApp:
         imports = ImportCommands(data_dir, db, assets, chat, access, outbox, stock, saves, env)
         cards = CardCommands(db, library, chat, stories, seats, items)
         doctor = DoctorCommands(
-            data_dir, db.checked_size, agents, chat, models, tools, extensions, templates, outbox
+            data_dir, db.checked_size, agents, chat, embedding, tools, extensions, templates, outbox
         )
         handlers = (
             *(items, imports, cards, doctor),
@@ -120,13 +131,13 @@ class SceneApp:
             PreprocessCommands(templates, moves, outbox),
             MemoryCommands(db, memory),
             PromptCommands(db, data_dir),
-            UsageCommands(db),
+            UsageCommands(db, pricing, budget, spending),
             HelpCommands(),
         )
-        dispatcher = CommandDispatcher(db, handlers)
+        dispatcher = CommandDispatcher(db, budget, handlers)
         self.router = MessageRouter(self.open, db, active, access, dispatcher, moves, outbox, env)
         library_page = LibraryPage(db, library, access, assets, outbox, cards, imports)
-        self.pages = WebUIPages(self.open, library_page, UsagePage(db, env), env)
+        self.pages = WebUIPages(self.open, library_page, UsagePage(db, pricing, env), env)
 
     async def open(self) -> None:
         """Raises `UserError` while the database cannot be opened; the next call tries again."""
@@ -152,4 +163,6 @@ class SceneApp:
 
     async def _stop_work(self) -> None:
         await self._work.cancel()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._ledger.store(), STORE_GRACE_SECONDS)
         await asyncio.gather(self._tools.close(), self.db.close())

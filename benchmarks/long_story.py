@@ -51,9 +51,9 @@ async def _rows(how, embedder):
 def _time_recalls(memory):
     times, recall = [], memory.recall
 
-    async def timed(*arguments):
+    async def timed(*arguments, **named):
         start = perf_counter()
-        recalled = await recall(*arguments)
+        recalled = await recall(*arguments, **named)
         times.append((perf_counter() - start) * 1000)
         return recalled
 

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from statistics import mean
 
 from maibot_scene.assembler.tokens import estimate
+from maibot_scene.scene.agents import Payer
 from maibot_scene.scene.ports import Embeddings
 
 from .memory_story import CHATTER, FACTS, LANGUAGES, story
@@ -40,7 +41,8 @@ async def _rows(how, embedder):
         baseline = f"recent history alone: {mean(fact.fact in recent for fact in FACTS):.0%}"
 
         async def recalled(question):  # The whole story is searched, so that each fact is asked.
-            return (await bot.app.memory.recall(scene, question, 2 * TURNS)).text
+            payer = Payer(scene.chat.id, exempt=True)
+            return (await bot.app.memory.recall(scene, question, 2 * TURNS, payer=payer)).text
 
         rows = []
         for kind, target in TARGETS.items():

@@ -67,7 +67,7 @@ async def store(bot, turns):
             head = await append_turn(tx, scene.id, turn)
     while True:  # Each round writes only a few summaries.
         bot.host.calls.clear()
-        bot.app.memory.catch_up(scene.id, Payer(scene.chat.id))
+        bot.app.memory.catch_up(scene.id, Payer(scene.chat.id, exempt=True))
         await bot.app.settle()
         if not bot.host.calls:
             return

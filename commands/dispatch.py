@@ -8,6 +8,7 @@ from ..db import players
 from ..db.database import DatabaseReader
 from ..messages import Text
 from ..scene.actions.actor import Actor
+from ..scene.agents.budget import DailyBudget
 from ..scene.outbox import Answer
 from ..scene.ports import IncomingMessage
 from ..scene.story.players import without_labels_of
@@ -20,12 +21,14 @@ REMEMBERED_SENDERS = 2000
 class CommandDispatcher:
     """Checks a command's right and its words, and calls its handler."""
 
-    def __init__(self, db: DatabaseReader, handlers: Sequence[object]) -> None:
+    def __init__(self, db: DatabaseReader, budget: DailyBudget, handlers: Sequence[object]) -> None:
         self._db = db
+        self._budget = budget
         self._handlers = {row: each for each in handlers for row in commands_of(type(each))}
         self._sessions: LRUCache[tuple[str, str], SenderSession] = LRUCache(REMEMBERED_SENDERS)
 
     async def run(self, actor: Actor, message: IncomingMessage, row: Command, args: str) -> Answer:
+        await self._budget.meet(message.chat, message.sender)
         actor.require(row.right)
         if actor.scene.is_shared and "【" in args:
             names = await players.names_of_others(self._db, message.chat.id, message.sender.id)

@@ -6,7 +6,15 @@ from typing import Any
 from ..assembler.blocks import Message
 from ..errors import UserError
 from ..messages import Language, Text
-from ..scene.ports import BotPersona, Chat, ChatFile, Completion, IncomingMessage, Sender
+from ..scene.ports import (
+    BotPersona,
+    Chat,
+    ChatFile,
+    Completion,
+    IncomingMessage,
+    ModelCatalog,
+    Sender,
+)
 
 
 class NoModel:
@@ -25,6 +33,9 @@ class NoModel:
             print(f"--- {message['role']} ---\n{message['content']}")
         print("---", ", ".join(f"{key}={value}" for key, value in params.items()))
         raise UserError("console.no_endpoint")
+
+    def catalog(self) -> ModelCatalog:
+        return ModelCatalog()
 
     async def embed(self, texts: Sequence[str]) -> None:
         return None

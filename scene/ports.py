@@ -77,6 +77,27 @@ class Embeddings:
     vectors: Sequence[Sequence[float]]
 
 
+@dataclass(frozen=True)
+class TokenPrice:
+    """What a million tokens cost."""
+
+    input: float
+    output: float
+
+    def cost(self, sent: int, got: int) -> float:
+        return (sent * self.input + got * self.output) / 1_000_000
+
+
+@dataclass(frozen=True)
+class ModelCatalog:
+    """What a host knows of its models."""
+
+    prices: Mapping[str, TokenPrice] = field(default_factory=dict)
+    tasks: Mapping[str, Sequence[str]] = field(default_factory=dict)  # The models of each.
+
+
+EMBEDDING = "embedding"  # The task, and the agent that its usage is booked to.
+
 Failure = Literal["refused", "key", "rate", "server", "network", "empty", "task", "timeout"]
 
 
@@ -107,6 +128,8 @@ class ModelPort(Protocol):
 
     async def embed(self, texts: Sequence[str]) -> Embeddings | None:
         """None if there is no embedding model or it failed."""
+
+    def catalog(self) -> ModelCatalog: ...
 
 
 class ChatPort(Protocol):

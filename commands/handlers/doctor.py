@@ -13,9 +13,10 @@ from ...scene.actions.rights import Right
 from ...scene.agents import Payer
 from ...scene.agents.agents import Agents
 from ...scene.agents.calls import ModelRoute
+from ...scene.agents.embedding import EmbeddingCalls
 from ...scene.agents.extensions import Extensions
 from ...scene.outbox import Answer, Outbox, notice_of
-from ...scene.ports import ChatPort, ModelError, ModelPort, ToolPort
+from ...scene.ports import ChatPort, ModelError, ToolPort
 from ...settings import CONFIG_FILE, Settings, problems_in
 from ..command import CommandRequest, command
 
@@ -35,7 +36,7 @@ class DoctorCommands:
     check_database: Callable[[], Awaitable[int]]
     agents: Agents
     chat_port: ChatPort
-    models: ModelPort
+    embedding: EmbeddingCalls
     tools: ToolPort
     extensions: Extensions
     templates: TemplateFiles
@@ -67,7 +68,7 @@ class DoctorCommands:
             routes.setdefault(ModelRoute(models.story_task, name), "choices")
         checks: list[Awaitable[Findings]] = [
             *(self._model(payer, route, setting) for route, setting in routes.items()),
-            self._embedding(settings),
+            self._embedding(settings, payer),
             self._database(),
             asyncio.to_thread(_files, self.data_dir),
             self._owners_files(),
@@ -88,10 +89,10 @@ class DoctorCommands:
         result = Text("doctor.model_works") if route.model else answer.model
         return [(True, Text("doctor.model", what=what, result=result))]
 
-    async def _embedding(self, settings: Settings) -> Findings:
+    async def _embedding(self, settings: Settings, payer: Payer) -> Findings:
         if not settings.memory.vectors:
             return []
-        if embeddings := await self.models.embed(["OK"]):
+        if embeddings := await self.embedding.probe(payer):
             return [(True, Text("doctor.embedding", model=embeddings.model))]
         return [(None, Text("doctor.no_embedding"))]
 

@@ -68,7 +68,9 @@ class MemoryCommands:
     async def search(self, request: CommandRequest) -> Answer:
         if not request.args:
             raise UserError("memory.search_what")
-        hits = await self.story_memory.search(request.scene, request.args, strict=False)
+        hits = await self.story_memory.search(
+            request.scene, request.args, payer=request.actor.payer, strict=False
+        )
         options = []
         for hit in hits[:FOUND_LINES]:
             key = _key(hit.owner_id) if hit.kind in ("pin", "summary") else ""

@@ -1,7 +1,7 @@
 """Join keyword and vector search into one ranking of what the current story holds."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from ...db import passages
@@ -9,7 +9,6 @@ from ...db.database import DatabaseReader
 from ...db.passages import Passage
 from .keywords import match
 from .terms import parse_query, what_is_asked
-from .vectors import VectorIndex
 
 MAX_QUERY_CHARS = 2000
 SHORT_CHARS = 200  # Quicker to parse than to hand to a thread.
@@ -20,10 +19,12 @@ MEANING_WEIGHT = 8.0
 SHARE_OF_BEST = 0.4  # A passage that scores less only pads the prompt.
 PLACES_FOR_ANSWERS = 2
 
+Nearest = Callable[[int, str, int], Awaitable[dict[int, float]]]  # See `VectorIndex.nearest`.
+
 
 async def search(
     db: DatabaseReader,
-    vectors: VectorIndex | None,
+    vectors: Nearest | None,
     scene_id: int,
     text: str,
     before_depth: int,
@@ -43,7 +44,7 @@ async def search(
 
 async def _ranked(
     db: DatabaseReader,
-    vectors: VectorIndex | None,
+    vectors: Nearest | None,
     scene_id: int,
     text: str,
     before_depth: int,
@@ -57,7 +58,7 @@ async def _ranked(
     near: dict[int, float] = {}
     if vectors:
         matches, near = await asyncio.gather(
-            match(db, scene_id, query), vectors.nearest(scene_id, text, NEAREST)
+            match(db, scene_id, query), vectors(scene_id, text, NEAREST)
         )
     else:
         matches = await match(db, scene_id, query)

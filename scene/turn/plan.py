@@ -51,7 +51,8 @@ class TurnPlan:
 
 def job_for(scene: Scene, answered: Sequence[Post], hint: str = "") -> TurnJob:
     speakers = tuple(dict.fromkeys(post.player_id for post in answered))
-    payer = Payer(scene.chat.id, speakers, all(post.is_operator for post in answered))
+    operators = tuple(post.player_id for post in answered if post.is_operator)
+    payer = Payer(scene.chat.id, speakers, len(operators) == len(answered), operators)
     return TurnJob(payer, answered, hint)
 
 

@@ -64,7 +64,7 @@ class StoryPrompter:
         settings, language = self.env.settings.prompt, self.env.language
         same_preset = before.snapshot.digest == assets.digest
         window = await window_after(self.db, scene.id, before, same_preset=same_preset)
-        recall = partial(self.memory.recall, scene, ask.query or ask.words)
+        recall = partial(self.memory.recall, scene, ask.query or ask.words, payer=plan.job.payer)
         # A window that has begun to slide may leave its oldest turns in this very turn.
         reach = before.window_start and before.window_start + RECALL_LAG
         recalled = await recall(reach)

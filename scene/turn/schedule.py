@@ -136,8 +136,10 @@ class TurnScheduler:
         except LimitReached as limit:
             # One player's limit does not hold up the rest of the round.
             own = [post for post in job.posts if limit.limit.endswith(f":{post.player_id}")]
+            own = own or [post for post in job.posts if not post.is_operator]
             async with self.opener.open(scene) as opened, opened.transaction() as tx:
                 await posts.close(tx, scene.id, own or job.posts, "failed")
+                await players.stop_waiting_for(tx, scene.id, [post.player_id for post in own])
             self.outbox.say_once(
                 scene.chat, limit.text, cause=limit.limit, seconds=limit.seconds, anyway=was_asked
             )

@@ -10,7 +10,7 @@ def faults(answer):
 
 
 async def test_a_sound_plugin_and_its_probes_in_the_usage(bot):
-    bot.host.embedder = lambda texts: Embeddings("mapper", [[1.0]])
+    bot.host.embedder = lambda texts: Embeddings("mapper", [[1.0]] * len(texts))
     answer = await bot.say("/sc 体检")
     assert not faults(answer) and "一切正常" in answer
     assert all(word in answer for word in ("mock-replyer", "mock-planner", "mapper"))

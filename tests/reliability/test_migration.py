@@ -159,14 +159,16 @@ def test_a_restore_keeps_what_was_spent_and_counts_nothing_twice(path, replaced)
         "UPDATE usage SET calls = calls + 1, prompt_tokens = 90000 WHERE agent = 'narrator'",
         "UPDATE usage SET day = '2030-05-02' WHERE agent = 'scheduler'",
     )
-    only_in_backup = run_sql(backup, "SELECT * FROM usage WHERE agent = 'scheduler'")
-    spent = {*run_sql(path, "SELECT * FROM usage"), *only_in_backup}
+    usage = "SELECT day, chat_id, player_id, agent, model, calls, failures, prompt_tokens,"
+    usage += " completion_tokens FROM usage"
+    only_in_backup = run_sql(backup, f"{usage} WHERE agent = 'scheduler'")
+    spent = {*run_sql(path, usage), *only_in_backup}
     if replaced == "damaged":
         ((page,),) = run_sql(path, "SELECT rootpage FROM sqlite_schema WHERE name = 'turn'")
         with path.open("r+b") as file:
             file.seek((page - 1) * 4096)
             file.write(b"\xff" * 4096)
     assert restore(backup, path, path.with_name("old.db")) == (replaced == "damaged")
-    assert set(run_sql(path, "SELECT * FROM usage")) == spent
+    assert set(run_sql(path, usage)) == spent
     restore(backup, path, path.with_name("older.db"))
-    assert set(run_sql(path, "SELECT * FROM usage")) == spent
+    assert set(run_sql(path, usage)) == spent

@@ -9,7 +9,14 @@ from datetime import datetime, timedelta, timezone
 
 from maibot_scene.app import SceneApp
 from maibot_scene.hosts.mcp.tools import McpTools
-from maibot_scene.scene.ports import BotPersona, Chat, Completion, IncomingMessage, Sender
+from maibot_scene.scene.ports import (
+    BotPersona,
+    Chat,
+    Completion,
+    IncomingMessage,
+    ModelCatalog,
+    Sender,
+)
 from maibot_scene.settings import Environment, Settings
 
 OPERATOR = "10001"
@@ -59,6 +66,7 @@ class FakeHost:
         self.uploads = {}  # Message id -> File.
         self.admins = set()
         self.banned = []
+        self.models = ModelCatalog()
         self.embedder = None  # texts -> Embeddings
         self.accepts = lambda text: True
         self.forwards = True
@@ -75,6 +83,9 @@ class FakeHost:
         return (
             reply if isinstance(reply, Completion) else Completion(reply, model or f"mock-{task}")
         )
+
+    def catalog(self):
+        return self.models
 
     async def embed(self, texts):
         return self.embedder(texts) if self.embedder else None
