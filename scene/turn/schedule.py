@@ -186,6 +186,7 @@ class TurnScheduler:
             own = own or [post for post in job.posts if not post.is_operator]
             async with self.opener.open(scene) as opened, opened.transaction() as tx:
                 await posts.mark(tx, scene.id, own or job.posts, "failed")
+                await players.stop_waiting_for(tx, scene.id, [post.player_id for post in own])
             self.outbox.say_once(
                 scene.chat, limit.text, cause=limit.limit, seconds=limit.seconds, anyway=was_asked
             )
