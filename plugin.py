@@ -1,5 +1,6 @@
 """MaiBot's entry: the plugin's life cycle and its message hook."""
 
+from collections.abc import Mapping
 from typing import Any, cast
 
 from maibot_sdk import API, HookHandler, MaiBotPlugin
@@ -11,7 +12,15 @@ from .hosts.maibot.incoming import MessageReader
 from .hosts.maibot.models import MaiBotModels
 from .hosts.mcp.tools import McpTools
 from .log import log_to, logger
-from .settings import CONFIG_FILE, Environment, Settings, is_listed, problems_in
+from .settings import (
+    CONFIG_FILE,
+    Environment,
+    Settings,
+    is_listed,
+    mend_encoding,
+    problems_in,
+    with_mended_defaults,
+)
 
 
 def _page_call(name: str) -> Any:
@@ -36,6 +45,16 @@ class ScenePlugin(MaiBotPlugin):
     def settings(self) -> Settings:
         return cast(Settings, self.config)
 
+    def get_default_config(self) -> dict[str, Any]:
+        mend_encoding(CONFIG_FILE)  # The host asks this just before each time it reads the file.
+        return super().get_default_config()
+
+    def normalize_plugin_config(
+        self, config_data: Mapping[str, Any] | None
+    ) -> tuple[dict[str, Any], bool]:
+        """What this returns is in force, and is what the form shows and saves."""
+        return super().normalize_plugin_config(with_mended_defaults(config_data or {}))
+
     async def on_load(self) -> None:
         log_to(self.ctx.logger)
         self.chat = MaiBotChat(self.ctx, BotConfig.read())
@@ -44,6 +63,7 @@ class ScenePlugin(MaiBotPlugin):
         tools = McpTools(self.settings)
         self.app = SceneApp(self.ctx.paths.data_dir, env, self.chat, models, tools)
         self._log_wrong_settings()
+        models.failed_prompts.remove()
         self.app.router.start()  # Until this returns, the host hands our chats to MaiBot.
 
     async def on_unload(self) -> None:

@@ -1,7 +1,10 @@
 """The owner's settings. Labels and help are in `messages/settings.toml`."""
 
+import codecs
+import shutil
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
@@ -25,6 +28,10 @@ from .messages import Language, Text
 
 CONFIG_FILE = Path(__file__).with_name("config.toml")
 
+# Each default that a release changed, as (section, key, the default before). Only ever append.
+FORMER_DEFAULTS: list[tuple[str, str, object]] = []
+FIRST_RELEASE_KEYS = 49  # Its file spelt out every default, and has no `defaults_seen`.
+
 
 def describe(key: str, language: Language) -> tuple[str, str]:
     """A setting's label and help."""
@@ -32,11 +39,11 @@ def describe(key: str, language: Language) -> tuple[str, str]:
     return label, hint
 
 
-def setting(key: str, default: object, *, locked: bool = False, **bounds: Any) -> Any:
+def setting(key: str, default: object, *, hidden: bool = False, **bounds: Any) -> Any:
     label, hint = describe(key, "zh")
     english = dict(zip(("label", "hint"), describe(key, "en"), strict=True))
     form: dict[str, Any] = {"label": label, "hint": hint, "i18n": {"en": english}}
-    form |= {"placeholder": hint, "disabled": locked}  # A field of a list item shows no hint.
+    form |= {"placeholder": hint, "hidden": hidden}  # A field of a list item shows no hint.
     return Field(default, description=hint, json_schema_extra=form, **bounds)
 
 
@@ -83,7 +90,9 @@ class PluginSettings(SettingsSection):
 
     __ui_label__ = describe("plugin", "zh")[0]
     enabled: bool = setting("enabled", True)
-    config_version: str = setting("config_version", "1.0.0", locked=True)
+    # Never raised: MaiBot would rewrite every owner's file, with every default spelt out.
+    config_version: str = setting("config_version", "1.0.0", hidden=True)
+    defaults_seen: int = setting("defaults_seen", len(FORMER_DEFAULTS), hidden=True)
     language: Language = setting("language", "zh")
 
 
@@ -212,10 +221,53 @@ class Settings(SettingsSection):
     tools: ToolSettings = Field(default_factory=ToolSettings)
 
 
+def with_mended_defaults(written: Mapping[str, Any]) -> dict[str, Any]:
+    """The written settings, less those that only repeat a default which has changed since.
+
+    MaiBot's form saves every value, and with them how many of `FORMER_DEFAULTS` it knew. A file
+    written by hand holds only what the owner chose.
+    """
+    sections = {name: dict(keys) for name, keys in written.items() if isinstance(keys, Mapping)}
+    seen = sections.get("plugin", {}).get("defaults_seen")
+    if not isinstance(seen, int):
+        is_spelt_out = sum(map(len, sections.values())) > FIRST_RELEASE_KEYS / 2
+        seen = 0 if is_spelt_out else len(FORMER_DEFAULTS)
+    as_saved = {(name, key): value for name, key, value in reversed(FORMER_DEFAULTS[seen:])}
+    for (name, key), default in as_saved.items():
+        if sections.get(name, {}).get(key) == default:
+            del sections[name][key]
+    if "plugin" in sections:
+        sections["plugin"]["defaults_seen"] = max(seen, len(FORMER_DEFAULTS))
+    return {**written, **sections}
+
+
+def _decoded(data: bytes) -> str:
+    """Any encoding that Notepad offers on a Chinese Windows."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("gb18030")
+
+
+def mend_encoding(path: Path) -> None:
+    """Save a settings file again as plain UTF-8, which is all that MaiBot reads."""
+    with suppress(OSError, ValueError):  # MaiBot names what is wrong with the file.
+        data = path.read_bytes()
+        if (plain := _decoded(data).encode()) != data:
+            tomllib.loads(plain.decode())  # Not a wrong guess, nor a file that is half saved.
+            draft = path.with_name(f".{path.name}.new")
+            draft.touch()
+            shutil.copymode(path, draft)
+            draft.write_bytes(plain)
+            draft.replace(path)
+
+
 def read_settings(path: Path) -> tuple[Settings, list[Text]]:
     """The settings in a file, and what in it was wrong and so ignored."""
     try:
-        raw = tomllib.loads(path.read_text("utf-8-sig"))
+        raw = with_mended_defaults(tomllib.loads(_decoded(path.read_bytes())))
     except UnicodeDecodeError:
         raise UserError("settings.encoding", file=path.name) from None
     except tomllib.TOMLDecodeError as error:

@@ -9,10 +9,10 @@ import uuid
 from pathlib import Path
 
 from ..app import SceneApp
-from ..hosts.console import ConsoleChat, NoModel
+from ..hosts.console import CONSOLE_CHAT, ConsoleChat, NoModel
 from ..hosts.mcp.tools import McpTools
 from ..messages import Text
-from ..scene.ports import Chat, IncomingMessage, Sender
+from ..scene.ports import IncomingMessage, Sender
 from ..settings import Environment, Settings
 
 ENDPOINT_VARIABLES = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL")
@@ -30,14 +30,13 @@ async def _chat(settings: Settings, data_dir: Path) -> None:
         endpoint = OpenAIEndpoint()
     env, tools = Environment(lambda: settings), McpTools(lambda: settings)
     app = SceneApp(data_dir, env, ConsoleChat(language), endpoint or NoModel(), tools)
-    chat = Chat("console:private:owner", "console")
     owner = Sender("console:owner", Text("console.player").render(language), is_operator=True)
     try:
         await app.open()
         if sys.stdin.isatty():
             print(Text("console.welcome").render(language), file=sys.stderr)
         while line := await _next_line():
-            message = IncomingMessage(uuid.uuid4().hex, chat, owner, line.strip())
+            message = IncomingMessage(uuid.uuid4().hex, CONSOLE_CHAT, owner, line.strip())
             if message.text and not await app.router.receive(message):
                 print(Text("console.not_ours").render(language), flush=True)
             await app.settle()

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..errors import UserError
 from ..messages import Text
+from .shipped import SHIPPED
 
 SOURCE = Path(__file__).resolve().parents[1]
 FOLDER = "maibot-scene"
@@ -50,19 +51,32 @@ def _copy_to(target: Path) -> list[str]:
     present = {path.relative_to(target).as_posix() for path in target.rglob("*") if path.is_file()}
     hashes = {name: _hash(content) for name, content in wanted.items()}
     kept = []
+    ours = record.keys() | {mark.partition(" ")[2] for mark in SHIPPED}
     # The manifest comes last: MaiBot takes a folder with one for a whole plugin.
-    for name in sorted(wanted.keys() | (record.keys() & present), key=lambda n: (n == MANIFEST, n)):
-        found = _hash((target / name).read_bytes()) if name in present else None
-        if found == hashes.get(name):
+    for name in sorted(wanted.keys() | (ours & present), key=lambda n: (n == MANIFEST, n)):
+        found = (target / name).read_bytes() if name in present else None
+        if found == wanted.get(name):
             continue
-        if name.startswith(OWNER_MAY_EDIT) and found not in (None, record.get(name)):
-            kept.append(name)
+        if found is not None and _is_edited(name, found, record):
+            if name != "config.toml":  # No release has anything new to put in it.
+                kept.append(name)
         elif name in wanted:
             _write(target / name, wanted[name])
         else:
             _remove(target / name, target)
     _write(target / RECORD, json.dumps(hashes, indent=0).encode())
     return kept
+
+
+def _is_edited(name: str, content: bytes, record: dict[str, Any]) -> bool:
+    is_ours = _hash(content) == record.get(name) or mark_of(name, content) in SHIPPED
+    return name.startswith(OWNER_MAY_EDIT) and not is_ours
+
+
+def mark_of(name: str, content: bytes) -> str:
+    """Names one version of a bundled file, whichever line ends git gave it."""
+    digest = _hash(content.replace(b"\r\n", b"\n"))
+    return f"{digest[:16]} {name}"
 
 
 def _plugin_files() -> Iterator[Path]:

@@ -8,6 +8,8 @@ from ..errors import UserError
 from ..messages import Language, Text
 from ..scene.ports import BotPersona, Chat, ChatFile, Completion, IncomingMessage, Sender
 
+CONSOLE_CHAT = Chat("console:private:owner", "console")
+
 
 class NoModel:
     """The model port of a console with no endpoint: it prints what it would have sent."""
@@ -38,6 +40,9 @@ class ConsoleChat:
     def __init__(self, language: Language) -> None:
         name, description = Text("console.bot_name"), Text("console.bot_description")
         self.persona = BotPersona(name.render(language), description.render(language))
+
+    def serves(self, chat: Chat) -> bool:
+        return chat.id == CONSOLE_CHAT.id
 
     async def send_text(self, chat: Chat, text: str) -> bool:
         print(text, flush=True)

@@ -11,6 +11,7 @@ from maibot_sdk.context import PluginContext
 from ...log import logger
 from ...messages import Text
 from ...scene.ports import BotPersona, Chat, ChatFile, IncomingMessage, Sender
+from ..console import CONSOLE_CHAT
 from ..qq.connector import QQConnector
 from ..qq.uploads import ChatUploads
 from .config import BotConfig
@@ -21,6 +22,10 @@ HEAD_START_SECONDS = 0.2  # A send that takes longer no longer holds up those of
 REFUSAL_SECONDS = 5  # A later failure may be the connector giving up on a message that arrives.
 RETRY_SECONDS = 0.5
 REMEMBERED = 5000
+UNRECORDED = {"storage_message": False, "show_log": False}
+# The host pays a model to search each message's summary for facts, unless it is brief small talk.
+# QQ is sent only the segments, whereas MaiBot's terminal and web chat show the summary.
+ON_QQ = {**UNRECORDED, "processed_plain_text": "？"}
 
 Send = Callable[..., Awaitable[Any]]
 
@@ -49,17 +54,21 @@ class MaiBotChat:
         config = self.config  # A pattern may be slow, but most owners have none.
         return await asyncio.to_thread(config.banned_spans, text) if config.banned else []
 
-    async def send_text(self, chat: Chat, text: str) -> bool:
-        return await self._send(chat, self._ctx.send.text, text)
+    def serves(self, chat: Chat) -> bool:
+        return chat.id != CONSOLE_CHAT.id
 
-    async def send_forward(self, chat: Chat, parts: Sequence[str]) -> bool:
-        speaker = {"nickname": self.persona.name, "user_id": chat.address["account_id"]}
-        nodes = [{**speaker, "segments": [{"type": "text", "content": part}]} for part in parts]
+    async def send_text(self, chat: Chat, text: str) -> bool | None:
+        return await self._send(chat, self._ctx.send.hybrid, [_segment("text", text)])
+
+    async def send_forward(self, chat: Chat, parts: Sequence[str]) -> bool | None:
+        speaker = {"nickname": self.persona.name, "user_id": chat.address.get("account_id", "")}
+        nodes = [{**speaker, "segments": [_segment("text", part)]} for part in parts]
         return await self._send(chat, self._ctx.send.forward, nodes)
 
     async def send_picture(self, chat: Chat, html: str) -> bool:
-        image = await self._pictures.draw(html)
-        return image is not None and await self._send(chat, self._ctx.send.image, image)
+        if (image := await self._pictures.draw(html)) is None:
+            return False
+        return bool(await self._send(chat, self._ctx.send.hybrid, [_segment("image", image)]))
 
     async def send_file(self, chat: Chat, file: ChatFile) -> bool:
         return await self._connector.send_file(chat, file)
@@ -74,43 +83,59 @@ class MaiBotChat:
         connected, drawing = await asyncio.gather(
             self._connector.is_connected(), self._pictures.check()
         )
-        thrifty = not self.config.extracts_facts
         return [
             (connected, Text("doctor.connector" if connected else "doctor.no_connector")),
             drawing,
-            (thrifty, Text("doctor.no_hidden_call" if thrifty else "doctor.hidden_call")),
         ]
 
-    async def _send(self, chat: Chat, send: Send, content: object) -> bool:
-        """A refusal is tried once more. A timeout is not, since the message could come twice."""
-        try:
-            sent, seconds = await self._attempt(chat, send, content)
-            if not sent and seconds < REFUSAL_SECONDS:
-                await asyncio.sleep(RETRY_SECONDS)
-                sent, _ = await self._attempt(chat, send, content)
-        except Exception as error:  # The host's RPCError cannot be imported from the SDK.
-            logger.warning("Sending to {} failed: {}", chat.id, error)
-            return False
+    async def _send(self, chat: Chat, send: Send, content: object) -> bool | None:
+        """A refusal is tried once more. A timeout (None) is not: the message could come twice."""
+        sent = await self._attempt(chat, send, content)
+        if sent is False:
+            await asyncio.sleep(RETRY_SECONDS)
+            sent = await self._attempt(chat, send, content)
         return sent
 
-    async def _attempt(self, chat: Chat, send: Send, content: object) -> tuple[bool, float]:
+    async def _attempt(self, chat: Chat, send: Send, content: object) -> bool | None:
+        stream_id, options = "", ON_QQ if chat.id.startswith("qq:") else UNRECORDED
+        try:
+            if not (stream_id := await self._stream_id(chat)):
+                return False
+            # The host names a message by the millisecond it starts in, and loses one of two such.
+            async with self._starting:
+                began = time.monotonic()
+                sending = asyncio.ensure_future(
+                    send(content, stream_id, return_details=True, **options)
+                )
+                await asyncio.wait([sending], timeout=HEAD_START_SECONDS)
+                await asyncio.sleep(GAP_SECONDS)
+            result = await sending
+        except Exception as error:  # The host's RPCError cannot be imported from the SDK.
+            logger.warning("Sending to {} failed: {}", chat.id, error)
+            return None if stream_id else False
+        if result["message_id"]:
+            self.sent_ids.append(result["message_id"])
+        if result["sent"]:
+            return True
+        self._opened.discard(stream_id)
+        return False if time.monotonic() - began < REFUSAL_SECONDS else None
+
+    async def _stream_id(self, chat: Chat) -> str:
+        """The host's name for a chat; empty if it knows none."""
         address = dict(chat.address)
-        stream_id = address.pop("stream_id")
+        if not (stream_id := address.pop("stream_id", "")):  # Not heard from since format 4.
+            platform, *_, number = chat.id.split(":", 2)
+            if chat.is_group:
+                stream = await self._ctx.chat.get_stream_by_group_id(number, platform)
+            else:
+                stream = await self._ctx.chat.get_stream_by_user_id(number, platform)
+            return str((stream or {}).get("stream_id", ""))
         # Our hook stops a message before the host has made a stream for its chat.
         if stream_id not in self._opened:
             await self._ctx.chat.open_session(**address)
             self._opened.add(stream_id)
-        # The host names a message by the millisecond it starts in, and loses one of two so named.
-        async with self._starting:
-            began = time.monotonic()
-            sending = asyncio.ensure_future(
-                send(content, stream_id, storage_message=False, return_details=True)
-            )
-            await asyncio.wait([sending], timeout=HEAD_START_SECONDS)
-            await asyncio.sleep(GAP_SECONDS)
-        result = await sending
-        if result["message_id"]:
-            self.sent_ids.append(result["message_id"])
-        if not result["sent"]:
-            self._opened.discard(stream_id)
-        return result["sent"], time.monotonic() - began
+        return stream_id
+
+
+def _segment(kind: str, content: str) -> dict[str, str]:
+    return {"type": kind, "content": content}

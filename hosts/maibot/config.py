@@ -23,7 +23,6 @@ class BotConfig:
     persona: BotPersona
     operators: Sequence[str]
     banned: Sequence[regex.Pattern[str]]
-    extracts_facts: bool  # If so, a send can cost a model call of the host's own.
 
     @classmethod
     def read(cls) -> Self:
@@ -41,7 +40,6 @@ class BotConfig:
             except regex.error:
                 logger.warning("MaiBot's banned pattern {!r} does not compile", pattern)
         operators = config.get("plugin", {}).get("permission", ())
-        integration = config.get("a_memorix", {}).get("integration", {})
         return cls(
             persona=BotPersona(
                 config.get("bot", {}).get("nickname") or "麦麦",
@@ -49,7 +47,6 @@ class BotConfig:
             ),
             operators=["".join(str(who).lower().split()) for who in operators],
             banned=banned,
-            extracts_facts=integration.get("person_fact_writeback_enabled", True),
         )
 
     def banned_spans(self, text: str) -> list[tuple[int, int]]:

@@ -29,7 +29,7 @@ class QQConnector:
         return bool(await self._ask("system.get_login_info"))
 
     async def is_group_admin(self, chat: Chat, sender: Sender) -> bool:
-        who = {"group_id": chat.address["group_id"], "user_id": sender.id.partition(":")[2]}
+        who = {**_peer(chat)[1], "user_id": sender.id.partition(":")[2]}
         member = await self._ask("group.get_group_member_info", ROLE_SECONDS, **who)
         return (member or {}).get("role") in ("owner", "admin")
 
@@ -105,7 +105,7 @@ class QQConnector:
 
 def _peer(chat: Chat) -> tuple[str, dict[str, Any]]:
     kind, key = ("group", "group_id") if chat.is_group else ("private", "user_id")
-    return kind, {key: chat.address[key]}
+    return kind, {key: chat.id.split(":", 2)[-1]}
 
 
 async def _download(url: str) -> bytes | None:

@@ -1,13 +1,14 @@
 """Sending, drawing and model calls, against the answers that MaiBot's SDK gives."""
 
 import asyncio
+import json
 from types import SimpleNamespace
 from unittest.mock import AsyncMock
 
 import pytest
 
 from maibot_scene.hosts.maibot import chat as maibot_chat
-from maibot_scene.hosts.maibot import pictures
+from maibot_scene.hosts.maibot import failed_prompts, pictures
 from maibot_scene.hosts.maibot.chat import MaiBotChat
 from maibot_scene.hosts.maibot.config import BotConfig
 from maibot_scene.hosts.maibot.models import MaiBotModels
@@ -19,6 +20,7 @@ from maibot_scene.hosts.maibot.pictures import (
     PictureRenderer,
 )
 from maibot_scene.scene.ports import Chat, ModelError
+from support import ROOT
 
 IMAGE = {"image_base64": "aW1n", "height": 100}
 NO_BROWSER = {"success": False, "error": "no browser"}
@@ -49,7 +51,7 @@ async def test_a_send_that_hangs_does_not_hold_up_other_chats(ctx, host):
     async def send(text, stream_id, **_):
         return SENT if stream_id == "b" else await hang()
 
-    ctx.send.text = send
+    ctx.send.hybrid = send
     stuck = asyncio.create_task(host.send_text(chat("a"), "一"))
     await asyncio.sleep(0)
     assert await asyncio.wait_for(host.send_text(chat("b"), "二"), 20)
@@ -62,21 +64,59 @@ async def test_a_send_that_hangs_does_not_hold_up_other_chats(ctx, host):
     [
         ([REFUSED, SENT], True, 2),
         ([REFUSED] * 3, False, 2),
-        ([OSError("E_TIMEOUT"), SENT], False, 1),
+        ([OSError("E_TIMEOUT"), SENT], None, 1),
     ],
     ids=["refused-once", "always-refused", "may-yet-arrive"],
 )
 async def test_only_a_refused_send_is_tried_again(ctx, host, answers, sent, tries):
-    ctx.send.text.side_effect = answers
+    ctx.send.hybrid.side_effect = answers
     assert await host.send_text(chat("a"), "一") is sent
-    assert ctx.send.text.await_count == tries
-    assert ("7" in host.sent_ids) is sent
+    assert ctx.send.hybrid.await_count == tries
+    assert ("7" in host.sent_ids) is bool(sent)
 
 
 async def test_a_send_that_the_connector_gave_up_on_is_not_doubled(ctx, host, monkeypatch):
     monkeypatch.setattr(maibot_chat, "REFUSAL_SECONDS", 0)
-    ctx.send.text.side_effect = [REFUSED, SENT]
-    assert not await host.send_text(chat("a"), "一")
+    ctx.send.hybrid.side_effect = [REFUSED, SENT]
+    assert await host.send_text(chat("a"), "一") is None
+
+
+async def test_a_send_that_never_began_is_a_refusal(ctx, host):
+    ctx.chat.open_session.side_effect = OSError("E_TIMEOUT")
+    assert await host.send_text(chat("a"), "一") is False
+
+
+async def test_a_chat_with_no_address_is_found_by_its_id_or_refused(ctx, host):
+    ctx.send.forward.return_value = SENT
+    ctx.chat.get_stream_by_group_id.return_value = {"stream_id": "s"}
+    ctx.chat.get_stream_by_user_id.return_value = None
+    assert await host.send_forward(Chat("qq:group:3", is_group=True), ["一"]) is True
+    assert ctx.chat.get_stream_by_group_id.await_args.args == ("3", "qq")
+    assert await host.send_forward(Chat("qq:private:1"), ["一"]) is False
+    assert [call.args[1] for call in ctx.send.forward.await_args_list] == ["s"]
+
+
+async def test_maibots_own_terminal_is_left_the_summary_that_it_shows(ctx, host):
+    ctx.send.hybrid.return_value = SENT
+    await host.send_text(chat("bot_console:private:1"), "一")
+    assert "processed_plain_text" not in ctx.send.hybrid.await_args.kwargs
+
+
+async def test_only_our_failed_prompts_go_and_only_once_their_call_is_over(tmp_path, monkeypatch):
+    monkeypatch.setattr(failed_prompts, "FOLDER", tmp_path)
+    monkeypatch.setattr(asyncio.get_running_loop(), "run_in_executor", lambda _, f, *a: f(*a))
+    clock = SimpleNamespace(time=lambda: 1)
+    monkeypatch.setattr(failed_prompts, "time", clock)
+    (folder := tmp_path / "system").mkdir()
+    ours = "plugin." + json.loads((ROOT / "_manifest.json").read_bytes())["id"]
+    prompts = failed_prompts.FailedPrompts()
+    with prompts.removed_afterwards():
+        for name, kind in (("a.json", ours), ("a.events.jsonl", ""), ("b.json", "planner")):
+            (folder / name).write_text(json.dumps({"request": {"request_type": kind}}))
+        clock.time = lambda: 2**40
+        prompts.remove()
+        assert len(list(folder.iterdir())) == 3
+    assert [path.name for path in folder.iterdir()] == ["b.json"]
 
 
 async def test_empty_messages_are_left_out_and_assistant_ones_kept_apart(ctx):

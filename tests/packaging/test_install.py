@@ -48,11 +48,25 @@ def test_an_update_keeps_what_is_the_owners_and_drops_what_was_ours(source, maib
 
     for _ in range(2):
         assert main(["install", str(maibot)]) == 0
-        assert "config.toml、presets/default.en.json" in capsys.readouterr().out
+        assert "：presets/default.en.json。" in capsys.readouterr().out
         assert {name: (plugin / name).read_text() for name in own} == own
     assert (plugin / "log.py").read_text() == "next version"
     assert (plugin / "presets/default.zh.json").read_text() == "next version"
     assert not (plugin / "db/migrations").exists()
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_a_copy_made_by_hand_follows_an_update_too(source, maibot, plugin, line_end):
+    (plugin / install.RECORD).unlink()
+    untouched, edited = "presets/contracts/narrator.yaml", "presets/default.en.json"
+    dropped = "presets/templates/query.json"
+    (plugin / untouched).write_bytes((source / untouched).read_bytes().replace(b"\n", line_end))
+    (plugin / edited).write_text("mine")
+    (source / untouched).write_text("next version")
+    (source / dropped).unlink()
+    assert main(["install", str(maibot)]) == 0
+    assert [(plugin / name).read_text() for name in (untouched, edited)] == ["next version", "mine"]
+    assert not (plugin / dropped).exists()
 
 
 def test_installing_the_same_version_touches_nothing_that_maibot_watches(maibot, plugin):

@@ -2,27 +2,35 @@
 
 import json
 
+from maibot_scene.cli.install import OWNER_MAY_EDIT, mark_of
+from maibot_scene.cli.shipped import SHIPPED
 from maibot_scene.commands.command import GROUPS
 from maibot_scene.commands.table import TOPICS
 from maibot_scene.messages import Text
 from maibot_scene.scene.actions.rights import Right
 from maibot_scene.settings import Settings, describe
+from support import ROOT
+from support.checkout import runtime_files
 
-CONFIG_HEAD = """# 场景模式的设置。保存后立即生效。
-# Scene mode's settings. They apply as soon as they are saved.
-# 编码请选「UTF-8」。存成「带有 BOM 的 UTF-8」或「ANSI」，麦麦会停用本插件。
-# Save as "UTF-8". With "UTF-8 with BOM" or "ANSI", MaiBot stops the plugin.
-"""
 SETTINGS_HEAD = """# Settings
 
-Change them on the plugin's page in MaiBot's WebUI, or in `config.toml` in the plugin's folder. They
-apply when saved. A wrong value falls back to its default, and the log and `/scene doctor` name it.
-Broken TOML makes MaiBot unload the plugin until the file is mended. So does Notepad's "UTF-8 with
-BOM" or "ANSI": save as plain "UTF-8". The console reads a `config.toml` in its data folder if there
-is one.
+Change them on the plugin's page in MaiBot's WebUI. They apply when saved. A setting that you never
+changed follows the default of each new release; one that you changed holds.
+
+They are kept in `config.toml` in the plugin's folder, where you may also write them, under their
+section. A wrong value falls back to its default, and the log and `/scene doctor` name it. Broken
+TOML makes MaiBot unload the plugin until the file is mended. The console reads a `config.toml` in
+its data folder if there is one.
 
 This page is generated from `settings.py`.
 """
+SHIPPED_HEAD = '''"""Each shipped version of a bundled file. Written by `./run test --rewrite`.
+
+A copy that was installed by hand has no record of its own, and is told from an edited one by these.
+"""
+
+SHIPPED = {
+'''
 COMMANDS_HEAD = """# Commands
 
 Start with `/scene` or `/sc`, in any letter case, with a full-width slash or spaces too. An argument
@@ -61,14 +69,22 @@ def _settings():
         )
 
 
-def config_file():
-    parts = [CONFIG_HEAD]
-    for section, values in _settings():
-        parts.append(f"[{section}]")
-        for key, value in values:
-            (label, hint), (english_label, english) = describe(key, "zh"), describe(key, "en")
-            parts.append(f"# {label}：{hint}\n# {english_label}: {english}\n{key} = {value}\n")
-    return "\n".join(parts)
+def default_history():
+    """Every default that each setting has had, the present one last."""
+    history = json.loads((ROOT / "tests/defaults.json").read_text("utf-8"))
+    for section, values in Settings().model_dump(exclude={"plugin": {"defaults_seen"}}).items():
+        for key, value in values.items():
+            if (had := history.setdefault(f"{section}.{key}", []))[-1:] != [value]:
+                had.append(value)
+    rows = (f'  "{key}": {json.dumps(had, ensure_ascii=False)}' for key, had in history.items())
+    return "{\n" + ",\n".join(rows) + "\n}\n"
+
+
+def shipped_files():
+    names = [name for name in runtime_files() if name.startswith(OWNER_MAY_EDIT)]
+    marks = SHIPPED | {mark_of(name, (ROOT / name).read_bytes()) for name in names}
+    rows = (f'    "{mark}",\n' for mark in sorted(marks, key=lambda mark: mark.split()[::-1]))
+    return SHIPPED_HEAD + "".join(rows) + "}\n"
 
 
 def settings_page():
@@ -109,7 +125,8 @@ def rights_page():
 
 GENERATED = {
     "docs/rights.md": rights_page,
-    "config.toml": config_file,
+    "tests/defaults.json": default_history,
+    "cli/shipped.py": shipped_files,
     "docs/settings.md": settings_page,
     "docs/commands.md": commands_page,
 }
