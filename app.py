@@ -137,7 +137,7 @@ class SceneApp:
                 await self.db.connect()
                 self.extensions.load()
                 await self._active.refresh(self.db)
-                await self.memory.resume()
+                await self.memory.resume(self.outbox.host.serves)
 
     async def settle(self) -> None:
         """Wait until all that has arrived is answered."""

@@ -119,9 +119,13 @@ class ChatPort(Protocol):
     def reads_any_path(self) -> bool:
         """Whether the sender sits at this machine, and so may import from anywhere on it."""
 
-    async def send_text(self, chat: Chat, text: str) -> bool: ...
+    def serves(self, chat: Chat) -> bool:
+        """The bot and the console can share a data folder, and each leaves the other's chats."""
 
-    async def send_forward(self, chat: Chat, parts: Sequence[str]) -> bool: ...
+    async def send_text(self, chat: Chat, text: str) -> bool | None:
+        """True if sent, False if surely not, None if it may have arrived. So too a forward."""
+
+    async def send_forward(self, chat: Chat, parts: Sequence[str]) -> bool | None: ...
 
     async def send_picture(self, chat: Chat, html: str) -> bool: ...
 

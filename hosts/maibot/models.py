@@ -1,7 +1,7 @@
 """MaiBot's models, through its SDK."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from maibot_sdk.context import PluginContext
@@ -9,6 +9,7 @@ from maibot_sdk.context import PluginContext
 from ...assembler.blocks import Message
 from ...log import logger
 from ...scene.ports import Completion, Embeddings, Failure, ModelError
+from .failed_prompts import FailedPrompts
 
 EMBED_SECONDS = 120
 
@@ -30,6 +31,7 @@ class MaiBotModels:
     """The model port in MaiBot."""
 
     _ctx: PluginContext
+    failed_prompts: FailedPrompts = field(default_factory=FailedPrompts, kw_only=True)
 
     async def generate(
         self,
@@ -41,14 +43,15 @@ class MaiBotModels:
         timeout: float,
     ) -> Completion:
         try:
-            result = await self._ctx.llm.generate(
-                _for_host(messages),
-                task_name=task,
-                model_name=model,
-                temperature=params.get("temperature"),
-                max_tokens=params.get("max_tokens"),
-                timeout_ms=int(timeout * 1000),
-            )
+            with self.failed_prompts.removed_afterwards():
+                result = await self._ctx.llm.generate(
+                    _for_host(messages),
+                    task_name=task,
+                    model_name=model,
+                    temperature=params.get("temperature"),
+                    max_tokens=params.get("max_tokens"),
+                    timeout_ms=int(timeout * 1000),
+                )
         except Exception as error:  # The host's RPCError cannot be imported from the SDK.
             raise ModelError(_failure(str(error))) from error
         if not result.get("success"):
@@ -62,7 +65,10 @@ class MaiBotModels:
 
     async def embed(self, texts: Sequence[str]) -> Embeddings | None:
         try:
-            answer = await self._ctx.llm.embed(texts=list(texts), timeout_ms=EMBED_SECONDS * 1000)
+            with self.failed_prompts.removed_afterwards():
+                answer = await self._ctx.llm.embed(
+                    texts=list(texts), timeout_ms=EMBED_SECONDS * 1000
+                )
         except Exception as error:
             logger.warning("Embedding failed: {}", error)
             return None

@@ -9,7 +9,7 @@ from ...log import logger
 from ...settings import Environment
 from ..agents import Payer
 from ..agents.agents import Agents
-from ..ports import ModelPort
+from ..ports import Chat, ModelPort
 from ..story.players import split_labels
 from ..story.scenes import Scene, all_scenes
 from ..tasks import BackgroundTasks
@@ -70,11 +70,11 @@ class StoryMemory:
         """Index, summarise and embed what is new, in the background."""
         self._start("index", scene_id, lambda: self._index(scene_id, payer))
 
-    async def resume(self) -> None:
+    async def resume(self, serves: Callable[[Chat], bool]) -> None:
         """Take up what a stop or a crash left undone. All progress is in the database."""
         self._running.clear()
         for scene in await all_scenes(self._db):
-            if scene.is_on:
+            if scene.is_on and serves(scene.chat):
                 self.catch_up(scene.id, Payer(scene.chat.id))
 
     async def _index(self, scene_id: int, payer: Payer) -> None:

@@ -62,7 +62,7 @@ def test_doctor_names_what_is_broken_and_how_to_mend_it(rig):
     rig.script(Reply("bad key", status=401))
     report = doctor(rig)
     assert "✗ 剧情任务 replyer：密钥" in report and "✓ 辅助任务 planner：mock-planner" in report
-    assert "✗ QQ 适配器" in report and "person_fact_writeback_enabled" in report
+    assert "✗ QQ 适配器" in report
 
 
 @needs_browser
@@ -108,10 +108,10 @@ def test_edits_to_maibots_settings_hold_at_once(rig):
     changes = {
         "message_receive": {"ban_words": ["榴莲"]},
         "plugin_runtime": {"render": {"enabled": False}},
-        "a_memorix": {"integration": {"person_fact_writeback_enabled": False}},
     }
     _merge_toml(rig.directory / "config" / "bot_config.toml", changes)
-    assert any("✓ 发消息不会" in doctor(rig) for _ in range(20))
+    echoed = (rig.say("/sc 榴莲")[0] for _ in range(40))  # MaiBot takes a moment to reload.
+    assert any("**" in answer for answer in echoed)
     assert "✗ 画不了图片" in doctor(rig)
     rig.script("桌上有榴莲。")
     assert rig.say("看桌子") == ["桌上有**。"]

@@ -8,6 +8,7 @@ from support import ROOT
 from support.crowd import NO_RATE_LIMITS, PATIENCE_SECONDS, play_at_once
 from support.echo import EchoRig
 from support.kills import kill_host
+from support.maibot_rig import _merge_toml
 
 PATIENTLY = {"timeout": PATIENCE_SECONDS}
 
@@ -26,9 +27,7 @@ def is_loaded(rig):
 
 
 def set_enabled(rig, enabled):
-    config = rig.plugin_dir / "config.toml"
-    old, new = (f"enabled = {str(value).lower()}" for value in (not enabled, enabled))
-    config.write_text(config.read_text("utf-8").replace(old, new), "utf-8")
+    _merge_toml(rig.plugin_dir / "config.toml", {"plugin": {"enabled": enabled}})
     deadline = time.monotonic() + PATIENCE_SECONDS
     # The host lists a plugin a moment before it passes messages to its hook.
     while not (rig.say("/sc status", "20019", timeout=2) if enabled else not is_loaded(rig)):

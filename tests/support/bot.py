@@ -79,6 +79,9 @@ class FakeHost:
     async def embed(self, texts):
         return self.embedder(texts) if self.embedder else None
 
+    def serves(self, chat):
+        return True
+
     async def send_text(self, chat, text):
         if accepted := self.accepts(text):
             self.sent.append((chat.id, text))
