@@ -150,7 +150,7 @@ class SceneApp:
                 await self.db.connect()
                 self.extensions.load()
                 await self._active.refresh(self.db)
-                await self.memory.resume()
+                await self.memory.resume(self.outbox.host.serves)
                 await self._scheduler.resume()
 
     async def settle(self) -> None:

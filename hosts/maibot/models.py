@@ -9,6 +9,7 @@ from maibot_sdk.context import PluginContext
 from ...assembler.blocks import Message
 from ...log import logger
 from ...scene.ports import Completion, Embeddings, Failure, ModelCatalog, ModelError
+from .failed_prompts import FailedPrompts
 from .prices import ModelConfigFile
 
 EMBED_SECONDS = 120
@@ -32,6 +33,7 @@ class MaiBotModels:
 
     _ctx: PluginContext
     _config: ModelConfigFile = field(default_factory=ModelConfigFile)
+    failed_prompts: FailedPrompts = field(default_factory=FailedPrompts, kw_only=True)
 
     def catalog(self) -> ModelCatalog:
         return self._config.catalog()
@@ -46,14 +48,15 @@ class MaiBotModels:
         timeout: float,
     ) -> Completion:
         try:
-            result = await self._ctx.llm.generate(
-                _for_host(messages),
-                task_name=task,
-                model_name=model,
-                temperature=params.get("temperature"),
-                max_tokens=params.get("max_tokens"),
-                timeout_ms=int(timeout * 1000),
-            )
+            with self.failed_prompts.removed_afterwards():
+                result = await self._ctx.llm.generate(
+                    _for_host(messages),
+                    task_name=task,
+                    model_name=model,
+                    temperature=params.get("temperature"),
+                    max_tokens=params.get("max_tokens"),
+                    timeout_ms=int(timeout * 1000),
+                )
         except Exception as error:  # The host's RPCError cannot be imported from the SDK.
             raise ModelError(_failure(str(error))) from error
         if not result.get("success"):
@@ -67,7 +70,10 @@ class MaiBotModels:
 
     async def embed(self, texts: Sequence[str]) -> Embeddings | None:
         try:
-            answer = await self._ctx.llm.embed(texts=list(texts), timeout_ms=EMBED_SECONDS * 1000)
+            with self.failed_prompts.removed_afterwards():
+                answer = await self._ctx.llm.embed(
+                    texts=list(texts), timeout_ms=EMBED_SECONDS * 1000
+                )
         except Exception as error:
             logger.warning("Embedding failed: {}", error)
             return None

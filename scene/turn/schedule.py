@@ -67,7 +67,9 @@ class TurnScheduler:
     async def resume(self) -> None:
         """Send the replies that were stored and not sent before the last stop."""
         for scene_id in await unsent.scene_ids(self.db):
-            self._wake(await scene_by_id(self.db, scene_id))
+            scene = await scene_by_id(self.db, scene_id)
+            if self.outbox.host.serves(scene.chat):
+                self._wake(scene)
 
     def stop(self) -> None:
         while self._resending:
