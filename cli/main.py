@@ -13,8 +13,8 @@ from ..log import log_to
 from ..messages import Text
 from ..settings import CONFIG_FILE, read_settings
 from . import backup, build, bulk, chat, inspect, install, replay
+from .folders import default_data
 
-DATA_FOLDER = ".maibot-scene"
 INTERRUPTED = 130
 
 
@@ -29,6 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args.language = args.chosen_language or read_settings(CONFIG_FILE)[0].plugin.language
         if "data" in args:
+            args.data = args.data or default_data()
             _read_own_settings(args)
         return int(args.run(args) or 0)
     except UserError as error:
@@ -77,7 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     add = command("install", install.run, "copy the plugin into a MaiBot")
     add("maibot", type=Path, metavar="MAIBOT_DIR", help="MaiBot's own folder")
 
-    add = command("backup", backup.back_up, "copy the database, even while the bot runs")
+    add = command("backup", backup.back_up, "copy all that you made, even while the bot runs")
     add("file", nargs="?", type=Path, metavar="FILE", help="default: a new file in DIR/backups")
 
     add = command("restore", backup.restore, "go back to a backup, keeping what it replaces")
@@ -86,8 +87,8 @@ def _parser() -> argparse.ArgumentParser:
     for name, each in subparsers.choices.items():
         add = each.add_argument
         if name in ("chat", "import", "replay", "backup", "restore"):
-            where = "the folder with the database (default: .maibot-scene in your home folder)"
-            add("--data", type=Path, metavar="DIR", default=Path.home() / DATA_FOLDER, help=where)
+            where = "default: the bot's inside MaiBot's folder, else .maibot-scene in your home"
+            add("--data", type=Path, metavar="DIR", help=f"the folder with the database ({where})")
         add("--language", dest="chosen_language", choices=("zh", "en"), help="of the messages")
         add("--verbose", action="store_true", help="show the log")
     return parser

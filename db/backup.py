@@ -1,50 +1,117 @@
 """Copy the database out and back, through SQLite, so that a running bot need not stop."""
 
+import shutil
 import sqlite3
 import tempfile
+from collections.abc import Mapping
 from contextlib import closing, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
 from pathlib import Path
 
 from ..errors import UserError
+from ..settings import Settings, read_settings
+from . import owner_files
 from .database import LOCK_WAIT_SECONDS
-from .faults import StorageError, explained
+from .faults import StorageError, explained, fault_of, is_damage
+from .mending import mend
 from .migrate import VERSION, migrate
 
+FOLDER = "backups"
+DRAFT_PREFIX = ".draft-"
 
-def back_up(database: Path, target: Path) -> None:
-    """Write one self-contained file, which appears only when it is whole and sound."""
+
+@dataclass(frozen=True)
+class Restored:
+    """What a restore found."""
+
+    was_damaged: bool  # The database that it replaced.
+    has_settings: bool
+
+
+def new_file(folder: Path, word: str, now: datetime) -> Path:
+    paths = (folder / f"{word}-{now:%Y%m%d-%H%M}-{number}.db" for number in count(1))
+    return next(path for path in paths if not (path.exists() or path.with_suffix("").exists()))
+
+
+def back_up(database: Path, target: Path, settings: Settings | None = None) -> bool:
+    """Write the database with one more table, of the owner's files. True if it needed mending.
+
+    The file appears only when it is whole and sound.
+    """
     if not database.is_file():
         raise UserError("backup.no_database", folder=database.parent)
     if target.exists():
         raise UserError("backup.exists", file=target)
     target.parent.mkdir(parents=True, exist_ok=True)
-    with explained(), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        draft = Path(scratch, target.name)
-        if not _copy_if_sound(database, draft):
+    with explained(), _scratch_in(target.parent) as scratch:
+        draft = Path(scratch, "draft")
+        is_sound = _copy_if_sound(database, draft)
+        if not (is_sound or _mended(draft)):
             raise StorageError("storage.damaged", file=database.name)
+        _pack(draft, owner_files.gather(database.parent, settings))
         draft.replace(target)
+    return not is_sound
 
 
-def restore(backup: Path, database: Path, keep_as: Path) -> bool:
-    """Replace the database, all but its usage counts. True if the old one, kept, was damaged."""
+def restore(backup: Path, database: Path, keep_as: Path, config: Path | None = None) -> Restored:
+    """Replace the database, all but its usage counts, the owner's files, and settings in `config`.
+
+    What is replaced becomes the backup `keep_as`. With no sound database to hold them, files that
+    are replaced go to a folder of that name.
+    """
     if not backup.is_file():
         raise UserError("backup.missing", file=backup)
     keep_as.parent.mkdir(parents=True, exist_ok=True)
-    with explained(), tempfile.TemporaryDirectory(dir=keep_as.parent) as scratch:
+    settings = read_settings(config)[0] if config and config.exists() else None
+    present = owner_files.gather(database.parent, settings)
+    with explained(), _scratch_in(keep_as.parent) as scratch:
         incoming, outgoing = Path(scratch, "incoming"), Path(scratch, "outgoing")
-        if not _copy_if_sound(backup, incoming):
+        if not (_copy_if_sound(backup, incoming) or _mended(incoming)):
             raise UserError("backup.damaged", file=backup)
         _check_format(incoming, backup)
+        files = _unpack(incoming)
         migrate(incoming)
-        damaged = database.exists() and not _copy_if_sound(database, outgoing)
+        exists = database.exists()
+        damaged = exists and not (_copy_if_sound(database, outgoing) or _mended(outgoing))
         _carry_usage(outgoing, incoming)
+        if exists and not damaged:
+            _carry_counters(outgoing, incoming)
+            _pack(outgoing, present)
+            outgoing.replace(keep_as)
+        else:
+            changed = {name: old for name, old in present.items() if files.get(name, old) != old}
+            owner_files.put(keep_as.with_suffix(""), changed)
         if damaged:
             _move_aside(database, keep_as)
-        elif database.exists():
-            _carry_counters(outgoing, incoming)
-            outgoing.replace(keep_as)
         _copy(incoming, database)
-        return damaged
+    saved = files.pop(owner_files.SETTINGS, None)
+    owner_files.put(database.parent, {n: new for n, new in files.items() if present.get(n) != new})
+    if config and saved:
+        owner_files.put_settings(config, saved)
+    return Restored(damaged, bool(config and saved))
+
+
+def _scratch_in(folder: Path) -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder)
+
+
+def _pack(path: Path, files: Mapping[str, bytes]) -> None:
+    with _open(path) as db:
+        db.execute("CREATE TABLE IF NOT EXISTS backup_file (name TEXT PRIMARY KEY, data BLOB)")
+        db.execute("DELETE FROM backup_file")  # A backup may have been copied into place by hand.
+        db.executemany("INSERT INTO backup_file VALUES (?, ?)", files.items())
+        db.commit()
+
+
+def _unpack(path: Path) -> dict[str, bytes]:
+    """Take the files out. A plain copy of a database has none."""
+    with _open(path) as db:
+        db.execute("CREATE TABLE IF NOT EXISTS backup_file (name, data)")
+        rows = db.execute("SELECT name, data FROM backup_file").fetchall()
+        db.execute("DROP TABLE backup_file")
+    return {n: data for n, data in rows if n == owner_files.SETTINGS or owner_files.is_owners(n)}
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -58,14 +125,39 @@ def _copy(source: Path, target: Path) -> None:
 
 def _copy_if_sound(source: Path, target: Path) -> bool:
     try:
-        _copy(source, target)
-        with _open(target) as copy:
-            copy.execute("PRAGMA journal_mode = DELETE")
-            return copy.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        _copy_even_if_read_only(source, target)
     except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        if is_damage(error):
             return False
         raise
+    return _is_sound(target)
+
+
+def _copy_even_if_read_only(source: Path, target: Path) -> None:
+    """SQLite must make a file beside a database that nobody has open. That one is at rest."""
+    try:
+        _copy(source, target)
+    except sqlite3.OperationalError as error:
+        if fault_of(error) != "storage.unwritable":
+            raise
+        for suffix in ("", "-wal"):
+            if Path(f"{source}{suffix}").exists():
+                shutil.copyfile(f"{source}{suffix}", f"{target}{suffix}")
+
+
+def _is_sound(copy: Path) -> bool:
+    try:
+        with _open(copy) as db:
+            db.execute("PRAGMA journal_mode = DELETE")
+            return db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    except sqlite3.DatabaseError as error:
+        if is_damage(error):
+            return False
+        raise
+
+
+def _mended(copy: Path) -> bool:
+    return mend(copy) and _is_sound(copy)
 
 
 def _check_format(path: Path, shown: Path) -> None:
@@ -91,16 +183,19 @@ def _carry_counters(old: Path, new: Path) -> None:
 
 def _carry_usage(old: Path, new: Path) -> None:
     """What was spent stays spent. Both files may hold the same calls, so the higher count wins."""
-    counts = ("calls", "failures", "prompt_tokens", "completion_tokens")
-    columns = ", ".join(("day", "chat_id", "player_id", "agent", "model", *counts))
-    higher = ", ".join(f"{count} = max({count}, excluded.{count})" for count in counts)
     rows = []
     with suppress(sqlite3.DatabaseError), _open(old) as before:  # It may be damaged, or empty.
-        rows = before.execute(f"SELECT {columns} FROM usage").fetchall()
+        before.row_factory = sqlite3.Row
+        rows = [dict(row) for row in before.execute("SELECT * FROM usage")]
+    if not rows:
+        return
     with _open(new) as after:
+        listed = after.execute("SELECT name, pk FROM pragma_table_info('usage')")
+        shared = {name: is_key for name, is_key in listed if name in rows[0]}
+        higher = [f"{n} = max({n}, excluded.{n})" for n, is_key in shared.items() if not is_key]
         after.executemany(
-            f"""INSERT OR IGNORE INTO usage ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
-                ON CONFLICT DO UPDATE SET {higher}""",
+            f"""INSERT OR IGNORE INTO usage ({", ".join(shared)}) VALUES (:{", :".join(shared)})
+                ON CONFLICT DO UPDATE SET {", ".join(higher)}""",
             rows,
         )
         after.commit()

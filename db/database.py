@@ -5,14 +5,15 @@ import logging
 import os
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeVar
 
 import aiosqlite
 
-from .faults import FILE_NAME, StorageError, explained, fault_of, unwritable
+from .faults import FILE_NAME, StorageError, explained, fault_of, is_damage, unwritable
+from .mending import mend
 from .migrate import migrate
 from .quick import Parameters, QuickReader
 
@@ -22,6 +23,7 @@ LOCK_WAIT_SECONDS = 3
 LOCK_TRY_SECONDS = 0.05  # SQLite's own wait cannot be cancelled, so a writer repeats a short one.
 
 Row = sqlite3.Row
+T = TypeVar("T")
 
 # MaiBot keeps a DEBUG log file. aiosqlite would write each query to it twice, with the story's
 # text, and that takes longer than all the rest of a turn.
@@ -49,19 +51,50 @@ class DatabaseReader:
 class Transaction(DatabaseReader):
     """The only way to write: all of its statements hold, or none."""
 
+    def __init__(
+        self, connection: aiosqlite.Connection, begin_mended: Callable[[], Awaitable[bool]]
+    ) -> None:
+        super().__init__(connection)
+        self._begin_mended = begin_mended
+        self._done: list[tuple[Callable[[], Awaitable[object]], object]] = []
+
+    async def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+        return list(await self._run(lambda: self._connection.execute_fetchall(sql, parameters)))
+
     async def execute(self, sql: str, parameters: Parameters = ()) -> None:
         await self.rows(sql, parameters)
 
     async def execute_many(self, sql: str, rows: Iterable[Parameters]) -> None:
-        with explained():
-            await self._connection.executemany(sql, rows)
+        listed = list(rows)
+
+        async def step() -> None:
+            await self._connection.executemany(sql, listed)
+
+        await self._run(step)
 
     async def insert(self, sql: str, parameters: Parameters = ()) -> int:
         """Run an INSERT and return the new row's id."""
-        with explained():
-            row = await self._connection.execute_insert(sql, parameters)
+        row = await self._run(lambda: self._connection.execute_insert(sql, parameters))
         assert row is not None
         return int(row[0])
+
+    async def _run(self, step: Callable[[], Awaitable[T]]) -> T:
+        """SQLite commits nothing that met damage. So the file is mended, and all is done again.
+
+        If each statement then answers as it did, the caller would have asked for just the same.
+        """
+        with explained():
+            try:
+                result = await step()
+            except sqlite3.DatabaseError as error:
+                if not (is_damage(error) and await self._begin_mended()):
+                    raise
+                for earlier, answer in self._done:
+                    if await earlier() != answer:
+                        raise StorageError("storage.mended") from error
+                result = await step()
+        self._done.append((step, result))
+        return result
 
 
 class Database(DatabaseReader):
@@ -71,7 +104,9 @@ class Database(DatabaseReader):
         self.path = folder / FILE_NAME
         self.is_connected = False
         self._lock = asyncio.Lock()
+        self._holder: object = None  # The task that is in a transaction.
         self._must_shred = False
+        self._log_state: Literal["folded", "idle", "written"] = "written"
         self._closer = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
@@ -103,7 +138,26 @@ class Database(DatabaseReader):
         if (rows := self._quick.rows(sql, parameters)) is not None:
             return rows
         await asyncio.to_thread(self._quick.load_schema)
+        try:
+            return await super().rows(sql, parameters)
+        except StorageError as error:
+            if not is_damage(error.__cause__) or self._holder is asyncio.current_task():
+                raise
+        await self.mend()
         return await super().rows(sql, parameters)
+
+    async def mend(self) -> bool:
+        """Empty the damaged tables, if all of them can be spared."""
+        async with self._lock:
+            return await self._mend()
+
+    async def fold_log_if_idle(self) -> None:
+        """If nothing was written since the last call, make the file whole without its log."""
+        if self._log_state == "written":
+            self._log_state = "idle"
+        elif self._log_state == "idle":
+            async with self._lock:
+                await self._empty_log()
 
     async def close(self) -> None:
         self.is_connected = False
@@ -127,7 +181,8 @@ class Database(DatabaseReader):
         """All or nothing. Await only SQL inside: every other writer waits meanwhile."""
         deadline = time.monotonic() + LOCK_WAIT_SECONDS  # From now, so that waits do not add up.
         async with self._lock:
-            transaction = Transaction(self._writer)
+            transaction = Transaction(self._writer, self._begin_mended)
+            self._holder = asyncio.current_task()
             try:
                 await self._begin(deadline)
                 yield transaction
@@ -135,6 +190,8 @@ class Database(DatabaseReader):
             except BaseException:
                 await self._writer.rollback()
                 raise
+            finally:
+                self._holder, self._log_state = None, "written"
             if self._must_shred:
                 with suppress(StorageError):  # What was asked for is stored.
                     await self._empty_log()
@@ -153,14 +210,30 @@ class Database(DatabaseReader):
         async with AsyncExitStack() as stack:
             with explained():
                 checker = DatabaseReader(await _connect(self.path, LOCK_WAIT_SECONDS, stack))
-            return await checker.column("PRAGMA quick_check") == ["ok"]
+            try:
+                return await checker.column("PRAGMA quick_check") == ["ok"]
+            except StorageError as error:
+                if is_damage(error.__cause__):
+                    return False
+                raise
 
     async def checked_size(self) -> int:
         """The file's bytes. Raises `StorageError` if it is damaged, locked or read-only."""
-        if not await self.is_sound():
+        if not await self.is_sound() and not await self.mend():
             raise StorageError("storage.damaged", file=FILE_NAME)
         async with self.transaction():
             return self.path.stat().st_size
+
+    async def _mend(self) -> bool:
+        self._log_state = "written"
+        with explained():
+            return await asyncio.to_thread(mend, self.path)
+
+    async def _begin_mended(self) -> bool:
+        await self._writer.rollback()
+        is_mended = await self._mend()
+        await self._begin(time.monotonic() + LOCK_WAIT_SECONDS)
+        return is_mended
 
     async def _begin(self, deadline: float) -> None:
         with explained():
@@ -174,7 +247,8 @@ class Database(DatabaseReader):
 
     async def _empty_log(self) -> None:
         (result,) = await DatabaseReader(self._writer).rows("PRAGMA wal_checkpoint(TRUNCATE)")
-        self._must_shred = bool(result["busy"])
+        if not result["busy"]:
+            self._must_shred, self._log_state = False, "folded"
 
 
 async def _connect(path: Path, wait: float, closer: AsyncExitStack) -> aiosqlite.Connection:

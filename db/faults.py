@@ -29,6 +29,10 @@ def fault_of(error: sqlite3.Error) -> str | None:
     return _FAULTS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
 
 
+def is_damage(error: BaseException | None) -> bool:
+    return isinstance(error, sqlite3.Error) and fault_of(error) == "storage.damaged"
+
+
 def unwritable(error: OSError) -> StorageError:
     key = "storage.full" if error.errno == errno.ENOSPC else "storage.unwritable"
     return StorageError(key, file=FILE_NAME)

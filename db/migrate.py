@@ -6,13 +6,26 @@ from importlib import import_module
 from pathlib import Path
 from urllib.parse import quote
 
-from .faults import StorageError
+from .faults import StorageError, is_damage
+from .mending import mend
 
 STEPS = Path(__file__).with_name("migrations")
 VERSION = max(int(path.name[:3]) for path in STEPS.glob("*.sql"))
+OLDEST_SQLITE = (3, 35)
 
 
 def migrate(path: Path) -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise StorageError("storage.old_sqlite", found=sqlite3.sqlite_version)
+    try:
+        _migrate(path)
+    except sqlite3.DatabaseError as error:
+        if not (is_damage(error) and mend(path)):
+            raise
+        _migrate(path)
+
+
+def _migrate(path: Path) -> None:
     # SQLite takes an empty file for a new database. The marker tells a first start that was cut
     # short from a file that has lost its stories.
     marker = path.with_suffix(".new")

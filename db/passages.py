@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from hashlib import blake2s
 from typing import Literal
 
-from .database import DatabaseReader, Transaction
+from .database import DatabaseReader, Row, Transaction
 
 PassageKind = Literal["input", "reply", "pin", "summary"]
 
@@ -134,6 +134,15 @@ async def indexed_depth(db: DatabaseReader, scene_id: int) -> int:
         (scene_id,),
     )
     return int(row[0]) if row else -1
+
+
+async def unindexed_notes(db: DatabaseReader, scene_id: int) -> list[Row]:
+    """Rows of kind, id and text. There are some only after a damaged index was emptied."""
+    return await db.rows(
+        """SELECT kind, id, text FROM note WHERE scene_id = ? AND text != '' AND NOT EXISTS (
+               SELECT 1 FROM passage WHERE owner_id = note.id AND passage.kind = note.kind)""",
+        (scene_id,),
+    )
 
 
 async def postings(

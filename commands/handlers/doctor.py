@@ -1,11 +1,14 @@
 """Check all that a scene depends on, and say how to mend what is wrong."""
 
 import asyncio
+import json
 import shutil
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...db.database import DatabaseReader
+from ...db.upkeep import Upkeep
 from ...errors import UserError
 from ...library.template_files import TemplateFiles
 from ...messages import Text
@@ -16,6 +19,7 @@ from ...scene.agents.calls import ModelRoute
 from ...scene.agents.extensions import Extensions
 from ...scene.outbox import Answer, Outbox, notice_of
 from ...scene.ports import ChatPort, ModelError, ModelPort, ToolPort
+from ...scene.story.scenes import all_scenes
 from ...settings import CONFIG_FILE, Settings, problems_in
 from ..command import CommandRequest, command
 
@@ -29,9 +33,11 @@ _MARKS = {True: "doctor.sound", False: "doctor.unsound", None: "doctor.remark"}
 
 @dataclass(frozen=True)
 class DoctorCommands:
-    """`doctor`."""
+    """`doctor` and `backup`."""
 
     data_dir: Path
+    db: DatabaseReader
+    upkeep: Upkeep
     check_database: Callable[[], Awaitable[int]]
     agents: Agents
     chat_port: ChatPort
@@ -44,6 +50,13 @@ class DoctorCommands:
     @command("doctor", "体检 诊断", Right.INSPECT, "doctor.about")
     async def doctor(self, request: CommandRequest) -> None:
         self.outbox.say_later(request.chat, self._report(request))
+
+    @command("backup", "备份", Right.INSPECT, "backup.about")
+    async def backup(self, request: CommandRequest) -> None:
+        async def made() -> Answer:
+            return Text("backup.made", file=(await self.upkeep.back_up_now()).name)
+
+        self.outbox.say_later(request.chat, made())
 
     async def _report(self, request: CommandRequest) -> Answer:
         say, loop = self.outbox.say, asyncio.get_running_loop()
@@ -66,9 +79,12 @@ class DoctorCommands:
         for name in models.choices:
             routes.setdefault(ModelRoute(models.story_task, name), "choices")
         checks: list[Awaitable[Findings]] = [
+            asyncio.to_thread(_version),
             *(self._model(payer, route, setting) for route, setting in routes.items()),
             self._embedding(settings),
             self._database(),
+            self._backups(),
+            self._missing_templates(),
             asyncio.to_thread(_files, self.data_dir),
             self._owners_files(),
             self.tools.check(),
@@ -100,6 +116,26 @@ class DoctorCommands:
         problems = [*self.extensions.problems, *await self.agents.problems(), *templates]
         return [(False, problem) for problem in problems]
 
+    async def _missing_templates(self) -> Findings:
+        present, _ = await asyncio.to_thread(self.templates.all)
+        needed = {scene.choices.template for scene in await all_scenes(self.db)}
+        missing = sorted(needed - {"", *present})
+        return [(False, Text("doctor.no_template", name=name)) for name in missing]
+
+    async def _backups(self) -> Findings:
+        age = await asyncio.to_thread(self.upkeep.age_of_newest)
+        if age is None:
+            found = Text("doctor.no_backup")
+        elif age.days:
+            found = Text("doctor.backup_days", days=age.days)
+        elif hours := age.seconds // 3600:
+            found = Text("doctor.backup_hours", hours=hours)
+        else:
+            found = Text("doctor.backup_fresh")
+        if problem := self.upkeep.problem:
+            return [(None, found), (False, Text("doctor.backup_failed", cause=problem))]
+        return [(None if age is None else True, found)]
+
     async def _database(self) -> Findings:
         size = await self.check_database() / 2**20
         return [(True, Text("doctor.database", size=f"{size:.1f}"))]
@@ -111,6 +147,11 @@ async def _survived(check: Awaitable[Findings]) -> Findings:
         return await check
     except Exception as error:
         return [(False, notice_of(error))]
+
+
+def _version() -> Findings:
+    manifest = json.loads(CONFIG_FILE.with_name("_manifest.json").read_bytes())
+    return [(None, Text("doctor.version", version=manifest["version"]))]
 
 
 def _files(data_dir: Path) -> Findings:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ...db import chats, memory, passages
 from ...db.database import Database, Transaction
+from ...db.faults import StorageError
 from ...db.memory import MemoryNote, NoteKind, TurnText
 from ...db.passages import NewPassage, PassageKind
 from .passages import split_passages
@@ -14,13 +15,32 @@ TURNS_AT_ONCE = 50
 
 
 async def index_turns(db: Database, scene_id: int) -> None:
+    """If a damaged index is emptied meanwhile, or a backup restored, it starts again."""
+    while True:
+        generation = await db.file_generation()
+        try:
+            await _index_rest(db, scene_id, generation)
+        except StorageError:
+            if await db.file_generation() == generation:
+                raise
+        if await db.file_generation() == generation:
+            return
+
+
+async def _index_rest(db: Database, scene_id: int, generation: object) -> None:
     depth = await passages.indexed_depth(db, scene_id)
+    if depth < 0 and await passages.unindexed_notes(db, scene_id):
+        async with db.transaction() as tx:
+            for kind, note_id, text in await passages.unindexed_notes(tx, scene_id):
+                await index_note(tx, scene_id, kind, note_id, text)
     while turns := await memory.exchanges(db, scene_id, depth, TURNS_AT_ONCE):
         if new := await asyncio.to_thread(_of_turns, turns):
             async with db.transaction() as tx:
                 if not await chats.scene(tx, scene_id):  # It was erased meanwhile.
                     return
                 await passages.add(tx, scene_id, new)
+                if await db.file_generation() != generation:  # Earlier turns may be missing now.
+                    raise StorageError("storage.mended")
         if len(turns) < TURNS_AT_ONCE:
             return
         depth = turns[-1].depth

@@ -166,7 +166,7 @@ def test_a_restore_keeps_what_was_spent_and_counts_nothing_twice(path, replaced)
         with path.open("r+b") as file:
             file.seek((page - 1) * 4096)
             file.write(b"\xff" * 4096)
-    assert restore(backup, path, path.with_name("old.db")) == (replaced == "damaged")
+    assert restore(backup, path, path.with_name("old.db")).was_damaged == (replaced == "damaged")
     assert set(run_sql(path, "SELECT * FROM usage")) == spent
     restore(backup, path, path.with_name("older.db"))
     assert set(run_sql(path, "SELECT * FROM usage")) == spent

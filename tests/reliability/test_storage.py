@@ -161,7 +161,7 @@ async def test_damage_while_running_is_explained_and_a_restore_needs_no_restart(
     await bot.restart()  # Or the page would still come from the cache.
     assert "损坏" in await bot.say("打开地图")
     assert "损坏" in await bot.say("/sc doctor")
-    assert restore(backup, path, path.with_name("old.db"))
+    assert restore(backup, path, path.with_name("old.db")).was_damaged
     assert await bot.say("打开地图") == DEFAULT_REPLY
     await bot.restart()
     await bot.say("往前走")
