@@ -25,6 +25,7 @@ from .commands.handlers.usage import UsageCommands
 from .commands.router import MessageRouter
 from .commands.table import HelpCommands
 from .db.database import Database
+from .db.upkeep import Upkeep
 from .hosts.webui.library import LibraryPage
 from .hosts.webui.pages import WebUIPages
 from .hosts.webui.usage import UsagePage
@@ -73,6 +74,8 @@ class SceneApp:
         self._active = active = ActiveChats(data_dir)
 
         self.db = db = Database(data_dir)
+        self.upkeep = upkeep = Upkeep(db, env)
+        self._timers = BackgroundTasks()  # These never end, so `settle` does not wait for them.
         self.library = library = Library(db)
         self.outbox = outbox = Outbox(env, chat, work, data_dir / "exports")
         templates, builder = TemplateFiles(data_dir), PromptBuilder(data_dir)
@@ -103,7 +106,17 @@ class SceneApp:
         imports = ImportCommands(data_dir, db, assets, chat, access, outbox, stock, saves, env)
         cards = CardCommands(db, library, chat, stories, seats, items)
         doctor = DoctorCommands(
-            data_dir, db.checked_size, agents, chat, models, tools, extensions, templates, outbox
+            data_dir,
+            db,
+            upkeep,
+            db.checked_size,
+            agents,
+            chat,
+            models,
+            tools,
+            extensions,
+            templates,
+            outbox,
         )
         handlers = (
             *(items, imports, cards, doctor),
@@ -135,6 +148,7 @@ class SceneApp:
                 await self._stop_work()
             if not self.db.is_connected:
                 await self.db.connect()
+                self._timers.start(self.upkeep.run())
                 self.extensions.load()
                 await self._active.refresh(self.db)
                 await self.memory.resume()
@@ -151,5 +165,6 @@ class SceneApp:
         await self.outbox.tasks.cancel()
 
     async def _stop_work(self) -> None:
+        await self._timers.cancel()
         await self._work.cancel()
         await asyncio.gather(self._tools.close(), self.db.close())

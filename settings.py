@@ -183,7 +183,7 @@ class ToolServerSettings(SettingsSection):
 
     name: str = setting("server_name", "")
     command: str = setting("server_command", "")
-    args: Words = setting("server_args", [])
+    args: Words = setting("server_args", [], repr=False)
     env: Words = setting("server_env", [], repr=False)
     url: str = setting("server_url", "", repr=False)
     headers: Words = setting("server_headers", [], repr=False)

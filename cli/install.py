@@ -26,13 +26,16 @@ def run(args: argparse.Namespace) -> None:
     print(Text("install.done", folder=target).render(args.language))
 
 
+def installed_copy(maibot: Path) -> Path | None:
+    ours = _read(SOURCE / MANIFEST)["id"]
+    copies = (m.parent for m in maibot.glob(f"plugins/*/{MANIFEST}") if _read(m).get("id") == ours)
+    return next(copies, None)
+
+
 def _plugin_folder(maibot: Path) -> Path:
     if not any((maibot / sign).exists() for sign in MAIBOT_SIGNS):
         raise UserError("install.not_maibot", folder=maibot)
-    # A second copy under another name would clash with the first.
-    ours = _read(SOURCE / MANIFEST)["id"]
-    copies = (m.parent for m in maibot.glob(f"plugins/*/{MANIFEST}") if _read(m).get("id") == ours)
-    target = next(copies, None)
+    target = installed_copy(maibot)  # A second copy under another name would clash with the first.
     if target is None:
         target = maibot / "plugins" / FOLDER
         if any(target.glob("*")) and not (target / RECORD).exists():
