@@ -8,6 +8,7 @@ from datetime import datetime
 from ...db import saves
 from ...db.database import DatabaseReader
 from ...db.saves import Save
+from ...db.upkeep import BACKUP_DAYS
 from ...errors import UserError
 from ...messages import Text
 from ...preset_manager.phrases import some_of
@@ -97,7 +98,7 @@ class SaveCommands:
         question = ("forget", [scene.id for scene in found.scenes])
         if not words.isdisjoint(CONFIRM_WORDS) and request.asked == question:
             await self.actions.erase(request.actor, solo_too=solo_too)
-            return [Text("timeline.forgotten"), Text("timeline.what_remains", days=7)]
+            return [Text("timeline.forgotten"), Text("timeline.what_remains", days=BACKUP_DAYS)]
         request.session.question = question
         solo = sum(bool(scene.solo) for scene in found.scenes) if solo_too else 0
         lines = [Text("timeline.forget_sure"), Text("timeline.erases_stories", n=found.stories)]
