@@ -36,6 +36,8 @@ def run(args: argparse.Namespace) -> int:
     counts = [Text(f"importing.count_{kind}", n=n) for kind, n in kinds.items()]
     if counts:
         print(Text("importing.all_done", counts=counts, folder=args.data).render(args.language))
+    if kinds["card"] or kinds["lorebook"]:
+        print(Text("sharing.imported_many").render(args.language))
     if failed:
         print(Text("importing.failed", n=failed).render(args.language))
     return 1 if failed else 0

@@ -9,7 +9,11 @@ from .database import DatabaseReader, Transaction
 
 ItemKind = Literal["preset", "card", "lorebook", "regex"]
 
-_ITEMS = "SELECT id, kind, name, version, imported_at FROM item"
+PRIVATE_KINDS = ("card", "lorebook")  # The others are for every chat.
+
+_ITEMS = """SELECT id, kind, name, version, imported_at, adult,
+    (SELECT shared FROM item_identity WHERE item_identity.id = item.id) FROM item"""
+_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class LibraryItem:
     name: str
     version: str
     imported_at: float
+    is_adult: bool = False
+    is_shared: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,14 @@ class ItemIdentity:
 
 
 async def put(
-    tx: Transaction, new: ItemIdentity, fingerprint: str, body: str, importer: str, at: float
+    tx: Transaction,
+    new: ItemIdentity,
+    fingerprint: str,
+    body: str,
+    importer: str,
+    at: float,
+    *,
+    is_adult: bool,
 ) -> LibraryItem:
     """Update or restore the item of that id, or add one if the id is 0."""
     await tx.execute("INSERT OR IGNORE INTO version VALUES (?, ?)", (new.version, body))
@@ -46,18 +59,19 @@ async def put(
         (new.id, new.version),
     )
     added = await tx.insert(
-        "INSERT INTO item (id, kind, name, version, imported_at, importer)"
-        " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id)"
-        " DO UPDATE SET version = excluded.version, imported_at = excluded.imported_at",
-        (new.id or None, new.kind, new.name, new.version, at, importer),
+        "INSERT INTO item (id, kind, name, version, imported_at, importer, adult)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET (version, imported_at, adult)"
+        " = (excluded.version, excluded.imported_at, excluded.adult)",
+        (new.id or None, new.kind, new.name, new.version, at, importer, is_adult),
     )
     await tx.execute(
-        "INSERT INTO item_identity VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"
+        "INSERT INTO item_identity VALUES (?, ?, ?, ?, ?, ?, 0) ON CONFLICT (id) DO UPDATE"
         " SET (source, version, fingerprint)"
         " = (excluded.source, excluded.version, excluded.fingerprint)",
         (new.id or added, new.kind, new.title, new.source, new.version, fingerprint),
     )
-    return LibraryItem(new.id or added, new.kind, new.name, new.version, at)
+    (row,) = await tx.rows(f"{_ITEMS} WHERE id = ?", (new.id or added,))
+    return LibraryItem(*row)
 
 
 async def identities(db: DatabaseReader, kind: ItemKind) -> list[ItemIdentity]:
@@ -86,7 +100,7 @@ async def items(db: DatabaseReader, kind: ItemKind) -> list[LibraryItem]:
 
 async def in_use(db: DatabaseReader, ids: Collection[int]) -> dict[int, LibraryItem]:
     """Those of the items that still exist, and the regex sets, which every scene uses."""
-    sql = f"{_ITEMS} WHERE kind = 'regex' OR id IN (SELECT value FROM json_each(?)) ORDER BY id"
+    sql = f"{_ITEMS} WHERE kind = 'regex' OR id {_AMONG} ORDER BY id"
     rows = await db.rows(sql, (json.dumps(list(ids)),))
     return {row["id"]: LibraryItem(*row) for row in rows}
 
@@ -100,3 +114,30 @@ async def remove(tx: Transaction, item_id: int) -> None:
     """Its versions stay, because turns name them. A card leaves its identity as a tombstone."""
     await tx.execute("DELETE FROM item_identity WHERE id = ? AND kind != 'card'", (item_id,))
     await tx.execute("DELETE FROM item WHERE id = ?", (item_id,))
+
+
+async def open_to(db: DatabaseReader, chat_id: str) -> set[int]:
+    """The cards and lorebooks that everybody in that chat may know of."""
+    sql = """SELECT id FROM item_identity WHERE shared
+        UNION SELECT item_id FROM item_grant WHERE chat_id = ?"""
+    return set(await db.column(sql, (chat_id,)))
+
+
+async def grant(tx: Transaction, ids: Collection[int], chat_id: str) -> None:
+    sql = f"INSERT OR IGNORE INTO item_grant SELECT id, ? FROM item_identity WHERE id {_AMONG}"
+    await tx.execute(sql, (chat_id, json.dumps(list(ids))))
+
+
+async def granted_chats(db: DatabaseReader, ids: Collection[int]) -> set[str]:
+    sql = f"SELECT chat_id FROM item_grant WHERE item_id {_AMONG}"
+    return set(await db.column(sql, (json.dumps(list(ids)),)))
+
+
+async def revoke(tx: Transaction, ids: Collection[int], chat_ids: Collection[str]) -> None:
+    sql = f"DELETE FROM item_grant WHERE item_id {_AMONG} AND chat_id {_AMONG}"
+    await tx.execute(sql, (json.dumps(list(ids)), json.dumps(list(chat_ids))))
+
+
+async def set_shared(tx: Transaction, ids: Collection[int], shared: bool) -> None:
+    sql = f"UPDATE item_identity SET shared = ? WHERE id {_AMONG}"
+    await tx.execute(sql, (shared, json.dumps(list(ids))))

@@ -9,9 +9,11 @@ from typing import cast
 
 from ..db import library
 from ..db.database import Database, DatabaseReader
-from ..db.library import ItemIdentity, ItemKind, LibraryItem
+from ..db.library import PRIVATE_KINDS, ItemIdentity, ItemKind, LibraryItem
 from ..messages import Text
 from ..preset_manager.updates import kinship
+from ..tavern.adult import is_adult_file
+from ..tavern.lenient import as_mapping
 from ..unicode import folded
 from .fingerprints import Fingerprint, fingerprint, likeness
 from .importing.recognition import MAX_NAME, RecognisedFile
@@ -46,6 +48,9 @@ async def keep_file(db: Database, found: RecognisedFile, importer: str, at: floa
     body = await asyncio.to_thread(json.dumps, found.raw, ensure_ascii=False, separators=(",", ":"))
     version = await asyncio.to_thread(version_of, body)
     new = await asyncio.to_thread(fingerprint, kind, found.raw)
+    is_adult = kind in PRIVATE_KINDS and await asyncio.to_thread(
+        is_adult_file, as_mapping(found.raw), found.title, found.source
+    )
     for each in await _of_its_name(db, found):  # Some may be missing, and slow to make.
         await _fingerprint_of(db, each)
     async with db.transaction() as tx:  # Judged in here, as another import may have come between.
@@ -64,7 +69,9 @@ async def keep_file(db: Database, found: RecognisedFile, importer: str, at: floa
         labels = _labels(found, new.creator, rivals.values())
         name = previous.name if previous else free_name(found.name, labels, taken)
         identity = ItemIdentity(own_id or 0, kind, found.title, found.source, version, name)
-        item = await library.put(tx, identity, new.as_stored(), body, importer, at)
+        item = await library.put(
+            tx, identity, new.as_stored(), body, importer, at, is_adult=is_adult
+        )
     return KeptFile(item, previous, taken.get(folded(found.name)), bool(own_id and not previous))
 
 

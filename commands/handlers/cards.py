@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ...db import players
 from ...db.database import DatabaseReader
 from ...db.library import LibraryItem
+from ...db.players import Player
 from ...errors import UserError
 from ...library.library import Library
 from ...messages import Text
@@ -15,9 +16,11 @@ from ...scene.actions.stories import NewStory, StoryActions
 from ...scene.outbox import Answer
 from ...scene.ports import ChatPort
 from ...scene.story.turns import Turn
+from ...unicode import folded
 from ..command import CommandRequest, command
 from ..lists import ListOption, asked_page, listing
-from ..words import shortened
+from ..personas import name_and_description
+from ..words import NONE_WORDS, shortened
 from .items import ItemCommands
 from .scene import kept_lines, opening_lines
 
@@ -49,7 +52,7 @@ class CardCommands:
         story = await self.stories.use_card(request.actor, item)
         lines: list[Text | str] = [Text("cards.using", name=shortened(item.name))]
         card, books_on = await self.library.card(item), request.scene.choices.lorebooks
-        for book in await self.library.items("lorebook"):
+        for book in await self.items.shown(request, "lorebook"):
             if book.name == card.world and not card.book and book.id not in books_on:
                 lines.append(Text("cards.has_world", name=book.name))
         if (n := len(story.greetings)) > 1:
@@ -76,28 +79,54 @@ class CardCommands:
         begun = await self._begun(request, await self.stories.use_card(request.actor, None))
         return [Text("cards.cleared", name=self.chat_port.persona.name), *begun]
 
+    @command("card share", "公开 分享 共享", Right.STOCK, "cards.about_share")
+    async def share(self, request: CommandRequest) -> Answer:
+        return await self.items.share(request, "card")
+
+    @command("card unshare", "收回 取消公开", Right.STOCK, "cards.about_unshare")
+    async def unshare(self, request: CommandRequest) -> Answer:
+        return await self.items.unshare(request, "card")
+
     @command("card delete", "删除", Right.STOCK, "cards.about_delete")
     async def delete(self, request: CommandRequest) -> Answer:
         return await self.items.delete(request, "card")
 
     @command("me", "我是 我 人设", Right.PLAY, "cast.about_me")
     async def me(self, request: CommandRequest) -> Answer:
+        known = await players.player(self.db, request.chat.id, request.sender.id)
         if request.args:
-            name, *description = request.args.split(maxsplit=1)
-            player = await self.seats.rename(request.actor, name, "".join(description))
-            return Text("cast.renamed", name=player.name)
-        if not (known := await players.player(self.db, request.chat.id, request.sender.id)):
+            return await self._rename(request, known)
+        if not known:
             return Text("cast.nobody")
         persona = shortened(known.persona, 100) or Text("scene.none")
         return Text("cast.you_are", name=known.name, persona=persona)
 
     @command("note", "注释 作者注释 备注", Right.SET_UP, "cast.about_note")
     async def note(self, request: CommandRequest) -> Answer:
+        old = request.scene.choices.note
         if request.args:
             await set_note(request.actor, "" if request.means_none() else request.args)
-        if not (note := request.scene.choices.note):
-            return Text("cast.no_note")
-        return Text("cast.noted" if request.args else "cast.note_is", note=shortened(note, 200))
+        note = request.scene.choices.note
+        lost = [Text("cast.old_note", text=old)] if old not in note else []
+        if not note:
+            return [Text("cast.no_note"), *lost]
+        key = "cast.noted" if request.args else "cast.note_is"
+        return [Text(key, note=shortened(note, 200)), *lost]
+
+    async def _rename(self, request: CommandRequest, known: Player | None) -> Answer:
+        name, words = name_and_description(request.args)
+        if folded(request.args) in ("clear", "清除"):
+            if not known:
+                return Text("cast.nobody")
+            name, words = known.name, request.args
+        description = "" if folded(words) in NONE_WORDS else words or None
+        player = await self.seats.rename(request.actor, name, description)
+        lines = [Text("cast.renamed", name=player.name)]
+        if player.persona:
+            lines.append(Text("cast.described", persona=shortened(player.persona, 100)))
+        if known and known.persona not in player.persona:
+            lines.append(Text("cast.old_persona", text=known.persona))
+        return lines
 
     async def _begun(self, request: CommandRequest, story: NewStory) -> list[Text | str]:
         """While the scene is off, its greeting waits for `on`."""

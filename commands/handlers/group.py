@@ -93,6 +93,7 @@ class GroupCommands:
     async def _copy(self, actor: Actor, setup: SceneChoices, *, is_seen: bool) -> Answer:
         story = await self.stories.copy_setup(actor, setup, is_seen=is_seen)
         lines = [Text("group.copied", name=shortened(actor.scene.chat.name))]
+        lines += (await self.stories.assets.load(actor.scene)).problems
         lines += [Text("group.note_stays")] if setup.note else []
         lines += [Text("group.recast", name=story.kept)] if story and story.kept else []
         if not actor.scene.is_on:

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import cast
 
 from ...db.database import DatabaseReader
-from ...db.library import LibraryItem
+from ...db.library import PRIVATE_KINDS, LibraryItem
 from ...errors import UserError
 from ...library.importing import FileKind, RecognisedFile, recognise
 from ...library.importing.folders import find_file, importable, is_offered, read_file
 from ...library.importing.report import report_on
 from ...library.keeping import KeptFile, earlier_presets
+from ...library.library import PRESETS
 from ...library.templates import PreprocessTemplate
 from ...messages import Text
 from ...preset_manager.labels import brief
@@ -27,6 +28,7 @@ from ...scene.ports import ChatFile, ChatPort, Sender
 from ...scene.story.assets import AssetLoader
 from ...scene.story.preset_view import PresetView
 from ...scene.story.scenes import Scene
+from ...scene.story.sharing import visibility_in
 from ...scene.turn.preprocess import MACROS
 from ...settings import Environment
 from ...tavern.chatlog import ChatLogLine
@@ -110,7 +112,8 @@ class ImportCommands:
         self, sender: Sender, scene: Scene, session: SenderSession, found: RecognisedFile
     ) -> list[Text]:
         """Put a file into the library, and say what became of it."""
-        kept = await self.stock.keep(sender, found)
+        # The page always has some chat selected, which is no reason to show that chat the file.
+        kept = await self.stock.keep(sender, found, scene.chat.id if sender.is_in_chat else "")
         if session.kind != "file":
             session.kind = ""  # Any other list may be out of date now.
         if isinstance(kept, PreprocessTemplate):
@@ -127,6 +130,13 @@ class ImportCommands:
             kind = Text(f"importing.{found.kind}")
             heading = Text(key, kind=kind, name=shortened(name), summary=read.summary)
             lines = [*read.warnings, Text(f"importing.then_{found.kind}", name=name)]
+            if kept.item.is_adult and scene.hides_adult:
+                lines[-1] = Text("sharing.adult_refused")
+            if found.kind in PRIVATE_KINDS and not kept.item.is_shared:
+                lines.insert(-1, Text(f"sharing.imported_{found.kind}", name=name))
+        if kept.namesake and sender.is_in_chat:
+            visible = await visibility_in(self.db, scene)
+            kept = kept if visible.shows(kept.namesake, sender) else replace(kept, namesake=None)
         return [heading, *kept.remarks, *lines]
 
     async def _import(
@@ -145,7 +155,7 @@ class ImportCommands:
         return Text("importing.saved", name=save.name, turns=save.depth)
 
     async def _named(self, request: CommandRequest) -> ChatFile:
-        options, files = await self._files()
+        options, files = await self._files(request)
         anywhere = self.chat_port.reads_any_path
         listed = request.session.kind == "file" and numbered(request, "file", options, request.args)
         path = await asyncio.to_thread(find_file, request.args, files, anywhere=anywhere)
@@ -154,15 +164,23 @@ class ImportCommands:
             path = pick_strictly(request, "file", options, request.args, missing)
         return ChatFile(path.name, await asyncio.to_thread(read_file, path))
 
-    async def _files(self) -> tuple[list[ListOption[Path]], dict[str, Path]]:
+    async def _files(
+        self, request: CommandRequest
+    ) -> tuple[list[ListOption[Path]], dict[str, Path]]:
+        """Those to list, and all. A group is not shown the names of the owner's own files."""
         files = await asyncio.to_thread(importable, self.data_dir)
-        return [ListOption(n, n, path) for n, path in files.items() if is_offered(n, path)], files
+        options = [ListOption(n, n, path) for n, path in files.items() if is_offered(n, path)]
+        if request.chat.is_group:
+            options = [option for option in options if option.value.is_relative_to(PRESETS)]
+        return options, files
 
     async def _list_files(self, request: CommandRequest, page: int) -> Answer:
-        options, _ = await self._files()
+        options, _ = await self._files(request)
         how = Text("importing.how_here" if self.chat_port.reads_any_path else "importing.how")
         lines = listing(request, "file", options, page, Text("importing.list"))
-        return [Text("importing.title"), *lines, Text("importing.pick"), how] if options else how
+        hints = [how, Text("sharing.group_files")] if request.chat.is_group else [how]
+        listed = [Text("importing.title"), *lines, Text("importing.pick")] if options else []
+        return [*listed, *hints]
 
     async def _preset_report(self, scene: Scene, kept: KeptFile) -> list[Text]:
         view = await self.assets.view(scene, kept.item)

@@ -1,29 +1,33 @@
-"""What all kinds of library item share: listing, naming and deleting."""
+"""What all kinds of library item share: listing, naming, sharing and deleting."""
 
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ...db.library import ItemKind, LibraryItem
+from ...db.database import DatabaseReader
+from ...db.library import PRIVATE_KINDS, ItemKind, LibraryItem
 from ...errors import UserError
 from ...library.library import Library
 from ...messages import Text
 from ...scene.actions.library import LibraryActions
 from ...scene.actions.rights import Right
 from ...scene.outbox import Answer
+from ...scene.story.sharing import visibility_in
 from ...unicode import folded
 from ..command import CommandRequest, command
-from ..lists import ListOption, listing, pick_strictly
+from ..lists import ListOption, listing, numbered, pick_strictly
 from ..words import CONFIRM_WORDS, is_whole_name, number_in, shortened, split_last
 
 # Each catalog has `none`, `title`, `list`, `list_next`, `which`, `delete` and `deleted`.
 _SUBJECTS = {"preset": "presets", "card": "cards", "lorebook": "lore", "regex": "regex"}
+ALL_WORDS = ("all", "全部", "所有")
 
 
 @dataclass(frozen=True)
 class ItemCommands:
     """`regex`, and the parts of the other commands that list, find or delete a file."""
 
+    db: DatabaseReader
     library: Library
     stock: LibraryActions
 
@@ -38,19 +42,69 @@ class ItemCommands:
         self, request: CommandRequest, kind: ItemKind, in_use: Collection[int]
     ) -> list[Text | str]:
         subject, page = _SUBJECTS[kind], request.number() or 1
-        mark = Text("importing.in_use").render(request.language)
-        items = await self.library.items(kind)
-        options = [_option(item, mark if item.id in in_use else "") for item in items]
+        used = Text("importing.in_use").render(request.language)
+        private = Text("sharing.mark").render(request.language)
+        items = await self.shown(request, kind)
+        can_share = request.sender.is_operator and kind in PRIVATE_KINDS
+        unshared = {item.id for item in items if can_share and not item.is_shared}
+        options = [
+            _option(item, used * (item.id in in_use) + private * (item.id in unshared))
+            for item in items
+        ]
+        hints = [Text(f"{subject}.how_to_share")] if unshared else []
+        if can_share and request.chat.is_group:  # Said always, so that it gives nothing away.
+            hints.append(Text("sharing.group_list"))
         if not options:
-            return [Text(f"{subject}.none")]
+            return [Text(f"{subject}.none"), *hints]
         lines = listing(request, kind, options, page, Text(f"{subject}.list"))
-        return [Text(f"{subject}.title"), *lines, Text(f"{subject}.list_next")]
+        return [Text(f"{subject}.title"), *lines, Text(f"{subject}.list_next"), *hints]
+
+    async def shown(self, request: CommandRequest, kind: ItemKind) -> list[LibraryItem]:
+        """Those that an answer to this request may name."""
+        visible = await visibility_in(self.db, request.scene)
+        return [i for i in await self.library.items(kind) if visible.shows(i, request.sender)]
 
     async def pick(self, request: CommandRequest, kind: ItemKind) -> LibraryItem:
-        options = [_option(item) for item in await self.library.items(kind)]
+        """What is not listed here is found only by its whole name, and only by who may know it."""
+        visible, sender = await visibility_in(self.db, request.scene), request.sender
+        options = [_option(item) for item in await self.shown(request, kind)]
+        if not numbered(request, kind, options, request.args):
+            for item in await self.library.items(kind):
+                is_unlisted = not visible.shows(item, sender)
+                is_known = sender.is_operator or visible.is_open(item)
+                if is_unlisted and is_known and is_whole_name(item.name, request.args):
+                    return item
         if not options:
             raise UserError(f"{_SUBJECTS[kind]}.none")
         return pick_strictly(request, kind, options, request.args, Text(f"{_SUBJECTS[kind]}.which"))
+
+    async def share(self, request: CommandRequest, kind: ItemKind) -> Answer:
+        items, what = await self._one_or_all(request, kind)
+        await self.stock.share(request.sender, items)
+        how = Text(f"{_SUBJECTS[kind]}.unshare", name=_typed(request, items))
+        adult = [Text("sharing.adult_shared")] if len(items) == 1 and items[0].is_adult else []
+        return [Text("sharing.shared", what=what, how=how), *adult]
+
+    async def unshare(self, request: CommandRequest, kind: ItemKind) -> Answer:
+        """The chats that an operator brought it to lose it only on a confirmation."""
+        request, confirmed = _less_confirmation(request)
+        items, what = await self._one_or_all(request, kind)
+        left = await self.stock.unshare(request.sender, items, request.chat, everywhere=confirmed)
+        how = Text(f"{_SUBJECTS[kind]}.unshare", name=_typed(request, items))
+        still = [Text("sharing.still_in", n=left, how=how)] if left else []
+        return [Text("sharing.unshared", what=what), *still]
+
+    async def _one_or_all(
+        self, request: CommandRequest, kind: ItemKind
+    ) -> tuple[list[LibraryItem], Text]:
+        if not request.args:
+            raise UserError(f"{_SUBJECTS[kind]}.share_which")
+        if folded(request.args) not in ALL_WORDS:
+            item = await self.pick(request, kind)
+            return [item], Text("sharing.one", name=shortened(item.name))
+        if not (items := await self.library.items(kind)):
+            raise UserError(f"{_SUBJECTS[kind]}.none")
+        return items, Text(f"{_SUBJECTS[kind]}.all")
 
     async def delete(
         self,
@@ -59,9 +113,7 @@ class ItemCommands:
         find: Callable[[CommandRequest], Awaitable[LibraryItem]] | None = None,
     ) -> Answer:
         """It asks first about an item that is in use or tuned, or was named only in part."""
-        name, last = split_last(request.args)
-        confirmed = bool(name) and folded(last) in CONFIRM_WORDS
-        request = replace(request, args=name) if confirmed else request
+        request, confirmed = _less_confirmation(request)
         item, subject = await (find or partial(self.pick, kind=kind))(request), _SUBJECTS[kind]
         users = await self.stock.users_of(item)
         is_named = is_whole_name(item.name, request.args) or number_in(request.args) is not None
@@ -74,6 +126,17 @@ class ItemCommands:
         await self.stock.delete(request.sender, item)
         key = f"{subject}.deleted" + ("_in_use" if users and kind in ("preset", "card") else "")
         return Text(key, name=shortened(item.name), n=users)
+
+
+def _less_confirmation(request: CommandRequest) -> tuple[CommandRequest, bool]:
+    name, last = split_last(request.args)
+    confirmed = bool(name) and folded(last) in CONFIRM_WORDS
+    return replace(request, args=name) if confirmed else request, confirmed
+
+
+def _typed(request: CommandRequest, items: list[LibraryItem]) -> str:
+    """What names these items in another command."""
+    return request.args if folded(request.args) in ALL_WORDS else items[0].name
 
 
 def _option(item: LibraryItem, mark: str = "") -> ListOption[LibraryItem]:

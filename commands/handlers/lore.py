@@ -60,6 +60,14 @@ class LoreCommands:
         on = await toggle_lore_entry(request.actor, entry)
         return Text("lore.entry_on" if on else "lore.entry_off", name=shortened(entry.title))
 
+    @command("lore share", "公开 分享 共享", Right.STOCK, "lore.about_share")
+    async def share(self, request: CommandRequest) -> Answer:
+        return await self.items.share(request, "lorebook")
+
+    @command("lore unshare", "收回 取消公开", Right.STOCK, "lore.about_unshare")
+    async def unshare(self, request: CommandRequest) -> Answer:
+        return await self.items.unshare(request, "lorebook")
+
     @command("lore delete", "删除", Right.STOCK, "lore.about_delete")
     async def delete(self, request: CommandRequest) -> Answer:
         return await self.items.delete(request, "lorebook")

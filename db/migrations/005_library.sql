@@ -1,9 +1,9 @@
 ALTER TABLE item ADD COLUMN importer TEXT NOT NULL DEFAULT '';  -- Who first brought it, if known.
-ALTER TABLE item ADD COLUMN shared INTEGER NOT NULL DEFAULT 0;  -- Whether every chat may see it.
+ALTER TABLE item ADD COLUMN adult INTEGER NOT NULL DEFAULT 0;  -- A card or book, by name or tag.
 
--- The chats that may see an item that is not shared.
+-- The chats that may see an item that is not shared. They outlast a card's deletion.
 CREATE TABLE item_grant (
-    item_id INTEGER NOT NULL REFERENCES item ON DELETE CASCADE,
+    item_id INTEGER NOT NULL REFERENCES item_identity ON DELETE CASCADE,
     chat_id TEXT NOT NULL REFERENCES chat ON DELETE CASCADE,
     PRIMARY KEY (item_id, chat_id)
 ) WITHOUT ROWID;
@@ -30,6 +30,7 @@ CREATE TABLE item_identity (
     title TEXT NOT NULL,  -- The name that the file asked for, uncut.
     source TEXT NOT NULL,  -- The file's name, if known.
     version TEXT NOT NULL,  -- Its body is needed here only while there is no fingerprint.
-    fingerprint TEXT  -- JSON. What format 4 stored has none until it is first compared.
+    fingerprint TEXT,  -- JSON. What format 4 stored has none until it is first compared.
+    shared INTEGER NOT NULL DEFAULT 0  -- Whether every chat may see it.
 );
-INSERT INTO item_identity SELECT id, kind, name, '', version, NULL FROM item;
+INSERT INTO item_identity SELECT id, kind, name, '', version, NULL, 0 FROM item;

@@ -80,7 +80,7 @@ class LibraryPage:
         shown = next((s for s in scenes if s.id == scene), scenes[0] if scenes else NO_SCENE)
         choices = shown.choices
         view = await self.assets.view(shown, await self.assets.preset(preset, choices.preset))
-        cards = _ticked(await self.library.items("card"), choices.cards)
+        cards = _ticked(await self._offered(shown, "card"), choices.cards)
         no_card = {"id": 0, "name": Text("webui.no_card"), "on": not any(c["on"] for c in cards)}
         hint = "idle" if not view.is_active else "playing" if shown.is_on else "ready"
         return {
@@ -92,7 +92,7 @@ class LibraryPage:
             "hint": Text(f"webui.{hint if scenes else 'no_chats'}"),
             **await asyncio.to_thread(_entries, view),
             "cards": [no_card, *cards],
-            "lorebooks": _ticked(await self.library.items("lorebook"), choices.lorebooks),
+            "lorebooks": _ticked(await self._offered(shown, "lorebook"), choices.lorebooks),
         }
 
     async def entry(self, preset: int, key: str, scene: int = 0) -> dict[str, Any]:
@@ -135,6 +135,9 @@ class LibraryPage:
 
     async def _scene(self, scene_id: int) -> Scene:
         return await scene_by_id(self.db, scene_id) if scene_id else NO_SCENE
+
+    async def _offered(self, scene: Scene, kind: ItemKind) -> list[LibraryItem]:
+        return [i for i in await self.library.items(kind) if not (i.is_adult and scene.hides_adult)]
 
     async def _item(self, kind: ItemKind, key: str) -> LibraryItem:
         return _still_there({str(i.id): i for i in await self.library.items(kind)}.get(key))

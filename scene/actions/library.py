@@ -1,11 +1,12 @@
 """Stock the library, which all chats share. These need no opened scene, and hold no lock."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...db import chats, library, stories
 from ...db.database import Database
-from ...db.library import LibraryItem
+from ...db.library import PRIVATE_KINDS, LibraryItem
 from ...errors import UserError
 from ...library.importing import RecognisedFile
 from ...library.keeping import KeptFile, keep_file
@@ -14,7 +15,7 @@ from ...library.template_files import TemplateFiles
 from ...library.templates import PreprocessTemplate
 from ...preset_manager.updates import carried_over
 from ...settings import Environment
-from ..ports import Sender
+from ..ports import Chat, Sender
 from ..story.choices import PresetTuning
 from ..story.scenes import all_scenes
 from .rights import Right
@@ -29,7 +30,10 @@ class LibraryActions:
     templates: TemplateFiles
     env: Environment
 
-    async def keep(self, sender: Sender, found: RecognisedFile) -> KeptFile | PreprocessTemplate:
+    async def keep(
+        self, sender: Sender, found: RecognisedFile, chat_id: str = ""
+    ) -> KeptFile | PreprocessTemplate:
+        """A card or lorebook is opened to the chat that it was imported in, if any."""
         Right.STOCK.require_of(sender)
         if found.kind == "chatlog":
             raise UserError("importing.log_needs_chat")
@@ -38,7 +42,29 @@ class LibraryActions:
         kept = await keep_file(self.db, found, sender.id, self.env.now().timestamp())
         if kept.previous and found.kind == "preset":
             await self.update_preset(sender, kept.previous, kept.item)
+        if chat_id and found.kind in PRIVATE_KINDS:
+            async with self.db.transaction() as tx:
+                await library.grant(tx, [kept.item.id], chat_id)
         return kept
+
+    async def share(self, sender: Sender, items: Sequence[LibraryItem]) -> None:
+        Right.STOCK.require_of(sender)
+        async with self.db.transaction() as tx:
+            await library.set_shared(tx, [item.id for item in items], True)
+
+    async def unshare(
+        self, sender: Sender, items: Sequence[LibraryItem], here: Chat, *, everywhere: bool
+    ) -> int:
+        """Returns how many chats still have one of them, the sender's own private chat aside."""
+        Right.STOCK.require_of(sender)
+        ids = [item.id for item in items]
+        own = {sender.id.replace(":", ":private:", 1), "" if here.is_group else here.id}
+        async with self.db.transaction() as tx:
+            await library.set_shared(tx, ids, False)
+            others = await library.granted_chats(tx, ids) - own
+            if everywhere:
+                await library.revoke(tx, ids, others)
+        return 0 if everywhere else len(others)
 
     async def update_preset(self, sender: Sender, old: LibraryItem, new: LibraryItem) -> int:
         """Move every scene's tuning from one to the other. Returns how many played the old one."""

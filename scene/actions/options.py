@@ -10,6 +10,7 @@ from ..story.choices import PointOfView, SceneChoices
 from ..story.scenes import all_scenes
 from .actor import Actor
 from .rights import Right
+from .sharing import bring_in
 
 MIN_LENGTH, MAX_LENGTH = 20, 10_000
 
@@ -56,6 +57,8 @@ async def switch_lorebook(actor: Actor, book: LibraryItem, on: bool) -> None:
         books = dict.fromkeys((*choices.lorebooks, book.id))
         return replace(choices, lorebooks=tuple(key for key in books if on or key != book.id))
 
+    if on:
+        await bring_in(actor, book)
     await actor.require(Right.SET_UP).choose(change)
 
 

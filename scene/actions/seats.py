@@ -57,10 +57,15 @@ class SeatActions:
             await chats.set_admins_only(tx, actor.scene.chat.id, admins_only)
         opened.scene = replace(opened.scene, admins_only=admins_only)
 
-    async def rename(self, actor: Actor, typed: str, description: str) -> Player:
+    async def rename(self, actor: Actor, typed: str, description: str | None) -> Player:
+        """With None, the description stays as it is."""
         opened, chat_id, player_id = actor.require(Right.PLAY), actor.scene.chat.id, actor.sender.id
         name = plain_name(await actor.vetted(typed))
-        player = Player(player_id, name, unlabelled(await actor.vetted(description)))
+        known = await players.player(opened.db, chat_id, player_id)
+        if description is None:
+            player = Player(player_id, name, known.persona if known else "")
+        else:
+            player = Player(player_id, name, unlabelled(await actor.vetted(description)))
         if not name or len(typed) > MAX_NAME:
             raise UserError("cast.bad_name", limit=MAX_NAME)
         if len(player.persona) > MAX_PERSONA:
@@ -68,7 +73,6 @@ class SeatActions:
         character = (await self.assets.load(actor.scene)).setup.card.name
         if name in {character, *await players.names_of_others(opened.db, chat_id, player_id)}:
             raise UserError("cast.name_taken", name=name)
-        known = await players.player(opened.db, chat_id, player_id)
         async with opened.transaction() as tx:
             await players.put(tx, chat_id, player)
         if known is None or known.name != name:

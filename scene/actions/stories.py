@@ -4,7 +4,7 @@ import asyncio
 import secrets
 from dataclasses import dataclass, replace
 
-from ...db import chats, players, turns
+from ...db import chats, library, players, turns
 from ...db.database import DatabaseReader
 from ...db.library import LibraryItem
 from ...errors import UserError
@@ -17,6 +17,7 @@ from ..turn.plan import TurnJob
 from ..turn.schedule import TurnScheduler
 from .actor import Actor
 from .rights import Right
+from .sharing import bring_in
 
 ABSENT_SECONDS = 12 * 3600  # A new story leaves out whoever has neither joined nor played since.
 
@@ -44,7 +45,8 @@ class StoryActions:
         async with opened.transaction() as tx:
             await actor.take_seat(tx, join=bool(scene.solo))
         head = await head_of(self.db, scene.id)
-        head = head or (await self._begin(actor, await self._greetings(actor))).first
+        if head is None or await self._is_withheld_greeting(actor, head):
+            head = (await self._begin(actor, await self._greetings(actor))).first
         if not scene.is_on:
             async with opened.transaction() as tx:
                 await chats.turn_on(tx, scene.id, actor.sender.id)
@@ -76,6 +78,8 @@ class StoryActions:
 
     async def use_card(self, actor: Actor, card: LibraryItem | None) -> NewStory:
         """None is the bot's own character."""
+        if card:
+            await bring_in(actor, card)
         cards = (card.id,) if card else ()
         await actor.require(Right.SET_UP).choose(lambda choices: replace(choices, cards=cards))
         return await self._begin(actor, await self.greetings(actor))
@@ -111,11 +115,18 @@ class StoryActions:
         restarts = setup.cards != scene.choices.cards and await turns.head_id(self.db, scene.id)
         if restarts and scene.is_on and not is_seen:
             raise UserError("group.copy_there", name=scene.chat.name)
+        async with opened.transaction() as tx:
+            await library.grant(tx, [*setup.cards, *setup.lorebooks], scene.chat.id)
         # The private note stays private, and a group has its own length and say on adult entries.
         await opened.choose(
             lambda own: replace(setup, note=own.note, length=own.length, adult=own.adult)
         )
         return await self._begin(actor, await self._greetings(actor)) if restarts else None
+
+    async def _is_withheld_greeting(self, actor: Actor, head: Turn) -> bool:
+        if head.has_progress or not head.reply:
+            return False
+        return any(item.kind == "card" for item in (await self.assets.load(actor.scene)).withheld)
 
     async def _greetings(self, actor: Actor) -> list[Turn]:
         setup = (await self.assets.load(actor.scene, secrets.token_hex(4))).setup
@@ -127,7 +138,8 @@ class StoryActions:
         opened = actor.require(Right.PLAY)
         await self.scheduler.cancel_turn(opened)
         # A deleted card that is imported again must not take over a story begun without it.
-        cards = tuple(card.id for card in (await self.assets.load(actor.scene)).cards)
+        existing = await library.in_use(self.db, actor.scene.choices.cards)
+        cards = tuple(card for card in actor.scene.choices.cards if card in existing)
         if cards != actor.scene.choices.cards:
             await opened.choose(lambda choices: replace(choices, cards=cards))
         async with opened.transaction() as tx:

@@ -19,6 +19,7 @@ from ...tavern.cards import CharacterCard
 from ..ports import ChatPort
 from .preset_view import PresetView
 from .scenes import Scene
+from .sharing import visibility_in
 
 MAX_NAMED_PLAYERS = 20
 
@@ -35,6 +36,7 @@ class SceneAssets:
     lorebooks: list[LibraryItem]
     players: list[Player]
     problems: list[Text]
+    withheld: list[LibraryItem]  # Chosen, but adult or private, and so not played here.
 
     @cached_property
     def digest(self) -> str:
@@ -56,8 +58,11 @@ class AssetLoader:
         choices, settings, language = scene.choices, self.env.settings.prompt, self.env.language
         items = await library.in_use(self.db, [choices.preset, *choices.cards, *choices.lorebooks])
         view = await self.view(scene, items.get(choices.preset) or bundled_preset(language))
-        cards = [items[card] for card in choices.cards if card in items]
-        books = [items[book] for book in choices.lorebooks if book in items]
+        visible = await visibility_in(self.db, scene)
+        withheld = [item for item in items.values() if not visible.plays(item)]
+        played = items.keys() - {item.id for item in withheld}
+        cards = [items[card] for card in choices.cards if card in played]
+        books = [items[book] for book in choices.lorebooks if book in played]
         regex_sets = [item for item in items.values() if item.kind == "regex"]
         bot, people = self.chat_port.persona, await self._players(scene)
         own_character = CharacterCard(name=bot.name, description=bot.description)
@@ -84,8 +89,11 @@ class AssetLoader:
             prefill=settings.prefill,
             seed=seed,
         )
-        problems = [Text("cards.gone", name=bot.name)] if len(cards) < len(choices.cards) else []
-        return SceneAssets(setup, view.item, cards, books, people, problems)
+        keys = ["cards.gone"] if set(choices.cards) - items.keys() else []
+        for item in withheld:
+            keys.append(f"sharing.{'adult' if visible.is_open(item) else 'private'}_{item.kind}")
+        problems = [Text(key, name=bot.name) for key in dict.fromkeys(keys)]
+        return SceneAssets(setup, view.item, cards, books, people, problems, withheld)
 
     async def presets(self) -> list[LibraryItem]:
         """The bundled one first."""

@@ -53,4 +53,4 @@ async def test_a_whole_tavern_is_imported_past_a_bad_file(tmp_path, capsys, bot)
     assert "预设 1 个、角色卡 2 张、世界书 1 本" in out
     assert "1 个文件没有导入" in out
     assert "broken.png" in err
-    assert "1 阿栗\n2 阿栗 (阿栗1)\n" in await bot.say("/sc card list")
+    assert "1 阿栗（未公开）\n2 阿栗 (阿栗1)（未公开）\n" in await bot.say("/sc card list")

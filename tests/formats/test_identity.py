@@ -146,7 +146,7 @@ async def test_earlier_versions_and_the_first_importer_are_kept(db):
         await keep(db, alice(BAKER + " She hums."), at=at, importer="other")
     history = await db.rows("SELECT * FROM item_history")
     assert list(map(tuple, history)) == [(first.item.id, first.item.version, 1)]
-    assert tuple(await db.row("SELECT importer, shared FROM item")) == ("10001", 0)
+    assert await db.column("SELECT importer FROM item") == ["10001"]
 
 
 async def test_a_deleted_card_comes_back_with_its_id_though_its_text_is_gone(db):
