@@ -99,7 +99,7 @@ class SceneApp:
         saves = SaveActions(db, assets, stories, scheduler, memory, outbox.exports)
         stock = LibraryActions(db, library, templates, env)
 
-        items = ItemCommands(library, stock)
+        items = ItemCommands(db, library, stock)
         imports = ImportCommands(data_dir, db, assets, chat, access, outbox, stock, saves, env)
         cards = CardCommands(db, library, chat, stories, seats, items)
         doctor = DoctorCommands(

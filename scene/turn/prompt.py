@@ -71,7 +71,7 @@ class StoryPrompter:
         mode, seed, now = _state_mode(settings, assets), secrets.randbits(32), self.env.now()
         kept = before.snapshot if same_preset else for_another_preset(before.snapshot)
         standing = [
-            *_notes("telling", _telling(self.env.settings, scene), language),
+            *_notes("telling", _telling(self.env.settings, scene, assets), language),
             *standing_blocks(mode, await self.tools.available() if mode != "off" else (), language),
         ]
         passing = [
@@ -168,8 +168,10 @@ def _capped(owner: PromptSettings, params: Mapping[str, float], max_tokens: int)
     return capped
 
 
-def _telling(settings: Settings, scene: Scene) -> list[Text]:
+def _telling(settings: Settings, scene: Scene, assets: SceneAssets) -> list[Text]:
     notes = [Text("narrator.group")] if scene.is_shared else []
+    if scene.hides_adult and assets.setup.layout == "scene":
+        notes.append(Text("narrator.all_ages"))
     if scene.choices.pov:
         notes.append(Text(f"narrator.pov_{scene.choices.pov}"))
     if length := reply_length(settings, scene):

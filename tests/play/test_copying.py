@@ -13,6 +13,7 @@ async def playing(bot):
         card = {"name": name, "description": f"{name}的设定", "first_mes": f"我是{name}。"}
         bot.put_import(f"{name}.json", {"spec": "chara_card_v2", "data": card})
         await bot.say(f"/sc import {name}")
+    await bot.say("/sc card share 阿栗")
     await bot.say("/sc card use 小满")
     await bot.say("/sc card use 阿栗", PLAYER, GROUP)
     await bot.say("/sc on", PLAYER, GROUP)

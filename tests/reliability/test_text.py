@@ -66,6 +66,8 @@ async def table(bot, request):
     bot.put_import("小镇.json", world_info({"constant": True, "content": f"{HIDDEN}-lore"}))
     for name in ("晚风", "阿栗", "小镇"):
         await bot.say(f"/sc import {name}.json")
+    for kind in ("card", "lore"):
+        await bot.say(f"/sc {kind} share all")
     for line in ("use 晚风", "lore on 小镇", "card use 阿栗", "on"):
         await bot.say(f"/sc {line}", PLAYER, GROUP)
     await bot.say("我到了", LIN, GROUP, "小林", to_bot=True)
