@@ -1,7 +1,10 @@
 """Messages as the QQ connector and MaiBot's hook shape them, and MaiBot's own settings."""
 
+import threading
+
 import pytest
 
+from maibot_scene.hosts.maibot.chat import MaiBotChat
 from maibot_scene.hosts.maibot.config import BotConfig
 from maibot_scene.hosts.maibot.incoming import MessageReader
 
@@ -120,3 +123,13 @@ def test_operators_and_banned_words_are_read_as_maibot_reads_them():
     )
     assert config.operators == ["qq:10001"]
     assert config.banned_spans("a.b acb 1234") == [(0, 3), (8, 11)]
+
+
+async def test_banned_patterns_never_run_on_the_event_loop(monkeypatch):
+    threads = []
+    monkeypatch.setattr(
+        BotConfig, "banned_spans", lambda *_: threads.append(threading.current_thread())
+    )
+    config = BotConfig.of({"message_receive": {"ban_msgs_regex": ["a+"]}})
+    await MaiBotChat(None, config).banned_spans("灯塔")
+    assert threads and threading.current_thread() not in threads

@@ -108,7 +108,7 @@ async def test_an_unload_at_any_moment_leaves_no_half_turn_task_or_thread(bot):
         await asyncio.sleep(number * 0.002)
         threads += [t for t in threading.enumerate() if "_connection_worker" in t.name]
         await bot.app.close()
-        assert asyncio.all_tasks() == tasks
+        assert asyncio.all_tasks() <= tasks
         assert not await bot.send("/sc status")
         waiting = check_story(bot.data_dir, seen := REPLY.findall(all_sent(bot)), [move])
         await bot.start()

@@ -3,7 +3,6 @@
 import json
 import logging
 import sqlite3
-import threading
 from contextlib import closing
 
 import pytest
@@ -153,14 +152,6 @@ async def test_outside_text_runs_nothing_and_forges_nothing(table, route):
     assert (prompts + "".join(shown)).encode()
 
 
-async def test_banned_patterns_never_run_on_the_event_loop(table):
-    threads = set()
-    table.host.banned_spans = lambda text: threads.add(threading.current_thread()) or []
-    for route in ROUTES.values():
-        await deliver(table, route, "灯塔")
-    assert threads and threading.current_thread() not in threads
-
-
 async def test_the_story_runs_nothing_and_pings_nobody(table):
     story = f"/sc off\n@全体成员 [CQ:at,qq=all] {MACRO} 半\ud83d\0个"
     prompts, shown = await deliver(table, by_story, story)
@@ -283,7 +274,7 @@ async def test_forget_leaves_nothing_of_the_story_in_the_data_folder(table):
     await table.say("/sc on", LIN)
     await table.say("别处的灯塔", LIN)
     assert b"zebra" in everything_kept(table.data_dir)
-    for line in ("/sc forget", "/sc forget confirm"):
+    for line in ("/sc forget all", "/sc forget all confirm"):
         await table.say(line, OPERATOR, GROUP)
     kept = everything_kept(table.data_dir)
     assert b"zebra" not in kept and "斑马".encode() not in kept
