@@ -13,9 +13,13 @@ async def drop(tx: Transaction, scene_id: int) -> None:
 
 
 async def of_scene(db: DatabaseReader, scene_id: int) -> Row | None:
-    """`on_path` says whether its turn is still part of the story."""
-    sql = "SELECT turn_id, text, turn_id IN (SELECT turn_id FROM path) AS on_path FROM unsent"
-    return await db.row(f"{sql} WHERE scene_id = ?", (scene_id,))
+    """`on_path` says whether its words are still in the story, as they are after a `set`."""
+    sql = """SELECT turn_id, text, EXISTS (
+                 SELECT 1 FROM turn AS owed
+                 JOIN turn AS same ON same.move_id = owed.move_id AND same.reply = owed.reply
+                 JOIN path ON path.turn_id = same.id WHERE owed.id = unsent.turn_id
+             ) AS on_path FROM unsent WHERE scene_id = ?"""
+    return await db.row(sql, (scene_id,))
 
 
 async def scene_ids(db: DatabaseReader) -> list[int]:

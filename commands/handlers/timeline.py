@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ...db import turns
+from ...db import turns, unsent
 from ...db.database import DatabaseReader
 from ...errors import UserError
 from ...messages import Text
@@ -79,7 +79,10 @@ class TimelineCommands:
     async def last(self, request: CommandRequest) -> Answer:
         if not (head := await last_turn(self.db, request.scene.id)).shown:
             raise UserError("timeline.nothing_yet")
-        return await render_turn(self.db, request.scene, head, request.language)
+        text = await render_turn(self.db, request.scene, head, request.language)
+        owed = await unsent.of_scene(self.db, request.scene.id)
+        # One that is owed whole follows any command, and would arrive twice.
+        return None if owed and owed["on_path"] and owed["text"] == text else text
 
     @command("more", "更多", Right.LOOK, "timeline.about_more")
     async def more(self, request: CommandRequest) -> Answer:

@@ -56,7 +56,7 @@ class MoveActions:
         if not left_out:
             return None
         key = "scene.refused_left_out" if left_out[-1].is_refused else "scene.old_left_out"
-        return Text(key, words=left_out[-1].text[:QUOTED_CHARS])
+        return Text(key, words=" / ".join(post.text[:QUOTED_CHARS] for post in left_out))
 
     def send_owed_reply(self, actor: Actor) -> None:
         """A command that got through is a sign that the chat may take messages again."""

@@ -46,7 +46,8 @@ class ReplyDelivery:
 
     async def write_off(self, scene: Scene) -> bool:
         """Give up a reply that will not be sent, once the chat has shown that it takes others."""
-        if await self.outbox.deliver(scene.chat, Text("scene.slow").render(self.env.language)):
+        notice = Text("scene.reply_given_up").render(self.env.language)
+        if await self.outbox.deliver(scene.chat, notice):
             return False
         async with self.db.transaction() as tx:
             await unsent.drop(tx, scene.id)

@@ -65,6 +65,11 @@ async def test_a_move_that_a_filter_refused_is_left_out_and_that_is_said(bot):
     assert "推开门" not in bot.prompt
 
 
+async def test_every_move_that_is_left_out_is_named(bot):
+    bot.script(ModelError("server"), ModelError("refused"))
+    assert "「推开门 / 喊一声」" in await play(bot, "/sc on", "推开门", "喊一声", "敲敲门")
+
+
 async def test_failed_moves_do_not_pile_up_without_end(bot):
     bot.settings.limits.waiting_posts = 2
     bot.script(*[ModelError("server")] * 2)
@@ -85,6 +90,28 @@ async def test_a_refused_reply_arrives_once_and_nothing_is_paid_meanwhile(bot, r
     await bot.restart()
     await bot.app.settle()
     assert replies(bot) == ["回一", "回二"] and bot.prompt.endswith("二\n三")
+
+
+async def owe_a_reply(bot):
+    await play(bot, "/sc on", "早")
+    bot.host.accepts = lambda text: False
+    bot.script("回一")
+    await bot.say("一")
+    bot.host.accepts = lambda text: True
+
+
+@pytest.mark.parametrize("line", ["/sc set 金币 7", "/sc last", "/sc save 1"])
+async def test_an_owed_reply_arrives_once_after_a_command_that_keeps_it(bot, line):
+    await owe_a_reply(bot)
+    await play(bot, line, "二")
+    assert replies(bot) == ["回一"]
+
+
+@pytest.mark.parametrize("line", ["/sc undo", "/sc edit 天晴了。"])
+async def test_an_owed_reply_that_left_the_story_is_said_to_be_given_up(bot, line):
+    await owe_a_reply(bot)
+    assert (await bot.say(line)).endswith("不再补发。")
+    assert await bot.say("二") == DEFAULT_REPLY and not replies(bot)
 
 
 async def test_a_refused_reply_is_sent_again_unasked(bot, monkeypatch):
