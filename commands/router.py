@@ -134,7 +134,11 @@ class MessageRouter:
                     self.outbox.say_once(chat, Text("scene.blind"))
                 if text:
                     self._rate.count(message.sender)
-                    self.outbox.say(chat, await self.moves.post(actor, message.id, text))
+                    said = await self.moves.post(actor, message.id, text)
+                    if said and said.key == "scene.old_left_out":  # So would each further move.
+                        self.outbox.say_once(chat, said)
+                    else:
+                        self.outbox.say(chat, said)
         return is_ours
 
     async def _seems_a_move(self, message: IncomingMessage) -> bool:

@@ -52,6 +52,14 @@ async def test_the_owner_hears_twice_and_raises_the_ceiling_with_one_command(bot
     assert await bot.say("走", user=PLAYER) == "好"
 
 
+async def test_talk_past_the_ceiling_is_not_answered_line_by_line(bot):
+    bot.settings.limits.waiting_posts = 2
+    await bot.say("/sc budget 0")
+    await bot.say("/sc on", user=PLAYER)
+    answers = [await bot.say(words, user=PLAYER) for words in "甲乙丙丁戊"]
+    assert "额度" in answers[0] and "「甲」" in answers[2] and answers[3:] == ["", ""]
+
+
 async def test_an_owner_with_no_private_chat_hears_at_their_next_command(bot):
     bot.script(costing(18))
     await play(bot, "/sc on", "走", user=PLAYER)
