@@ -8,6 +8,8 @@ from ..assembler.blocks import Block, Role
 from ..messages import Language
 from ..tavern.cards import CharacterCard
 from ..tavern.chance import Chance
+from ..tavern.helper_scripts import uses_mvu
+from ..tavern.javascript.ports import JavaScriptEngine
 from ..tavern.lore.activation import Timers
 from ..tavern.lore.book import Lorebook
 from ..tavern.scripts import RegexScript
@@ -58,6 +60,15 @@ class PromptSetup:
     prefill: bool = True  # If false, a request never ends with an assistant message.
     in_play: bool = True  # False for a recorded case. docs/architecture.md lists what differs.
     seed: str = ""  # The same for a whole story, so that `{{pick}}` keeps its choice.
+    javascript: JavaScriptEngine | None = None
+
+    @property
+    def books(self) -> list[Lorebook]:
+        return [book for book in (self.card.book, *self.lorebooks) if book]
+
+    @property
+    def uses_mvu(self) -> bool:
+        return self.in_play and uses_mvu(self.card.helper_scripts, self.books)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import UserError
+from .helper_scripts import HelperScript, read_helper_scripts
 from .lenient import Role, as_int, as_mapping, as_role, as_text, as_texts
 from .lore.book import Lorebook
 from .lore.reading import parse_lorebook
@@ -55,6 +56,7 @@ class CharacterCard:
     book: Lorebook | None = None
     world: str = ""  # The name of a separate lorebook that the author linked to it.
     scripts: tuple[RegexScript, ...] = ()
+    helper_scripts: tuple[HelperScript, ...] = ()
 
     @property
     def greetings(self) -> tuple[str, ...]:
@@ -105,6 +107,7 @@ def parse_card(raw: Mapping[str, Any]) -> CharacterCard:
         book=book if book.entries else None,
         world=_tidy(extensions.get("world")),
         scripts=tuple(read_scripts(extensions.get("regex_scripts"))),
+        helper_scripts=read_helper_scripts(extensions),
     )
 
 

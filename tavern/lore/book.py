@@ -130,6 +130,11 @@ class Lorebook:
         return [place for place, e in enumerate(self.entries) if e.constant and e.enabled]
 
     @cached_property
+    def start_values(self) -> list[LoreEntry]:
+        """The entries from which MVU reads a story's first values, whether they are on or off."""
+        return [entry for entry in self.entries if "[initvar]" in entry.title.lower()]
+
+    @cached_property
     def recursion_levels(self) -> set[int]:
         return {entry.recursion_level for entry in self.entries} - {0}
 

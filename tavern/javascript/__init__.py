@@ -1,0 +1,1 @@
+"""A card's JavaScript: templates, schemas and event scripts. The engine is passed in."""
