@@ -27,6 +27,7 @@ from .commands.router import MessageRouter
 from .commands.table import HelpCommands
 from .db.database import Database
 from .db.upkeep import Upkeep
+from .hosts.javascript import QuickJsEngine
 from .hosts.webui.library import LibraryPage
 from .hosts.webui.pages import WebUIPages
 from .hosts.webui.usage import UsagePage
@@ -94,7 +95,8 @@ class SceneApp:
         self.agents = agents = Agents(db, models, builder, spending, env)
         self.extensions = extensions = Extensions(data_dir, ExtensionApi(builder, agents))
         self.memory = memory = StoryMemory(db, agents, embedding, env, work)
-        opener, assets = SceneOpener(db, active), AssetLoader(db, library, chat, env)
+        self._javascript = javascript = QuickJsEngine(data_dir)
+        opener, assets = SceneOpener(db, active), AssetLoader(db, library, chat, javascript, env)
 
         days, delivery = DayPlanner(db, opener, agents, env), ReplyDelivery(db, outbox, env)
         runner = TurnRunner(
@@ -172,6 +174,7 @@ class SceneApp:
         await self._timers.cancel()
         await self._work.cancel()
         self._scheduler.stop()
+        self._javascript.close()
         with suppress(TimeoutError):
             await asyncio.wait_for(self._ledger.store(), STORE_GRACE_SECONDS)
         await asyncio.gather(self._tools.close(), self.outbox.tasks.cancel(SEND_GRACE_SECONDS))

@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+# JSON allows these raw, but many readers take them for the end of a line.
+LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 

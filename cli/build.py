@@ -19,10 +19,8 @@ from ..preset_manager.draft import PromptDraft, draft_prompt
 from ..preset_manager.inputs import HistoryLine
 from ..preset_manager.scripted_text import run_scripts
 from ..tavern.chance import Chance
+from ..unicode import LINE_BREAKS
 from .cases import BuildCase, load_case
-
-# JSON allows these raw, but many readers take them for the end of a line.
-LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def run(args: argparse.Namespace) -> int:

@@ -52,6 +52,7 @@ def draft_prompt(setup: PromptSetup, moment: TurnInputs) -> PromptDraft:
             history=expanded.stored,
             variables=expanded.variables,
             global_variables=expanded.global_variables,
+            card_variables=expanded.card_variables,
         ),
     )
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from pydantic import JsonValue
+
 from ..assembler.blocks import Block, Role
 from ..messages import Language
 from ..tavern.cards import CharacterCard
@@ -12,6 +14,7 @@ from ..tavern.helper_scripts import uses_mvu
 from ..tavern.javascript.ports import JavaScriptEngine
 from ..tavern.lore.activation import Timers
 from ..tavern.lore.book import Lorebook
+from ..tavern.mvu import VariableTree
 from ..tavern.scripts import RegexScript
 from .compiled import CompiledPreset
 from .selection import EntrySelection, Layout
@@ -36,6 +39,18 @@ class AuthorsNote:
     role: Role = "system"
     position: int = NOTE_IN_CHAT
     interval: int = 1
+
+
+@dataclass(frozen=True)
+class CardVariables:
+    """What a scripted card keeps with each reply. Stored as JSON: never rename a field."""
+
+    tree: VariableTree | None = None  # MVU's.
+    others: Mapping[str, JsonValue] = field(default_factory=dict)  # Set by templates.
+
+    def as_json(self) -> dict[str, JsonValue]:
+        """As macros and templates read them."""
+        return {**self.others, **({"stat_data": self.tree.values} if self.tree else {})}
 
 
 @dataclass(frozen=True)
@@ -87,6 +102,7 @@ class TurnInputs:
     escape_markers: Callable[[str], str] = str
     variables: Mapping[str, str] = field(default_factory=dict)
     global_variables: Mapping[str, str] = field(default_factory=dict)
+    card_variables: CardVariables = field(default_factory=CardVariables)
     state: Mapping[str, str] = field(default_factory=dict)  # Outside text that `getvar` can read.
     macros: Mapping[str, str] = field(default_factory=dict)  # Outside text, as `engramSummaries`.
     timers: Timers = field(default_factory=dict)

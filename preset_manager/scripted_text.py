@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..messages import Text
+from ..tavern import mvu
+from ..tavern.javascript.templates import has_template
 from ..tavern.macros.variables import GLOBAL, LOCAL
 from .expansion import MessageExpander, refusing_past_limits
-from .inputs import HistoryLine, PromptSetup, TurnInputs
+from .inputs import CardVariables, HistoryLine, PromptSetup, TurnInputs
 
-ScriptedAs = Literal["reply", "greeting", "stored"]
+ScriptedAs = Literal["reply", "edit", "greeting", "stored"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class ScriptedText:
     displayed: str
     variables: Mapping[str, str]
     global_variables: Mapping[str, str]
+    card_variables: CardVariables
     problems: Sequence[Text]
 
 
@@ -29,14 +32,34 @@ def run_scripts(
 ) -> ScriptedText:
     """A text as it is stored and shown. In play, each script changes the variables once.
 
-    A text that is "stored" already skips the scripts that ran then. A script may take seconds.
+    A text that is "stored" already skips the scripts that ran then. Only a reply or a greeting
+    changes MVU's tree. A script may take seconds.
     """
     expander = MessageExpander(setup, inputs)
-    if kind != "stored":
-        text = expander.greeting(text) if kind == "greeting" else expander.stored_reply(text)
+    if kind == "greeting":
+        if has_template(text) or mvu.has_variable_macros(text):  # These read the start values.
+            expander.card.start(text)
+        expander.card.start(text := expander.greeting(text))
+    elif kind != "stored":
+        text = expander.stored_reply(text)
+    if kind == "reply":
+        expander.card.update(text)
+    if setup.uses_mvu:  # The placeholder is for display scripts alone, and never reaches a prompt.
+        text = mvu.as_stored(text).replace(mvu.PLACEHOLDER, "").strip()
     expander.see([*inputs.history, HistoryLine("assistant", text)])
-    displayed = expander.displayed(text)
+    if setup.uses_mvu:
+        displayed = expander.displayed(f"{mvu.without_updates(text)}\n\n{mvu.PLACEHOLDER}")
+        displayed = displayed.replace(mvu.PLACEHOLDER, "")
+    else:
+        displayed = expander.displayed(text)
     if setup.in_play:
         expander.scripts.count_remaining(text)
     variables = expander.variables(LOCAL), expander.variables(GLOBAL)
-    return ScriptedText(text, displayed, *variables, expander.problems)
+    return ScriptedText(text, displayed, *variables, expander.card.variables, expander.problems)
+
+
+def corrected(setup: PromptSetup, inputs: TurnInputs, path: str, typed: str) -> CardVariables:
+    """With one value of MVU's tree as a player typed it. The card's schema has its say."""
+    card = MessageExpander(setup, inputs).card
+    card.correct(path, typed)
+    return card.variables

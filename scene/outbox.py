@@ -34,6 +34,10 @@ class PictureAnswer:
     text: "Answer"
 
 
+class OneLineAnswer(str):
+    """A line for a program to read, which is cut only where the chat refuses it whole."""
+
+
 Answer = Text | str | PictureAnswer | Sequence[Text | str] | None  # A sequence is lines.
 
 
@@ -127,7 +131,8 @@ class Outbox:
         async with self._lock_of(chat):
             if self.env.settings.play.pictures and await self._send_picture(chat, answer):
                 return
-            if await self._send_text(chat, written(answer, self.env.language)):
+            limit = len(answer) if isinstance(answer, OneLineAnswer) else 0
+            if await self._send_text(chat, written(answer, self.env.language), limit):
                 await self.host.send_text(chat, Text("scene.send_failed").render(self.env.language))
 
     async def _send_text(self, chat: Chat, text: str, limit: int = 0) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 
 from ...db.database import DatabaseReader
 from ...errors import UserError
@@ -10,16 +11,18 @@ from ...messages import Text
 from ...scene.actions.rights import Right
 from ...scene.actions.timeline import TimelineActions
 from ...scene.menus.display import menu_text
-from ...scene.outbox import Answer
+from ...scene.outbox import Answer, OneLineAnswer
 from ...scene.reply import escape_markers
-from ...scene.story.state import as_text
+from ...scene.story.state import as_json, as_text
 from ...scene.story.turns import last_turn
-from ...unicode import folded
+from ...tavern import mvu
+from ...unicode import LINE_BREAKS, folded
 from ..command import CommandRequest, command
 from ..lists import Paging
 from ..words import shortened
 
 PAGE_VARIABLES = 30
+MAX_PATH_WORDS = 8  # A key may hold spaces.
 
 _BETWEEN = re.compile(r"\s*[=＝]\s*|\s*[:：]\s*|\s+|\Z")
 
@@ -33,26 +36,40 @@ class StateCommands:
 
     @command("state", "变量", Right.LOOK, "state.about_state")
     async def show(self, request: CommandRequest) -> Answer:
-        page = request.number() or 1
-        variables = (await last_turn(self.db, request.scene.id)).state.variables
-        if not variables:
+        snapshot = (await last_turn(self.db, request.scene.id)).snapshot
+        variables, card = snapshot.state.variables, snapshot.card_variables
+        if folded(request.args) == "json":
+            return OneLineAnswer(as_json({**variables, **card.as_json()}).translate(LINE_BREAKS))
+        rows: list[Text | str] = [_row(name, as_text(value)) for name, value in variables.items()]
+        rows += mvu.tree_lines(card.tree.values, request.language) if card.tree else []
+        paging = Paging.of(len(rows), PAGE_VARIABLES, request.number() or 1)
+        if not rows:
             return Text("state.none")
-        paging = Paging.of(len(variables), PAGE_VARIABLES, page)
-        rows = [_row(name, as_text(value)) for name, value in list(variables.items())[paging.span]]
-        return [*rows, paging.turn(Text("state.command")) or Text("state.how_to_set")]
+        return [*rows[paging.span], paging.turn(Text("state.command")) or Text("state.how_to_set")]
 
     @command("set", "设 设置", Right.REWRITE, "state.about_set")
     async def set_variable(self, request: CommandRequest) -> Answer:
         if not request.args:
             raise UserError("state.set_what")
-        names = (await last_turn(self.db, request.scene.id)).state.variables
+        head = await last_turn(self.db, request.scene.id)
+        names, tree = head.state.variables, head.snapshot.card_variables.tree
         name, typed = _name_and_value(request.args, names)
+        if tree and name not in names:
+            return await self._set_path(request, tree)
         if not typed and name not in names:
             raise UserError("state.no_such", name=shortened(name))
         state = await self.actions.set_variable(request.actor, name, typed)
         if (value := state.variables.get(escape_markers(name))) is None:
             return Text("state.deleted", name=name)
         return Text("state.set", row=_row(name, shortened(as_text(value))))
+
+    async def _set_path(self, request: CommandRequest, tree: mvu.VariableTree) -> Answer:
+        args = request.args
+        gaps = list(islice(_BETWEEN.finditer(args), MAX_PATH_WORDS))
+        gap = next((g for g in gaps[::-1] if mvu.has_path(tree, args[: g.start()])), gaps[0])
+        after = await self.actions.set_path(request.actor, args[: gap.start()], args[gap.end() :])
+        changes = mvu.changed_lines(tree.values, after.values, request.language)
+        return Text("state.set", row="\n".join(changes)) if changes else Text("state.unchanged")
 
     @command("menu", "菜单 选项", Right.LOOK, "state.about_menu")
     async def menu(self, request: CommandRequest) -> Answer:

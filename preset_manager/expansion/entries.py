@@ -24,15 +24,16 @@ def entries_on(setup: PromptSetup) -> Sequence[PresetEntry]:
     ]
 
 
-def first_pass(engine: MacroEngine, entry: PresetEntry) -> ExpandedEntry:
-    """Expand the entry's own text, and note which variables it sets and reads."""
+def first_pass(engine: MacroEngine, entry: PresetEntry, source: str) -> ExpandedEntry:
+    """Expand the entry's own text, less its templates, and note which variables it sets and reads."""
     trace = engine.variables.new_trace()
     try:
-        text = engine.expand(entry.content)
+        text = engine.expand(source)
     except MacroLimitError as error:
         raise UserError("macros.in_entry", name=entry.name, cause=error.text) from None
     sets = {name: unescape_macros("".join(parts)) for name, parts in trace.sets.items()}
-    return ExpandedEntry(entry, text, sets, frozenset(trace.reads), trace.changing)
+    changing = trace.changing or source != entry.content
+    return ExpandedEntry(entry, text, sets, frozenset(trace.reads), changing)
 
 
 def in_place(

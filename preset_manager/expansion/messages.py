@@ -14,6 +14,7 @@ from ...tavern.script_runner import ScriptRunner
 from ...tavern.scripts import ScriptPlacement
 from ...tavern.spaces import trim
 from ..inputs import HistoryLine, PromptSetup, TurnInputs
+from .scripting import CardScripting
 
 _SPACE_AT_LINE_END = re.compile(r"(?<![^\S\r\n])[^\S\r\n]++(?=[\r\n]|\Z)")
 
@@ -31,6 +32,7 @@ class MessageExpander:
         extension = preset.extension_scripts if setup.extension_scripts else ()
         scripts = [*setup.scripts, *preset.scripts, *extension, *setup.card.scripts]
         self.scripts = ScriptRunner(scripts, self.engine, self.problems)
+        self.card = CardScripting(setup, inputs, self.engine, self.problems)
         self.see(inputs.history)
 
     def see(self, lines: Sequence[HistoryLine]) -> None:
@@ -42,9 +44,11 @@ class MessageExpander:
         }
         count = self.inputs.earlier + len(lines)
         self.engine.context = replace(self.engine.context, last=last, messages=count)
+        self.card.chat = lines
 
     def greeting(self, text: str) -> str:
         """A greeting as it is stored. It is the card's own text, so its macros run."""
+        [text] = self.card.render([text], [self.setup.card.name])
         text = self.scripts.run(text, ScriptPlacement.REPLY, "store", outside=False)
         return unescape_macros(self.engine.expand(text))
 

@@ -10,7 +10,7 @@ from ...tavern.examples import ExampleTurn
 from ...tavern.lore.activation import Timers
 from ...tavern.lore.book import LoreEntry
 from ...tavern.preset import PresetEntry
-from ..inputs import AuthorsNote, HistoryLine
+from ..inputs import AuthorsNote, CardVariables, HistoryLine
 
 
 @dataclass(slots=True)  # Not frozen, like `Block`: a turn makes hundreds.
@@ -82,5 +82,6 @@ class ExpandedTurn:
     input: str  # As it is stored.
     variables: Mapping[str, str]
     global_variables: Mapping[str, str]
+    card_variables: CardVariables
     timers: Timers
     problems: Sequence[Text]

@@ -22,7 +22,13 @@ from ..inputs import NOTE_IN_CHAT, AuthorsNote, HistoryLine, PromptSetup, TurnIn
 from .entries import entries_on, final_text, first_pass, in_place, last_pass, override_for
 from .lore import find_lore, texts_at
 from .messages import MessageExpander
-from .results import DepthInjection, ExpandedFields, ExpandedLore, ExpandedTurn
+from .results import DepthInjection, ExpandedEntry, ExpandedFields, ExpandedLore, ExpandedTurn
+
+# The card's texts that a prompt may hold. A persona is a player's, and is never a template.
+_TEMPLATE_FIELDS = (
+    *("system_prompt", "description", "personality", "scenario", "examples"),
+    *("depth_prompt", "post_history_instructions"),
+)
 
 
 @contextmanager
@@ -39,6 +45,8 @@ def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
     expander = MessageExpander(setup, inputs)
     engine, formats = expander.engine, setup.preset.preset.formats
     lines, stored = _lines(expander)
+    expander.card.catch_up()
+    _render_fields(expander)
     fields = {  # SillyTavern runs every greeting on every turn, which would reset its variables.
         name: engine.expand_field(trim(text))
         for name, text in engine.context.card.items()
@@ -54,7 +62,7 @@ def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
     if note and note.position != NOTE_IN_CHAT:
         engine.expand(counted)
     markers = _marker_sources(engine, formats, fields, placed)
-    prompts = [first_pass(engine, entry) for entry in entries_on(setup)]
+    prompts = _first_passes(expander)
     engine.variables.new_trace()
     markers = {key: engine.expand_again(text) for key, text in markers.items()}
     relative_note = engine.expand(note.content) if note else ""
@@ -86,6 +94,7 @@ def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
         input=stored,
         variables=expander.variables(LOCAL),
         global_variables=expander.variables(GLOBAL),
+        card_variables=expander.card.variables,
         timers=timers,
         problems=expander.problems,
     )
@@ -102,6 +111,20 @@ def _lines(expander: MessageExpander) -> tuple[list[HistoryLine], str]:
         lines.append(HistoryLine("user", stored))
     expander.see(lines)
     return lines, stored
+
+
+def _render_fields(expander: MessageExpander) -> None:
+    context = expander.engine.context
+    sources = {name: context.card[name] for name in _TEMPLATE_FIELDS}
+    texts = expander.card.render([*sources.values()], [context.char] * len(sources))
+    card = {**context.card, **dict(zip(sources, texts, strict=True))}
+    expander.engine.context = replace(context, card=card)
+
+
+def _first_passes(expander: MessageExpander) -> list[ExpandedEntry]:
+    entries = entries_on(expander.setup)
+    texts = expander.card.render([e.content for e in entries], [e.name for e in entries])
+    return [first_pass(expander.engine, *pair) for pair in zip(entries, texts, strict=True)]
 
 
 def _examples(

@@ -8,6 +8,7 @@ from ...db import posts, stories, tool_uses, turns
 from ...db.database import DatabaseReader
 from ...db.posts import Post
 from ...errors import UserError
+from ...tavern.mvu import VariableTree
 from ..story.assets import AssetLoader
 from ..story.opening import OpenScene
 from ..story.state import StoryState, with_variable
@@ -156,6 +157,17 @@ class TimelineActions:
         async with opened.transaction() as tx:
             await append_turn(tx, actor.scene.id, turn)
         return state
+
+    async def set_path(self, actor: Actor, path: str, typed: str) -> VariableTree:
+        """Correct one value of a card's own variables."""
+        opened, head = await self._own_turn(actor, Right.REWRITE)
+        setup = (await self.assets.load(actor.scene, head.snapshot.seed)).setup
+        reader, typed = reader_between_turns(setup, actor.env.now()), await actor.vetted(typed)
+        turn = await asyncio.to_thread(reader.corrected, head, await actor.vetted(path), typed)
+        if turn.snapshot != head.snapshot:
+            async with opened.transaction() as tx:
+                await append_turn(tx, actor.scene.id, turn.revised())
+        return turn.snapshot.card_variables.tree or VariableTree({})
 
     async def _own_turn(self, actor: Actor, right: Right) -> tuple[OpenScene, Turn]:
         opened, head = actor.require(right, playing=True), await last_turn(self.db, actor.scene.id)

@@ -16,6 +16,7 @@ from ...preset_manager.inputs import AuthorsNote, PromptSetup
 from ...preset_manager.selection import EntrySelection
 from ...settings import Environment
 from ...tavern.cards import CharacterCard
+from ...tavern.javascript.ports import JavaScriptEngine
 from ..ports import ChatPort
 from .preset_view import PresetView
 from .scenes import Scene
@@ -52,6 +53,7 @@ class AssetLoader:
     db: DatabaseReader
     library: Library
     chat_port: ChatPort
+    javascript: JavaScriptEngine
     env: Environment
 
     async def load(self, scene: Scene, seed: str = "") -> SceneAssets:
@@ -88,6 +90,7 @@ class AssetLoader:
             include_style=settings.include_style,
             prefill=settings.prefill,
             seed=seed,
+            javascript=self.javascript,
         )
         keys = ["cards.gone"] if set(choices.cards) - items.keys() else []
         for item in withheld:

@@ -10,7 +10,7 @@ from typing import Literal
 from ...log import logger
 from ...messages import Text
 from ...preset_manager.inputs import PromptSetup, TurnInputs
-from ...preset_manager.scripted_text import ScriptedAs, ScriptedText, run_scripts
+from ...preset_manager.scripted_text import ScriptedAs, ScriptedText, corrected, run_scripts
 from ...tavern.chance import Chance
 from ...tavern.macros.variables import GLOBAL, LOCAL
 from ..reply import Trailer, clean, escape_markers, split_reply
@@ -49,8 +49,9 @@ class StoryTextReader:
             snapshot = _changed(snapshot, _variables(old), _variables(new))
         else:
             snapshot = _before_text(snapshot) if origin == "edit" else snapshot
-            new = self._scripted(snapshot, text, "greeting" if origin == "greeting" else "reply")
+            new = self._scripted(snapshot, text, "reply" if origin == "model" else origin)
             stored, displayed = new.stored, new.displayed
+            snapshot = replace(snapshot, card_variables=new.card_variables)
             snapshot = _changed(snapshot, _variables(snapshot), _variables(new))
         if origin == "model":
             snapshot = replace(snapshot, state=state_after(snapshot.state, trailers))
@@ -72,11 +73,21 @@ class StoryTextReader:
             snapshot=replace(snapshot, panels=panels),
         )
 
-    def _scripted(self, snapshot: TurnSnapshot, text: str, kind: ScriptedAs) -> ScriptedText:
-        inputs = replace(
-            self.inputs, variables=snapshot.variables, global_variables=snapshot.global_variables
+    def corrected(self, turn: Turn, path: str, typed: str) -> Turn:
+        """With one value of the card's tree as a player typed it."""
+        variables = corrected(self.setup, self._inputs_at(turn.snapshot), path, typed)
+        return replace(turn, snapshot=replace(turn.snapshot, card_variables=variables))
+
+    def _inputs_at(self, snapshot: TurnSnapshot) -> TurnInputs:
+        return replace(
+            self.inputs,
+            variables=snapshot.variables,
+            global_variables=snapshot.global_variables,
+            card_variables=snapshot.card_variables,
         )
-        scripted = run_scripts(self.setup, inputs, text, kind)
+
+    def _scripted(self, snapshot: TurnSnapshot, text: str, kind: ScriptedAs) -> ScriptedText:
+        scripted = run_scripts(self.setup, self._inputs_at(snapshot), text, kind)
         for problem in scripted.problems:
             logger.warning("{}", problem.render("en"))
         self.problems.extend(scripted.problems)

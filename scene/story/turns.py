@@ -9,7 +9,7 @@ from pydantic import ConfigDict, TypeAdapter, with_config
 from ...db import stories, turns
 from ...db.database import DatabaseReader, Transaction
 from ...errors import UserError
-from ...preset_manager.inputs import HistoryLine
+from ...preset_manager.inputs import CardVariables, HistoryLine
 from ..reply import SidePanel
 from .state import StoryState
 
@@ -22,6 +22,7 @@ class TurnSnapshot:
     state: StoryState = field(default_factory=StoryState)
     variables: Mapping[str, str] = field(default_factory=dict)
     global_variables: Mapping[str, str] = field(default_factory=dict)
+    card_variables: CardVariables = field(default_factory=CardVariables)
     digest: str = ""  # Of the choices under which the variables were set.
     # These two name a macro variable as `.local` or `$global`.
     story_variables: tuple[str, ...] = ()  # Set by the story's text, so they outlast a preset.

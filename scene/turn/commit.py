@@ -76,6 +76,7 @@ class TurnCommitter:
             state=before.state,
             variables=draft.variables,
             global_variables=draft.global_variables,
+            card_variables=draft.after.card_variables,
             digest=plan.assets.digest,
             story_variables=before.snapshot.story_variables,
             timers=draft.timers,

@@ -94,6 +94,7 @@ class StoryPrompter:
                 escape_markers=escape_markers,
                 variables=kept.variables,
                 global_variables=kept.global_variables,
+                card_variables=kept.card_variables,
                 state=before.state.as_macros(),
                 macros={"engramSummaries": recalled.text},
                 timers=before.snapshot.timers,

@@ -3,12 +3,15 @@
 import math
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
+from pydantic import JsonValue
+
 from ..chance import Chance
 from ..memo import SizedCache
+from ..mvu import fill_variable_macros, has_variable_macros
 from ..spaces import SPACE, dedent, trim
 from .context import MacroContext
 from .inert import escape_macros, unescape_macros
@@ -60,6 +63,8 @@ class MacroEngine:
         self.user = _escaped_name(context.user)
         self.char = _escaped_name(context.char)
         self.outlets: dict[str, str] = {}
+        # What `{{get_message_variable::…}}` and its kin print. With none, they stay as written.
+        self.variable_scopes: Callable[[], Mapping[str, Mapping[str, JsonValue]]] | None = None
         # Of the macros that ran, for whoever caches a result.
         self.volatilities: set[Volatility] = set()
         self.offset = 0  # Of the running macro, in its text.
@@ -109,9 +114,14 @@ class MacroEngine:
         if "{" not in text and "<" not in text and "\\" not in text:
             return text
         context = self.context
-        return _finish(
-            self._run(parse_cached(text, tidy=context.tidy, keeps_code=context.keeps_code))
-        )
+        nodes = parse_cached(text, tidy=context.tidy, keeps_code=context.keeps_code)
+        text = _finish(self._run(nodes))
+        if self.variable_scopes and has_variable_macros(text):
+            text = fill_variable_macros(text, self.variable_scopes(), escape_macros)
+            self.volatilities.add(Volatility.CHANGING)
+            self.variables.trace.changing = True
+            self.variables.meter.spend(1, len(text))
+        return text
 
     def _run(self, nodes: Nodes) -> str:
         if len(nodes) == 1 and isinstance(nodes[0], str):  # As most arguments are.

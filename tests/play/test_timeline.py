@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import pytest
 
 from maibot_scene.scene.ports import ChatFile, ModelError
-from support.bot import trailer
+from support.bot import give, trailer
+from support.scripted import GREETING, STATE_MACRO, mvu_card
 
 
 async def test_state_follows_retry_and_undo(bot):
@@ -120,10 +121,14 @@ class Node:
         return [*self.parent.story(), self.words, self.reply] if self.parent else []
 
 
+@pytest.mark.parametrize("in_tree", [False, True], ids=["trailer", "mvu"])
 @pytest.mark.parametrize("seed", range(8))
-async def test_random_play_agrees_with_a_simple_model(bot, seed):
+async def test_random_play_agrees_with_a_simple_model(bot, seed, in_tree):
     chance = random.Random(seed)
-    head, saves = Node("", "", None, None, [None]), {}
+    head, saves = Node("", "", 1000 if in_tree else None, None, [None]), {}
+    if in_tree:
+        await give(bot, card=mvu_card("金币: 1000", STATE_MACRO))
+        await bot.say("/sc card use 1")
     await bot.say("/sc on")
     for step in range(60):
         action = chance.choice(
@@ -135,10 +140,16 @@ async def test_random_play_agrees_with_a_simple_model(bot, seed):
                 (head, f"行动{step}号") if action == "turn" else (head.parent, head.words)
             )
             takes = [] if action == "turn" else head.takes
-            bot.script(reply + trailer({} if coins is None else {"金币": coins}))
+            if in_tree and coins is not None:  # A sum would show a reply that counted twice.
+                bot.script(f"{reply}\n_.add('金币', {coins - parent.coins});")
+            else:
+                bot.script(reply + trailer({} if coins is None else {"金币": coins}))
             await bot.say(words if action == "turn" else "/sc retry")
             sent = [message["content"] for message in bot.story_calls[-1].messages[1:]]
-            assert sent[:-1] == parent.story() and sent[-1].endswith(words)
+            if in_tree:
+                assert f"金币: {parent.coins}\n" in bot.prompt
+                sent = [text.partition("\n_.add")[0] for text in sent[sent.index(GREETING) + 1 :]]
+            assert sent[:-1] == parent.story() and words in sent[-1]
             head = Node(
                 words, reply, parent.coins if coins is None else coins, parent, takes, len(takes)
             )
@@ -152,7 +163,7 @@ async def test_random_play_agrees_with_a_simple_model(bot, seed):
         elif action == "edit" and head.parent:
             await bot.say(f"/sc edit {reply}")
             head = replace(head, reply=reply, revises=head)
-        elif action == "set":
+        elif action == "set" and step != head.coins:
             await bot.say(f"/sc set 金币 {step}")
             head = replace(head, coins=step, revises=head)
         elif action == "save":
@@ -167,7 +178,7 @@ async def test_random_play_agrees_with_a_simple_model(bot, seed):
         head.takes[head.number] = head
         state = await bot.say("/sc state")
         assert f"金币：{head.coins}\n" in state if head.coins is not None else "金币：" not in state
-        assert not head.parent or await bot.say("/sc last") == head.reply
+        assert not head.parent or (await bot.say("/sc last")).partition("\n")[0] == head.reply
 
 
 async def test_loading_a_save_brings_back_its_card(bot):
