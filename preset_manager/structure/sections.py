@@ -14,7 +14,7 @@ MAX_SPAN = 20  # Sections between a heading and the entry that closes it.
 _BARE = re.compile(r"[\w ()]*")
 
 
-@dataclass
+@dataclass(eq=False)
 class PresetSection:
     """A run of a preset's entries with no heading or marker between them."""
 

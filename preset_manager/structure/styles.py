@@ -1,12 +1,14 @@
 """Find the writing styles of a preset: the entries of which a user picks one to set the prose.
 
 No one signal holds for most presets, so each entry is scored on several. Sure entries then draw
-in the neighbours that look like them, and only runs that look like a choice are kept.
+in the neighbours that look like them, and only runs that look like a choice are kept. What the
+author says in names and headings outranks what is guessed from texts and neighbours.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
+from statistics import median_high
 
 from .adult import is_adult, is_adult_part
 from .sections import PresetSection
@@ -21,14 +23,18 @@ from .traits import (
     is_style_tag,
 )
 
+Run = tuple[EntryTraits, ...]
+
 SURE = 2
 MAX_VARIABLES = 3  # An entry that sets more is the preset's initialiser.
 MAX_ON = 2  # Under a heading with more entries on, they are rules and not a choice.
+HABIT = 3  # So many neighbours that call themselves styles show how the author names one.
 OPENING = 120  # Characters of text in which an entry says what it is.
 
 _PROSE_WORD = re.compile(
     r"文[风風笔筆]|(写作|语言|叙事)风格|(writing|prose|narrative)[ _]style|style of"
 )
+_WRITING = re.compile(rf"{_PROSE_WORD.pattern}|[笔筆][风風]|作家|authors|{PROSE}")
 _GENRE = re.compile(
     r"小[说說]|文[学學]|散文|古[风風]|白描|白话|文言|武[侠俠]|仙[侠俠]|网文|童话|意识流|极简"
     r"|写实|[风腔]$|galgame|novel|prose|literary|noir|gothic|minimalis|poetic"
@@ -36,7 +42,7 @@ _GENRE = re.compile(
 # What is added to a style, what makes the model follow one, and switches of other kinds.
 _NOT_A_STYLE = re.compile(
     r"额外|附加|叠加|补丁|副|次要|[增加][强強]|强化|优化|遵循|示例|范例|说明|必读"
-    r"|思维|思考|检查|自检|锚定|人称|字数|抢话|转述|禁词|小剧场|状态栏|摘要|总结|选项"
+    r"|思维|思考|检查|自检|锚定|人称(?!文风)|字数|抢话|转述|禁词|小剧场|状态栏|摘要|总结|选项"
     r"|(对[话白]|台词|[绘插生]?[画图]|美化|排版|战斗|吐槽)风格"
     r"|(dialogue|combat|art|image)\b.* style"
     r"|(?<![a-z])(cot|pov|add-?on|enhance\w*|example|read-?me|length|format\w*)\b"
@@ -45,6 +51,7 @@ _NOT_A_STYLE = re.compile(
 _HARDLY_A_STYLE = re.compile(
     r"^(?!.*文风\W*[\d.]*$)(\W*(防|抗|禁(?!忌))|.*(基调|氛围|模式|标题|技巧))"
 )
+_STYLE_ASIDE = re.compile(r"文风\)|\((风格|style)\)")
 _OTHER_STYLE = re.compile(r"visual|format|image|font|css")  # In the name of a variable.
 _THINKING = re.compile(r"思[维維考]|(?<![a-z])(cot|think\w*|reasoning)(?![a-z])")
 _GENERAL_WORDS = re.compile(
@@ -54,11 +61,12 @@ _GENERAL_WORDS = re.compile(
 
 def find_styles(sections: Sequence[PresetSection], *, has_order: bool) -> set[str]:
     """The identifiers of the styles."""
-    runs = [run for section in sections if section.listed for run in _runs(section)]
+    runs = {run: section for section in sections if section.listed for run in _runs(section)}
+    choices = _plainest({run: section for run, section in runs.items() if _is_choice(run)})
     strays = [m for s in sections if not s.listed for m in s.members if not _is_ruled_out(m)]
-    loose = [member for run in runs if not _is_choice(run) for member in run]
+    loose = [member for run in runs if run not in choices for member in run]
     loose += [member for member in strays if _score(member) >= SURE]
-    styles = [member for run in runs if _is_choice(run) for member in run] or _scattered(loose)
+    styles = [member for run in choices for member in run] or _scattered(loose)
     marks = {mark for style in styles for mark in _marks(style)}
     emblems = _own_emblems(styles, sections)
     styles += [member for member in loose if not member.entry.enabled and marks & _marks(member)]
@@ -78,7 +86,7 @@ def find_frames(sections: Sequence[PresetSection], styles: Collection[str]) -> I
                     yield frame.entry.identifier
 
 
-def _runs(section: PresetSection) -> Iterator[list[EntryTraits]]:
+def _runs(section: PresetSection) -> Iterator[Run]:
     """Stretches of neighbours that may be styles."""
     announced = any(map(_heads_styles, (section.heading, section.closer)))
     is_thinking = any(_THINKING.search(title.title) for title in section.titles)
@@ -100,9 +108,48 @@ def _runs(section: PresetSection) -> Iterator[list[EntryTraits]]:
         for style, member in pairwise(direction):
             if style in found and _are_alike(style, member, hinted=bool(scores[member] + headed)):
                 found.add(member)
+    if not _heads_styles(section.closer):
+        found = _by_habit(members, found)
     for is_found, run in groupby(members, found.__contains__):
         if is_found:
-            yield list(run)
+            yield tuple(run)
+
+
+def _by_habit(members: Sequence[EntryTraits], found: set[EntryTraits]) -> set[EntryTraits]:
+    """Where styles say what they are, an entry with their prefix that does not is something else.
+
+    In a short gap between two of them, though, the author only left the word out.
+    """
+    rows = [list(row) for _, row in groupby(members, lambda m: (_is_named(m), m.emblem))]
+    emblems = {row[0].emblem for row in rows if _is_named(row[0]) and len(row) >= HABIT}
+    unnamed = {m for m in members if m.emblem in emblems and not _is_named(m)}
+    gaps = {
+        member
+        for before, row, after in zip(rows, rows[1:], rows[2:], strict=False)
+        if len(row) < HABIT and _rank(before[-1]) == _rank(after[0]) > 0
+        for member in row
+        if member in found or not member.entry.enabled
+    }
+    return (found - unnamed) | (gaps & unnamed)
+
+
+def _plainest(choices: Mapping[Run, PresetSection]) -> list[Run]:
+    """Beside a choice of "writing style", one of "style" or of no name is about something else."""
+    ranks: dict[PresetSection, int] = {}
+    for run, section in choices.items():
+        frames = [f for f in (section.heading, section.closer) if f and _heads_styles(f)]
+        rank = max([median_high(map(_rank, run)), *map(_rank, frames)])
+        ranks[section] = max(rank, ranks.get(section, 0))
+    best = max(ranks.values(), default=0)
+    return [run for run, section in choices.items() if ranks[section] == best]
+
+
+def _rank(member: EntryTraits) -> int:
+    return 2 if _WRITING.search(member.name) else _is_named(member)
+
+
+def _is_named(member: EntryTraits) -> bool:
+    return bool(STYLE_WORD.search(member.title) or _STYLE_ASIDE.search(member.name))
 
 
 def _heads_styles(heading: EntryTraits | None) -> bool:
@@ -116,8 +163,7 @@ def _heads_styles(heading: EntryTraits | None) -> bool:
 def _score(member: EntryTraits) -> int:
     variables = member.sets | member.adds
     sure = (
-        STYLE_WORD.search(member.title)
-        or re.search(r"文风\)|\((风格|style)\)", member.name)
+        _is_named(member)
         or (is_style_tag(member.tag) and not is_adult(member.tag))
         or (len(variables) <= MAX_VARIABLES and _names_style(variables))
     )
@@ -147,7 +193,9 @@ def _names_style(variables: frozenset[str]) -> bool:
 def _are_alike(style: EntryTraits, other: EntryTraits, *, hinted: bool) -> bool:
     if style.is_labelled_style and other.label and not other.is_labelled_style:
         return False
-    if (style.tag and style.tag == other.tag) or (style.sets and style.sets == other.sets):
+    # Some authors open every entry with the same tag, and then the names tell more.
+    telling_tag = is_style_tag(style.tag) if _is_named(style) else style.tag
+    if (telling_tag and style.tag == other.tag) or (style.sets and style.sets == other.sets):
         return True
     if style.emblem != other.emblem and not (hinted and _share_first_sign(style, other)):
         return False

@@ -19,7 +19,7 @@ PICK_ONE = re.compile(
     r"|(pick|choose|select|enable) (only )?(one|1)\b|only one"
 )
 GUIDE = re.compile("指南|zhinan", re.IGNORECASE)
-FILL_IN = re.compile(r"自己?[定订訂][义義]|自填|custom|your own")
+FILL_IN = re.compile(r"自己?[定订訂][义義]|自己?[填加缝縫]|空位|custom|your own")
 LOCKED = re.compile(
     r"[别別勿][关關动動]|不[要能][关關动動]|必[开開]|🔒|do(n't| not) (disable|touch)"
 )
@@ -69,10 +69,10 @@ class EntryTraits:
     @property
     def is_heading(self) -> bool:
         """It divides the list, or opens or closes a part of the prompt."""
-        if self.size == 0:
-            return not FILL_IN.search(self.name)
         name = self.title if self.is_labelled_style else self.name
         marked = _RULE.search(name) or _EDGE.search(self.title)
+        if self.size == 0 and not FILL_IN.search(self.name):
+            return True
         return self.size <= MAX_HEADING_TEXT and bool(marked)
 
     @property

@@ -45,6 +45,27 @@ def compiled_from(sketch):
         ("+文风选择（可多选）, +松风, -海潮, +▍功能, -骰子", "松风|海潮"),
         ("+氛围美学文风, -防空洞文风, -文风基调：暖", "氛围美学文风|防空洞文风"),
         ("-建议(乡土文风), +建议(诗意文风), +建议(少用省略号)", "建议(乡土文风)|建议(诗意文风)"),
+        ("+文风-甲, -第一人称文风-乙, -文风人称检查", "文风-甲|第一人称文风-乙"),
+        (
+            "+🍵甲文风, -🍵乙文风, -🍵丙文风, -🍵丁, -🍵戊文风, -🍵骰子",
+            "🍵甲文风|🍵乙文风|🍵丙文风|🍵丁|🍵戊文风",
+        ),
+        (
+            "+甲文风 = <rule>冷</rule>, -乙文风 = <rule>暖</rule>, -骰子 = <rule>掷</rule>",
+            "甲文风|乙文风",
+        ),
+        ("+==文风== = , +松风, -海潮, +==故事风格== = , +喜剧, -悬疑", "松风|海潮"),
+        ("+文风：甲, -文风：乙, +==推进== = , +极简推进, -极简转场", "文风：甲|文风：乙"),
+        (
+            "+导游 = {{setvar::style::热情}}, -船长 = {{setvar::style::沉稳}}, "
+            "+==风格== = , +松风, -海潮",
+            "松风|海潮",
+        ),
+        ("+文风：甲, -文风：乙, -文风（自己加） = , -天气, -骰子", "文风：甲|文风：乙"),
+        (
+            "+文风开始 = , +甲文风, -乙文风, -丙文风, -海潮, +文风结束 = , -骰子",
+            "甲文风|乙文风|丙文风|海潮",
+        ),
         ("+思维链开始, +==可选== = , +文风回顾甲, -文风回顾乙, +思维链结束", ""),
         ("+📖小说模式甲, -📖小说模式乙", ""),
         ("+甲 = {{setvar::VisualStyle::彩色}}, -乙 = {{setvar::VisualStyle::素}}", ""),
@@ -57,6 +78,16 @@ def compiled_from(sketch):
 )
 def test_styles(sketch, styles):
     assert "|".join(style.name for style in compiled_from(sketch).styles) == styles
+
+
+@pytest.mark.parametrize("prefix", ["", "🍵", "【阿茶】", "阿茶改", "阿茶|", "🍵阿茶-"])
+@pytest.mark.parametrize("heading", ["", "+==文风== = , "])
+@pytest.mark.parametrize("text", [TEXT, f"<rule>{TEXT}</rule>", f"在不改变文风的前提下，{TEXT}"])
+def test_named_styles_end_where_the_authors_other_switches_begin(prefix, heading, text):
+    styles = [f"{prefix}文风：{name}" for name in "甲乙丙丁戊己庚辛壬癸子丑寅卯辰"]
+    switches = [prefix + name for name in ("写实天气", "多写对话", "随机事件", "骰子")]
+    listed = ", ".join(f"-{name} = {text}" for name in styles + switches)
+    assert [style.name for style in compiled_from(heading + listed).styles] == styles
 
 
 @pytest.mark.parametrize(
