@@ -55,11 +55,11 @@ globalThis.z = (() => {
   }
 
   function finished(issue, params) {
-    const { input, params: own, continue: _, ...shown } = issue;
-    const message = issue.message ?? wording(own, issue) ?? wording(params, issue);
+    const { input, options, continue: _, ...shown } = issue;
+    const message = issue.message ?? wording(options, issue) ?? wording(params, issue);
     return {
       ...shown,
-      ...(own?.params && { params: own.params }),
+      ...(options?.params && { params: options.params }),
       ...(params?.reportInput && { input }),
       path: issue.path ?? [],
       message: message ?? MESSAGES[issue.code]?.(issue) ?? "Invalid input",
@@ -101,18 +101,21 @@ globalThis.z = (() => {
     constructor(value) {
       this.value = value;
       this.issues = [];
+      this.checking = false; // The type is read, and its checks are running.
+      this.halted = false; // A pipe stopped halfway.
     }
     /** After an issue that is not marked `continue`, refinements are not run. */
     get aborted() {
       return this.halted || this.issues.some((issue) => issue.continue !== true);
     }
     addIssue(issue) {
-      const given = typeof issue === "string" ? { message: issue } : issue;
+      const given = typeof issue === "string" ? { message: issue, fatal: true } : issue;
       const { fatal, ...rest } = given;
-      this.issues.push({ code: "custom", input: this.value, continue: !fatal, ...rest });
+      const goesOn = this.checking && !fatal; // A transform's issue leaves no value to go on with.
+      this.issues.push({ code: "custom", input: this.value, continue: goesOn, ...rest });
     }
-    refuse(issue, params) {
-      this.issues.push({ input: this.value, params, ...issue });
+    refuse(issue, options) {
+      this.issues.push({ input: this.value, options, ...issue });
     }
     /** Takes over a child's issues, under its key, and gives its value. */
     adopt(child, ...keys) {
@@ -129,14 +132,15 @@ globalThis.z = (() => {
 
   // ---- Checks: functions of a context
 
-  const rule = (passes, issue, params) => (ctx) => {
-    if (!passes(ctx.value)) ctx.refuse({ ...issue, continue: !params?.abort }, params);
-  };
+  function rule(passes, issue, params) {
+    const check = (ctx) => {
+      if (!passes(ctx.value)) ctx.refuse({ ...issue, continue: !params?.abort }, params);
+    };
+    return Object.assign(check, { issue, when: params?.when });
+  }
 
   function refinement(passes, params) {
-    const issue = { code: "custom", path: params?.path };
-    const check = rule((value) => settled(passes(value)), issue, params);
-    return Object.assign(check, { when: params?.when, refines: true });
+    return rule((value) => settled(passes(value)), { code: "custom", path: params?.path }, params);
   }
 
   const atLeast = (origin, measure, minimum, params, more = { inclusive: true }) =>
@@ -190,6 +194,7 @@ globalThis.z = (() => {
     _run(value) {
       const ctx = new Context(value);
       this._read(ctx);
+      ctx.checking = true;
       for (const check of this.def.checks) {
         if (check.when ? check.when(ctx) : !ctx.aborted) check(ctx);
       }
@@ -221,7 +226,7 @@ globalThis.z = (() => {
     isOptional() { return this.safeParse(undefined).success; }
     isNullable() { return this.safeParse(null).success; }
 
-    check(...checks) { return this._with({ checks: [...this.def.checks, ...checks] }); }
+    check(...checks) { return this._with({ checks: this.def.checks.concat(...checks) }); }
     refine(passes, params) { return this.check(refinement(passes, params)); }
     superRefine(look, params) {
       const check = (ctx) => settled(look(ctx.value, ctx));
@@ -247,7 +252,9 @@ globalThis.z = (() => {
 
     get description() { return this.def.meta?.description; }
     describe(description) { return this.meta({ description }); }
-    meta(meta) { return meta ? this._with({ meta: { ...this.def.meta, ...meta } }) : this.def.meta; }
+    meta(meta) {
+      return meta ? this._with({ meta: { ...this.def.meta, ...meta } }) : this.def.meta;
+    }
     brand() { return this; }
     clone() { return this._with({}); }
     apply(change) { return change(this); }
@@ -355,7 +362,10 @@ globalThis.z = (() => {
 
   class ZodString extends Sized {
     get _pattern() {
-      return this.def.checks.length ? lacks("string checks in templateLiteral") : "[^]*";
+      const limits = Object.assign({}, ...this.def.checks.map((check) => check.issue));
+      if (limits.format === "regex") return limits.pattern.replace(/^\/\^?|\$?\/\w*$/g, "");
+      if (limits.format) lacks(`${limits.format} in templateLiteral`);
+      return `[^]{${limits.minimum ?? 0},${limits.maximum ?? ""}}`;
     }
     _read(ctx) {
       this._coerce(ctx, String);
@@ -421,10 +431,14 @@ globalThis.z = (() => {
     nonpositive(params) { return this.max(0, params); }
     int(params) {
       const isWhole = (ctx) => {
-        if (!Number.isInteger(ctx.value)) ctx.refuse({ expected: "int", code: "invalid_type" }, params);
+        if (Number.isInteger(ctx.value)) return;
+        ctx.refuse({ expected: "int", code: "invalid_type" }, params);
       };
-      const most = Number.MAX_SAFE_INTEGER;
-      return this._with({ isInt: true }).check(isWhole).min(-most, params).max(most, params);
+      return this._with({ isInt: true }).check(
+        isWhole,
+        atLeast("int", Number, Number.MIN_SAFE_INTEGER, params),
+        atMost("int", Number, Number.MAX_SAFE_INTEGER, params),
+      );
     }
     multipleOf(divisor, params) {
       const passes = (value) => {
@@ -432,7 +446,8 @@ globalThis.z = (() => {
         const slack = 4 * Number.EPSILON * Math.max(Math.abs(times), 1);
         return Math.abs(times - Math.round(times)) < slack;
       };
-      return this.check(rule(passes, { origin: "number", code: "not_multiple_of", divisor }, params));
+      const issue = { origin: "number", code: "not_multiple_of", divisor };
+      return this.check(rule(passes, issue, params));
     }
     step(divisor, params) { return this.multipleOf(divisor, params); }
     safe(params) { return this.int(params); }
@@ -576,7 +591,7 @@ globalThis.z = (() => {
       if (!this.def.checks.length) return this;
       throw new Error(`.${method}() cannot be used on object schemas containing refinements`);
     }
-    /** A copy in which each field is `change(field, is it in the mask)`, or is left out. */
+    /** A copy with the fields that `keep` allows, and `change` applied to those in the mask. */
     _masked(mask, { keep = () => true, change = (field) => field }) {
       const unknown = Object.keys(mask ?? {}).find((key) => !has(this.shape, key));
       if (unknown !== undefined) throw new Error(`Unrecognized key: "${unknown}"`);
@@ -584,7 +599,8 @@ globalThis.z = (() => {
       for (const key of keysOf(this.shape)) {
         const chosen = !mask || (has(mask, key) && Boolean(mask[key]));
         const get = () => (chosen ? change(this.shape[key]) : this.shape[key]);
-        if (keep(chosen)) Object.defineProperty(shape, key, { get, enumerable: true, configurable: true });
+        if (!keep(chosen)) continue;
+        Object.defineProperty(shape, key, { get, enumerable: true, configurable: true });
       }
       return this._reshaped(shape);
     }
@@ -624,14 +640,16 @@ globalThis.z = (() => {
     _read(ctx) {
       if (!this._expect(ctx, isPlain(ctx.value))) return;
       const [input, output, { partial, loose, params }] = [ctx.value, {}, this.def];
-      const listed = this.keyType._values?.filter((key) => /string|number/.test(typeof key)).map(String);
+      const isKey = (value) => typeof value === "string" || typeof value === "number";
+      const listed = this.keyType._values?.filter(isKey).map(String);
       const unlisted = (key) => listed && !listed.includes(key);
-      const keys = listed && !partial ? [...listed, ...keysOf(input).filter(unlisted)] : keysOf(input);
+      const exhaustive = listed && !partial;
+      const keys = exhaustive ? [...listed, ...keysOf(input).filter(unlisted)] : keysOf(input);
       const unknown = [];
       for (const key of keys) {
         const value = has(input, key) ? input[key] : undefined;
         const named = this._key(key);
-        if (!named.issues.length && !(unlisted(key) && !partial)) {
+        if (!named.issues.length && !(exhaustive && unlisted(key))) {
           const read = ctx.adopt(this.valueType._run(value), key);
           if (String(named.value) !== "__proto__") output[named.value] = read;
         } else if (loose && has(input, key)) output[key] = value;
@@ -641,7 +659,7 @@ globalThis.z = (() => {
           ctx.refuse({ code: "invalid_key", origin: "record", issues, path: [key] }, params);
         }
       }
-      if (listed && !partial && !loose && has(input, "__proto__")) unknown.push("__proto__");
+      if (exhaustive && !loose && has(input, "__proto__")) unknown.push("__proto__");
       refuseKeys(ctx, unknown, params);
       ctx.value = output;
     }
@@ -726,10 +744,7 @@ globalThis.z = (() => {
 
   class ZodTransform extends ZodType {
     get _absent() { return OPTIONAL; }
-    _read(ctx) {
-      ctx.value = settled(this.def.change(ctx.value, ctx));
-      ctx.halted = ctx.issues.length > 0;
-    }
+    _read(ctx) { ctx.value = settled(this.def.change(ctx.value, ctx)); }
   }
 
   // ---- Wrappers
@@ -847,7 +862,8 @@ globalThis.z = (() => {
   // ---- The global
 
   const simple = (Class, type, more) => (params) => new Class({ type, params, ...more });
-  const object = (shape, params) => new ZodObject({ type: "object", shape: joined(shape ?? {}), params });
+  const object = (shape, params) =>
+    new ZodObject({ type: "object", shape: joined(shape ?? {}), params });
   const record = (more) => (keyType, valueType, params) =>
     valueType instanceof ZodType
       ? new ZodRecord({ type: "record", keyType, valueType, params, ...more })
@@ -927,7 +943,6 @@ globalThis.z = (() => {
     custom: (passes = () => true, params) =>
       z.any().refine(passes, { abort: true, ...(isObject(params) ? params : { error: params }) }),
     instanceof: (Class, params) => z.custom((value) => value instanceof Class, params),
-    refine: refinement,
     prettifyError,
     flattenError,
     NEVER: Object.freeze({ status: "aborted" }),
@@ -952,6 +967,20 @@ globalThis.z = (() => {
   each("email url guid uuid nanoid ipv4 base64", (name) => (z[name] = format(name)));
   each("date time datetime", (name) => (z.iso[name] = format(name)));
 
+  // The checks that can be given to `.check()` are those that the methods add.
+  const checksOf = (base, method) => (...given) => base()[method](...given).def.checks;
+  each(
+    "lt lte gt gte positive negative nonpositive nonnegative multipleOf",
+    (name) => (z[name] = checksOf(z.number, name)),
+  );
+  each(
+    `length regex lowercase uppercase includes startsWith endsWith normalize trim toLowerCase
+    toUpperCase refine superRefine overwrite check`,
+    (name) => (z[name] = checksOf(z.string, name)),
+  );
+  z.minLength = checksOf(z.string, "min");
+  z.maxLength = checksOf(z.string, "max");
+
   // ---- What the real one has besides
 
   const lacking = (owner, names) => each(names, (name) => (owner[name] = () => lacks(name)));
@@ -970,14 +999,19 @@ globalThis.z = (() => {
     z,
     `${CODING} ${RARE_FORMATS} httpUrl mac creditCard iban stringFormat hostname hex currencyCode
     hash float32 bigint int64 uint64 symbol map set file promise function xor exactOptional success
-    codec invertCodec deepPartial input output describe meta check superRefine overwrite lt lte gt
-    gte positive negative nonpositive nonnegative multipleOf maxSize minSize size maxLength minLength
-    length regex lowercase uppercase includes startsWith endsWith property properties mime normalize
-    trim toLowerCase toUpperCase registry config memoizer clone treeifyError formatError toZod compile
-    withParser getDiscriminatedOption fromJSONSchema setErrorMap getErrorMap _default _function`,
+    codec invertCodec deepPartial input output describe meta maxSize minSize size property
+    properties mime registry config memoizer clone treeifyError formatError toZod compile withParser
+    getDiscriminatedOption fromJSONSchema setErrorMap getErrorMap _default _function`,
   );
-  each("core util locales regexes globalRegistry TimePrecision", (name) =>
-    Object.defineProperty(z, name, { get: () => lacks(name) }),
+  const unreadable = (owner, names) =>
+    each(names, (name) => Object.defineProperty(owner, name, { get: () => lacks(name) }));
+  unreadable(ZodString.prototype, "format minLength maxLength");
+  unreadable(ZodNumber.prototype, "format minValue maxValue isInt isFinite");
+  unreadable(ZodDate.prototype, "minDate maxDate");
+  unreadable(
+    z,
+    `core util locales regexes globalRegistry TimePrecision ZodBigInt ZodSymbol ZodMap ZodSet
+    ZodFile ZodPromise ZodFunction ZodCustom ZodCodec ZodXor ZodStringFormat ZodNumberFormat`,
   );
   return z;
 })();
