@@ -1,6 +1,7 @@
 """What the formats need of a JavaScript engine, and what MVU needs of a card's scripts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from pydantic import JsonValue
@@ -12,11 +13,48 @@ class ScriptError(UserError):
     """A script failed or passed a limit, or there is no engine."""
 
 
-class JavaScriptEngine(Protocol):
-    """Runs JavaScript with no file, network or environment. A call blocks: use a thread."""
+class ScriptOverrun(ScriptError):
+    """A script passed the limit of time or memory, and is now among the engine's culprits."""
 
-    def call(self, sources: Sequence[str], function: str, argument: JsonValue) -> JsonValue:
-        """The awaited result of a global function that `sources` define. Raises `ScriptError`."""
+
+Ask = Callable[[str, JsonValue], JsonValue]
+
+
+@dataclass(eq=False)
+class ScriptSession:
+    """Lets calls share their state. An engine that has lost it makes `calls` again first."""
+
+    calls: list[tuple[str, JsonValue]] = field(default_factory=list)
+
+
+class JavaScriptEngine(Protocol):
+    """Runs JavaScript with no file, network or environment. A call blocks: use a thread.
+
+    Each source is the body of a function of `host`, which a card's own code never sees:
+
+    - `host.compile(parameters, body)` makes an async function. There is no other `eval`.
+    - `host.ask(topic, value)` gives what the call's `ask` answers.
+    - `host.running(key)` names what is to blame if a limit is passed from now on.
+    - `await host.idle()` returns when nothing else is left to run.
+    """
+
+    culprits: set[str]  # The keys that were to blame. A caller does not run them again.
+
+    def call(
+        self,
+        sources: Sequence[str],
+        function: str,
+        argument: JsonValue,
+        *,
+        ask: Ask | None = None,
+        session: ScriptSession | None = None,
+    ) -> JsonValue:
+        """The awaited result of a function that `sources` put on `globalThis`.
+
+        Without a session, nothing is left of any earlier call. Raises `ScriptError`.
+        """
+
+    def close(self) -> None: ...
 
 
 class MvuScripts(Protocol):

@@ -13,6 +13,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from maibot_scene.hosts.javascript.installing import REQUIREMENT
 from support import ROOT
 from support.checkout import runtime_files
 
@@ -61,7 +62,8 @@ def test_the_hosts_validator_accepts_the_manifest(tmp_path):
 
 def test_the_manifest_agrees_with_the_package():
     asked = [Requirement(d["name"] + d["version_spec"]) for d in MANIFEST["dependencies"]]
-    assert asked == [d for d in DEPENDENCIES if d.name != "maibot-plugin-sdk"]
+    # MaiBot takes no markers, so a package that has one would fail the rest on some machines.
+    assert asked == [d for d in DEPENDENCIES if d.name != "maibot-plugin-sdk" and not d.marker]
     assert (MANIFEST["version"], MANIFEST["license"]) == (PROJECT["version"], PROJECT["license"])
 
 
@@ -77,6 +79,11 @@ def test_the_pins_that_players_get_are_the_tested_ones_and_satisfy_maibot():
     shared = [r for r in map(Requirement, metadata.requires("maibot")) if r.name in pinned]
     assert shared
     assert [r for r in shared if pinned[r.name] not in r.specifier] == []
+
+
+def test_what_the_manifest_leaves_out_is_installed_at_first_use_as_pinned():
+    pinned = pins("requirements.txt", sys_platform="linux")
+    assert [f"{d.name}=={pinned[d.name]}" for d in DEPENDENCIES if d.marker] == [REQUIREMENT]
 
 
 def test_what_is_imported_is_what_is_declared():
@@ -98,7 +105,8 @@ def test_the_host_calls_are_the_declared_ones():
 
 
 def test_every_dependency_has_a_wheel_for_windows(tmp_path):
-    wanted = pins("requirements.txt", sys_platform="win32", python_full_version="3.12.0")
+    windows = {"sys_platform": "win32", "platform_machine": "AMD64"}
+    wanted = pins("requirements.txt", python_full_version="3.12.0", **windows)
     pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--only-binary=:all:"]
     target = ["--platform=win_amd64", "--python-version=3.12", f"--dest={tmp_path}"]
     subprocess.run([*pip, *target, *map("==".join, wanted.items())], check=True)

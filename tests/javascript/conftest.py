@@ -1,0 +1,9 @@
+import pytest
+
+from support.javascript import quick_engine
+
+
+@pytest.fixture(scope="module")
+def engine(tmp_path_factory):
+    with quick_engine(tmp_path_factory.mktemp("engine")) as engine:
+        yield engine
