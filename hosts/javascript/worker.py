@@ -1,4 +1,4 @@
-"""The child process: `python worker.py FOLDER CPU_SECONDS MEMORY_BYTES`. It imports nothing of ours.
+"""The child process, `worker.py FOLDER CPU_SECONDS MEMORY_BYTES`. It imports nothing of ours.
 
 It ends when its input does, and so with its parent, and whenever a script passes a limit.
 """
@@ -10,7 +10,6 @@ import sys
 import threading
 import time
 from pathlib import Path
-from typing import Any
 
 MAX_ANSWER_CHARACTERS = 4 * 2**20
 STACK_BYTES = 2**19  # Well within a main thread's stack on Windows.

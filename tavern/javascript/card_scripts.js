@@ -22,7 +22,8 @@ let whenReady = [];
 let newest = { stat_data: {} };
 
 const copy = (value) => JSON.parse(JSON.stringify(value));
-const isPair = (value) => Array.isArray(value) && value.length === 2 && typeof value[1] === "string";
+const isPair = (value) =>
+  Array.isArray(value) && value.length === 2 && typeof value[1] === "string";
 
 function enter(key) {
   current = key;
@@ -103,7 +104,9 @@ Object.assign(global, {
 function rootKeys(type) {
   for (let left = 20; type && left; left--) {
     if (type.def?.type === "object") return Object.keys(type.shape);
-    type = type.def?.innerType ?? (type.def?.in?.def?.type === "transform" ? type.def.out : type.def?.in);
+    type =
+      type.def?.innerType ??
+      (type.def?.in?.def?.type === "transform" ? type.def.out : type.def?.in);
   }
 }
 
@@ -121,7 +124,8 @@ global.__start = async ({ value }) => {
       const run = host.compile(["__import", "__importLater"], `{${code}\n}`);
       return run(importFrom, async (address) => importFrom(address));
     });
-    while (error === undefined && whenReady.length) error = await attempt(() => whenReady.shift()($));
+    while (error === undefined && whenReady.length)
+      error = await attempt(() => whenReady.shift()($));
     if (schema?.key === key) error ??= await attempt(() => schemaNow().safeParse.name);
     if (error !== undefined) {
       ({ schema, listeners } = before);

@@ -8,7 +8,7 @@ from .code import ScannedCode, scan
 _FENCE = re.compile(r"\A\s*+```[^\n]*+\n(.*)```\s*+\Z", re.DOTALL)
 _MODULE_SYNTAX = re.compile(
     r"""(?<![\w$.])(?:
-        import\b\s*+(?:(?P<names>[\w$\s,*{}]{1,2000}?)\bfrom\s*+)?(?P<address>"++)
+        import\b\s*+(?:(?P<names>[\w$\s,*{}]{1,500}?)\bfrom\s*+)?(?P<address>"++)
       | (?P<dynamic>import(?=\s*+\())
       | (?P<meta>import\.meta\b)
       | (?P<default>export\s++default\b(?!\s++(?:async\s++)?(?:function|class)\s++[\w$]))

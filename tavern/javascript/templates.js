@@ -71,8 +71,10 @@ async function run({ key, code, place = 0 }, { data = {}, nesting = 0, share } =
 }
 
 async function load(given, nesting) {
-  const [book, title, data] = given.length < 2 || _.isPlainObject(given[1]) ? [null, ...given] : given;
-  const name = title instanceof RegExp ? title.source.replace(/^\^|\$$|\\(?=\W)/g, "") : String(title);
+  const [book, title, data] =
+    given.length < 2 || _.isPlainObject(given[1]) ? [null, ...given] : given;
+  const name =
+    title instanceof RegExp ? title.source.replace(/^\^|\$$|\\(?=\W)/g, "") : String(title);
   if (nesting > MAX_NESTING) throw new RangeError("entries load each other without end");
   const found = entry([book ? String(book) : null, name]);
   if (!found) return "";
@@ -90,16 +92,22 @@ async function load(given, nesting) {
   return text;
 }
 
-const linesOf = (role) => chat().filter(([its]) => !role || role === "any" || its === role).map(([, text]) => text);
+const linesOf = (role) =>
+  chat()
+    .filter(([its]) => !role || role === "any" || its === role)
+    .map(([, text]) => text);
 
 function getChatMessages(...given) {
   const [start, end] = given.filter((value) => typeof value === "number");
   const lines = linesOf(given.find((value) => typeof value === "string"));
-  return end === undefined ? _.takeRight(lines, Math.abs(start ?? lines.length)) : lines.slice(start, end);
+  return end === undefined
+    ? _.takeRight(lines, Math.abs(start ?? lines.length))
+    : lines.slice(start, end);
 }
 
 function matchChatMessages(pattern, { start = -2, end, role, and } = {}) {
-  const found = (text) => (one) => (typeof one === "string" ? text.includes(one) : text.search(one) >= 0);
+  const found = (text) => (one) =>
+    typeof one === "string" ? text.includes(one) : text.search(one) >= 0;
   const lines = linesOf(role).slice(start, end ?? undefined);
   return lines.some((text) => [pattern].flat()[and ? "every" : "some"](found(text)));
 }
@@ -116,7 +124,9 @@ for (const [name, get] of Object.entries(fromChat)) {
   const set = (value) => Object.defineProperty(global, name, { value, writable: true });
   Object.defineProperty(global, name, { get, set, configurable: true });
 }
-for (const name of "activewi activateWorldInfo evalTemplate execute getchar getpreset getqr".split(" ")) {
+for (const name of "activewi activateWorldInfo evalTemplate execute getchar getpreset getqr".split(
+  " ",
+)) {
   global[name] = () => {
     throw new Error(`we lack ${name}`);
   };
@@ -127,10 +137,12 @@ Object.assign(global, {
   matchChatMessages,
   define(name, value, merge) {
     const old = _.get(global, name);
-    if (merge && _.isObject(old)) value = Array.isArray(old) ? old.concat(value) : _.merge(old, value);
+    if (merge && _.isObject(old))
+      value = Array.isArray(old) ? old.concat(value) : _.merge(old, value);
     _.set(global, name, value);
   },
-  injectPrompt: (key, text, order = 100) => void injected.set(key, [...(injected.get(key) ?? []), { text, order }]),
+  injectPrompt: (key, text, order = 100) =>
+    void injected.set(key, [...(injected.get(key) ?? []), { text, order }]),
   getPromptsInjected: (key) => _.map(_.sortBy(injected.get(key), "order"), "text").join("\n"),
   hasPromptsInjected: (key) => injected.has(key),
   parseJSON: JSON.parse,

@@ -26,12 +26,18 @@ def ended(scripts, n=1):
 @pytest.mark.parametrize(
     "script",
     [
-        f"import {{ registerMvuSchema }} from {BRIDGE};\nexport const S = {SHAPE};\n$(() => registerMvuSchema(S))",
-        f"```js\nimport * as m from {BRIDGE}\n$(errorCatched(() => m.registerMvuSchema(() => {SHAPE})))\n```",
-        f"import{{registerMvuSchema as e}}from{BRIDGE};const t={SHAPE};$(()=>{{e(t)}});export{{t as S}};",
-        f"const {{ registerMvuSchema }} = await import({BRIDGE}); registerMvuSchema({SHAPE}.prefault({{}}))",
-        f"import {{z}} from 'https://example.invalid/zod/+esm'; import 'x'; export default registerMvuSchema({SHAPE})",
-        f"$(document).ready(() => setTimeout(() => registerMvuSchema({SHAPE}), 500)) // import a from 'b'",
+        f"import {{ registerMvuSchema }} from {BRIDGE};"
+        f"\nexport const S = {SHAPE};\n$(() => registerMvuSchema(S))",
+        f"```js\nimport * as m from {BRIDGE}"
+        f"\n$(errorCatched(() => m.registerMvuSchema(() => {SHAPE})))\n```",
+        f"import{{registerMvuSchema as e}}from{BRIDGE};const t={SHAPE};"
+        f"$(()=>{{e(t)}});export{{t as S}};",
+        f"const {{ registerMvuSchema }} = await import({BRIDGE});"
+        f" registerMvuSchema({SHAPE}.prefault({{}}))",
+        f"import {{z}} from 'https://example.invalid/zod/+esm'; import 'x';"
+        f" export default registerMvuSchema({SHAPE})",
+        f"$(document).ready(() => setTimeout(() => registerMvuSchema({SHAPE}), 500))"
+        " // import a from 'b'",
     ],
 )
 def test_a_schema_in_any_of_its_forms(engine, script):

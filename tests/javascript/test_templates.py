@@ -35,7 +35,8 @@ def texts(engine, *sources, **options):
         ),
         ("<% setvar('a', 1, 'xx') %><%= incvar('a', 9, {max: 4}) %>", "4"),
         (
-            "<% setvar('a', [1]); insvar('a', 2); insvar('a', 0, 0); delvar('a', 1) %><%= variables.a %>",
+            "<% setvar('a', [1]); insvar('a', 2); insvar('a', 0, 0);"
+            " delvar('a', 1) %><%= variables.a %>",
             "0,2",
         ),
         ("<%= userName + charName + lastUserMessage + getChatMessage(-1) %>", "旅人阿禾来壶茶好"),
