@@ -12,7 +12,7 @@ Position = Literal["relative", "history", "depth"]
 Trim = Literal["never", "end", "start"]
 Merge = Literal["none", "system", "same_role"]
 Form = Literal["summary", "key_points", "trimmed", "dropped"]
-Reason = Literal["budget", "group", "step"]
+Reason = Literal["budget", "group", "step", "share"]  # The last is a source's own limit.
 
 HISTORY_STEP = 0.5
 
@@ -70,6 +70,8 @@ class AssemblyRules:
     # The share of its room that an overflowing history gives up at once, so that the following
     # requests start alike: 0, or `HISTORY_STEP`.
     history_step: float = 0.0
+    # So many of the history's newest optional messages get room before any other optional block.
+    kept_messages: int = 0
     token_scale: float = 1.0  # Reported tokens over estimated ones, for the model in use.
     # Within a priority, the first block that does not fit ends the filling, and optional "depth"
     # blocks take their turn among the history's messages.

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, islice
 from math import ceil
 
 from ..errors import UserError
@@ -13,6 +13,7 @@ from .tokens import estimate
 BLOCK_TOKENS = 4  # A message's framing, or the separator that takes its place.
 MIN_TRIMMED_TOKENS = 16  # Less of a text says nothing.
 STEP_GRAINS = 16
+KEPT_SHARE = 0.25  # The most of a prompt that is held for the newest messages.
 ELLIPSIS = "…"
 
 
@@ -21,6 +22,13 @@ def cost(content: str, name: str, rules: AssemblyRules) -> int:
         return 0
     tokens = estimate(content) + BLOCK_TOKENS + (estimate(name) if name else 0)
     return tokens if rules.token_scale == 1 else ceil(tokens * rules.token_scale)
+
+
+def kept_room(blocks: Sequence[Block], rules: AssemblyRules) -> int:
+    """The tokens that are held for the history's newest messages."""
+    history = (b for b in reversed(blocks) if b.position == "history" and not b.required)
+    tokens = sum(cost(b.content, b.name, rules) for b in islice(history, rules.kept_messages))
+    return min(tokens, int((rules.context_tokens - rules.reply_tokens) * KEPT_SHARE))
 
 
 class TokenBudget:
@@ -80,6 +88,8 @@ class TokenBudget:
             else:
                 levels.setdefault(self._priority(unit), []).append(unit)
         history_priority = max(map(self._priority, history), default=0)
+        held = min(kept_room(self.blocks, self._rules), self._room)
+        self._room -= held
         for priority in sorted({*levels, history_priority}, reverse=True):
             ended = False
             for unit in levels.get(priority, ()):
@@ -87,6 +97,7 @@ class TokenBudget:
                     self._drop(unit, "budget" if len(unit) == 1 else "group")
                     ended = self._rules.stop_at_overflow
             if priority == history_priority:
+                self._room += held
                 self._fill_history(history)
 
     def _take(self, unit: list[int]) -> bool:

@@ -42,11 +42,13 @@ class CharacterCard:
     """
 
     name: str = ""
+    nickname: str = ""  # Version 3: what `{{char}}` prints in place of the name.
     description: str = ""
     personality: str = ""
     scenario: str = ""
     first_mes: str = ""
     alternate_greetings: tuple[str, ...] = ()
+    group_greetings: tuple[str, ...] = ()  # Version 3: more of them, for groups only.
     mes_example: str = ""
     system_prompt: str = ""
     post_history_instructions: str = ""
@@ -62,6 +64,10 @@ class CharacterCard:
     def greetings(self) -> tuple[str, ...]:
         """Those that have any text, the default first."""
         return tuple(text for text in (self.first_mes, *self.alternate_greetings) if text.strip())
+
+    def greeting_number(self, text: str) -> int:
+        """As `@@is_greeting` counts them."""
+        return (self.first_mes, *self.alternate_greetings, *self.group_greetings).index(text)
 
 
 def is_card(raw: Mapping[str, Any]) -> bool:
@@ -81,7 +87,8 @@ def card_fields(raw: Mapping[str, Any]) -> Mapping[str, Any]:
 def parse_card(raw: Mapping[str, Any]) -> CharacterCard:
     fields = card_fields(raw)
     alternates = as_texts(fields.get("alternate_greetings"))
-    if len(alternates) > MAX_ALTERNATE_GREETINGS:
+    for_groups = as_texts(fields.get("group_only_greetings"))
+    if max(len(alternates), len(for_groups)) > MAX_ALTERNATE_GREETINGS:
         raise UserError("cards.too_many_greetings", limit=MAX_ALTERNATE_GREETINGS)
     extensions = as_mapping(fields.get("extensions"))
     depth_prompt = as_mapping(extensions.get("depth_prompt"))
@@ -89,11 +96,13 @@ def parse_card(raw: Mapping[str, Any]) -> CharacterCard:
     book = parse_lorebook(as_mapping(fields.get("character_book")), f"@{name}", of_card=True)
     return CharacterCard(
         name=name,
+        nickname=_tidy(fields.get("nickname")),
         description=_tidy(fields.get("description")),
         personality=_tidy(fields.get("personality")),
         scenario=_tidy(fields.get("scenario")),
         first_mes=as_text(fields.get("first_mes")),
         alternate_greetings=alternates,
+        group_greetings=for_groups,
         mes_example=_tidy(fields.get("mes_example")),
         system_prompt=_tidy(fields.get("system_prompt")),
         post_history_instructions=_tidy(fields.get("post_history_instructions")),

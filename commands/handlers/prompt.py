@@ -22,6 +22,7 @@ from ..words import number_in, shortened
 
 MAX_SOURCES = 9
 MAX_CUTS = 4
+MAX_LORE_NAMES = 5
 LARGEST = 3
 LABEL_CHARS = 14
 RESULT_CHARS = 80
@@ -53,6 +54,7 @@ class PromptCommands:
             *_sources(trace),
             *(_largest(trace) if private else ()),
             *_cuts(trace, private),
+            *_lost_lore(trace, private),
             *([Text("trace.window", turn=start)] if start > 1 else ()),
             *_preprocessing(trace, private),
             *([Text("trace.hooks_changed")] if trace.unhooked else ()),
@@ -82,7 +84,6 @@ def _heading(trace: PromptTrace, depth: int) -> Iterator[Text]:
     )
     if details.get("model"):
         yield Text("trace.model", model=details["model"])
-    yield Text("trace.contract", version=trace.contract_version, seed=details.get("seed", "-"))
 
 
 def _sources(trace: PromptTrace) -> Iterator[Text]:
@@ -128,6 +129,15 @@ def _cuts(trace: PromptTrace, private: bool) -> Iterator[Text]:
         yield Text("trace.others", count=len(others), tokens=sum(cut.tokens for cut in others))
 
 
+def _lost_lore(trace: PromptTrace, private: bool) -> Iterator[Text]:
+    lost = sorted((cut for cut in trace.lost if cut.source == "lore"), key=lambda cut: -cut.tokens)
+    if private and len(lost) > 1:
+        names = [block_name(trace, cut) for cut in lost[:MAX_LORE_NAMES]]
+        yield Text("trace.lost_lore", names=names + ["…"] * (len(lost) > MAX_LORE_NAMES))
+    if lost:
+        yield Text("trace.more_room")
+
+
 def _preprocessing(trace: PromptTrace, private: bool) -> Iterator[Text]:
     if not trace.details.get("preprocessed"):
         return
@@ -148,9 +158,9 @@ def block_name(
     trace: PromptTrace, part: SentBlock | LostBlock, limit: int = LABEL_CHARS
 ) -> Text | str:
     """A block that has only an id goes by our name for that id, else by its source."""
-    if any(block.label == part.label for block in trace.blocks):
-        return shortened(part.label, limit)
-    return name_for(part.label) or source_name(part.source)
+    if any(block.id == part.label and not block.label for block in trace.blocks):
+        return name_for(part.label) or source_name(part.source)
+    return shortened(part.label, limit)
 
 
 def source_name(name: str) -> Text | str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from ...assembler.blocks import Role
+from ...assembler.blocks import Reason, Role
 from ...messages import Text
 from ...tavern.examples import ExampleTurn
 from ...tavern.lore.activation import Timers
@@ -50,6 +50,27 @@ class ExpandedLore:
     constant: bool  # Active on every turn, with the same text.
 
 
+class LostLore(NamedTuple):
+    """An entry that was called for, and left out for want of room."""
+
+    entry: LoreEntry
+    tokens: int
+    reason: Reason
+
+
+@dataclass(frozen=True)
+class TurnLore:
+    """What the lore of one turn comes to."""
+
+    entries: Sequence[
+        ExpandedLore
+    ]  # In output order, less those that went into an outlet or field.
+    fields: Mapping[str, str]  # The card's, as the entries' decorators leave them.
+    timers: Timers
+    lost: Sequence[LostLore] = ()
+    keyed_tokens: int = 0  # Of the entries that are sent and not constant.
+
+
 @dataclass(frozen=True)
 class DepthInjection:
     """Text for a depth of the history. It joins the preset's own injections of order 100."""
@@ -84,3 +105,5 @@ class ExpandedTurn:
     global_variables: Mapping[str, str]
     timers: Timers
     problems: Sequence[Text]
+    lost_lore: Sequence[LostLore] = ()
+    keyed_lore_tokens: int = 0

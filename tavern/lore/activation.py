@@ -1,8 +1,10 @@
 """Decide which lore a turn brings in, by SillyTavern's rules."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from ..chance import Chance
@@ -11,8 +13,10 @@ from .scan import KeywordSightings, LoreScanInput, RegexKeywordRunner
 
 MAX_PASSES = 25  # The first scan and the recursion after it.
 BUDGET_SHARE = 0.25  # Of the context less the reply limit.
+NEVER_ENDS = 2**31
 
-# "sticky:<entry key>" or "cooldown:<entry key>", and the chat's length at which that ends.
+# "sticky:", "cooldown:" or "matched:" and an entry's key, and the chat's length at which that ends.
+# "greeting:" and a number tells which one the story opened with, unless that was the first.
 Timers: TypeAlias = Mapping[str, int]
 
 
@@ -30,6 +34,12 @@ class LoreActivation:
     entries: list[ActiveLore]  # In output order. An outlet lists its own in reverse.
     timers: Timers
     slow_keys: list[str]  # Regex keywords that ran out of time and were skipped.
+    over_budget: list[LoreEntry]  # Called for, but left out.
+
+
+def opening_timers(greeting: int) -> Timers:
+    """For a story's first turn. Greetings count from `first_mes`, as 0."""
+    return {f"greeting:{greeting}": NEVER_ENDS} if greeting else {}
 
 
 def activate(
@@ -42,15 +52,22 @@ def activate(
     budget: float,
     expand: Callable[[str], str],
     count_tokens: Callable[[str], int],
+    free_constants: bool = False,
+    holds: Callable[[LoreEntry], bool] = lambda _: True,
 ) -> LoreActivation:
-    """`switches` overrule entries' own `enabled`. `budget` is the tokens that lore may take."""
+    """`switches` overrule entries' own `enabled`. `budget` is the tokens that lore may take.
+
+    With `free_constants`, constant entries stand outside it. `holds` judges an entry's `condition`.
+    """
     regexes = RegexKeywordRunner()
     sightings = [KeywordSightings(book, scan, expand, regexes) for book in books]
     timers = _advance(timers, books, scan.count)
-    search = _Search(books, sightings, scan, switches, timers)
+    search = _Search(books, sightings, scan, switches, timers, holds)
     levels = sorted({level for book in books for level in book.recursion_levels})
     level = levels.pop(0) if levels else 0
     active: list[ActiveLore] = []
+    over_budget: dict[tuple[int, int], LoreEntry] = {}
+    own_budgets = [math.inf if book.budget is None else book.budget for book in books]
     full = False
 
     for number in range(MAX_PASSES):
@@ -58,20 +75,26 @@ def activate(
         recursing = []
         for candidate in _one_per_group(candidates, active, chance):
             entry = candidate.entry
-            if full and not entry.ignore_budget:
+            is_free = free_constants and entry.constant
+            if full and not (is_free or entry.ignore_budget):
+                over_budget[candidate.address] = entry
                 continue
             search.settled.add(candidate.address)
             certain = candidate.sticky or entry.probability >= 100
             if not (certain or chance.passes(entry.probability)):
                 continue
             text = expand(entry.content)
-            budget -= count_tokens(text + "\n")
-            if budget <= 0 and not entry.ignore_budget:
-                full = True
-                continue
+            if not is_free:
+                tokens, book = count_tokens(text + "\n"), candidate.address[0]
+                if not entry.ignore_budget and (tokens > own_budgets[book] or tokens >= budget):
+                    over_budget[candidate.address] = entry
+                    full = tokens <= own_budgets[book]  # A book's own budget ends no other's.
+                    continue
+                budget -= tokens
+                own_budgets[book] -= tokens
             active.append(ActiveLore(entry, text))
             if not entry.prevent_recursion:
-                recursing.append(text)
+                recursing += [text, *entry.hidden]
         if full or not recursing:
             if not levels:
                 break
@@ -84,8 +107,10 @@ def activate(
         for kind, length in (("sticky", entry.sticky), ("cooldown", entry.cooldown)):
             if length > 0:
                 timers.setdefault(f"{kind}:{entry.key}", scan.count + length)
+        if entry.only and (entry.only.stays or entry.only.once):
+            timers[f"matched:{entry.key}"] = NEVER_ENDS
     in_order = sorted(active, key=lambda lore: -lore.entry.order)[::-1]  # Ties come out reversed.
-    return LoreActivation(in_order, timers, list(regexes.skipped))
+    return LoreActivation(in_order, timers, list(regexes.skipped), list(over_budget.values()))
 
 
 def _advance(timers: Timers, books: Sequence[Lorebook], count: int) -> dict[str, int]:
@@ -117,6 +142,16 @@ class _Candidate(NamedTuple):
             return any(seen) == (entry.logic is SecondaryKeyLogic.ANY)
         return all(seen) == (entry.logic is SecondaryKeyLogic.ALL)
 
+    def conditions_hold(self, scan: LoreScanInput, greeting: int) -> bool:
+        entry, seen = self.entry, self.sightings.seen
+        return (only := entry.only) is None or (
+            scan.replies >= only.after
+            and scan.replies % only.every == 0
+            and only.greeting in (None, greeting)
+            and all(any(seen(keywords, entry)) for keywords in only.needs)
+            and not any(seen(only.excludes, entry))
+        )
+
     def score(self) -> int:
         entry = self.entry
         if not entry.keywords:
@@ -142,6 +177,7 @@ class _Search:
     scan: LoreScanInput
     switches: Mapping[str, bool]
     timers: Timers
+    holds: Callable[[LoreEntry], bool]
     settled: set[tuple[int, int]] = field(default_factory=set)
 
     def candidates(self, level: int | None) -> list[_Candidate]:
@@ -154,24 +190,44 @@ class _Search:
                 entry = book.entries[place]
                 if (number, place) in self.settled or not self._allowed(entry):
                     continue
-                sticky = f"sticky:{entry.key}" in self.timers
+                stays = entry.only and entry.only.stays and f"matched:{entry.key}" in self.timers
+                sticky = bool(stays) or f"sticky:{entry.key}" in self.timers
                 candidate = _Candidate(entry, (number, place), sticky, sightings)
-                if sticky or (
-                    self._due(entry, level) and (entry.constant or candidate.keywords_hold())
-                ):
+                if not (sticky or self._is_called(candidate, level)):
+                    continue
+                if entry.condition and not self.holds(entry):
+                    self.settled.add(candidate.address)
+                else:
                     found.append(candidate)
         return sorted(
             found,
-            key=lambda c: (not c.sticky, not self.books[c.address[0]].of_card, -c.entry.order),
+            key=lambda c: (not c.sticky, not self.books[c.address[0]].of_card, c.entry.rank),
         )
 
+    @cached_property
+    def _greeting(self) -> int:
+        numbers = (name.partition(":")[2] for name in self.timers if name.startswith("greeting:"))
+        return int(next(numbers, 0))
+
     def _allowed(self, entry: LoreEntry) -> bool:
+        if (only := entry.only) and (
+            (only.once and f"matched:{entry.key}" in self.timers)
+            or (only.expendable and self.scan.is_full)
+        ):
+            return False
         listed = self.scan.character in entry.characters
         return (
             self.switches.get(entry.key, entry.enabled)
             and not entry.blocked
             and self.scan.count >= entry.delay
             and (not entry.characters or listed != entry.except_characters)
+        )
+
+    def _is_called(self, candidate: _Candidate, level: int | None) -> bool:
+        return (
+            self._due(candidate.entry, level)
+            and (candidate.entry.constant or candidate.keywords_hold())
+            and candidate.conditions_hold(self.scan, self._greeting)
         )
 
     def _due(self, entry: LoreEntry, level: int | None) -> bool:

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property, lru_cache
+from itertools import chain
+from typing import Any, NamedTuple
 
 from ..lenient import Role
 from .keys import KeywordFinder, LoreKeyword
 
 LORE_TEXTS_KEPT = 16
+MAX_SCAN_DEPTH = 1000
 
 # The texts that an entry may scan beside the chat, and the setting that asks for each.
 SCANNABLE = {
@@ -43,6 +46,27 @@ class SecondaryKeyLogic(IntEnum):
     ALL = 3
 
 
+class LoreDialect(NamedTuple):
+    """Whose rules a book is read by, beside SillyTavern's own."""
+
+    v3: bool = False  # The card specification's.
+    templates: bool = False  # The template extension's.
+    mvu: bool = False
+
+
+class LoreConditions(NamedTuple):
+    """What an entry's v3 decorators ask of a turn."""
+
+    after: int = 0  # This and `every` count the character's messages.
+    every: int = 1
+    greeting: int | None = None
+    needs: tuple[tuple[str, ...], ...] = ()  # A keyword of each.
+    excludes: tuple[str, ...] = ()
+    stays: bool = False  # Once sent, always sent.
+    once: bool = False  # Once sent, never again.
+    expendable: bool = False  # Only while the context has room.
+
+
 @dataclass(frozen=True, slots=True)
 class LoreEntry:
     """One entry of a lorebook: its text, what triggers it and where it goes."""
@@ -52,13 +76,14 @@ class LoreEntry:
     title: str = ""
     enabled: bool = True
     constant: bool = False
-    blocked: bool = False  # By `@@dont_activate`, or a filter that nothing here can pass.
+    filtered: bool = False  # By a filter that nothing here can pass.
+    blocked: bool = False  # Never sent: it is filtered, or has such as `@@dont_activate`.
     keywords: tuple[str, ...] = ()
     secondary: tuple[str, ...] = ()
     selective: bool = False
     logic: SecondaryKeyLogic = SecondaryKeyLogic.ANY
     case_sensitive: bool = False
-    whole_words: bool = True
+    whole_words: bool | None = None  # None leaves it to the settings; a fresh install's say yes.
     scan_depth: int = 2
     also_scans: tuple[str, ...] = ()  # Names in SCANNABLE.
     characters: tuple[str, ...] = ()  # If any, the entry is for these alone...
@@ -80,9 +105,26 @@ class LoreEntry:
     sticky: int = 0
     cooldown: int = 0
     delay: int = 0
+    decorators: tuple[str, ...] = ()  # The `@@` lines that stood above the content.
+    condition: str = ""  # Of `@@if`: JavaScript that must be true for it to be sent.
+    v3_settings: tuple[tuple[str, Any], ...] = ()  # The fields that the v3 dialect reads otherwise.
+
+    # Only the v3 dialect sets these.
+    use_regex: bool = False
+    priority: float | None = None  # Takes the place of `order` when lore must be cut.
+    only: LoreConditions | None = None
+    place: str = ""  # "depth", "reverse_depth", or a field of the card as `@@position` names it.
+    disables: tuple[str, ...] = ()  # The card's prompts that are left out while it is active.
+    hidden: tuple[str, ...] = ()  # Words that wake other entries, and are not sent.
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        """The lowest is the last to be cut."""
+        expendable = bool(self.only and self.only.expendable)
+        return expendable, -(self.order if self.priority is None else self.priority)
 
     def keyword(self, text: str) -> LoreKeyword:
-        return LoreKeyword(text, self.case_sensitive, self.whole_words)
+        return LoreKeyword(text, self.case_sensitive, self.whole_words is not False)
 
 
 class KeywordIndex:
@@ -99,7 +141,8 @@ class KeywordIndex:
                     self.triggers.setdefault(form, []).append(place)
                 if not forms:
                     self.unindexed.append(place)
-            secondary = map(entry.keyword, entry.secondary)
+            further = chain(entry.only.excludes, *entry.only.needs) if entry.only else ()
+            secondary = map(entry.keyword, chain(entry.secondary, further))
             self.plain.update(k for k in secondary if not k.has_macro and not k.literal)
         self.plain.update(self.triggers)
         finder = self.finder = KeywordFinder(list(self.plain))
@@ -114,12 +157,19 @@ class Lorebook:
     name: str
     entries: tuple[LoreEntry, ...] = field(repr=False)
     of_card: bool = False
+    budget: int | None = None  # The most tokens that its keyed entries may take.
+    v3_budget: int | None = None  # What the v3 dialect makes `budget`.
 
     # What follows is worked out once, so that no turn has to look at every entry.
 
     @cached_property
     def index(self) -> KeywordIndex:
         return KeywordIndex(self.entries)
+
+    @cached_property
+    def readings(self) -> dict[LoreDialect, "Lorebook | None"]:
+        """Kept by `read_in`. None stands for this very book."""
+        return {}
 
     @cached_property
     def places(self) -> dict[str, int]:

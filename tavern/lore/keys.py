@@ -52,6 +52,14 @@ class LoreKeyword(NamedTuple):
             return [self]
 
 
+def as_regex_key(pattern: str, case_sensitive: bool) -> str:
+    """A bare pattern, written as SillyTavern writes a regex keyword."""
+    if _REGEX_KEY.fullmatch(pattern):
+        return pattern
+    source = re.sub(r"(?<!\\)/", r"\\/", pattern)
+    return f"/{source}/{'' if case_sensitive else 'i'}"
+
+
 class KeywordFinder:
     """Finds any number of plain keywords in one pass over a text."""
 

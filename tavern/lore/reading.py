@@ -1,18 +1,20 @@
 """Read SillyTavern's world info, a card's book and the v3 lorebook into one form."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from ...errors import UserError
 from ..lenient import as_flag, as_int, as_mapping, as_number, as_role, as_text, as_texts
-from .book import SCANNABLE, Lorebook, LoreEntry, LorePosition, SecondaryKeyLogic
+from .book import MAX_SCAN_DEPTH, SCANNABLE, Lorebook, LoreEntry, LorePosition, SecondaryKeyLogic
+from .decorators import name_and_value
 
 MAX_ENTRIES = 50_000
 MAX_KEY_CHARACTERS = 2_000_000  # In a whole book: the index takes memory for each.
-MAX_SCAN_DEPTH = 1000
 MAX_WEIGHT = 1e9  # So that a group's weights have a finite sum.
 
 _CARD_ONLY = {"keys", "insertion_order", "enabled"}  # Fields that tell a card's entry.
+_TAVERN_ONLY = {"position", "display_index"}  # Extensions that tell one which SillyTavern wrote.
 
 
 def is_lorebook(raw: object) -> bool:
@@ -20,19 +22,25 @@ def is_lorebook(raw: object) -> bool:
 
 
 def parse_lorebook(raw: Mapping[str, Any], name: str, *, of_card: bool = False) -> Lorebook:
-    listed = _listed(_body(raw).get("entries"))
+    body = _body(raw)
+    listed = _listed(body.get("entries"))
     if len(listed) > MAX_ENTRIES:
         raise UserError("lore.too_many", limit=MAX_ENTRIES)
     entries: dict[str, LoreEntry] = {}
-    for place, (uid, settings) in enumerate(listed):
+    for place, (uid, written) in enumerate(listed):
         key = f"{name}#{uid}"
         while key in entries:
             key += f"+{place}"
-        entries[key] = _entry(key, settings)
+        settings = _from_card_entry(written) if _is_card_entry(written) else written
+        entries[key] = _entry(key, settings, _v3_settings(written, body))
     words = (word for entry in entries.values() for word in entry.keywords + entry.secondary)
     if sum(map(len, words)) > MAX_KEY_CHARACTERS:
         raise UserError("lore.keys_too_long", limit=MAX_KEY_CHARACTERS)
-    return Lorebook(name, tuple(entries.values()), of_card)
+    budget = as_int(body.get("token_budget"), 0)
+    has_budget = budget > 0 and all(_follows_v3(written) for _, written in listed)
+    return Lorebook(
+        name, tuple(entries.values()), of_card, v3_budget=budget if has_budget else None
+    )
 
 
 def _body(raw: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -40,18 +48,38 @@ def _body(raw: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _listed(entries: object) -> list[tuple[str, Mapping[str, Any]]]:
-    """Each entry's id and world-info settings, in the order that breaks ties."""
+    """Each entry's id and fields, in the order that breaks ties."""
     if isinstance(entries, list):
         pairs = [(as_text(as_mapping(e).get("id")) or str(n), e) for n, e in enumerate(entries)]
     else:
         pairs = list(as_mapping(entries).items())
     # JavaScript lists an object's whole-number keys first, in ascending order.
     pairs.sort(key=lambda pair: (0, len(pair[0]), pair[0]) if pair[0].isdecimal() else (1, 0, ""))
-    return [
-        (uid, _from_card_entry(raw) if raw.keys() & _CARD_ONLY and "key" not in raw else raw)
-        for uid, raw in pairs
-        if isinstance(raw, Mapping)
-    ]
+    return [(uid, raw) for uid, raw in pairs if isinstance(raw, Mapping)]
+
+
+def _is_card_entry(raw: Mapping[str, Any]) -> bool:
+    return bool(raw.keys() & _CARD_ONLY) and "key" not in raw
+
+
+def _follows_v3(raw: Mapping[str, Any]) -> bool:
+    """SillyTavern writes `use_regex` on every entry, and keeps fields that it never reads."""
+    return _is_card_entry(raw) and _TAVERN_ONLY.isdisjoint(as_mapping(raw.get("extensions")))
+
+
+def _v3_settings(raw: Mapping[str, Any], book: Mapping[str, Any]) -> dict[str, Any]:
+    """What the specification's own fields say, by the names of `LoreEntry`."""
+    if not _follows_v3(raw):
+        return {}
+    depth = as_int(book.get("scan_depth"), 0)
+    settings = {
+        "use_regex": as_flag(raw.get("use_regex")) or None,
+        "case_sensitive": as_flag(raw.get("case_sensitive")) or None,
+        "priority": as_number(raw.get("priority"), None),
+        "scan_depth": min(depth, MAX_SCAN_DEPTH) if depth > 0 else None,
+        "exclude_recursion": not as_flag(book.get("recursive_scanning"), True) or None,
+    }
+    return {name: value for name, value in settings.items() if value is not None}
 
 
 def _from_card_entry(raw: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -74,31 +102,36 @@ def _from_card_entry(raw: Mapping[str, Any]) -> Mapping[str, Any]:
     }
 
 
-def _entry(key: str, raw: Mapping[str, Any]) -> LoreEntry:
+def _entry(key: str, raw: Mapping[str, Any], v3_settings: Mapping[str, Any]) -> LoreEntry:
     get = raw.get
-    decorators, content = _split_decorators(as_text(get("content")))
+    lines, content = _split_decorators(as_text(get("content")))
+    decorators = _as_tavern_reads(lines)
     forced = "@@activate" in decorators
     triggers = as_texts(get("triggers"))
     for_turns = not triggers or "normal" in triggers
     characters = as_mapping(get("characterFilter"))
     excludes = as_flag(characters.get("isExclude"))
     needs_tag = bool(characters.get("tags")) and not excludes  # Tags stay in the author's install.
+    filtered = needs_tag or not for_turns
     keywords = _keywords(get("key"))
+    if forced:  # It may be a fallback that the specification passes over.
+        v3_settings = {**v3_settings, "constant": as_flag(get("constant"))}
     position, logic = as_int(get("position"), 0), as_int(get("selectiveLogic"), 0)
-    waits = get("delayUntilRecursion")
+    waits, whole_words = get("delayUntilRecursion"), get("matchWholeWords")
     return LoreEntry(
         key=key,
         content=content,
         title=as_text(get("comment")).strip() or ", ".join(keywords) or content.strip()[:20],
         enabled=not as_flag(get("disable")),
         constant=forced or as_flag(get("constant")),
-        blocked=needs_tag or not for_turns or ("@@dont_activate" in decorators and not forced),
+        filtered=filtered,
+        blocked=filtered or ("@@dont_activate" in decorators and not forced),
         keywords=keywords,
         secondary=_keywords(get("keysecondary")),
         selective=as_flag(get("selective")),
         logic=SecondaryKeyLogic(logic if 0 <= logic < len(SecondaryKeyLogic) else 0),
         case_sensitive=as_flag(get("caseSensitive")),
-        whole_words=as_flag(get("matchWholeWords"), True),
+        whole_words=None if whole_words is None else as_flag(whole_words, True),
         scan_depth=min(max(as_int(get("scanDepth"), 2), 0), MAX_SCAN_DEPTH),
         also_scans=tuple(name for name, setting in SCANNABLE.items() if as_flag(get(setting))),
         characters=as_texts(characters.get("names")),
@@ -120,6 +153,9 @@ def _entry(key: str, raw: Mapping[str, Any]) -> LoreEntry:
         sticky=as_int(get("sticky"), 0),
         cooldown=as_int(get("cooldown"), 0),
         delay=as_int(get("delay"), 0),
+        decorators=lines,
+        condition=next((value for name, value in map(name_and_value, lines) if name == "if"), ""),
+        v3_settings=tuple(v3_settings.items()),
     )
 
 
@@ -129,18 +165,22 @@ def _keywords(value: object) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, as_texts(value))))
 
 
-def _split_decorators(content: str) -> tuple[set[str], str]:
-    """Take the leading `@@` lines off. A `@@@` line stands in for an unknown one above it."""
+def _split_decorators(content: str) -> tuple[tuple[str, ...], str]:
+    """The leading `@@` lines, and the rest."""
     if not content.startswith("@@"):
-        return set(), content
+        return (), content
     lines = content.split("\n")
+    leading = tuple(takewhile(lambda line: line.startswith("@@"), lines))
+    return leading, "\n".join(lines[len(leading) :])
+
+
+def _as_tavern_reads(lines: Sequence[str]) -> set[str]:
+    """It knows two decorators, and takes a `@@@` line in place of any other above it."""
     decorators: set[str] = set()
     known = True
-    for number, line in enumerate(lines):
-        if not line.startswith("@@"):
-            return decorators, "\n".join(lines[number:])
+    for line in lines:
         if not (line.startswith("@@@") and known):
             decorator = "@@" + line.lstrip("@").strip()
             decorators.add(decorator)
             known = decorator in ("@@activate", "@@dont_activate")
-    return decorators, ""
+    return decorators

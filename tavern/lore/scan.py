@@ -27,6 +27,8 @@ class LoreScanInput:
     count: int  # How many messages the whole chat has, the input included.
     fields: Mapping[str, str] = field(default_factory=dict)  # By the names in SCANNABLE.
     character: str = ""
+    replies: int = 0  # How many of the chat's messages are the character's.
+    is_full: bool = False  # The chat has outgrown the context.
 
 
 class RegexKeywordRunner:
