@@ -10,7 +10,9 @@ from ..messages import Text
 from ..tavern.lore.activation import Timers
 from . import scene_layout, tavern_layout
 from .expansion import expand
+from .expansion.results import LostLore
 from .inputs import PromptSetup, TurnInputs
+from .lore_in_chat import lift_lore_in_chat
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class PromptDraft:
     input: str  # As it is stored.
     prefill: str  # The text of a last assistant message, which the reply continues.
     lore_text: str
+    lost_lore: Sequence[LostLore]
+    keyed_lore_tokens: int
     problems: list[Text]  # Logged already.
     after: TurnInputs = field(repr=False)  # As the reply's scripts find them.
 
@@ -33,7 +37,9 @@ class PromptDraft:
 def draft_prompt(setup: PromptSetup, moment: TurnInputs) -> PromptDraft:
     expanded = expand(setup, moment)
     layout = scene_layout if setup.layout == "scene" else tavern_layout
-    blocks, rules = layout.arrange(setup, moment, expanded)
+    laid_out, in_chat = lift_lore_in_chat(expanded, moment)
+    blocks, rules = layout.arrange(setup, moment, laid_out)
+    blocks += in_chat
     for problem in expanded.problems:
         logger.warning("{}", problem.render("en"))
     return PromptDraft(
@@ -46,6 +52,8 @@ def draft_prompt(setup: PromptSetup, moment: TurnInputs) -> PromptDraft:
         input=expanded.input,
         prefill=_prefill(blocks),
         lore_text="\n".join(lore.text for lore in expanded.lore),
+        lost_lore=expanded.lost_lore,
+        keyed_lore_tokens=expanded.keyed_lore_tokens,
         problems=list(expanded.problems),
         after=replace(
             moment,

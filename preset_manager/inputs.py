@@ -63,6 +63,11 @@ class PromptSetup:
     javascript: JavaScriptEngine | None = None
 
     @property
+    def char(self) -> str:
+        """What `{{char}}` prints. SillyTavern knows no nickname."""
+        return (self.layout == "scene" and self.card.nickname) or self.card.name
+
+    @property
     def books(self) -> list[Lorebook]:
         return [book for book in (self.card.book, *self.lorebooks) if book]
 
@@ -90,5 +95,6 @@ class TurnInputs:
     state: Mapping[str, str] = field(default_factory=dict)  # Outside text that `getvar` can read.
     macros: Mapping[str, str] = field(default_factory=dict)  # Outside text, as `engramSummaries`.
     timers: Timers = field(default_factory=dict)
+    lore_excess: int = 0  # The tokens of lore that must go for the prompt to fit.
     standing: Sequence[Block] = ()  # Added on every turn: the state protocol, the length.
     passing: Sequence[Block] = ()  # For this turn only: state, recalled memory, a hint.

@@ -127,7 +127,10 @@ def _chat(
     if text := expanded.new_chat:
         blocks.append(Block("new-chat", "preset", "system", text, required=True, never_merge=True))
     history = _history(setup, inputs, expanded)
-    injections = _injections(injected, expanded)
+    injections = [  # In play, lore does not leave with the messages around it.
+        replace(block, required=True) if setup.in_play and "lore-at-" in block.id else block
+        for block in _injections(injected, expanded)
+    ]
     last = place([*history[-1:], *(block for block in injections if block.depth == 0)])
     nudge = setup.preset.preset.formats.send_if_empty
     if nudge and last and last[-1].role == "assistant":

@@ -221,7 +221,7 @@ def test_each_public_class_says_what_it_is_for_under_a_name_of_its_own():
         (
             AssemblyRules,
             "context_tokens reply_tokens merge separator history_step token_scale stop_at_overflow"
-            " keep_blank",
+            " keep_blank kept_messages",
         ),
     ],
 )

@@ -122,7 +122,7 @@ class MessageExpander:
 def _macro_context(setup: PromptSetup, inputs: TurnInputs) -> MacroContext:
     card = setup.card
     greetings = (card.first_mes, *card.alternate_greetings)
-    context = MacroContext(setup.user, card.name, inputs.now)
+    context = MacroContext(setup.user, setup.char, inputs.now)
     note = setup.note.content if setup.note else ""
     return replace(
         context,

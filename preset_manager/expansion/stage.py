@@ -45,7 +45,8 @@ def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
         if not (setup.in_play and name.startswith("greeting"))
     }
     history = expander.for_prompt(lines, has_input=bool(stored))
-    lore, timers = find_lore(expander, history, fields)
+    found = find_lore(expander, history, fields)
+    lore, fields = found.entries, dict(found.fields)
     placed = lore if setup.layout == "tavern" else []
     examples = _examples(engine, fields["examples"], placed)
     note = _note(expander, lines, placed)
@@ -86,7 +87,9 @@ def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
         input=stored,
         variables=expander.variables(LOCAL),
         global_variables=expander.variables(GLOBAL),
-        timers=timers,
+        timers=found.timers,
+        lost_lore=found.lost,
+        keyed_lore_tokens=found.keyed_tokens,
         problems=expander.problems,
     )
 

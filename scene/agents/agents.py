@@ -1,7 +1,7 @@
 """The one way to a model: prompts built by contract, and calls within the owner's limits."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -85,6 +85,12 @@ class Agents:
             language=self._env.language,
             now=self._env.now(),
         )
+
+    async def rules_for(self, agent: str, model: str) -> Callable[[AssemblyRules], AssemblyRules]:
+        """What `prepare` will make of a caller's rules."""
+        contract = await self._read(agent)
+        scale = await learnt_scale(self._db, self._routes(contract, model)[0])
+        return lambda rules: contract.budget.applied_to(replace(rules, token_scale=scale.applied))
 
     async def followed_by(self, prompt: AssembledPrompt, more: Sequence[Message]) -> list[Message]:
         """A prompt's messages and then `more`, within its budget. A prefill stays the last."""

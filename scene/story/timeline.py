@@ -11,6 +11,7 @@ from ...db.database import Transaction
 from ...messages import Text
 from ...preset_manager.inputs import PromptSetup
 from ...settings import Environment
+from ...tavern.lore.activation import opening_timers
 from .scenes import Scene
 from .text import reader_between_turns
 from .turns import Turn, TurnSnapshot, add_turn, end_story_at, head_of
@@ -19,8 +20,12 @@ from .turns import Turn, TurnSnapshot, add_turn, end_story_at, head_of
 def greeting_turns(setup: PromptSetup, now: datetime) -> list[Turn]:
     """The card's usable greetings, each as the first turn of a story."""
     reader, blank = reader_between_turns(setup, now), TurnSnapshot(seed=setup.seed)
-    first = Turn(lines=1, snapshot=blank)
-    return [t for text in setup.card.greetings if (t := reader.read(first, text, "greeting")).shown]
+
+    def opened(text: str) -> Turn:
+        timers = opening_timers(setup.card.greeting_number(text))
+        return reader.read(Turn(lines=1, snapshot=replace(blank, timers=timers)), text, "greeting")
+
+    return [turn for turn in map(opened, setup.card.greetings) if turn.shown]
 
 
 async def begin_story(

@@ -58,7 +58,7 @@ class DayPlanner:
         if not is_admitted:
             await self.agents.admit(payer)
         parts = filter(None, (card.name, card.description, card.personality, card.scenario))
-        character = "\n".join(parts).replace("{{char}}", card.name).replace("{{user}}", setup.user)
+        character = "\n".join(parts).replace("{{char}}", setup.char).replace("{{user}}", setup.user)
         inputs = {"character": character, "date": today.strftime("%Y-%m-%d %A")}
         plan = clean((await self.agents.ask("scheduler", inputs, payer)).text).text[:MAX_PLAN_CHARS]
         async with self.opener.open(scene) as opened, opened.transaction() as tx:

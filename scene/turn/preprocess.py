@@ -129,7 +129,7 @@ def _filled(
 
     def expanded(text: str, outside: dict[str, str] | None = None) -> str:
         return expand_template(
-            text, user=setup.user, char=card.name, now=now, chance=chance, outside=outside
+            text, user=setup.user, char=setup.char, now=now, chance=chance, outside=outside
         )
 
     names = {"user": setup.user, "assistant": card.name}

@@ -15,7 +15,7 @@ from ...db.database import DatabaseReader
 from ...errors import UserError
 from ...log import logger
 from ...messages import Language, Text
-from ...preset_manager.draft import PromptDraft, draft_prompt
+from ...preset_manager.draft import PromptDraft
 from ...preset_manager.inputs import TurnInputs
 from ...settings import Environment, PromptSettings, Settings
 from ...tavern.chance import Chance
@@ -29,6 +29,7 @@ from ..story.assets import SceneAssets
 from ..story.scenes import Scene
 from ..story.state import StateMode
 from ..story.text import for_another_preset
+from .lore_room import draft_to_fit, lacks_constant_lore, refusing_plainly, with_lost_lore
 from .plan import TurnPlan
 from .protocol import passing_blocks, standing_blocks
 from .window import HistoryWindow, widened, window_after
@@ -78,6 +79,9 @@ class StoryPrompter:
             *passing_blocks(before.state, mode, now, language),
             *_notes("this-turn", ask.notes, language),
         ]
+        in_force = await self.agents.rules_for("narrator", scene.choices.model)
+        for_operator = any(plan.job.payer.players.values())
+        fit = partial(draft_to_fit, for_operator=for_operator)
 
         async def build(
             context: int, reply: int, window: HistoryWindow, recalled: RecalledMemory
@@ -100,7 +104,7 @@ class StoryPrompter:
                 standing=standing,
                 passing=[*recalled.blocks, *passing],
             )
-            draft = await asyncio.to_thread(draft_prompt, assets.setup, moment)
+            draft = await asyncio.to_thread(fit, assets.setup, moment, in_force)
             prompt = await self.agents.prepare(
                 "narrator",
                 recalled.once_in(draft.blocks),
@@ -109,6 +113,7 @@ class StoryPrompter:
                 chat_id=scene.chat.id,
                 origins=_origins(assets),
             )
+            prompt = with_lost_lore(prompt, draft)
             params = _capped(settings, draft.params, prompt.rules.reply_tokens)
             return NarratorPrompt(draft, prompt, params, mode, seed, window.first_sent(prompt))
 
@@ -117,10 +122,12 @@ class StoryPrompter:
             for sizes in smaller:
                 with suppress(UserError):
                     prepared = await build(*sizes, window, recalled)
-                    if _story_tokens(prepared.prompt) >= MIN_STORY_TOKENS:
+                    is_whole = not lacks_constant_lore(prepared.draft)
+                    if is_whole and _story_tokens(prepared.prompt) >= MIN_STORY_TOKENS:
                         return prepared
                 logger.debug("The preset's own context leaves too little room; using the owner's")
-            return await build(*owners, window, recalled)
+            with refusing_plainly(for_operator=for_operator):
+                return await build(*owners, window, recalled)
 
         prepared = await sized(window, recalled)
         wider = await widened(self.db, scene.id, before, window, prepared.prompt)

@@ -138,6 +138,8 @@ class MacroEngine:
             macro = Macro(lambda _: text, volatility=Volatility.CHANGING)
         if call.closes or (call.misplaced and not tidy):
             return "" if macro and tidy else call.source
+        if tidy and call.name == "hidden_key":  # Card v3's, which SillyTavern does not know.
+            return ""
         if call.name == "if":
             if len(call.arguments) + (call.body is not None) == 2:
                 return self._choose(call)
