@@ -9,11 +9,14 @@ from ..library.importing.report import report_on
 from ..library.templates import PreprocessTemplate
 from ..messages import Text
 from ..preset_manager.compiled import CompiledPreset
+from ..scene.story.greetings import count_openings
+from ..settings import CONFIG_FILE, read_settings
 
 
 def run(args: argparse.Namespace) -> None:
     found, language = recognise(args.file.name, read_file(args.file)), args.language
-    report, content = report_on(found), found.content
+    context_tokens = read_settings(CONFIG_FILE)[0].prompt.context_tokens
+    report, content = report_on(found, context_tokens, count_openings), found.content
     name = content.name[language] if isinstance(content, PreprocessTemplate) else found.name
     styles = content.styles if isinstance(content, CompiledPreset) else ()
     if args.json:

@@ -74,6 +74,17 @@ async def put(
     return LibraryItem(*row)
 
 
+async def put_picture(tx: Transaction, item_id: int, media_type: str, data: bytes) -> None:
+    sql = "INSERT OR REPLACE INTO item_picture VALUES (?, ?, ?)"
+    await tx.execute(sql, (item_id, media_type, data))
+
+
+async def picture(db: DatabaseReader, item_id: int) -> tuple[str, bytes] | None:
+    """A card's picture, after its media type."""
+    row = await db.row("SELECT media_type, data FROM item_picture WHERE item_id = ?", (item_id,))
+    return (row["media_type"], row["data"]) if row else None
+
+
 async def identities(db: DatabaseReader, kind: ItemKind) -> list[ItemIdentity]:
     rows = await db.rows(
         "SELECT id, own.kind, title, source, own.version, ifnull(name, '')"

@@ -72,6 +72,8 @@ async def keep_file(db: Database, found: RecognisedFile, importer: str, at: floa
         item = await library.put(
             tx, identity, new.as_stored(), body, importer, at, is_adult=is_adult
         )
+        if found.picture and not found.picture.is_too_big:  # With none, the old one stays.
+            await library.put_picture(tx, item.id, *found.picture)
     return KeptFile(item, previous, taken.get(folded(found.name)), bool(own_id and not previous))
 
 

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from ..assembler.tokens import estimate
 from ..errors import UserError
 from ..messages import Text
-from ..tavern.lenient import as_number
+from ..tavern.helper_scripts import read_helper_scripts
+from ..tavern.lenient import as_mapping, as_number
 from ..tavern.preset import Preset
 from ..tavern.scripts import RegexScript
 from .compiled import CompiledPreset
-from .phrases import amount, some_of
+from .mechanisms import FileMechanisms, whole_names
+from .phrases import amount
 from .selection import EntrySelection, listed_styles, sequence
 from .survey import PresetSurvey, survey
-from .unsupported import unsupported
 
 MUCH_LEFT_OUT = 0.05  # As a share of what is sent.
 
@@ -32,10 +33,10 @@ _SAMPLERS = {
 
 @dataclass(frozen=True)
 class ImportReport:
-    """What the importer of a preset is told about it."""
+    """What the importer of a file is told about it."""
 
     summary: Text  # As in "4 styles, about 7k tokens a turn".
-    notes: list[Text]  # What else was found.
+    notes: list[Text]  # What else was found, and works.
     warnings: list[Text]  # What is left out or cannot work.
 
 
@@ -54,9 +55,14 @@ def report(compiled: CompiledPreset, *, in_group: bool, context_tokens: int = 0)
     if 0 < context_tokens <= tokens:
         warnings.insert(0, Text("preset.too_big", context=amount(context_tokens)))
     preset, texts = compiled.preset, [entry.content for entry in entries]
-    warnings += unsupported(texts, _scripts(preset), preset.raw, _ignored_samplers(preset))
+    helpers = read_helper_scripts(as_mapping(preset.raw.get("extensions")))
+    used = FileMechanisms(texts, _scripts(preset))
+    warnings += [*used.warnings(), *_ignored_samplers(preset)]
+    if helpers:  # Only a card's can run.
+        names = whole_names([script.name for script in helpers])
+        warnings.append(Text("mechanisms.other_scripts", names=names))
     summary = Text(key, styles=styles, tokens=amount(tokens))
-    return ImportReport(summary, list(_notes(compiled, in_group)), warnings)
+    return ImportReport(summary, [*_notes(compiled, in_group), *used.notes()], warnings)
 
 
 def _notes(compiled: CompiledPreset, in_group: bool) -> Iterator[Text]:
@@ -73,7 +79,7 @@ def _layout_warnings(compiled: CompiledPreset, found: PresetSurvey) -> Iterator[
     if not compiled.preset.has_order:
         yield Text("preset.no_order")
     if found.left_out:
-        yield Text("preset.left_out", names=some_of([entry.name for entry in found.left_out]))
+        yield Text("preset.left_out", names=whole_names([entry.name for entry in found.left_out]))
     if found.left_out_tokens > MUCH_LEFT_OUT * found.tokens:
         yield Text("preset.tavern_better")
     elif found.left_out or found.reshaped:

@@ -5,6 +5,7 @@ import io
 import struct
 import zipfile
 import zlib
+from collections.abc import Iterator
 from typing import Any
 
 from ..errors import UserError
@@ -13,9 +14,11 @@ from .files import MAX_FILE_BYTES, check_size, read_json
 
 MAX_UNPACKED_BYTES = MAX_FILE_BYTES
 MAX_CHUNKS = 100_000
+PNG = b"\x89PNG\r\n\x1a\n"
+TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
+ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
 
 _UNREADABLE = ("files.empty", "files.encoding", "files.broken_json")
-_PNG = b"\x89PNG\r\n\x1a\n"
 _ZIP = b"PK\x03\x04"
 _OTHER_PICTURES = (b"\xff\xd8\xff", b"GIF8", b"RIFF")
 
@@ -35,12 +38,36 @@ def card_json(data: bytes) -> dict[str, Any]:
 
 
 def is_packed(data: bytes) -> bool:
-    return data.startswith((_PNG, _ZIP, *_OTHER_PICTURES))
+    return data.startswith((PNG, _ZIP, *_OTHER_PICTURES))
+
+
+def png_chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """Each whole chunk after its kind.
+
+    Pillow would decode every pixel to reach a late chunk, and its text limit is global.
+    """
+    at, kind = len(PNG), b""
+    for _ in range(MAX_CHUNKS):
+        if kind == b"IEND" or at + 8 > len(data):
+            return
+        length, kind = struct.unpack_from(">I4s", data, at)
+        start, at = at, at + 12 + length
+        if at <= len(data):
+            yield kind, data[start:at]
+
+
+def archived(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
+    """At most one byte past the limit. Raises one of `ARCHIVE_ERRORS`."""
+    # zipfile cannot bound what the other methods unpack to, and CHARX does not use them.
+    if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile
+    with archive.open(name) as file:
+        return file.read(limit + 1)
 
 
 def _unpack(data: bytes) -> bytes:
     check_size(len(data))
-    if data.startswith(_PNG):
+    if data.startswith(PNG):
         return _from_png(data)
     # RisuAI appends the archive to a JPEG.
     if data.startswith(_ZIP) or (_ZIP in data and b"card.json" in data):
@@ -49,16 +76,11 @@ def _unpack(data: bytes) -> bytes:
 
 
 def _from_png(data: bytes) -> bytes:
-    """Pillow would decode every pixel to reach a late chunk, and its text limit is global."""
     chunks: dict[bytes, tuple[bytes, bytes]] = {}
-    at, kind = len(_PNG), b""
-    for _ in range(MAX_CHUNKS):
-        if kind == b"IEND" or at + 8 > len(data):
-            break
-        length, kind = struct.unpack_from(">I4s", data, at)
-        start, at = at + 8, at + 12 + length
-        if kind in (b"tEXt", b"zTXt", b"iTXt") and at <= len(data):
-            keyword, _, body = data[start : start + length].partition(b"\0")
+    kind = b""
+    for kind, whole in png_chunks(data):
+        if kind in TEXT_CHUNKS:
+            keyword, _, body = whole[8:-4].partition(b"\0")
             chunks.setdefault(keyword.lower(), (kind, body))
     chunk = chunks.get(b"ccv3") or chunks.get(b"chara")
     if chunk is None:
@@ -92,13 +114,8 @@ def _from_charx(data: bytes) -> bytes:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if "card.json" not in archive.namelist():
                 raise UserError("cards.no_card_in_archive")
-            # zipfile cannot bound what the other methods unpack to, and CHARX does not use them.
-            method = archive.getinfo("card.json").compress_type
-            if method not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise UserError("cards.damaged_archive")
-            with archive.open("card.json") as file:
-                return _within_limit(file.read(MAX_UNPACKED_BYTES + 1))
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError):
+            return _within_limit(archived(archive, "card.json", MAX_UNPACKED_BYTES))
+    except ARCHIVE_ERRORS:
         raise UserError("cards.damaged_archive") from None
 
 

@@ -67,7 +67,7 @@ class CardCommands:
             number = request.number() or 0
             story = await self.stories.use_greeting(request.actor, number)
             return [Text("cards.greeting_chosen", n=number), *await self._begun(request, story)]
-        if not (greetings := await self.stories.greetings(request.actor)):
+        if not (greetings := (await self.stories.openings(request.actor)).greetings):
             raise UserError("cards.no_greetings")
         lines = listing(request, "greeting", _options(greetings), page, Text("cards.greeting_list"))
         return [*lines, Text("cards.pick_greeting")]

@@ -26,6 +26,7 @@ from ...scene.actions.saves import SaveActions
 from ...scene.outbox import Answer, Outbox
 from ...scene.ports import ChatFile, ChatPort, Sender
 from ...scene.story.assets import AssetLoader
+from ...scene.story.greetings import count_openings
 from ...scene.story.preset_view import PresetView
 from ...scene.story.scenes import Scene
 from ...scene.story.sharing import visibility_in
@@ -125,11 +126,12 @@ class ImportCommands:
             heading, *lines = await self._preset_report(scene, kept)
             session.kind, session.preset = "", kept.item.id
         else:
-            read, name = await asyncio.to_thread(report_on, found), kept.item.name
+            context, name = self.env.settings.prompt.context_tokens, kept.item.name
+            read = await asyncio.to_thread(report_on, found, context, count_openings)
             key = "importing.replaced" if kept.previous else "importing.imported"
             kind = Text(f"importing.{found.kind}")
-            heading = Text(key, kind=kind, name=shortened(name), summary=read.summary)
-            lines = [*read.warnings, Text(f"importing.then_{found.kind}", name=name)]
+            heading = Text(key, kind=kind, name=name, summary=read.summary)
+            lines = [*read.notes, *read.warnings, Text(f"importing.then_{found.kind}", name=name)]
             if kept.item.is_adult and scene.hides_adult:
                 lines[-1] = Text("sharing.adult_refused")
             if found.kind in PRIVATE_KINDS and not kept.item.is_shared:

@@ -11,6 +11,7 @@ from ...scene.actions.rights import Right
 from ...scene.actions.stories import StoryActions
 from ...scene.outbox import Answer
 from ...scene.story.assets import AssetLoader
+from ...scene.story.greetings import replaces_stub
 from ...scene.story.scenes import Scene
 from ...scene.story.turns import Turn, head_of
 from ...scene.turn.render import render_turn
@@ -47,7 +48,8 @@ class SceneCommands:
     async def new_story(self, request: CommandRequest) -> Answer:
         story = await self.stories.new_story(request.actor, request.args)
         greeting = await opening_lines(self.db, request.actor, story.first)
-        return [*([Text("scene.new")] if greeting else []), *kept_lines(story.kept), *greeting]
+        said = [Text("scene.new")] if story.first.shown else []
+        return [*said, *kept_lines(story.kept), *greeting]
 
     @command("status", "状态", Right.LOOK, "scene.about_status")
     async def status(self, request: CommandRequest) -> Answer:
@@ -83,9 +85,9 @@ class SceneCommands:
 
 
 async def opening_lines(db: DatabaseReader, actor: Actor, first: Turn) -> list[Text | str]:
-    """A story's greeting, to follow an answer; nothing if it has none."""
+    """A story's greeting, to follow an answer; or why the model writes one; or nothing."""
     if not first.shown:
-        return []
+        return [Text("cards.model_opens")] if replaces_stub(first) else []
     return ["", await render_turn(db, actor.scene, first, actor.env.language)]
 
 

@@ -10,6 +10,7 @@ from ...errors import UserError
 from ...messages import Text
 from ...preset_manager.compiled import CompiledPreset, compile_preset
 from ...tavern.card_files import card_json, is_packed
+from ...tavern.card_pictures import CardPicture, card_picture
 from ...tavern.cards import CharacterCard, is_card, parse_card
 from ...tavern.chatlog import ChatLogLine, is_chatlog, read_chatlog
 from ...tavern.files import check_size, read_json
@@ -44,6 +45,7 @@ class RecognisedFile:
         | list[ChatLogLine]
     )
     source: str = ""  # The file's name, less its suffixes.
+    picture: CardPicture | None = None
 
     @property
     def name(self) -> str:
@@ -68,7 +70,7 @@ def recognise(file_name: str, data: bytes, only: FileKind | None = None) -> Reco
         case "card":
             if not (card := parse_card(raw)).name:
                 card = parse_card(raw := {**raw, "name": name[:MAX_NAME]})
-            return found(_one_line(card.name), raw, card)
+            return found(_one_line(card.name), raw, card, picture=card_picture(data, raw))
         case "lorebook":
             book = parse_lorebook(raw, name)
             if not any(entry.content.strip() for entry in book.entries):

@@ -1,60 +1,101 @@
-"""What an import says of a file: what is in it, and what cannot work here."""
+"""What an import says of a file: what is in it, what works here, and what does not."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Iterator, Sequence
+from typing import cast
 
 from ...assembler.tokens import estimate
 from ...messages import Text
 from ...preset_manager.compiled import CompiledPreset
+from ...preset_manager.mechanisms import FileMechanisms, whole_names
 from ...preset_manager.phrases import amount
 from ...preset_manager.report import ImportReport, report
-from ...preset_manager.unsupported import unsupported
-from ...tavern.cards import CharacterCard, card_fields
+from ...tavern.card_pictures import MAX_PICTURE_BYTES
+from ...tavern.cards import CharacterCard
+from ...tavern.helper_scripts import uses_mvu
 from ...tavern.lore.book import Lorebook, LoreEntry
 from ...tavern.scripts import RegexScript
 from .recognition import RecognisedFile
 
+ROOM = 0.9  # The share of the context that is left beside a preset, a move and its reply.
 
-def report_on(found: RecognisedFile) -> ImportReport:
+
+def report_on(
+    found: RecognisedFile, context_tokens: int, count_openings: Callable[[CharacterCard], int]
+) -> ImportReport:
     match found.content:
         case CompiledPreset() as compiled:
-            return report(compiled, in_group=False)
+            return report(compiled, in_group=False, context_tokens=context_tokens)
         case CharacterCard() as card:
-            return _card(card, card_fields(found.raw))
-        case Lorebook(entries=entries):
-            active = [entry for entry in entries if entry.enabled]
-            constant = sum(entry.constant for entry in active)
-            summary = Text("lore.summary", n=len(entries), on=len(active), constant=constant)
-            warnings = unsupported(_contents(entries), more=_keyless(entries))
-            return ImportReport(summary, [], warnings)
+            read = _card(card, context_tokens, count_openings(card))
+            if found.picture and found.picture.is_too_big:
+                read.warnings.append(Text("cards.picture_too_big", limit=MAX_PICTURE_BYTES >> 20))
+            return read
+        case Lorebook() as book:
+            return _lorebook(book, context_tokens)
         case list() as scripts if found.kind == "regex":
+            used = FileMechanisms(scripts=cast(list[RegexScript], scripts))
             summary = Text("importing.scripts", n=len(scripts))
-            return ImportReport(summary, [], unsupported(scripts=cast(list[RegexScript], scripts)))
+            return ImportReport(summary, used.notes(), list(used.warnings()))
         case list() as lines:
             return ImportReport(Text("importing.messages", n=len(lines)), [], [])
         case _:
             return ImportReport(Text("importing.template"), [], [])
 
 
-def _card(card: CharacterCard, fields: Mapping[str, Any]) -> ImportReport:
+def _card(card: CharacterCard, context_tokens: int, openings: int) -> ImportReport:
     entries = card.book.entries if card.book else ()
-    texts = [card.description, card.personality, card.scenario, card.mes_example]
-    parts = [Text("cards.size", tokens=amount(sum(map(estimate, texts))))]
-    counts = {"greetings": len(card.greetings), "entries": len(entries)}
+    active = [entry for entry in entries if entry.enabled]
+    fields = [card.description, card.personality, card.scenario]
+    parts = [Text("cards.size", tokens=amount(sum(map(estimate, [*fields, card.mes_example]))))]
+    counts = {"greetings": openings, "entries": len(entries)}
     parts += [Text(f"cards.{key}", n=n) for key, n in counts.items() if n]
     parts += [Text("importing.scripts", n=len(card.scripts))] if card.scripts else []
-    texts += [*card.greetings, *_contents(entries)]
-    warnings = unsupported(texts, card.scripts, fields, _keyless(entries))
+    parts += [Text("cards.for_groups", n=len(card.group_greetings))] if card.group_greetings else []
+    fields += [card.system_prompt, card.post_history_instructions, card.depth_prompt.content]
+    used = FileMechanisms(
+        texts=[*fields, card.mes_example, *(entry.content for entry in active)],
+        scripts=card.scripts,
+        helper_scripts=card.helper_scripts,
+        greetings=card.greetings,
+        uses_mvu=uses_mvu(card.helper_scripts, [card.book] if card.book else []),
+    )
+    notes = used.notes(_always_on(active))
+    if stubs := len(card.greetings) - openings:
+        notes.append(Text("cards.stubs_skipped", n=stubs) if openings else Text("cards.only_stubs"))
+    warnings = [*_lore_warnings(active, fields, context_tokens), *used.warnings()]
     if card.world and not card.book:
-        warnings.append(Text("cards.world_apart", name=card.world[:40]))
-    return ImportReport(Text("importing.parts", parts=parts), [], warnings)
+        warnings.insert(0, Text("cards.world_apart", name=whole_names([card.world])))
+    return ImportReport(Text("importing.parts", parts=parts), notes, warnings)
 
 
-def _contents(entries: Sequence[LoreEntry]) -> list[str]:
-    return [entry.content for entry in entries if entry.enabled]
+def _lorebook(book: Lorebook, context_tokens: int) -> ImportReport:
+    active = [entry for entry in book.entries if entry.enabled]
+    summary = Text(
+        "lore.summary", n=len(book.entries), on=len(active), constant=len(book.constants)
+    )
+    texts = [entry.content for entry in active]
+    used = FileMechanisms(texts, uses_mvu=uses_mvu((), [book]))
+    warnings = [*_lore_warnings(active, [], context_tokens), *used.warnings()]
+    return ImportReport(summary, used.notes(), warnings)
 
 
-def _keyless(entries: Sequence[LoreEntry]) -> list[Text]:
-    """Entries that nothing can wake."""
-    count = sum(e.enabled and bool(e.content) and not (e.constant or e.keywords) for e in entries)
-    return [Text("lore.keyless", n=count)] if count else []
+def _always_on(active: Sequence[LoreEntry]) -> list[Text]:
+    count = sum(entry.constant for entry in active)
+    return [Text("mechanisms.always_on", n=count)] if count else []
+
+
+def _lore_warnings(
+    active: Sequence[LoreEntry], fields: Sequence[str], context_tokens: int
+) -> Iterator[Text]:
+    always = [*fields, *(entry.content for entry in active if entry.constant and not entry.blocked)]
+    if (tokens := sum(estimate(_without_code(text)) for text in always)) > ROOM * context_tokens:
+        yield Text("mechanisms.too_big", tokens=amount(tokens), context=amount(context_tokens))
+    if any("getwi" in entry.content for entry in active):
+        return  # A template may fetch any entry by its title.
+    if count := sum(bool(e.content) and not (e.constant or e.keywords) for e in active):
+        yield Text("mechanisms.keyless", n=count)
+
+
+def _without_code(text: str) -> str:
+    first, *rest = text.split("<%")
+    return first + "".join(part.rpartition("%>")[2] for part in rest)

@@ -11,7 +11,8 @@ from ...errors import UserError
 from ...messages import Text
 from ..story.assets import AssetLoader
 from ..story.choices import SceneChoices
-from ..story.timeline import begin_story, greeting_turns, keep_place
+from ..story.greetings import StoryOpenings, openings
+from ..story.timeline import begin_story, keep_place
 from ..story.turns import Turn, head_of
 from ..turn.plan import TurnJob
 from ..turn.schedule import TurnScheduler
@@ -46,11 +47,12 @@ class StoryActions:
             await actor.take_seat(tx, join=bool(scene.solo))
         head = await head_of(self.db, scene.id)
         if head is None or await self._is_withheld_greeting(actor, head):
-            head = (await self._begin(actor, await self._greetings(actor))).first
+            head = (await self._begin(actor, await self._openings(actor))).first
         if not scene.is_on:
             async with opened.transaction() as tx:
                 await chats.turn_on(tx, scene.id, actor.sender.id)
             opened.scene = replace(opened.scene, is_on=True, keeper=actor.sender.id)
+            self._ask_for_opening(actor, head)
         return head
 
     async def turn_off(self, actor: Actor) -> None:
@@ -68,12 +70,12 @@ class StoryActions:
             await actor.take_seat(tx)
             since = actor.env.now().timestamp() - ABSENT_SECONDS
             await players.unseat_absent(tx, actor.scene.id, since)
-        greetings = [] if wish or actor.scene.choices.schedule else await self._greetings(actor)
-        cue = Text("narrator.open_with", wish=wish) if wish else Text("narrator.open")
-        story = await self._begin(actor, greetings, cue=cue.render(actor.env.language))
+        offered = await self._openings(actor)
+        if wish or actor.scene.choices.schedule or not (offered.greetings or offered.blank.cue):
+            cue = Text("narrator.open_with", wish=wish) if wish else Text("narrator.open")
+            offered = StoryOpenings([], replace(offered.blank, cue=cue.render(actor.env.language)))
+        story = await self._begin(actor, offered)
         await self.turn_on(actor)
-        if not greetings:
-            self.scheduler.start(opened, TurnJob(actor.payer))
         return story
 
     async def use_card(self, actor: Actor, card: LibraryItem | None) -> NewStory:
@@ -82,30 +84,31 @@ class StoryActions:
             await bring_in(actor, card)
         cards = (card.id,) if card else ()
         await actor.require(Right.SET_UP).choose(lambda choices: replace(choices, cards=cards))
-        return await self._begin(actor, await self.greetings(actor))
+        return await self._begin(actor, await self.openings(actor))
 
-    async def greetings(self, actor: Actor) -> list[Turn]:
+    async def openings(self, actor: Actor) -> StoryOpenings:
         """They name the players, so whoever asks in the chat takes a seat first."""
         async with actor.require(Right.SET_UP).transaction() as tx:
             if actor.sender.is_in_chat:
                 await actor.take_seat(tx)
-        return await self._greetings(actor)
+        return await self._openings(actor)
 
     async def use_greeting(self, actor: Actor, number: int) -> NewStory:
-        greetings = await self.greetings(actor)
+        offered = await self.openings(actor)
+        greetings = offered.greetings
         if not 1 <= number <= len(greetings):
             key = "cards.no_such_greeting" if greetings else "cards.no_greetings"
             raise UserError(key, n=len(greetings))
-        return await self._begin(actor, greetings, number - 1)
+        return await self._begin(actor, offered, number - 1)
 
     async def greet_again(self, actor: Actor) -> None:
         """A greeting that still waits for `on` follows a change of the player's name."""
         scene, head = actor.scene, await head_of(self.db, actor.scene.id)
         if scene.is_on or head is None or not head.reply or head.has_progress:
             return
-        greetings, offered = await self._greetings(actor), await turns.takes(self.db, head.move_id)
-        if head.snapshot.cards == scene.choices.cards and len(greetings) == len(offered):
-            await self._begin(actor, greetings, offered.index(head.id))
+        fresh, offered = await self._openings(actor), await turns.takes(self.db, head.move_id)
+        if head.snapshot.cards == scene.choices.cards and len(fresh.greetings) == len(offered):
+            await self._begin(actor, fresh, offered.index(head.id))
 
     async def copy_setup(
         self, actor: Actor, setup: SceneChoices, *, is_seen: bool
@@ -121,20 +124,20 @@ class StoryActions:
         await opened.choose(
             lambda own: replace(setup, note=own.note, length=own.length, adult=own.adult)
         )
-        return await self._begin(actor, await self._greetings(actor)) if restarts else None
+        return await self._begin(actor, await self._openings(actor)) if restarts else None
 
     async def _is_withheld_greeting(self, actor: Actor, head: Turn) -> bool:
         if head.has_progress or not head.reply:
             return False
         return any(item.kind == "card" for item in (await self.assets.load(actor.scene)).withheld)
 
-    async def _greetings(self, actor: Actor) -> list[Turn]:
+    async def _openings(self, actor: Actor) -> StoryOpenings:
         setup = (await self.assets.load(actor.scene, secrets.token_hex(4))).setup
-        return await asyncio.to_thread(greeting_turns, setup, actor.env.now())
+        return await asyncio.to_thread(
+            openings, setup, actor.env.now(), in_group=actor.scene.is_shared
+        )
 
-    async def _begin(
-        self, actor: Actor, greetings: list[Turn], chosen: int = 0, cue: str = ""
-    ) -> NewStory:
+    async def _begin(self, actor: Actor, offered: StoryOpenings, chosen: int = 0) -> NewStory:
         opened = actor.require(Right.PLAY)
         await self.scheduler.cancel_turn(opened)
         # A deleted card that is imported again must not take over a story begun without it.
@@ -143,6 +146,14 @@ class StoryActions:
         if cards != actor.scene.choices.cards:
             await opened.choose(lambda choices: replace(choices, cards=cards))
         async with opened.transaction() as tx:
-            kept, takes = await keep_place(tx, actor.scene, actor.env), greetings or [Turn(cue=cue)]
+            kept = await keep_place(tx, actor.scene, actor.env)
+            takes = offered.greetings or [offered.blank]
             first = await begin_story(tx, actor.scene, takes, chosen, actor.env.now())
-        return NewStory(first, greetings, kept)
+        self._ask_for_opening(actor, first)
+        return NewStory(first, offered.greetings, kept)
+
+    def _ask_for_opening(self, actor: Actor, head: Turn) -> None:
+        """The model writes an opening that is still owed as soon as the scene is on."""
+        is_owed = head.cue and not head.reply
+        if is_owed and actor.scene.is_on and not self.scheduler.is_writing(actor.scene):
+            self.scheduler.start(actor.require(Right.PLAY), TurnJob(actor.payer))

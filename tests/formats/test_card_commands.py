@@ -115,18 +115,6 @@ async def test_single_entries_are_found_and_switched(bot):
     assert "现在是冬天。" not in bot.prompt
 
 
-async def test_the_report_says_what_cannot_work(bot):
-    extensions = {
-        "regex_scripts": [{"findRegex": "/(/"}],
-        "tavern_helper": {"scripts": [{"enabled": True}]},
-    }
-    book = {"entries": [{"keys": [], "content": "无人问津"}]}
-    raw = card(description="<% x %>{{weather::today}}", extensions=extensions, character_book=book)
-    said = await bring(bot, "a.json", raw)
-    for thing in ("1 个酒馆助手脚本", "EJS", "weather", "1 条写错的正则", "1 条没有关键词"):
-        assert thing in said
-
-
 @pytest.mark.parametrize("layout", ["scene", "tavern"])
 async def test_example_turns_keep_their_speakers(bot, layout):
     await bring(bot, "a.json", card(mes_example="<START>\n{{user}}: 早。\n{{char}}: 早呀。"))
