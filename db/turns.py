@@ -108,6 +108,12 @@ async def show(tx: Transaction, turn_id: int) -> None:
     )
 
 
+async def first_of(db: DatabaseReader, move_id: int) -> int:
+    """The turn with which a move was stored."""
+    (turn_id,) = await db.column("SELECT min(id) FROM turn WHERE move_id = ?", (move_id,))
+    return int(turn_id)
+
+
 async def takes(db: DatabaseReader, move_id: int) -> list[int]:
     return await db.column("SELECT turn_id FROM take WHERE move_id = ? ORDER BY number", (move_id,))
 

@@ -82,6 +82,7 @@ class TurnInputs:
     reply_tokens: int
     history: Sequence[HistoryLine] = ()
     earlier: int = 0  # How many messages of the story stand before `history`.
+    greets: bool = True  # With no history, the card's greeting is taken for the first message.
     input_is_stored: bool = False  # On a retry, the input has been through its scripts already.
     # For the input as it is stored: a script, or a name for {{user}}, can put a marker together.
     escape_markers: Callable[[str], str] = str

@@ -94,7 +94,7 @@ def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
 def _lines(expander: MessageExpander) -> tuple[list[HistoryLine], str]:
     """The chat as it is stored, with the input; and that input."""
     lines = list(expander.inputs.history)
-    if not expander.inputs.earlier:
+    if not expander.inputs.earlier and (lines or expander.inputs.greets):
         lines[:1] = expander.opening(lines[0] if lines else None)
     expander.see(lines)
     stored = expander.stored_input(typed := expander.player_input())

@@ -9,18 +9,9 @@ from itertools import count
 from ...db import saves
 from ...db.database import Transaction
 from ...messages import Text
-from ...preset_manager.inputs import PromptSetup
 from ...settings import Environment
 from .scenes import Scene
-from .text import reader_between_turns
-from .turns import Turn, TurnSnapshot, add_turn, end_story_at, head_of
-
-
-def greeting_turns(setup: PromptSetup, now: datetime) -> list[Turn]:
-    """The card's usable greetings, each as the first turn of a story."""
-    reader, blank = reader_between_turns(setup, now), TurnSnapshot(seed=setup.seed)
-    first = Turn(lines=1, snapshot=blank)
-    return [t for text in setup.card.greetings if (t := reader.read(first, text, "greeting")).shown]
+from .turns import Turn, add_turn, end_story_at, head_of
 
 
 async def begin_story(

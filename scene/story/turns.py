@@ -100,6 +100,9 @@ async def turn_by_id(db: DatabaseReader, turn_id: int) -> Turn:
 
 async def parent_of(db: DatabaseReader, turn: Turn) -> Turn:
     """The turn before; before the first, an empty one."""
+    if turn.cue and not turn.parent_id:  # An opening by the model starts from the card's values.
+        blank = await turn_by_id(db, await turns.first_of(db, turn.move_id))
+        return Turn(depth=-1, snapshot=blank.snapshot)
     return await turn_by_id(db, turn.parent_id) if turn.parent_id else Turn(depth=-1)
 
 

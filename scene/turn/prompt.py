@@ -90,6 +90,7 @@ class StoryPrompter:
                 reply_tokens=reply,
                 history=[line for _, line in window.lines],
                 earlier=before.lines - len(window.lines),
+                greets=False,  # A story that has a greeting has it in its history.
                 input_is_stored=ask.are_stored,
                 escape_markers=escape_markers,
                 variables=kept.variables,

@@ -266,13 +266,22 @@ async def test_the_report_says_what_is_left_out_and_what_cannot_work(bot):
         entry("jailbreak", "长" * 500, name="结尾要求"),
         top_k=40,
         top_p=1,
-        extensions={"tavern_helper": {"scripts": [{}]}, "regex_scripts": [{"findRegex": "/(/"}]},
+        extensions={
+            "tavern_helper": {"scripts": [{"name": "按钮", "content": "go()"}]},
+            "regex_scripts": [{"findRegex": "/(/"}],
+        },
     )
     answer = await load(bot, "怪", raw)
     assert "不发送「结尾要求」" in answer
     assert "更适合按酒馆原样发：/sc 预设 布局 tavern" in answer
-    assert "1 个酒馆助手脚本、1 个条目里的 EJS 模板、1 条写错的正则" in answer
-    assert "未知的宏「weather」、采样参数 top_k。" in answer
+    for thing in (
+        "脚本「按钮」不运行",
+        "EJS 模板",
+        "正则「/(/」写错了",
+        "宏「weather」，",
+        "top_k 不生效",
+    ):
+        assert thing in answer
     assert answer.endswith("/sc 用 怪")
 
 

@@ -10,6 +10,7 @@ from ....library.library import BUNDLED
 from ....messages import Text
 from ....preset_manager.export import export_preset
 from ....preset_manager.labels import brief
+from ....preset_manager.mechanisms import whole_names
 from ....preset_manager.phrases import amount, some_of
 from ....preset_manager.selection import Layout
 from ....preset_manager.survey import survey
@@ -53,7 +54,9 @@ class PresetCommands:
             key = "preset.adult_hidden" if selection.hide_adult else "presets.adult_allowed"
             lines.append(Text(key, n=len(view.compiled.adult)))
         if found.left_out:
-            lines.append(Text("preset.left_out", names=some_of([e.name for e in found.left_out])))
+            lines.append(
+                Text("preset.left_out", names=whole_names([e.name for e in found.left_out]))
+            )
         if found.changing and view.layout == "scene":
             key = "presets.status_moved" if selection.move_changing else "presets.status_changing"
             lines.append(Text(key, names=some_of([entry.name for entry in found.changing])))
