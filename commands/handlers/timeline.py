@@ -11,6 +11,7 @@ from ...scene.actions.rights import Right
 from ...scene.actions.timeline import TimelineActions
 from ...scene.answer_html import panel_sheet
 from ...scene.menus.picking import with_digits
+from ...scene.menus.status import titled
 from ...scene.outbox import Answer, PictureAnswer
 from ...scene.story.text import reworded
 from ...scene.story.turns import last_turn
@@ -88,9 +89,10 @@ class TimelineCommands:
     async def more(self, request: CommandRequest) -> Answer:
         if folded(request.args) not in ("", "text", "文字", "文本"):
             raise UnusableWords
-        if not (panels := (await last_turn(self.db, request.scene.id)).snapshot.panels):
+        turn = await last_turn(self.db, request.scene.id)
+        if not (panels := titled(turn.snapshot.panels, request.language)):
             raise UserError("timeline.no_panels")
-        text = "\n\n".join(f"【{p.title}】\n{p.text}" if p.title else p.text for p in panels)
+        text = "\n\n".join(f"【{panel.title}】\n{panel.text}" for panel in panels)
         if request.args or not any(panel.html for panel in panels):
             return text
         return PictureAnswer(panel_sheet(panels, request.language), text)

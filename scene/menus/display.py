@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ...messages import Language, Text
 from ..story.state import StoryState, as_text
+from ..story.turns import TurnSnapshot
 from .views import MenuView, views
 
 MAX_HEADER_VALUE_CHARS = 30
@@ -18,15 +19,15 @@ _PREFIXES = ("", "当前", "场景_", "current_", "scene_")
 
 
 def decorate(
-    text: str, before: StoryState, after: StoryState, rolls: Sequence[str], language: Language
+    text: str, before: StoryState, snapshot: TurnSnapshot, below: Sequence[str], language: Language
 ) -> str:
-    """The story with a header above it if that has changed, and the dice and choices below."""
-    assist, menu = views(after, language)
+    """The story with a header above it if that has changed, then `below`, and last the choices."""
+    after, (assist, menu) = snapshot.state, views(snapshot, language)
     header = _header(after)
     parts = [
         header if header != _header(before) else "",
         text,
-        "\n".join(f"🎲 {roll}" for roll in rolls),
+        *below,
         _card(assist, language),
         _card(menu, language) if after.menu != before.menu else "",
     ]
@@ -36,9 +37,9 @@ def decorate(
     return "\n\n".join(filter(None, parts))
 
 
-def menu_text(state: StoryState, language: Language) -> str:
+def menu_text(snapshot: TurnSnapshot, language: Language) -> str:
     """Both cards, the reply's first. Empty if there are none."""
-    cards = (_card(view, language) for view in views(state, language))
+    cards = (_card(view, language) for view in views(snapshot, language))
     return "\n\n".join(filter(None, cards))
 
 

@@ -63,7 +63,7 @@ async def resolve_menu_input(
     """The move that `text` stands for, or else what to say back to the player."""
     db, scene = opened.db, opened.scene
     turn = await last_turn(db, scene.id)
-    choices = [choice for view in views(turn.state, language) for choice in view.choices]
+    choices = [choice for view in views(turn.snapshot, language) for choice in view.choices]
     row = await forms.open_form(db, scene.id, player_id)
     is_recent = row is not None and now - row["at"] <= FORM_SECONDS
     form = OpenForm.model_validate_json(row["body"]) if row and is_recent else None

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel, JsonValue
 
 from ...messages import Language, Text
 from ..reply import clean, escape_markers
-from ..story.state import Menu, StoryState, as_text
+from ..story.state import Menu, as_text
+from ..story.turns import TurnSnapshot
 from .questions import FormQuestion, read_question
 
 MAX_CHOICES = 12  # Of one card.
@@ -47,9 +48,15 @@ class MenuView:
     first_number: int
 
 
-def views(state: StoryState, language: Language) -> tuple[MenuView, MenuView]:
+def views(snapshot: TurnSnapshot, language: Language) -> tuple[MenuView, MenuView]:
     """The reply's card and the menu. The menu numbers on, so a number has only one meaning."""
+    state = snapshot.state
     assist = _view(state.assist, 1, language)
+    if own := [panel.choices for panel in snapshot.panels if panel.choices]:
+        # The reply's own list takes the place of the trailer's, but cannot do that of a form.
+        choices = [MenuChoice(title=title) for title in own[-1]]
+        choices += [choice for choice in assist.choices if choice.questions]
+        assist = replace(assist, choices=choices[:MAX_CHOICES])
     return assist, _view(state.menu, len(assist.choices) + 1, language)
 
 

@@ -3,6 +3,7 @@
 from .cleaning import CleanedReply, clean
 from .markers import MARKER, escape_markers
 from .message_parts import split_message
+from .names import kind_named
 from .panels import SidePanel
 from .plain import storable, without_pings
 from .sections import ToolCall, Trailer
@@ -17,6 +18,7 @@ __all__ = [
     "Trailer",
     "clean",
     "escape_markers",
+    "kind_named",
     "split_message",
     "split_reply",
     "storable",

@@ -4,7 +4,7 @@ import html
 import re
 
 from .markup import MarkupElement
-from .names import BLOCK, HTML, MACHINERY, STORY, THINKING
+from .names import BLOCK, HTML, MACHINERY, PAGE, STORY, THINKING, UPDATE
 from .plain import plain
 
 MAX_ORNAMENT_CHARS = 60  # What a box may show around a folded block and still be only its frame.
@@ -16,7 +16,10 @@ _BREAKS = re.compile(rf"(?<![ \t\n])[ \t\n]*+{_BREAK}[\s{_BREAK}]*+|{_BREAK}[\s{
 
 def is_hidden(element: MarkupElement) -> bool:
     if element.name == "details":
-        return any(THINKING.search(word) for word in title_of(element).split())
+        title = title_of(element)
+        return any(map(THINKING.search, title.split())) or bool(UPDATE.search(title))
+    if element.name == PAGE:
+        return bool(THINKING.search(element.tag) or MACHINERY.search(element.tag))
     return bool(MACHINERY.search(element.name)) and not swallows_story(element)
 
 
@@ -46,7 +49,7 @@ def laid_out(element: MarkupElement, inner: str) -> str:
             return f"{inner.strip()} "
         case "rt":
             return f"({inner})"
-        case name if name in BLOCK or STORY.search(name):
+        case name if name in BLOCK or name == PAGE or STORY.search(name):
             return f"{_BREAK}{inner}{_BREAK}"
     return inner
 
@@ -63,7 +66,12 @@ def _inside_panel(element: MarkupElement) -> str:
             parts.append(child or " ")  # Nothing between two tags: cells that CSS set apart.
         elif not is_hidden(child):
             inner = _inside_panel(child)
-            if child.name in HTML or "\n" in inner.strip() or not inner.strip():
+            if (
+                child.name in HTML
+                or child.name == PAGE
+                or "\n" in inner.strip()
+                or not inner.strip()
+            ):
                 parts.append(laid_out(child, inner))
             else:
                 parts.append(f"{_BREAK}{child.written}: {inner.strip()}{_BREAK}")
@@ -76,7 +84,7 @@ def panel_text(element: MarkupElement) -> str:
 
 def title_of(element: MarkupElement) -> str:
     if element.name not in HTML or element.name == "summary":
-        return element.written
+        return element.tag
     return " ".join(
         word for heading in headings_of(element) for word in panel_text(heading).split()
     )

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .names import HTML, MACHINERY, PANEL, STORY, VOID
+from .names import HTML, MACHINERY, PAGE, PANEL, STORY, VOID
 
 MAX_DEPTH = 60  # Tags nested deeper are dropped, and their text is kept.
 
@@ -16,6 +16,8 @@ _TAG = re.compile(
     r"""(?P<attributes>\s(?:=\s*"[^"]*+"|=\s*'[^']*+'|[^<>=]++|=){0,200}+)?(?P<empty>/?)>"""
 )
 _CUT_TAG = re.compile(r"<(?:/\w*|(?P<name>[a-z]\w*)(?P<attributes>\s[^<>=]*+=[^<>]*+)?)\Z")
+_LABELS = re.compile(r"""\b(?:class|id)=["']([^"']*)""")
+_PAGE_TAG = re.compile(r"tag=(\w*)")
 _CJK_WRAPPER = re.compile(r"\w{0,4}(?:栏|摘要|总结|选项|剧场|面板|水印|声明)")
 
 
@@ -29,6 +31,14 @@ class MarkupElement:
     start: int = 0
     end: int | None = None  # None if it was never closed.
     children: list["MarkupElement | str"] = field(default_factory=list)
+
+    @property
+    def tag(self) -> str:
+        """What its author called it: of HTML its classes, and of a page the block that it drew."""
+        if self.name == PAGE:
+            return "".join(_PAGE_TAG.findall(self.attributes))
+        is_html = self.name in HTML and self.name != "summary"
+        return " ".join(_LABELS.findall(self.attributes)) if is_html else self.written
 
     def elements(self) -> Iterator["MarkupElement"]:
         """All those inside it, at any depth."""

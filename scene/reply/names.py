@@ -2,6 +2,12 @@
 
 import re
 from functools import partial
+from typing import Literal
+
+from ...tavern.pages import CHOICE_WORDS, STATUS_WORDS
+from ...tavern.pages import PAGE as PAGE
+
+PanelKind = Literal["status", "choices", "summary", "side_story", "other"]
 
 _names = partial(re.compile, flags=re.IGNORECASE)
 
@@ -23,14 +29,24 @@ STORY = _names(
 )
 PROSE = _names(r"^(?:narration|narrator|dialog(?:ue)?|speech|say|action|旁白|对话|对白|动作)$")
 PANEL = _names(
-    r"summary|recap|synopsis|abstract|digest|status|tracker|choice|option|branches|selection"
-    r"|suggestion|theat(?:er|re)|parallel|inventory|danmu|thoughts|_thought|panel"
-    r"|(?:^|[_-])(?:state|stats|fm|snow|info|ooc|ledger)(?:$|[_-])"
-    r"|摘要|总结|回顾|状态|狀態|面板|选项|選項|分支|剧场|番外|彩蛋|弹幕|心声|吐槽"
+    rf"{STATUS_WORDS}|{CHOICE_WORDS}|summary|recap|synopsis|abstract|digest"
+    r"|theat(?:er|re)|parallel|danmu|thoughts|_thought|panel"
+    r"|(?:^|[_-])(?:fm|snow|info|ooc|ledger)(?:$|[_-])"
+    r"|摘要|总结|回顾|剧场|番外|彩蛋|弹幕|心声|吐槽"
 )
+CHOICES = _names(CHOICE_WORDS)
+_KINDS: dict[PanelKind, re.Pattern[str]] = {
+    "status": _names(STATUS_WORDS),
+    "choices": CHOICES,
+    "summary": _names(
+        r"summary|recap|synopsis|abstract|digest|(?:^|[_-])fm(?:$|[_-])|摘要|总结|回顾"
+    ),
+    "side_story": _names(r"theat(?:er|re)|parallel|(?:^|[_-])snow(?:$|[_-])|剧场|番外|彩蛋"),
+}
+UPDATE = _names(r"变量更新|更新变量|變量更新|variables? ?updat|updat\w* ?variable")
 NOTICE = _names(r"disclaimer|^safe$|免责|水印")
 MACHINERY = _names(
-    rf"{NOTICE.pattern}|variable|^table_?edit$|^json_?patch$|placeholder|[_-]check$|变量"
+    rf"{NOTICE.pattern}|variable|^(?:table_?edit|initvar|update)$|^json_?patch$|placeholder|[_-]check$|变量"
     r"|^(?:head|title|image|svg|template|iframe|noscript|audio|video|canvas|object|rp)$"
 )
 
@@ -45,3 +61,7 @@ INLINE = _words(
     "small span strike strong sub sup td th u"
 )
 HTML = VOID | BLOCK | INLINE
+
+
+def kind_named(name: str) -> PanelKind:
+    return next((kind for kind, names in _KINDS.items() if names.search(name)), "other")

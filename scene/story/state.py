@@ -12,7 +12,7 @@ from pydantic import JsonValue, TypeAdapter
 from ...errors import UserError
 from ..reply import Trailer
 
-StateMode = Literal["inline", "planner", "off"]
+StateMode = Literal["inline", "planner", "off", "own"]  # "own": the card's or the preset's way.
 Menu = dict[str, JsonValue]  # The `body` and `actions` of an Adaptive Card; empty if there is none.
 
 MAX_VARIABLES = 200
@@ -34,6 +34,7 @@ class StoryState:
     menu: Menu = field(default_factory=dict)  # The protocol's `global` card, which lasts.
     assist: Menu = field(default_factory=dict)  # The card of the latest reply.
     refused: tuple[str, ...] = ()  # What passed a limit in that reply: a variable or a menu.
+    by_players: tuple[str, ...] = ()  # The variables whose value is one that a player set.
 
     def as_macros(self) -> dict[str, str]:
         return {name: as_text(value) for name, value in self.variables.items()}
@@ -79,6 +80,7 @@ def applied(state: StoryState, trailer: Trailer) -> StoryState:
         menu=menus["global"],
         assist=menus["assist"],
         refused=tuple(dict.fromkeys(refused)),
+        by_players=tuple(n for n in state.by_players if variables.get(n) == state.variables.get(n)),
     )
 
 
@@ -93,7 +95,8 @@ def with_variable(state: StoryState, name: str, typed: str) -> StoryState:
     variables = {n: v for n, v in {**state.variables, name: value}.items() if v is not None}
     if culprit := _past_a_limit(variables, {name: value}):
         raise culprit[1]
-    return replace(state, variables=variables)
+    by_players = tuple(n for n in variables if n == name or n in state.by_players)
+    return replace(state, variables=variables, by_players=by_players)
 
 
 def _past_a_limit(

@@ -29,6 +29,7 @@ from ..story.assets import SceneAssets
 from ..story.scenes import Scene
 from ..story.state import StateMode
 from ..story.text import for_another_preset
+from .own_protocol import has_own_protocol
 from .plan import TurnPlan
 from .protocol import passing_blocks, standing_blocks
 from .window import HistoryWindow, widened, window_after
@@ -137,7 +138,9 @@ class StoryPrompter:
 def _state_mode(settings: PromptSettings, assets: SceneAssets) -> StateMode:
     if settings.state != "auto":
         return settings.state
-    return "inline" if assets.setup.layout == "scene" else "off"
+    if assets.setup.layout != "scene":
+        return "off"
+    return "own" if has_own_protocol(assets.setup) else "inline"
 
 
 def reply_length(settings: Settings, scene: Scene) -> int:

@@ -15,6 +15,7 @@ from ..story.state import (
     StateMode,
     StoryState,
     as_json,
+    as_text,
 )
 
 MAX_TOOLS = 40
@@ -24,9 +25,13 @@ _SAYS_NOTHING = ("type", "title", "$schema")
 
 
 def standing_blocks(mode: StateMode, tools: Sequence[Tool], language: Language) -> list[Block]:
-    if mode != "inline":
+    if mode == "inline":
+        rules = protocol(tools, language)
+    elif mode == "own" and tools:  # The owner has listed them, and no card has a way to call them.
+        rules = protocol(tools, language, "protocol.only_tools")
+    else:
         return []
-    return [Block("state.protocol", "state", "system", protocol(tools, language), required=True)]
+    return [Block("state.protocol", "state", "system", rules, required=True)]
 
 
 def passing_blocks(
@@ -34,6 +39,8 @@ def passing_blocks(
 ) -> list[Block]:
     if mode == "off":
         return []
+    if mode == "own":
+        return _set_by_players(state, language)
     # The history holds no trailers, so without a reminder a model soon stops writing them.
     note = Text(f"protocol.note_{mode}").render(language)
     if state.refused:
@@ -46,8 +53,8 @@ def passing_blocks(
     return [Block("state.current", "state", "user", content, required=True)]
 
 
-def protocol(tools: Sequence[Tool], language: Language) -> str:
-    rules = Text("protocol.rules").render(language)
+def protocol(tools: Sequence[Tool], language: Language, key: str = "protocol.rules") -> str:
+    rules = Text(key).render(language)
     return "\n".join([rules, *map(_tool_line, tools[:MAX_TOOLS])])
 
 
@@ -59,6 +66,13 @@ def current(state: StoryState, now: datetime) -> str:
         f'{{"current_variables":{variables},"current_adaptive_card":{cards},'
         f'"timestamp":"{timestamp}"}}'
     )
+
+
+def _set_by_players(state: StoryState, language: Language) -> list[Block]:
+    """The other variables are left over from our protocol, and nothing keeps them true."""
+    rows = [f"{n}: {as_text(v)}" for n, v in state.variables.items() if n in state.by_players]
+    note = Text("protocol.set_by_players", rows=escape_markers("\n".join(rows))).render(language)
+    return [Block("state.current", "state", "user", note, required=True)] if rows else []
 
 
 def _tool_line(tool: Tool) -> str:

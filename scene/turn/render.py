@@ -4,6 +4,7 @@ from ...db import players
 from ...db.database import DatabaseReader
 from ...messages import Language, Text
 from ..menus.display import decorate
+from ..menus.status import status_bar
 from ..story.scenes import Scene
 from ..story.state import MENU
 from ..story.turns import Turn, parent_of
@@ -17,12 +18,12 @@ async def render_turn(
     seen = before if before.id == turn.revises_id else Turn()
     rolls = turn.snapshot.rolls[len(seen.snapshot.rolls) :]
     text = turn.shown.removeprefix(seen.shown).lstrip("\n")
-    text = decorate(text, before.state, turn.state, rolls, language)
+    panels = [panel for panel in turn.snapshot.panels if panel not in seen.snapshot.panels]
+    below = ["\n".join(f"🎲 {roll}" for roll in rolls), status_bar(panels, (), language)]
+    text = decorate(text, before.state, turn.snapshot, below, language)
     for name in turn.state.refused:
         key = "state.menu_refused" if name == MENU else "state.refused"
         text += "\n\n" + Text(key, name=name).render(language)
-    if turn.snapshot.panels != seen.snapshot.panels:
-        text += "\n\n" + Text("scene.has_panels").render(language)
     if scene.solo and (player := await players.player(db, scene.chat.id, scene.solo)):
         text = Text("scene.solo_reply", name=player.name).render(language) + "\n" + text
     return text

@@ -11,6 +11,7 @@ from maibot_scene.scene.menus.forms import FORM_SECONDS, OpenForm
 from maibot_scene.scene.menus.questions import MAX_ANSWER_CHARS, MAX_OPTIONS, read_question
 from maibot_scene.scene.menus.views import MAX_CHOICES, MAX_QUESTIONS, views
 from maibot_scene.scene.story.state import StoryState
+from maibot_scene.scene.story.turns import TurnSnapshot
 from support.bot import OPERATOR, PLAYER, trailer
 
 COUNT = {"type": "Input.Number", "id": "count", "label": "数量", "min": 1, "max": "9", "value": 1}
@@ -141,7 +142,8 @@ def test_a_card_offers_only_so_much():
     body = [
         {**TEA, "id": n, "choices": [*range(MAX_OPTIONS + 1)]} for n in range(MAX_QUESTIONS + 1)
     ]
-    view, _ = views(StoryState(assist={"body": body, "actions": ["走"] * (MAX_CHOICES + 1)}), "zh")
+    state = StoryState(assist={"body": body, "actions": ["走"] * (MAX_CHOICES + 1)})
+    view, _ = views(TurnSnapshot(state), "zh")
     questions = view.choices[0].questions
     sizes = len(view.choices), len(questions), len(questions[0].options)
     assert sizes == (MAX_CHOICES, MAX_QUESTIONS, MAX_OPTIONS)
@@ -166,8 +168,8 @@ junk = st.recursive(
 @given(junk, junk)
 def test_any_card_can_be_shown_and_asked(body, actions):
     state = StoryState(assist={"body": body, "actions": actions})
-    shown = menu_text(state, "en")
-    for choice in views(state, "en")[0].choices:
+    shown = menu_text(TurnSnapshot(state), "en")
+    for choice in views(TurnSnapshot(state), "en")[0].choices:
         form = OpenForm(choice=choice)
         for form.answered in range(len(choice.questions)):
             shown += form.ask().render("en")

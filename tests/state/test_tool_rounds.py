@@ -12,7 +12,8 @@ from maibot_scene.scene.reply import Trailer, split_reply
 from maibot_scene.scene.turn import tools as limits
 from maibot_scene.scene.turn.protocol import protocol
 from maibot_scene.scene.turn.tools import roll
-from support.bot import Held, trailer
+from support.bot import Held, give, play, trailer
+from support.cardfiles import card
 
 ROLL = {"action": "roll", "parameters": {"dice": "2d6+3"}}
 LOOK = {"action": "mcp_sky_look", "parameters": {}}
@@ -45,6 +46,15 @@ def sky(on):
 def results(bot):
     content = bot.story_calls[-1].messages[-1]["content"]
     return [entry["result"] for entry in json.JSONDecoder().raw_decode(content)[0]["tool_results"]]
+
+
+async def test_a_story_with_its_own_protocol_keeps_the_owners_tools(on, sky):
+    await give(on, 阿栗=card(description="每次回复末尾输出状态栏。"))
+    await play(on, "/sc card use 阿栗", "/sc new")
+    on.script("她抬头。" + json.dumps({"mcp_tools": [LOOK]}), "是晴天。")
+    assert await on.say("看天") == "她抬头。\n\n是晴天。"
+    assert results(on) == ["晴"]
+    assert "mcp_sky_look 看天气" in on.prompt and "SYSTEMOUTPUT" not in on.prompt
 
 
 async def test_the_table_sees_the_roll_that_the_model_was_given(on):
