@@ -16,6 +16,7 @@ from ..preset_manager.compiled import CompiledPreset, compile_preset
 from ..preset_manager.inputs import AuthorsNote, HistoryLine, PromptSetup, TurnInputs
 from ..preset_manager.selection import EntrySelection, Layout
 from ..scene.story.state import StateMode, StoryState, as_text
+from ..scene.turn.own_protocol import has_own_protocol
 from ..scene.turn.protocol import passing_blocks, standing_blocks
 from ..tavern.card_files import card_json
 from ..tavern.cards import CharacterCard, parse_card
@@ -108,7 +109,7 @@ def load_case(path: Path, layout: Layout, now: datetime, chance: Chance) -> Buil
         extension_scripts=case.extension_scripts,
         in_play=layout == "scene",  # Only the tavern layout is compared with recordings.
     )
-    mode: StateMode = "inline" if setup.in_play else "off"
+    mode: StateMode = ("own" if has_own_protocol(setup) else "inline") if setup.in_play else "off"
     moment = TurnInputs(
         input=case.input.replace("\r\n", "\n"),  # As a text box gives it.
         now=now,

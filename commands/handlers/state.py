@@ -56,8 +56,8 @@ class StateCommands:
 
     @command("menu", "菜单 选项", Right.LOOK, "state.about_menu")
     async def menu(self, request: CommandRequest) -> Answer:
-        state = (await last_turn(self.db, request.scene.id)).state
-        return menu_text(state, request.language) or Text("state.no_menu")
+        snapshot = (await last_turn(self.db, request.scene.id)).snapshot
+        return menu_text(snapshot, request.language) or Text("state.no_menu")
 
 
 def _row(name: str, value: str) -> Text:

@@ -10,6 +10,7 @@ from ...tavern.macros.context import MacroContext
 from ...tavern.macros.engine import MacroEngine
 from ...tavern.macros.inert import unescape_macros
 from ...tavern.macros.variables import MacroVariables
+from ...tavern.pages import without_browser
 from ...tavern.script_runner import ScriptRunner
 from ...tavern.scripts import ScriptPlacement
 from ...tavern.spaces import trim
@@ -30,6 +31,7 @@ class MessageExpander:
         preset = setup.preset.preset
         extension = preset.extension_scripts if setup.extension_scripts else ()
         scripts = [*setup.scripts, *preset.scripts, *extension, *setup.card.scripts]
+        scripts = list(map(without_browser, scripts)) if setup.in_play else scripts
         self.scripts = ScriptRunner(scripts, self.engine, self.problems)
         self.see(inputs.history)
 

@@ -62,9 +62,9 @@ class StoryTextReader:
         shown = cleaned.text or (text if origin == "edit" else "")
         if origin != "greeting":  # A card may show the model a trailer, as an example.
             stored = escape_markers(stored if stored.strip() else shown)
-        panels = (*snapshot.panels, *cleaned.panels)
+        panels = (*(old for old in snapshot.panels if not old.choices), *cleaned.panels)
         if snapshot.continues_id:  # A continuation's status bar takes the place of the first.
-            panels = tuple({panel.title: panel for panel in panels}.values())
+            panels = tuple({(panel.kind, panel.title): panel for panel in panels}.values())
         return replace(
             turn,
             reply="\n\n".join(filter(None, (turn.reply, stored))),

@@ -85,7 +85,7 @@ def test_a_card_a_lorebook_and_a_wrapped_reply(rig, imports):
         "<thinking>先写海。</thinking><content>**海风**吹来。</content>"
         "<details><summary>摘要</summary>去了海边</details><style>p{color:red}</style>"
     )
-    assert say("我们去灯塔吧") == "海风吹来。\n\n（还有附栏：/sc 更多）"
+    assert say("我们去灯塔吧") == "海风吹来。\n\n（摘要已折叠，发 /sc 更多 查看）"
     assert "灯塔每晚八点亮灯。" in rig.prompt and MAIN in rig.prompt
 
 

@@ -45,7 +45,7 @@ def more(rig, css="", body=""):
     rig.script(
         f'雨停了。\n<details class="x">{style}<div class="hud">心情：晴{body}</div></details>'
     )
-    assert "/sc 更多" in rig.say("看天")[0]
+    assert "雨停了。" in rig.say("看天")[0]
     return rig.say("/sc 更多", timeout=60)
 
 

@@ -59,7 +59,7 @@ async def test_an_edit_brings_its_own_panels(bot):
     await play(bot, "/sc on", "出发")
     assert "纸海图" in await play(bot, "/sc edit 旧 改成 纸", "/sc more")
     assert "新海图" in await play(bot, "/sc edit 到了。" + PANEL.format("新海图"), "/sc more")
-    assert "没有附栏" in await play(bot, "/sc edit 到了。", "/sc more")
+    assert "没有状态栏" in await play(bot, "/sc edit 到了。", "/sc more")
     assert "金币：7" in await bot.say("/sc state")
 
 
