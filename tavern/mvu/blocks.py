@@ -11,9 +11,10 @@ _STATUS = "status_current_variables?"
 _UPDATES = "update_?variables?|json_?patch|initvar"
 _STATUS_TAG = re.compile(rf"<(/?)({_STATUS})>", re.I)
 _TAG = re.compile(rf"<(/?)({_UPDATES}|{_STATUS})(?:\s[^<>]{{0,100}})?>", re.I)
-_ANY = re.compile(rf"<(?:/?(?:{_UPDATES}|{_STATUS})|update|json)|_\.", re.I)
+_ANY = re.compile(rf"<(?:/?(?:{_UPDATES}|{_STATUS})|upda|json)|_\.", re.I)
 _BLOCK_BODY = re.compile(r"[ \t\r]*(?:[\n<\[{]|_\.|```|\Z)")
 _PATCH_END = re.compile(r"</json_?patch>", re.I)
+_CUT_OFF = re.compile(r"_.*|</?\w*")
 _CALL_LINE = re.compile(rf"^[ \t]*{CALL_START}.*", re.M)
 
 _GAP = "\0"  # Where something was, until what only wrapped it is gone too.
@@ -73,7 +74,8 @@ def _end_of_unclosed(text: str, name: str, start: int) -> int:
     if name == "updatevariable":
         ends = [end.end() for end in _PATCH_END.finditer(text)]
         last = max(ends + [call.end for call in find_calls(text, [])], default=0)
-        return last if last > start else len(text)
+        story_follows = last > start and not _CUT_OFF.fullmatch(text[last:].strip())
+        return last if story_follows else len(text)
     following = _TAG.search(text, start)
     return following.start() if following else len(text)
 

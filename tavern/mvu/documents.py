@@ -10,9 +10,9 @@ from pydantic import JsonValue
 from .values import MAX_CHARACTERS, MAX_DEPTH, as_number, storable, too_big, too_deep
 
 MAX_JSON5 = 20_000  # Its reader is slow. Longer text goes straight to repair, which covers it.
-_YAML_WORDS: dict[str, JsonValue] = {"": None, "~": None} | {
+_YAML_WORDS = {
     form: value
-    for word, value in (("null", None), ("true", True), ("false", False))
+    for word, value in (("", None), ("~", None), ("null", None), ("true", True), ("false", False))
     for form in (word, word.title(), word.upper())
 }
 _YAML_OTHER_BASE = re.compile(r"0x[0-9a-fA-F]{1,13}|0o[0-7]{1,17}")
@@ -62,7 +62,8 @@ def _read_json(text: str, repair: bool) -> object:
 
 
 def _read_yaml(text: str) -> JsonValue:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     reader = YAML(typ="base", pure=True)
     reader.composer.warn_double_anchors = False

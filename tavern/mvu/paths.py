@@ -34,16 +34,13 @@ def index_of(step: str) -> int | None:
     return int(step) if _INDEX.fullmatch(step) else None
 
 
-def child_of(node: object, step: str) -> JsonValue:
+def child_of(node: JsonValue, step: str) -> JsonValue:
     """Raises `LookupError` if there is none."""
-    child: JsonValue
-    if isinstance(node, Mapping):
-        child = node[step]
-    elif isinstance(node, list) and (index := index_of(step)) is not None:
-        child = node[index]
-    else:
-        raise KeyError(step)
-    return child
+    if isinstance(node, dict):
+        return node[step]
+    if isinstance(node, list) and (index := index_of(step)) is not None:
+        return node[index]
+    raise KeyError(step)
 
 
 def node_at(root: JsonValue, steps: Steps) -> JsonValue:

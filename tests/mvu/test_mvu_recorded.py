@@ -51,8 +51,10 @@ def test_variables_print_as_recorded(name):
 
 
 @needs_shared
-def test_each_greeting_of_a_real_card_has_the_recorded_values():
-    folder, name = SHARED / "scripted/cards", "mvu-calls-stages.json"
+@pytest.mark.parametrize("name", ["mvu-calls-stages.json", "mvu-zod-fenced.json"])
+def test_a_real_card_has_the_recorded_values(name):
+    """These two need no schema to fill in their start values."""
+    folder = SHARED / "scripted/cards"
     raw = json.loads((folder / name).read_text("utf-8"))
     stories = json.loads((folder / "expected.json").read_text("utf-8"))[name]["stories"]
     greetings = [raw["data"]["first_mes"], *raw["data"]["alternate_greetings"]]
