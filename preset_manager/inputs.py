@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 from pydantic import JsonValue
 
@@ -13,7 +14,8 @@ from ..tavern.chance import Chance
 from ..tavern.helper_scripts import uses_mvu
 from ..tavern.javascript.ports import JavaScriptEngine
 from ..tavern.lore.activation import Timers
-from ..tavern.lore.book import Lorebook
+from ..tavern.lore.book import Lorebook, LoreDialect
+from ..tavern.lore.dialects import read_in
 from ..tavern.mvu import VariableTree
 from ..tavern.scripts import RegexScript
 from .compiled import CompiledPreset
@@ -82,13 +84,16 @@ class PromptSetup:
         """What `{{char}}` prints. SillyTavern knows no nickname."""
         return (self.layout == "scene" and self.card.nickname) or self.card.name
 
-    @property
+    @cached_property
     def books(self) -> list[Lorebook]:
-        return [book for book in (self.card.book, *self.lorebooks) if book]
+        """As the layout and the card's extensions read them."""
+        dialect = LoreDialect(v3=self.layout == "scene", templates=self.in_play, mvu=self.uses_mvu)
+        return [read_in(book, dialect) for book in (self.card.book, *self.lorebooks) if book]
 
-    @property
+    @cached_property
     def uses_mvu(self) -> bool:
-        return self.in_play and uses_mvu(self.card.helper_scripts, self.books)
+        books = [book for book in (self.card.book, *self.lorebooks) if book]
+        return self.in_play and uses_mvu(self.card.helper_scripts, books)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from typing import Literal
 
 from ..messages import Text
 from ..tavern import mvu
-from ..tavern.javascript.templates import has_template
 from ..tavern.macros.variables import GLOBAL, LOCAL
 from .expansion import MessageExpander, refusing_past_limits
 from .inputs import CardVariables, HistoryLine, PromptSetup, TurnInputs
@@ -37,9 +36,8 @@ def run_scripts(
     """
     expander = MessageExpander(setup, inputs)
     if kind == "greeting":
-        if has_template(text) or mvu.has_variable_macros(text):  # These read the start values.
-            expander.card.start(text)
-        expander.card.start(text := expander.greeting(text))
+        expander.card.start(text)
+        text = expander.greeting(text)
     elif kind != "stored":
         text = expander.stored_reply(text)
     if kind == "reply":

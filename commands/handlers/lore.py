@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from ...db.library import LibraryItem
 from ...errors import UserError
 from ...messages import Text
-from ...preset_manager.expansion.lore import books_of
 from ...scene.actions.options import switch_lorebook, toggle_lore_entry
 from ...scene.actions.rights import Right
 from ...scene.outbox import Answer
@@ -79,7 +78,8 @@ class LoreCommands:
         return await switch_book(request, await self.items.pick(request, "lorebook"), on)
 
     async def _books(self, request: CommandRequest) -> list[Lorebook]:
-        books = await asyncio.to_thread(books_of, (await self.assets.load(request.scene)).setup)
+        setup = (await self.assets.load(request.scene)).setup
+        books = await asyncio.to_thread(lambda: setup.books)
         if not books:
             raise UserError("lore.none_on")
         return books

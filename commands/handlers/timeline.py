@@ -13,9 +13,11 @@ from ...scene.answer_html import panel_sheet
 from ...scene.menus.picking import with_digits
 from ...scene.menus.status import titled
 from ...scene.outbox import Answer, PictureAnswer
+from ...scene.reply import SidePanel
 from ...scene.story.text import reworded
 from ...scene.story.turns import last_turn
 from ...scene.turn.render import render_turn
+from ...tavern.mvu import tree_lines
 from ...unicode import folded
 from ..command import CommandRequest, UnusableWords, command
 from ..words import ending, number_in, shortened, unquoted
@@ -89,8 +91,11 @@ class TimelineCommands:
     async def more(self, request: CommandRequest) -> Answer:
         if folded(request.args) not in ("", "text", "文字", "文本"):
             raise UnusableWords
-        turn = await last_turn(self.db, request.scene.id)
-        if not (panels := titled(turn.snapshot.panels, request.language)):
+        snapshot = (await last_turn(self.db, request.scene.id)).snapshot
+        tree = snapshot.card_variables.tree
+        values = "\n".join(tree_lines(tree.values, request.language)) if tree else ""
+        own = [SidePanel("", values, "", "status")] if values else []
+        if not (panels := titled([*snapshot.panels, *own], request.language)):
             raise UserError("timeline.no_panels")
         text = "\n\n".join(f"【{panel.title}】\n{panel.text}" for panel in panels)
         if request.args or not any(panel.html for panel in panels):

@@ -25,7 +25,7 @@ def entries_on(setup: PromptSetup) -> Sequence[PresetEntry]:
 
 
 def first_pass(engine: MacroEngine, entry: PresetEntry, source: str) -> ExpandedEntry:
-    """Expand the entry's own text, less its templates, and note which variables it sets and reads."""
+    """Expand what its templates left of the entry, and note the variables it sets and reads."""
     trace = engine.variables.new_trace()
     try:
         text = engine.expand(source)

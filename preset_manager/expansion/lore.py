@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from ...assembler.tokens import estimate
 from ...messages import Text
 from ...tavern.lore.activation import BUDGET_SHARE, LoreActivation, activate
-from ...tavern.lore.book import SCANNABLE, Lorebook, LoreDialect, LoreEntry, LorePosition
-from ...tavern.lore.dialects import read_in
+from ...tavern.lore.book import SCANNABLE, Lorebook, LoreEntry, LorePosition
 from ...tavern.lore.scan import LoreScanInput
 from ...tavern.macros.inert import unescape_macros
 from ...tavern.scripts import ScriptPlacement
-from ..inputs import HistoryLine, PromptSetup
+from ..inputs import HistoryLine
 from .messages import MessageExpander
 from .results import ExpandedLore, LostLore, TurnLore
 
@@ -24,17 +24,11 @@ _IN_FIELDS = {
 }
 
 
-def books_of(setup: PromptSetup) -> list[Lorebook]:
-    """The scene's books, as its layout and its card's extensions read them."""
-    dialect = LoreDialect(v3=setup.layout == "scene", templates=setup.in_play, mvu=setup.uses_mvu)
-    return [read_in(book, dialect) for book in setup.books]
-
-
 def find_lore(
     expander: MessageExpander, history: Sequence[HistoryLine], fields: Mapping[str, str]
 ) -> TurnLore:
     """Activate the turn's lore, and give the engine its outlets. The texts are still escaped."""
-    if not (books := books_of(expander.setup)):
+    if not (books := expander.setup.books):
         return TurnLore([], fields, expander.inputs.timers)
     activated, active = _activate(expander, books, history, fields)
     scripted = [replace(item, text=_scripted(expander, item)) for item in active]
@@ -62,12 +56,17 @@ def _activate(
     history: Sequence[HistoryLine],
     fields: Mapping[str, str],
 ) -> tuple[LoreActivation, list[ExpandedLore]]:
-    """With the active entries in output order. The macros of each have run once."""
+    """With the active entries in output order. The macros of each have run once.
+
+    As in SillyTavern, the scan and its budget see a template's source, and no printed variable.
+    """
     setup, inputs, engine = expander.setup, expander.inputs, expander.engine
     escaped: dict[str, str] = {}
     changing: set[str] = set()
 
     def expand(source: str) -> str:
+        if expander.card.is_scripted(source):
+            return engine.context.with_names(source)
         trace = engine.variables.new_trace()
         text = engine.expand(source)
         if (plain := unescape_macros(text)) != text:
@@ -98,12 +97,29 @@ def _activate(
         expand=expand,
         count_tokens=estimate,
         free_constants=setup.in_play,
+        holds=cache(lambda entry: expander.card.holds(entry.condition)),
     )
     expander.problems += [Text("macros.slow_key", key=key) for key in activated.slow_keys]
-    return activated, [
+    active = [
         ExpandedLore(entry, escaped.get(text, text), _is_always_on(entry) and text not in changing)
         for entry, text in activated.entries
     ]
+    return activated, _rendered(expander, active)
+
+
+def _rendered(expander: MessageExpander, lore: list[ExpandedLore]) -> list[ExpandedLore]:
+    """All go in together, because a template's block may open in one entry and close in another."""
+    waiting = [expander.card.is_scripted(item.entry.content) for item in lore]
+    if not any(waiting):
+        return lore
+    sources = [x.entry.content if waits else x.text for x, waits in zip(lore, waiting, strict=True)]
+    texts = expander.card.render(sources, [item.entry.title for item in lore])
+    rendered = []
+    for item, waits, source in zip(lore, waiting, texts, strict=True):
+        text = expander.engine.expand(source) if waits else source
+        is_constant = item.constant and not waits and text == item.text
+        rendered.append(ExpandedLore(item.entry, text if text.strip() else "", is_constant))
+    return rendered
 
 
 def _scripted(expander: MessageExpander, item: ExpandedLore) -> str:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
+from ...log import logger
 from ...messages import Text
 from ...tavern import mvu
 from ...tavern.javascript.card_scripts import card_scripts
@@ -17,8 +18,10 @@ from ...tavern.javascript.templates import TemplateScope, has_template, holds, r
 from ...tavern.macros.engine import MacroEngine
 from ...tavern.macros.inert import escape_macros, unescape_macros
 from ...tavern.macros.variables import GLOBAL, LOCAL
+from ...tavern.mvu.values import TreeLimitError, check_size, storable_values
 from ..inputs import CardVariables, HistoryLine, PromptSetup, TurnInputs
 
+REPLAYED_LINES = 400
 CHAT_LINES = 20  # How far back a template can read.
 
 
@@ -49,15 +52,18 @@ class CardScripting:
         if tree := self.variables.tree:
             self._take(mvu.with_new_books(tree, self._setup.books, self._plain, self._scripts))
             return
-        replies = [line.content for line in self.chat if line.role == "assistant"]
-        self.start(replies.pop(0) if replies and not self._inputs.earlier else "")
-        for reply in replies:
-            self.update(reply)
+        self.start("")
+        for line in self.chat[-REPLAYED_LINES:]:
+            if line.role == "assistant":
+                self.update(line.content)
 
     def correct(self, path: str, typed: str) -> None:
         self.catch_up()
         if tree := self.variables.tree:
             self._take(mvu.TreeUpdate(mvu.set_path(tree, path, typed, self._scripts), []))
+
+    def is_scripted(self, source: str) -> bool:
+        return self._setup.in_play and (has_template(source) or mvu.has_variable_macros(source))
 
     def render(self, sources: Sequence[str], labels: Sequence[str]) -> Sequence[str]:
         """Authors' texts, before their macros, with their templates run."""
@@ -67,16 +73,21 @@ class CardScripting:
         done = render_templates(self._setup.javascript, sources, scope, labels)
         self._problems += done.problems
         self._keep(done.message)
-        for sign, old, new in ((LOCAL, scope.local, done.local), (GLOBAL, scope.global_, done.global_)):
+        for sign, old, new in (
+            (LOCAL, scope.local, done.local),
+            (GLOBAL, scope.global_, done.global_),
+        ):
             for name in old.keys() - new.keys():
                 self._engine.variables.delete(sign + name)
             for name, value in new.items():
                 if name not in old or old[name] != value:
-                    self._engine.variables.set(sign + name, escape_macros(_as_text(value)))
+                    self._engine.variables.set(
+                        sign + name, escape_macros(unescape_macros(_as_text(value)))
+                    )
         return done.texts
 
-    def conditions_hold(self, conditions: Sequence[str]) -> list[bool]:
-        return holds(self._setup.javascript, conditions, self._template_scope())
+    def holds(self, condition: str) -> bool:
+        return holds(self._setup.javascript, [condition], self._template_scope(), self._problems)[0]
 
     @cached_property
     def _scripts(self) -> MvuScripts | None:
@@ -97,19 +108,29 @@ class CardScripting:
     def _take(self, update: mvu.TreeUpdate) -> None:
         self.variables = replace(self.variables, tree=update.tree)
         self._problems += update.problems
+        if update.skipped:  # The commands themselves are story, which stays out of the log.
+            logger.info(
+                "{} of a reply's variable commands could not be applied", len(update.skipped)
+            )
 
     def _keep(self, message: Mapping[str, JsonValue]) -> None:
         """What templates wrote, unless that passes the tree's limits."""
         if message == self.variables.as_json():
             return
-        others, tree = dict(message), self.variables.tree
-        if tree:
-            values = others.pop("stat_data", None)
-            tree = replace(tree, values=values) if isinstance(values, dict) else tree
+        try:
+            others, tree = storable_values(dict(message)), self.variables.tree
+            check_size(others)
+        except TreeLimitError as error:
+            self._problems.append(error.text)
+            return
+        if tree and isinstance(values := others.pop("stat_data", None), dict):
+            tree = replace(tree, values=values)
         self.variables = CardVariables(tree, others)
 
     def _plain(self, source: str) -> str:
-        return unescape_macros(self._engine.expand_field(source))
+        """What a macro prints. It changes no variable: the text's own pass does that."""
+        with self._engine.variables.rolled_back():
+            return unescape_macros(self._engine.expand_field(source))
 
     def _scopes(self) -> dict[str, Mapping[str, JsonValue]]:
         chat, global_ = (
@@ -135,7 +156,7 @@ class CardScripting:
     def _entry(self, book: str | None, title: str) -> str | None:
         books = sorted(self._setup.books, key=lambda each: each.name != book)
         entries = [entry for each in books for entry in each.entries]
-        named = (e for e in entries if title in (e.title, e.key.rpartition(":")[2]))
+        named = (e for e in entries if title in (e.title, e.key.rpartition("#")[2]))
         found = next(named, None) or next((e for e in entries if title in e.title), None)
         return found.content if found else None
 

@@ -3,6 +3,7 @@
 from ...db import players
 from ...db.database import DatabaseReader
 from ...messages import Language, Text
+from ...tavern.mvu import changed_lines
 from ..menus.display import decorate
 from ..menus.status import status_bar
 from ..story.scenes import Scene
@@ -19,7 +20,9 @@ async def render_turn(
     rolls = turn.snapshot.rolls[len(seen.snapshot.rolls) :]
     text = turn.shown.removeprefix(seen.shown).lstrip("\n")
     panels = [panel for panel in turn.snapshot.panels if panel not in seen.snapshot.panels]
-    below = ["\n".join(f"🎲 {roll}" for roll in rolls), status_bar(panels, (), language)]
+    old, new = before.snapshot.card_variables.tree, turn.snapshot.card_variables.tree
+    changes = changed_lines(old.values, new.values, language) if old and new else []
+    below = ["\n".join(f"🎲 {roll}" for roll in rolls), status_bar(panels, changes, language)]
     text = decorate(text, before.state, turn.snapshot, below, language)
     for name in turn.state.refused:
         key = "state.menu_refused" if name == MENU else "state.refused"

@@ -117,7 +117,9 @@ class MacroEngine:
         nodes = parse_cached(text, tidy=context.tidy, keeps_code=context.keeps_code)
         text = _finish(self._run(nodes))
         if self.variable_scopes and has_variable_macros(text):
-            text = fill_variable_macros(text, self.variable_scopes(), escape_macros)
+            text = fill_variable_macros(
+                text, self.variable_scopes(), escape_macros, unescape_macros
+            )
             self.volatilities.add(Volatility.CHANGING)
             self.variables.trace.changing = True
             self.variables.meter.spend(1, len(text))

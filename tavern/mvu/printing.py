@@ -26,7 +26,10 @@ def has_variable_macros(text: str) -> bool:
 
 
 def fill_variable_macros(
-    text: str, scopes: Mapping[str, Mapping[str, JsonValue]], escape: Callable[[str], str]
+    text: str,
+    scopes: Mapping[str, Mapping[str, JsonValue]],
+    escape: Callable[[str], str],
+    unescape: Callable[[str], str] = str,  # For a path that holds a player's name.
 ) -> str:
     """The text with its variables printed, each through `escape` so that it stays text."""
     parts, position, column, room = [], 0, 0, MAX_PRINTED
@@ -35,7 +38,7 @@ def fill_variable_macros(
         column = _column_after(before, column)
         printed = ""
         if room > 0:
-            value = value_at(scopes.get(macro[2].lower(), {}), macro[3].strip())
+            value = value_at(scopes.get(macro[2].lower(), {}), unescape(macro[3]).strip())
             as_yaml = macro[1].lower() == "format"
             printed, indent = _printed(value, as_yaml), column if as_yaml else 0
             room -= len(printed) + indent * printed.count("\n")

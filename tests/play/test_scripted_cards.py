@@ -87,7 +87,9 @@ async def test_continue_adds_its_commands_and_an_edit_runs_none(bot):
     bot.script("他添了油。\n_.add('油', 5);", "灯又烧了一夜。\n_.add('油', -20);")
     await play(bot, "等", "/sc continue")
     assert await tree_of(bot) == {"油": 75}
-    await play(bot, "/sc edit 一夜 改成 半夜", "/sc edit 天亮了。_.set('油', 1);", "_.set('油', 2);")
+    await play(
+        bot, "/sc edit 一夜 改成 半夜", "/sc edit 天亮了。_.set('油', 1);", "_.set('油', 2);"
+    )
     assert await tree_of(bot) == {"油": 75}
 
 
