@@ -6,7 +6,7 @@ from ..messages import Text
 from .labels import brief
 
 NAMES_SHOWN = 2
-NAME_COLUMNS = 16
+NAME_COLUMNS = 40  # Room for nearly any real name, whole.
 
 
 def amount(tokens: int) -> Text:

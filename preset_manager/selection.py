@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import dropwhile
 from typing import Literal, Self
 
-from ..tavern.preset import PresetEntry
+from ..tavern.preset import BUILT_IN, PresetEntry
 from .compiled import CompiledPreset
 from .structure.traits import is_guide, is_style_tag, traits_of
 
@@ -73,6 +74,35 @@ def styles_on(
     """The chosen style, else those that the preset enables."""
     styles = {selection.style, *(style.identifier for style in compiled.styles)}
     return tuple(e for e in sequence(compiled, selection, layout) if e.identifier in styles)
+
+
+@lru_cache(maxsize=128)
+def after_history(compiled: CompiledPreset, selection: EntrySelection) -> frozenset[str]:
+    """The identifiers from the history's marker on, be that on or off."""
+    order = (entry.identifier for entry in switched(compiled, selection))
+    return frozenset(dropwhile(lambda key: key != "chatHistory", order))
+
+
+@lru_cache(maxsize=128)
+def never_sent(
+    compiled: CompiledPreset, selection: EntrySelection, layout: Layout = "scene"
+) -> frozenset[str]:
+    """The entries whose text the layout leaves out even when they are on, by identifier."""
+    entries = compiled.preset.entries
+    if layout == "tavern":
+        return frozenset(key for key, entry in entries.items() if entry.lost)
+    last = after_history(compiled, selection)
+    # One that quotes the input, with more entries to follow, presents it and starts no reply.
+    on = [entry for entry in sequence(compiled, selection) if entry.content.strip()]
+    last -= {e.identifier for e in on[:-1] if "{{lastusermessage}}" in e.content.lower()}
+    skipped = {
+        key
+        for key, entry in entries.items()
+        if key in BUILT_IN
+        or entry.called_marker
+        or (entry.role == "assistant" and (key in last or (entry.injected and entry.depth == 0)))
+    }
+    return frozenset(skipped - {"main", selection.style, *(s.identifier for s in compiled.styles)})
 
 
 def listed_styles(compiled: CompiledPreset, *, hide_adult: bool) -> tuple[PresetEntry, ...]:

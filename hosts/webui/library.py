@@ -21,6 +21,7 @@ from ...errors import UserError
 from ...library.importing import recognise
 from ...library.library import Library
 from ...messages import Text
+from ...preset_manager.selection import never_sent
 from ...scene.actions.actor import SceneAccess
 from ...scene.outbox import Outbox, written
 from ...scene.ports import Chat, IncomingMessage, Sender
@@ -170,11 +171,13 @@ def _ticked(items: list[LibraryItem], on: Collection[int]) -> list[dict[str, Any
 
 def _entries(view: PresetView) -> dict[str, Any]:
     styles = {style.identifier for style in (*view.styles, *view.styles_on)}
+    skipped = never_sent(view.compiled, view.selection, view.layout)
     rows: dict[str, Any] = {"styles": [], "switches": []}
     for key, entry in islice(view.offered.items(), MAX_ROWS):
         is_grouped = key not in styles and view.compiled.siblings(key)
         tokens = estimate(view.text_of(entry))
         note = Text("webui.one_of" if is_grouped else "webui.tokens", tokens=tokens)
+        note = Text("entries.unsent") if key in skipped else note
         name = shortened(entry.name, NAME_CHARS)
         row = {"id": key, "name": name, "on": key in view.switched_on, "note": note}
         rows["styles" if key in styles else "switches"].append(row)

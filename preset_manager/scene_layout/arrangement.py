@@ -7,59 +7,53 @@ from ...assembler.blocks import HISTORY_STEP, AssemblyRules, Block
 from ...log import logger
 from ...messages import Text
 from ..expansion.results import ExpandedTurn
-from ..inputs import PromptSetup, TurnInputs
+from ..inputs import HistoryLine, PromptSetup, TurnInputs
 from ..selection import styles_on
+from ..structure.directives import without_directives
+from ..structure.tags import reversed_name
 from ..structure.traits import is_guide
-from .balance import EntryText, Part
 from .base_prompt import base_blocks, turn_blocks
 from .parts import sort_into_parts
+from .pieces import HISTORY, INPUT, EntryText, around, preset_blocks
 
 
 def arrange(
     setup: PromptSetup, inputs: TurnInputs, expanded: ExpandedTurn
 ) -> tuple[list[Block], AssemblyRules]:
-    pieces = sort_into_parts(setup, expanded.prompts)
+    pieces = sort_into_parts(setup, expanded)
     _log_counts(setup, pieces)
+    before_history, last_rules = around(pieces, "closing", HISTORY)
+    before_input, after_input = around(pieces, "input", INPUT)
     system = [
-        *_preset_blocks(pieces, "main"),
-        *base_blocks(setup, expanded),
+        *preset_blocks(pieces, "main"),
+        *base_blocks(setup, expanded, pieces),
         *(replace(block, role="system", position="relative") for block in inputs.standing),
-        *_preset_blocks(pieces, "guidelines"),
-        *_preset_blocks(pieces, "style"),
+        *preset_blocks(pieces, "guidelines"),
+        *preset_blocks(pieces, "style"),
+        *before_history,
     ]
     # These open the last user message, so that a provider can cache everything above them.
     passing = [
         replace(block, role="user", position="depth", depth=1)
         for block in (
-            *_preset_blocks(pieces, "late"),
-            *turn_blocks(setup, expanded),
+            *last_rules,
+            *preset_blocks(pieces, "late"),
+            *turn_blocks(setup, expanded, pieces),
             *inputs.passing,
         )
     ]
+    *history, move = _conversation(setup, inputs, expanded)
+    framed = [*(b.content for b in before_input), move.content, *(b.content for b in after_input)]
     rules = AssemblyRules(
         inputs.context_tokens, inputs.reply_tokens, merge="same_role", history_step=HISTORY_STEP
     )
-    return [*system, *_conversation(setup, inputs, expanded), *passing], rules
-
-
-def _preset_blocks(pieces: Sequence[EntryText], part: Part) -> list[Block]:
-    return [
-        Block(
-            f"{part}:{piece.entry.identifier}",
-            "preset",
-            "system",
-            piece.text,
-            required=True,
-            label=piece.entry.name,
-        )
-        for piece in pieces
-        if piece.part == part
-    ]
+    return [*system, *history, replace(move, content="\n".join(framed)), *passing], rules
 
 
 def _conversation(setup: PromptSetup, inputs: TurnInputs, expanded: ExpandedTurn) -> list[Block]:
     """It always ends with a user message, so this layout suits providers that refuse a prefill."""
-    lines = expanded.history[:-1] if inputs.input else expanded.history
+    history = list(map(_less_directives, expanded.history, expanded.stored))
+    lines = history[:-1] if inputs.input else history
     blocks = []
     for number, line in enumerate(lines, inputs.earlier):
         role, content = line.role, line.content
@@ -69,14 +63,24 @@ def _conversation(setup: PromptSetup, inputs: TurnInputs, expanded: ExpandedTurn
             content = Text("base_prompt.narration", text=content).render(setup.language)
         key = f"history:{number}"
         blocks.append(Block(key, "history", role, content, position="history", trim="start"))
-    sent = expanded.history[-1].content if inputs.input else ""
+    sent = history[-1].content if inputs.input else ""
     nudge = Text("base_prompt.go_on" if lines else "base_prompt.begin").render(setup.language)
     words = next(text for text in (sent, expanded.input, inputs.input, nudge) if text.strip())
     return [*blocks, Block("input", "input", "user", words, position="history", required=True)]
 
 
+def _less_directives(line: HistoryLine, stored: HistoryLine) -> HistoryLine:
+    """Less what a script added for a tool that merges messages, such as `</a>…<a>` around one."""
+    if line.content == stored.content:
+        return line
+    text = without_directives(line.content)
+    if name := reversed_name(text):
+        text = text.strip().partition(">")[2].removesuffix(f"<{name}>").strip()
+    return HistoryLine(line.role, text)
+
+
 def _log_counts(setup: PromptSetup, pieces: Sequence[EntryText]) -> None:
-    sent = {p.entry.identifier: p.entry for p in pieces if p.part != "skipped"}
+    sent = {p.entry.identifier: p.entry for p in pieces if p.text and p.part != "skipped"}
     styles = styles_on(setup.preset, setup.selection) if setup.include_style else ()
     main = sent.pop("main", None)
     for style in styles:

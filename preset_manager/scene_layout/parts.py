@@ -2,36 +2,52 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import dropwhile
+from itertools import takewhile
 
-from ...tavern.preset import BUILT_IN
-from ..expansion.results import ExpandedEntry
+from ...tavern.preset import PresetEntry
+from ..expansion.results import ExpandedEntry, ExpandedTurn
 from ..inputs import PromptSetup
-from ..selection import styles_on, switched
+from ..selection import after_history, never_sent, styles_on
+from ..structure.directives import without_directives
+from ..structure.tags import has_loose_tags, reversed_name, without_tags
 from ..structure.traits import GUIDE, STYLE_TAG, is_guide
-from .balance import EntryText, Part, balance
+from .balance import balance
+from .mentions import without_dead_mentions
+from .pieces import HISTORY, INPUT, LORE_MARKERS, NEAR_THE_END, EntryText, Part
 
 _FLAG = re.compile(r"[\d.+-]*|true|false|on|off|yes|no", re.IGNORECASE)
+_NEW_CHAT = PresetEntry("new_chat_prompt", "new_chat_prompt")
+_QUOTED_INPUT = re.compile(r"<([\w-]{1,60})>\s*+\{\{lastUserMessage\}\}\s*+</\1>", re.IGNORECASE)
 
 
-def sort_into_parts(setup: PromptSetup, prompts: Sequence[ExpandedEntry]) -> list[EntryText]:
+def sort_into_parts(setup: PromptSetup, expanded: ExpandedTurn) -> Sequence[EntryText]:
     """In the preset's order. What is not sent has the part "skipped"."""
     styles = frozenset(style.identifier for style in styles_on(setup.preset, setup.selection))
+    prompts = expanded.prompts
     if not setup.preset.preset.has_order:
         prompts = sorted(prompts, key=_rank_by_name)
     pieces = list(_pieces(setup, prompts, styles))
     pieces = _with_variable_styles(setup, prompts, pieces, styles)
+    if has_loose_tags(expanded.new_chat):  # SillyTavern prints it right above the history.
+        pieces.append(EntryText(_NEW_CHAT, _own_words(expanded.new_chat), "closing"))
+    pieces = _as_the_author_saw(pieces, after_history(setup.preset, setup.selection))
+    pieces = _without_reversed_tags(pieces)
     first = next((piece for piece in pieces if piece.text.strip()), None)
     main_leads = first is not None and first.part == "main" and setup.include_guidelines
     left_out = _left_out(setup)
     balanced = balance(tuple(pieces), styles, setup.preset.spanning_tags, main_leads=main_leads)
-    return [p._replace(part="skipped") if p.part in left_out else p for p in balanced]
+    sent = tuple(p._replace(part="skipped") if p.part in left_out else p for p in balanced)
+    return without_dead_mentions(sent, setup.preset)
 
 
 def _left_out(setup: PromptSetup) -> set[Part]:
     included: dict[Part, bool] = {
         "main": setup.include_main,
         "guidelines": setup.include_guidelines,
+        "cast": setup.include_guidelines,
+        "closing": setup.include_guidelines,
+        "found": setup.include_guidelines,
+        "input": setup.include_guidelines,
         "style": setup.include_style,
     }
     return {part for part, is_on in included.items() if not is_on}
@@ -47,28 +63,92 @@ def _pieces(
 ) -> Iterator[EntryText]:
     style_prints = any(p.text.strip() for p in prompts if p.entry.identifier in styles)
     left_out = _left_out(setup)
-    order = (entry.identifier for entry in switched(setup.preset, setup.selection))
-    after_history = set(dropwhile(lambda key: key != "chatHistory", order))  # Be that on or off.
+    skipped = never_sent(setup.preset, setup.selection)
+    last = after_history(setup.preset, setup.selection)
     for prompt in prompts:
-        entry = prompt.entry
-        ends_request = entry.identifier in after_history or (entry.injected and entry.depth == 0)
-        is_prefill = entry.role == "assistant" and ends_request
+        entry, key = prompt.entry, prompt.entry.identifier
         part: Part
-        if entry.identifier in styles:
+        if key in styles:
             part = "style"
-        elif entry.identifier == "main":
+        elif key == "main":
             part = "main"
-        elif entry.identifier in BUILT_IN or entry.called_marker or is_prefill:
+        elif entry.marker:
+            part = "cast"
+        elif key in skipped:
             part = "skipped"
-        elif style_prints and entry.identifier in setup.preset.style_frames:
+        elif style_prints and key in setup.preset.style_frames:
             part = "style"
+        elif _is_shallow(entry) or (key in last and not entry.injected):
+            part = "closing"
         else:
             part = "guidelines"
         if part == "skipped" or part in left_out:
             part = "skipped"
-        elif prompt.changing and setup.selection.move_changing:
+        elif prompt.changing and setup.selection.move_changing and part not in ("closing", "cast"):
             part = "late"
-        yield EntryText(entry, "" if entry.marker else prompt.text, part)
+        yield EntryText(entry, "" if entry.marker else _own_words(prompt.text), part)
+
+
+def _own_words(text: str) -> str:
+    """A lone comma beside a directive was for the tool too."""
+    rest = without_directives(text)
+    return rest if rest == text or any(map(str.isalnum, rest)) else ""
+
+
+def _is_shallow(entry: PresetEntry) -> bool:
+    return entry.injected and entry.depth <= NEAR_THE_END and not entry.marker
+
+
+def _as_the_author_saw(pieces: Sequence[EntryText], last: Collection[str]) -> list[EntryText]:
+    """With the history, the input and what is injected near them where SillyTavern has them.
+
+    Only in that order does it show which of them a pair of tags encloses.
+    """
+    shallow = sorted(
+        (piece for piece in pieces if _is_shallow(piece.entry)),
+        key=lambda piece: (-piece.entry.depth, piece.entry.order),
+    )
+    rest = [p for p in pieces if not _is_shallow(p.entry) and p.entry.identifier != "chatHistory"]
+    after = [piece for piece in rest if piece.entry.identifier in last]
+    if not any(has_loose_tags(piece.text) for piece in shallow):
+        # They have no part in the tags, so they need not stand inside those of the history.
+        closers = list(takewhile(lambda piece: piece.text.lstrip()[:2] in ("", "</"), after))
+        shallow, after = [], [*closers, *shallow, *after[len(closers) :]]
+    ordered = [
+        *(piece for piece in rest if piece.entry.identifier not in last),
+        EntryText(HISTORY, "", "closing"),
+        *(piece for piece in shallow if piece.entry.depth > 0),
+        *_input_pieces(pieces),
+        *(piece for piece in shallow if piece.entry.depth <= 0),
+        *after,
+    ]
+    for index, piece in enumerate(ordered):
+        if piece.entry.identifier in LORE_MARKERS:
+            ordered.insert(index + 1, piece._replace(part="found"))
+            break
+    return ordered
+
+
+def _input_pieces(pieces: Sequence[EntryText]) -> list[EntryText]:
+    """If a skipped entry quotes the input in a tag, the input itself takes that tag."""
+    own = EntryText(INPUT, "", "input")
+    for entry, _, part in pieces:
+        if part == "skipped" and (quote := _QUOTED_INPUT.search(entry.content)):
+            opener, closer = (EntryText(entry, f"<{s}{quote[1]}>", "input") for s in ("", "/"))
+            return [opener, own, closer]
+    return [own]
+
+
+def _without_reversed_tags(pieces: list[EntryText]) -> list[EntryText]:
+    """An entry such as `</a><a>` cuts the history up for a tool that joins the cuts again.
+
+    Without that tool, the tag would enclose just what it is meant to leave out.
+    """
+    names = {reversed_name(p.text) for p in pieces if p.entry.injected and not without_tags(p.text)}
+    if not (names := names - {""}):
+        return pieces
+    markup = re.compile(rf"(?<!`)</?(?:{'|'.join(map(re.escape, names))})>(?=<|[ \t]*+$)", re.M)
+    return [piece._replace(text=markup.sub("", piece.text)) for piece in pieces]
 
 
 def _with_variable_styles(
@@ -99,4 +179,4 @@ def _style_values(style: ExpandedEntry) -> Iterator[str]:
     for variable, value in style.sets.items():
         is_prose = STYLE_TAG.search(variable.lower()) or len(value) > len(style.text.strip())
         if is_prose and not _FLAG.fullmatch(value.strip()):
-            yield value.strip()
+            yield without_directives(value).strip()

@@ -53,6 +53,26 @@ def without_tags(text: str) -> str:
     return _TAG.sub("", text).strip()
 
 
+def has_loose_tags(text: str) -> bool:
+    """Whether a tag that is no mere mention has its partner in another text, or nowhere."""
+    return any(tag.isolation is not TagIsolation.IN_TEXT for tag in _unsettled(text))
+
+
+def tags_in(text: str) -> Iterator[PromptTag]:
+    offset = 0
+    for line in text.split("\n"):
+        if "<" in line:
+            yield from _tags_of_line(line, offset)
+        offset += len(line) + 1
+
+
+def reversed_name(text: str) -> str:
+    """The name of a tag that the text first closes and at last opens, or ""."""
+    text = text.strip()
+    first = _TAG.match(text)
+    return first[2] if first and first[1] and text.endswith(f"<{first[2]}>") else ""
+
+
 def _match(tags: Sequence[Located], loosely: bool = False) -> Iterator[tuple[Located, Located]]:
     opened: dict[str, list[Located]] = defaultdict(list)
     for item in tags:

@@ -26,7 +26,7 @@ PLAIN = preset(
     entry("off", "OFF", on=False),
     entry("nsfw", "SLOT"),
     HISTORY,
-    entry("second", "SECOND", role="user", injection_position=1, injection_depth=2),
+    entry("second", "SECOND", role="user", injection_position=1, injection_depth=5),
     entry("jailbreak", "SLOT"),
     entry("prefill", "PREFILL", role="assistant"),
     entry("stray", "STRAY", name="文风-武侠", on=None),
@@ -107,7 +107,7 @@ def texts(*contents):
             id="skipped-entries-leave-their-halves",
         ),
         pytest.param(
-            [*texts("<data>", "<chat>"), HISTORY, *texts("</chat>", "</data>", "A")],
+            [*texts("<data>", "<chat>"), entry("nsfw", "SLOT"), *texts("</chat>", "</data>", "A")],
             "BASE A",
             id="empty-pairs-are-dropped",
         ),
@@ -137,7 +137,7 @@ def texts(*contents):
             id="mentions-are-not-pairs",
         ),
         pytest.param(
-            [*texts("<1st_part>", "<【设定】>"), HISTORY, *texts("</【设定】>", "A\n</1st_part>")],
+            texts("<1st_part>", "<【设定】>", "</【设定】>", "A\n</1st_part>"),
             "BASE <1st_part> A </1st_part>",
             id="a-name-may-start-with-a-digit-or-a-sign",
         ),
@@ -255,7 +255,7 @@ def test_changing_entries_move_to_the_last_message_only_when_asked():
     assert outline(raw) == "BASE <rules> LUCK 1 STEADY </rules>"
     moved = EntrySelection(move_changing=True)
     assert outline(raw, selection=moved) == "BASE <rules> STEADY </rules>"
-    assert build(raw, selection=moved)[-1]["content"] == "LUCK 1\n\n推开门"
+    assert build(raw, selection=moved)[-1]["content"] == "<rules>\nLUCK 1\n\n</rules>\n\n推开门"
 
 
 @pytest.mark.parametrize("language", ["zh", "en"])

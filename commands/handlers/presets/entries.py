@@ -7,12 +7,13 @@ from ....errors import UserError
 from ....messages import Text
 from ....preset_manager.labels import brief
 from ....preset_manager.phrases import some_of
+from ....preset_manager.selection import never_sent
 from ....scene.actions.rights import Right
 from ....scene.actions.tuning import edit_entry, switch_entry
 from ....scene.outbox import Answer
 from ....scene.story.assets import AssetLoader
 from ....scene.story.preset_view import PresetView
-from ....tavern.preset import BUILT_IN, PresetEntry
+from ....tavern.preset import PresetEntry
 from ....unicode import folded
 from ...command import CommandRequest, command
 from ...lists import ListOption, Paging, listing, matches, pick
@@ -63,9 +64,9 @@ class EntryCommands:
         facts = [state, Text("presets.is_edited")] if entry.identifier in edits else [state]
         heading = Text("presets.shown", name=brief(entry.name), facts=facts, tokens=estimate(text))
         if request.chat.is_group:
-            return [heading, Text("presets.show_in_private")]
+            return [heading, *_if_skipped(view, entry), Text("presets.show_in_private")]
         paging = Paging.of(len(text), SHOWN_CHARS, page)
-        lines: list[Text | str] = [heading, text[paging.span]]
+        lines: list[Text | str] = [heading, *_if_skipped(view, entry), text[paging.span]]
         if turn := paging.turn(Text("presets.show_command", word=word)):
             lines.append(turn)
         return [*lines, Text("presets.show_hint", word=word)]
@@ -137,6 +138,8 @@ def _options(request: CommandRequest, view: PresetView) -> list[ListOption[Prese
     groups = view.compiled.groups
     grouped = Text("presets.mark_group").render(request.language)
     edited = Text("presets.mark_edited").render(request.language)
+    unsent = Text("entries.mark_unsent").render(request.language)
+    skipped = never_sent(view.compiled, view.selection, view.layout)
     return [
         ListOption(
             key,
@@ -144,7 +147,8 @@ def _options(request: CommandRequest, view: PresetView) -> list[ListOption[Prese
             entry,
             f"{'●' if key in on else '○'} {brief(entry.name, NAME_COLUMNS)}"
             + grouped * (key in groups and len(groups[key].members) > 1)
-            + edited * (key in edits),
+            + edited * (key in edits)
+            + unsent * (key in skipped),
         )
         for key, entry in view.offered.items()
     ]
@@ -160,5 +164,6 @@ def _fits(view: PresetView, entry: PresetEntry, word: str) -> bool:
 
 
 def _if_skipped(view: PresetView, entry: PresetEntry) -> list[Text]:
-    skipped = entry.identifier in BUILT_IN - {"main"} and entry not in view.compiled.styles
-    return [Text("presets.skipped")] if skipped and view.layout == "scene" else []
+    if entry.identifier not in never_sent(view.compiled, view.selection, view.layout):
+        return []
+    return [Text("presets.skipped" if view.layout == "scene" else "entries.lost")]
