@@ -1,6 +1,6 @@
 """The `scene` layout reads as one prompt: on made-up presets, and on each of the corpus.
 
-For the corpus, the `tavern` layout shows what the author saw. The rules are tuned on zh-01 to zh-10.
+For the corpus, the `tavern` layout shows what the author saw. Tuned on zh-01 to zh-10.
 """
 
 import json
