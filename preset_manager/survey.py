@@ -37,17 +37,19 @@ def survey(compiled: CompiledPreset, selection: EntrySelection, layout: Layout) 
     prompts = [prompt for prompt in expanded.prompts if not prompt.entry.marker]
     if layout == "tavern":
         sent = [(prompt.entry, prompt.text) for prompt in prompts if not prompt.entry.lost]
-        skipped, base = [], 0
+        skipped, base, uncached = [], 0, set()
     else:
-        pieces = sort_into_parts(setup, expanded.prompts)
+        pieces = sort_into_parts(setup, expanded)
         sent = [(piece.entry, piece.text) for piece in pieces if piece.part != "skipped"]
+        uncached = {p.entry.identifier for p in pieces if p.part == "closing"}
         skipped = [p for p in pieces if p.part == "skipped" and without_tags(p.text)]
         base = sum(estimate(block.content) for block in base_blocks(setup, expanded))
     printing = {entry.identifier: entry for entry, text in sent if without_tags(text)}
+    cached = printing.keys() - uncached
     return PresetSurvey(
         tokens=base + sum(estimate(text) for _, text in sent),
         left_out=tuple(piece.entry for piece in skipped),
         left_out_tokens=sum(estimate(piece.text) for piece in skipped),
-        changing=tuple(p.entry for p in prompts if p.changing and p.entry.identifier in printing),
+        changing=tuple(p.entry for p in prompts if p.changing and p.entry.identifier in cached),
         reshaped=any(entry.role != "system" or entry.injected for entry in printing.values()),
     )

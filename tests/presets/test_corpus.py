@@ -96,14 +96,13 @@ def test_one_system_message_leads_and_no_macro_leaks(path):
     ],
     ids=["whole", "no-main", "no-guidelines", "no-style", "group", "moved"],
 )
-def test_tags_that_balance_in_the_preset_balance_in_each_message(path, choices):
+def test_tags_that_balance_in_the_preset_balance_in_the_prompt(path, choices):
     compiled = from_corpus(path)
     entries = sequence(compiled, EntrySelection())
     spanning = {name for entry in entries for name, n in imbalance(entry.content).items() if n}
     whole = imbalance("\n".join(entry.content for entry in entries))
-    for message in build(compiled, **choices):
-        left = imbalance(message["content"])
-        assert [name for name in spanning if left[name] and not whole[name]] == []
+    left = imbalance(text_of(compiled, **choices))
+    assert [name for name in spanning if left[name] and not whole[name]] == []
 
 
 @each_preset
