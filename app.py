@@ -168,13 +168,15 @@ class SceneApp:
     async def close(self) -> None:
         """Messages in hand get a moment to be stored, and stored replies a moment to be sent."""
         await self.router.close(STORE_GRACE_SECONDS)
-        await self._stop_work()
+        try:
+            await self._stop_work()
+        finally:
+            self._javascript.close()
 
     async def _stop_work(self) -> None:
         await self._timers.cancel()
         await self._work.cancel()
         self._scheduler.stop()
-        self._javascript.close()
         with suppress(TimeoutError):
             await asyncio.wait_for(self._ledger.store(), STORE_GRACE_SECONDS)
         await asyncio.gather(self._tools.close(), self.outbox.tasks.cancel(SEND_GRACE_SECONDS))

@@ -9,7 +9,7 @@ from importlib import import_module
 
 from .table import HEADER, line, row
 
-USUAL = ("build", "latency", "long_story", "prefix", "lore", "footprint", "growth")
+USUAL = ("build", "latency", "long_story", "prefix", "lore", "scripted", "footprint", "growth")
 LONG = ("memory", "kills", "load", "scaling")
 
 

@@ -5,6 +5,7 @@ import json
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Any
 from ..assembler.assemble import assemble
 from ..assembler.blocks import Assembly, Block
 from ..errors import UserError
+from ..hosts.javascript import QuickJsEngine
 from ..messages import Language, Text
 from ..preset_manager.draft import PromptDraft, draft_prompt
 from ..preset_manager.inputs import HistoryLine
@@ -21,15 +23,22 @@ from ..preset_manager.scripted_text import run_scripts
 from ..tavern.chance import Chance
 from ..unicode import LINE_BREAKS
 from .cases import BuildCase, load_case
+from .folders import default_data
 
 
 def run(args: argparse.Namespace) -> int:
+    with closing(QuickJsEngine(default_data())) as javascript:
+        return _build_all(args, javascript)
+
+
+def _build_all(args: argparse.Namespace, javascript: QuickJsEngine) -> int:
     now = args.now or datetime.now().astimezone()
     status = 0
     for path in args.cases:
         chance = Chance.first() if args.chance else Chance.seeded(time.time_ns())
         try:
             case = load_case(path, args.layout, now, chance)
+            case = replace(case, setup=replace(case.setup, javascript=javascript))
             result = build(case, args.language)
             if args.repeat:
                 result["build_ms"] = round(median(time_turns(case, args.repeat)), 3)
@@ -81,6 +90,7 @@ def time_turns(case: BuildCase, turns: int) -> Iterator[float]:
             earlier=moment.earlier + 2,
             variables=draft.variables,
             global_variables=draft.global_variables,
+            card_variables=draft.after.card_variables,
             timers=draft.timers,
         )
         start = time.perf_counter()

@@ -9,6 +9,7 @@ from ..tavern.helper_scripts import HelperScript
 from ..tavern.javascript.card_scripts import script_kind
 from ..tavern.macros import unknown_macros
 from ..tavern.scripts import RegexScript, compile_find
+from .structure.directives import has_directives
 
 OWN_MACROS = ("engramSummaries",)  # Those that a scene supplies in play.
 NAMES_SHOWN = 3
@@ -23,7 +24,6 @@ _RISU = re.compile(
     r"\{\{(?:#(?:if_pure|when|each|pure|func)\b|\? "
     r"|(?:calc|raw|img|asset|emotion|equal|not_?equal|greater|less|greater_?equal|less_?equal)::)"
 )
-_DIRECTIVE = re.compile(r"<regex(?: [^<>]{0,40})?>")
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,11 @@ class FileMechanisms:
             yield Text("mechanisms.other_scripts", names=whole_names(names))
         if any(map(_PAGE_ADDRESS.search, self._shown())):
             yield Text("mechanisms.web_pages")
-        for key, sign in (("tables", _TABLES), ("risu", _RISU), ("directives", _DIRECTIVE)):
+        for key, sign in (("tables", _TABLES), ("risu", _RISU)):
             if self._has(sign):
                 yield Text(f"mechanisms.{key}")
+        if has_directives(self.texts):
+            yield Text("mechanisms.directives")
         if names := [script.name for script in self.scripts if _is_broken(script)]:
             yield Text("mechanisms.broken_scripts", names=whole_names(names))
         if not self._has(_RISU) and (names := self._unknown_macros()):

@@ -13,6 +13,7 @@ from ...tavern.card_pictures import MAX_PICTURE_BYTES
 from ...tavern.cards import CharacterCard
 from ...tavern.helper_scripts import uses_mvu
 from ...tavern.lore.book import Lorebook, LoreEntry
+from ...tavern.lore.dialects import is_unsupported
 from ...tavern.scripts import RegexScript
 from .recognition import RecognisedFile
 
@@ -62,7 +63,7 @@ def _card(card: CharacterCard, context_tokens: int, openings: int) -> ImportRepo
     notes = used.notes(_always_on(active))
     if stubs := len(card.greetings) - openings:
         notes.append(Text("cards.stubs_skipped", n=stubs) if openings else Text("cards.only_stubs"))
-    warnings = [*_lore_warnings(active, fields, context_tokens), *used.warnings()]
+    warnings = [*_lore_warnings(entries, fields, context_tokens), *used.warnings()]
     if card.world and not card.book:
         warnings.insert(0, Text("cards.world_apart", name=whole_names([card.world])))
     return ImportReport(Text("importing.parts", parts=parts), notes, warnings)
@@ -75,7 +76,7 @@ def _lorebook(book: Lorebook, context_tokens: int) -> ImportReport:
     )
     texts = [entry.content for entry in active]
     used = FileMechanisms(texts, uses_mvu=uses_mvu((), [book]))
-    warnings = [*_lore_warnings(active, [], context_tokens), *used.warnings()]
+    warnings = [*_lore_warnings(book.entries, [], context_tokens), *used.warnings()]
     return ImportReport(summary, used.notes(), warnings)
 
 
@@ -85,8 +86,11 @@ def _always_on(active: Sequence[LoreEntry]) -> list[Text]:
 
 
 def _lore_warnings(
-    active: Sequence[LoreEntry], fields: Sequence[str], context_tokens: int
+    entries: Sequence[LoreEntry], fields: Sequence[str], context_tokens: int
 ) -> Iterator[Text]:
+    if names := [entry.title for entry in entries if is_unsupported(entry)]:
+        yield Text("mechanisms.special_entries", names=whole_names(names))
+    active = [entry for entry in entries if entry.enabled]
     always = [*fields, *(entry.content for entry in active if entry.constant and not entry.blocked)]
     if (tokens := sum(estimate(_without_code(text)) for text in always)) > ROOM * context_tokens:
         yield Text("mechanisms.too_big", tokens=amount(tokens), context=amount(context_tokens))

@@ -24,9 +24,8 @@ _YES_OR_NO |= dict.fromkeys(("false", "no", "off", "0", "否", "关", "假"), Fa
 
 
 def has_path(tree: VariableTree, path: str) -> bool:
-    """Whether the path is for `set_path`: it names a value, or a new one within another."""
-    parent = _plain(path).rpartition(".")[0]
-    return bool(_matches(tree, path) or _matches(tree, parent))
+    """Whether the path, or its last keys alone, name a value."""
+    return bool(_matches(tree, path))
 
 
 def set_path(tree: VariableTree, path: str, typed: str, scripts: MvuScripts | None) -> VariableTree:

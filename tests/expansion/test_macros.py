@@ -87,8 +87,8 @@ def test_the_scene_layout_expands_a_macro_that_a_variable_holds():
 
 
 @pytest.mark.parametrize("layout", ["scene", "tavern"])
-def test_template_code_is_not_sent_in_play(layout):
-    assert printed("A<% if (x) { %>B<%_ } _%>C<%= y", layout) == "ABC"
+def test_with_no_engine_a_template_leaves_only_its_unconditional_prose(layout):
+    assert printed("A<% if (x) { %>B<%_ } _%>C<%= y", layout) == "AC"
 
 
 def test_template_code_stays_in_a_recorded_case():

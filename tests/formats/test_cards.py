@@ -114,7 +114,7 @@ def test_numbers_may_be_text():
 
 def test_half_an_emoji_is_dropped():
     assert read(b'{"name": "a\\ud83d", "description": "\\ud83d\\ude00"}') == CharacterCard(
-        "a", "😀"
+        "a", description="😀"
     )
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from support.javascript import quick_engine
+from support.engine import quick_engine
 
 
 @pytest.fixture(scope="module")

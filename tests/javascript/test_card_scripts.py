@@ -5,7 +5,7 @@ import pytest
 from maibot_scene.tavern.helper_scripts import HelperScript
 from maibot_scene.tavern.javascript.card_scripts import card_scripts, script_kind
 from maibot_scene.tavern.javascript.templates import render_templates
-from support.javascript import NOW, said, scope
+from support.engine import NOW, said, scope
 
 ENDED = "mag_variable_update_ended"
 BRIDGE = "'https://example.invalid/mvu_zod.js'"

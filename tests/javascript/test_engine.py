@@ -12,7 +12,7 @@ from maibot_scene.hosts.javascript import installing
 from maibot_scene.tavern.javascript.ports import ScriptError
 from maibot_scene.tavern.javascript.templates import render_templates
 from maibot_scene.tavern.macros.inert import unescape_macros
-from support.javascript import quick_engine, said, scope
+from support.engine import quick_engine, said, scope
 
 ECHO = ["globalThis.echo = (value) => value; globalThis.ask = () => host.ask('a', 1)"]
 

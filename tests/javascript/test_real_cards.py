@@ -8,7 +8,7 @@ from maibot_scene.tavern.cards import parse_card
 from maibot_scene.tavern.javascript.card_scripts import card_scripts
 from maibot_scene.tavern.javascript.templates import render_templates
 from support import SHARED, needs_shared
-from support.javascript import NOW, said, scope
+from support.engine import NOW, said, scope
 
 pytestmark = needs_shared
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from maibot_scene.tavern.javascript.templates import holds, render_templates
 from maibot_scene.tavern.macros.inert import escape_macros, unescape_macros
-from support.javascript import said, scope
+from support.engine import said, scope
 
 TREE = {"stat_data": {"旅人": {"钱": 5}, "灯": [40, "油"], "话": "{{char}}<%= 1 %>"}}
 BRANCHES = "前<% if (missing()) { %>甲<% } else { %>乙<% } %>后"

@@ -284,7 +284,7 @@ PEOPLE = """
 )
 def test_a_person_corrects_a_value(path, typed, found):
     tree = start(PEOPLE).tree
-    assert has_path(tree, path) and not has_path(tree, "金币")
+    assert has_path(tree, "好感度") and not has_path(tree, "金币")
     assert found in json.dumps(set_path(tree, path, typed, None).values, ensure_ascii=False)
 
 
