@@ -2,8 +2,8 @@
 
 import asyncio
 import json
-
-import psutil
+import os
+import subprocess
 
 from support.bot import give
 from support.bot import play as say_all
@@ -62,7 +62,7 @@ async def _memory():
             await _open(bot, _card(scripted=True, number=scene), group=str(scene + 1))
             bot.script("雨停了。" + _update(0))
             assert "→" in await bot.say("你好", group=str(scene + 1), to_bot=True)
-        size = sum(process.memory_info().rss for process in _engine_processes()) / 2**20
+        size = sum(_engine_processes())
     return row(
         f"the engine's memory with {SCENES} scenes, each on its own such card", f"{size:.0f} MB"
     )
@@ -83,7 +83,8 @@ def _card(*, scripted, number=0):
     if not scripted:
         return card_with(*lore, *(early for early, _ in stages), name=name)
     templates = [
-        f"<% if (getvar('stat_data.人物.甲{n}.好感度') < 30) {{ %>{early}<% }} else {{ %>{late}<% }} %>"
+        f"<% if (getvar('stat_data.人物.甲{n}.好感度') < 30) {{ %>{early}"
+        f"<% }} else {{ %>{late}<% }} %>"
         for n, (early, late) in enumerate(stages)
     ]
     bag = {f"物{n}": {"数量": n} for n in range(5)}
@@ -100,4 +101,7 @@ def _update(turn):
 
 
 def _engine_processes():
-    return [p for p in psutil.Process().children() if "worker.py" in " ".join(p.cmdline())]
+    """The resident megabytes of each."""
+    listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "ppid=,rss=,args="], text=True)
+    processes = (line.split(maxsplit=2) for line in listing.splitlines() if "worker.py" in line)
+    return [int(kib) * 1024 / 1e6 for parent, kib, _ in processes if int(parent) == os.getpid()]
