@@ -59,6 +59,10 @@ class BotPersona:
     description: str
 
 
+# Why the model stopped writing: by itself, at the reply limit, or because a filter stopped it.
+Finish = Literal["stop", "length", "filter", "unknown"]
+
+
 @dataclass(frozen=True)
 class Completion:
     """A model's answer to one call."""
@@ -67,6 +71,8 @@ class Completion:
     model: str
     prompt_tokens: int = 0  # 0 if the provider did not say.
     completion_tokens: int = 0
+    cached_tokens: int = 0  # Of `prompt_tokens`.
+    finish: Finish = "unknown"
 
 
 @dataclass(frozen=True)
@@ -98,15 +104,19 @@ class ModelCatalog:
 
 EMBEDDING = "embedding"  # The task, and the agent that its usage is booked to.
 
-Failure = Literal["refused", "key", "rate", "server", "network", "empty", "task", "timeout"]
+# "refused" is a status such as 400, whatever its cause. "filtered" is known to be about the words.
+Failure = Literal[
+    "refused", "filtered", "key", "rate", "server", "network", "empty", "task", "timeout"
+]
 
 
 class ModelError(Exception):
     """A call gave no text. After a `timeout` the provider may still be writing, and billing."""
 
-    def __init__(self, kind: Failure) -> None:
+    def __init__(self, kind: Failure, detail: str = "") -> None:
         super().__init__(kind)
         self.kind = kind
+        self.detail = detail  # The provider's own words, where a host gives them. No key is in it.
 
 
 class ModelPort(Protocol):

@@ -50,7 +50,10 @@ class CardScripting:
         if not self._setup.uses_mvu:
             return
         if tree := self.variables.tree:
-            self._take(mvu.with_new_books(tree, self._setup.books, self._plain, self._scripts))
+            if books := [
+                b for b in self._setup.books if b.start_values and b.name not in tree.books
+            ]:
+                self._take(mvu.with_new_books(tree, books, self._plain, self._scripts))
             return
         self.start("")
         for line in self.chat[-REPLAYED_LINES:]:

@@ -2,10 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from math import ceil
 from typing import Any
 
 from ...assembler.assemble import assemble
@@ -13,19 +10,16 @@ from ...assembler.blocks import AssemblyRules, Block, Message
 from ...assembler.budget import cost
 from ...assembler.contracts import AgentContract
 from ...assembler.sources import SourceVersion, as_blocks
-from ...assembler.tokens import estimate
-from ...db import usage
 from ...db.database import Database
-from ...db.faults import StorageError
 from ...log import logger
 from ...messages import Text
 from ...settings import Environment
 from ..ports import Completion, Failure, ModelError, ModelPort
-from ..reply import without_thinking
+from .attempts import ModelAttempts
 from .calls import ModelCall, ModelRoute, failure_notice, learnt_scale
 from .prompts import AssembledPrompt, PromptBuilder
 from .slots import CallSlots
-from .spending import PROMPT_MARGIN, Payer, SpendingLimits
+from .spending import Payer, SpendingLimits
 
 BACKGROUND_SHARE = 4  # Background calls have slots of their own, one for so many of the replies'.
 
@@ -46,7 +40,7 @@ class Agents:
     ) -> None:
         self._env = env
         self._db = db
-        self._models = models
+        self._attempts = ModelAttempts(db, models, spending, env)
         self._builder = builder
         self._spending = spending
         self._slots = CallSlots(lambda: env.settings.limits.calls_at_once)
@@ -140,7 +134,7 @@ class Agents:
         prompt = assemble([Block("probe", "static", "user", "Reply with OK.")], self._side_rules())
         params = {"max_tokens": self._env.settings.prompt.reply_floor}
         call = ModelCall(contract, prompt.messages, params, payer, False)
-        return await self._attempt(call, route)
+        return await self._attempts.send(call, route)
 
     def _side_rules(self) -> AssemblyRules:
         sizes = self._env.settings.prompt
@@ -167,7 +161,7 @@ class Agents:
         async with (self._background if call.background else self._slots).hold(call.payer.chat_id):
             for route in routes:
                 try:
-                    return await self._attempt(call, route)
+                    return await self._attempts.send(call, route)
                 except ModelError as error:
                     agent, model = call.contract.agent, route.model or "its own"
                     message = "The {} call failed ({}): task {}, model {}"
@@ -176,49 +170,3 @@ class Agents:
                     if error.kind == "timeout":  # It may still be billed.
                         break
         raise failure_notice(call, routes[0], failures)
-
-    async def _attempt(self, call: ModelCall, route: ModelRoute) -> Completion:
-        pricing, sent = self._spending.pricing, call.estimated_tokens
-        longest = call.params.get("max_tokens") or self._env.settings.prompt.reply_cap
-        model = route.model or pricing.dearest(route.task, sent, longest) or route.task
-        scale = max(1.0, (await learnt_scale(self._db, route)).applied)
-        worst = pricing.of(model).cost(ceil(sent * scale * PROMPT_MARGIN), longest)
-        charge = partial(self._spending.charge, call.payer, call.contract.agent)
-        async with self._spending.reserve(call.payer, worst):
-            try:
-                answer = await self._generate(call, route)
-            except (ModelError, asyncio.CancelledError) as error:
-                # An answer that was empty or never waited for is billed, and may have been long.
-                billed = not isinstance(error, ModelError) or error.kind in ("timeout", "empty")
-                tokens = (ceil(sent * scale), longest) if billed else (0, 0)
-                await charge(Completion("", model, *tokens), failed=True)
-                raise
-            counted = replace(
-                answer,
-                model=answer.model or model,
-                prompt_tokens=answer.prompt_tokens or sent,
-                completion_tokens=answer.completion_tokens or estimate(answer.text),
-            )
-            failed = not without_thinking(answer.text, call.prefill).strip()
-            await charge(counted, failed=failed)
-        await self._learn(route, sent, answer.prompt_tokens)
-        if failed:
-            raise ModelError("empty")
-        return counted
-
-    async def _generate(self, call: ModelCall, route: ModelRoute) -> Completion:
-        models = self._env.settings.models
-        return await self._models.generate(
-            call.messages,
-            task=route.task,
-            model=route.model,
-            params=call.params,
-            timeout=models.timeout_seconds if call.is_patient else models.side_timeout_seconds,
-        )
-
-    async def _learn(self, route: ModelRoute, estimated: int, reported: int) -> None:
-        with suppress(StorageError):  # The next call teaches the same.
-            before = await learnt_scale(self._db, route)
-            if (scale := before.after(estimated, reported)) != before:
-                async with self._db.transaction() as tx:
-                    await usage.set_scale(tx, route.task, route.model, scale.ratio, scale.applied)
