@@ -93,7 +93,8 @@ class PromptSetup:
     @cached_property
     def uses_mvu(self) -> bool:
         books = [book for book in (self.card.book, *self.lorebooks) if book]
-        return self.in_play and uses_mvu(self.card.helper_scripts, books)
+        card = self.card
+        return self.in_play and uses_mvu(card.helper_scripts, books, card.greetings)
 
 
 @dataclass(frozen=True)

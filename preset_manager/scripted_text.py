@@ -56,6 +56,13 @@ def run_scripts(
     return ScriptedText(text, displayed, *variables, expander.card.variables, expander.problems)
 
 
+def caught_up(setup: PromptSetup, inputs: TurnInputs) -> CardVariables:
+    """With the start values that MVU's tree does not have yet."""
+    card = MessageExpander(setup, inputs).card
+    card.catch_up()
+    return card.variables
+
+
 def corrected(setup: PromptSetup, inputs: TurnInputs, path: str, typed: str) -> CardVariables:
     """With one value of MVU's tree as a player typed it. The card's schema has its say."""
     card = MessageExpander(setup, inputs).card

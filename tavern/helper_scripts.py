@@ -10,6 +10,7 @@ from .lenient import as_flag, as_mapping, as_text
 from .lore.book import Lorebook
 
 _MVU = re.compile(r"MagVarUpdate|registerMvuSchema|mvu_zod")
+_START_VALUES = re.compile("<initvar>", re.I)
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,15 @@ def read_helper_scripts(extensions: Mapping[str, Any]) -> tuple[HelperScript, ..
     return tuple(dict.fromkeys(script for place in places for script in _scripts_in(place)))
 
 
-def uses_mvu(scripts: Sequence[HelperScript], books: Sequence[Lorebook]) -> bool:
-    """Start values alone count too: many players load MVU for all their cards."""
-    return any(script.needs_mvu for script in scripts) or any(book.start_values for book in books)
+def uses_mvu(
+    scripts: Sequence[HelperScript], books: Sequence[Lorebook], greetings: Sequence[str] = ()
+) -> bool:
+    """Start values alone count too: a preset may load MVU, or a player for all cards."""
+    return (
+        any(script.needs_mvu for script in scripts)
+        or any(book.start_values for book in books)
+        or any(map(_START_VALUES.search, greetings))
+    )
 
 
 def _scripts_in(folder: object) -> Iterator[HelperScript]:

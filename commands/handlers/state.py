@@ -36,8 +36,11 @@ class StateCommands:
 
     @command("state", "变量", Right.LOOK, "state.about_state")
     async def show(self, request: CommandRequest) -> Answer:
-        snapshot = (await last_turn(self.db, request.scene.id)).snapshot
-        variables, card = snapshot.state.variables, snapshot.card_variables
+        head = await last_turn(self.db, request.scene.id)
+        variables, card = (
+            head.state.variables,
+            await self.actions.card_variables(request.actor, head),
+        )
         if folded(request.args) == "json":
             return OneLineAnswer(as_json({**variables, **card.as_json()}).translate(LINE_BREAKS))
         rows: list[Text | str] = [_row(name, as_text(value)) for name, value in variables.items()]
@@ -52,7 +55,8 @@ class StateCommands:
         if not request.args:
             raise UserError("state.set_what")
         head = await last_turn(self.db, request.scene.id)
-        names, tree = head.state.variables, head.snapshot.card_variables.tree
+        names = head.state.variables
+        tree = (await self.actions.card_variables(request.actor, head)).tree
         name, typed = _name_and_value(request.args, names)
         if tree and name not in names:
             return await self._set_path(request, tree)
@@ -66,7 +70,9 @@ class StateCommands:
     async def _set_path(self, request: CommandRequest, tree: mvu.VariableTree) -> Answer:
         args = request.args
         gaps = list(islice(_BETWEEN.finditer(args), MAX_PATH_WORDS))
-        gap = next((g for g in gaps[::-1] if mvu.has_path(tree, args[: g.start()])), gaps[0])
+        # Spaces divide keys too. The last word is a value, unless nothing before it is a path.
+        ranked = sorted(gaps, key=lambda gap: (gap.start() == len(args), -gap.start()))
+        gap = next((g for g in ranked if mvu.has_path(tree, args[: g.start()])), gaps[0])
         after = await self.actions.set_path(request.actor, args[: gap.start()], args[gap.end() :])
         changes = mvu.changed_lines(tree.values, after.values, request.language)
         return Text("state.set", row="\n".join(changes)) if changes else Text("state.unchanged")

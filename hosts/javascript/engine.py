@@ -14,6 +14,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from ...log import logger
 from ...tavern.javascript.ports import Ask, ScriptError, ScriptOverrun, ScriptSession
 from .installing import NO_WINDOW, QuickJsPackage
 
@@ -87,6 +88,12 @@ class QuickJsEngine:
                         self._idle.append(worker)
 
 
+def _not_started(detail: object) -> ScriptError:
+    """The detail may hold a path of the owner's machine, which is not for a chat."""
+    logger.warning("The JavaScript engine did not start: {}", detail)
+    return ScriptError("javascript.not_started")
+
+
 class _Worker:
     """One process that runs worker.py. Each message is a line of JSON."""
 
@@ -106,7 +113,7 @@ class _Worker:
                 creationflags=NO_WINDOW,
             )
         except OSError as error:
-            raise ScriptError("javascript.not_started", detail=error) from error
+            raise _not_started(error) from error
 
     def call(
         self,
@@ -165,7 +172,7 @@ class _Worker:
             if kind == "ready":
                 self._ready = True
             elif kind == "broken":
-                raise ScriptError("javascript.not_started", detail=value)
+                raise _not_started(value)
             elif kind == "running":
                 self.running = value
             elif kind == "ask":
@@ -174,5 +181,5 @@ class _Worker:
             else:
                 return kind, value
         if not self._ready:
-            raise ScriptError("javascript.not_started", detail=sys.executable)
+            raise _not_started(sys.executable)
         raise ScriptOverrun("javascript.overrun")

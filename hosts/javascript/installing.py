@@ -16,6 +16,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ...log import logger
+from ...messages import Text
 from ...tavern.javascript.ports import ScriptError
 
 VERSION = "0.17.0.2"
@@ -38,7 +40,7 @@ class QuickJsPackage:
         with self._lock:
             self._found = self._found or _in_environment() or self._in_data_folder()
         if self._found is None:
-            raise ScriptError("javascript.missing", python=sys.executable, package=REQUIREMENT)
+            raise ScriptError("javascript.missing")
         return self._found
 
     def _in_data_folder(self) -> Path | None:
@@ -46,6 +48,9 @@ class QuickJsPackage:
             with suppress(OSError):
                 self._install()
             self._next_try = time.monotonic() + RETRY_SECONDS
+            if not self._target.exists():  # A chat never reads a path of the owner's machine.
+                how = Text("javascript.how_to_install", python=sys.executable, package=REQUIREMENT)
+                logger.warning("{}\n{}", how.render("zh"), how.render("en"))
         return self._target if self._target.exists() else None
 
     def _install(self) -> None:

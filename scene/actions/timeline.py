@@ -8,6 +8,7 @@ from ...db import posts, stories, tool_uses, turns
 from ...db.database import DatabaseReader
 from ...db.posts import Post
 from ...errors import UserError
+from ...preset_manager.inputs import CardVariables
 from ...tavern.mvu import VariableTree
 from ..story.assets import AssetLoader
 from ..story.opening import OpenScene
@@ -157,6 +158,11 @@ class TimelineActions:
         async with opened.transaction() as tx:
             await append_turn(tx, actor.scene.id, turn)
         return state
+
+    async def card_variables(self, actor: Actor, head: Turn) -> CardVariables:
+        """As the next turn will find them: with those of a book that was switched on since."""
+        setup = (await self.assets.load(actor.scene, head.snapshot.seed)).setup
+        return await asyncio.to_thread(reader_between_turns(setup, actor.env.now()).caught_up, head)
 
     async def set_path(self, actor: Actor, path: str, typed: str) -> VariableTree:
         """Correct one value of a card's own variables."""

@@ -9,8 +9,14 @@ from typing import Literal
 
 from ...log import logger
 from ...messages import Text
-from ...preset_manager.inputs import PromptSetup, TurnInputs
-from ...preset_manager.scripted_text import ScriptedAs, ScriptedText, corrected, run_scripts
+from ...preset_manager.inputs import CardVariables, PromptSetup, TurnInputs
+from ...preset_manager.scripted_text import (
+    ScriptedAs,
+    ScriptedText,
+    caught_up,
+    corrected,
+    run_scripts,
+)
 from ...tavern.chance import Chance
 from ...tavern.macros.variables import GLOBAL, LOCAL
 from ..reply import Trailer, clean, escape_markers, split_reply
@@ -72,6 +78,9 @@ class StoryTextReader:
             shown="\n\n".join(filter(None, (turn.shown, shown))),
             snapshot=replace(snapshot, panels=panels),
         )
+
+    def caught_up(self, turn: Turn) -> CardVariables:
+        return caught_up(self.setup, self._inputs_at(turn.snapshot))
 
     def corrected(self, turn: Turn, path: str, typed: str) -> Turn:
         """With one value of the card's tree as a player typed it."""

@@ -8,6 +8,7 @@ from ...db.database import DatabaseReader
 from ...errors import UserError
 from ...messages import Text
 from ...settings import Environment
+from ...tavern.javascript.runtime import cause_of
 from ..agents.traces import pack_trace
 from ..outbox import Outbox
 from ..story.opening import SceneOpener
@@ -67,7 +68,7 @@ class TurnCommitter:
             else:
                 self.outbox.say(opened.scene.chat, Text("scene.restored"))
         for problem in (*plan.assets.problems, *reader.problems):
-            self.outbox.say_once(scene.chat, problem, cause=str(problem), seconds=DAY_SECONDS)
+            self.outbox.say_once(scene.chat, problem, cause=cause_of(problem), seconds=DAY_SECONDS)
 
     def _before_text(self, plan: TurnPlan, request: NarratorPrompt, told: Narration) -> Turn:
         turn, before, draft = plan.turn, plan.before, request.draft

@@ -7,6 +7,7 @@ from copy import deepcopy
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal
+from urllib.parse import unquote
 
 from pydantic import JsonValue
 
@@ -23,6 +24,8 @@ MAX_OVERRUNS = 3  # Scripts among which are this many culprits are given up as a
 MAX_REMEMBERED_EVENTS = 50
 
 _IS_MVU = re.compile(r"""(?:initializeGlobal\(|\.set\(window(?:\.parent)?,)\s?['"]Mvu['"]""")
+_ONLY_IMPORT = re.compile(r"""\s*+(?:await\s++)?import[\s(]*+['"`][^'"`]++['"`][\s);]*+""")
+_NAMES_SCHEMA = re.compile("变量结构|變量結構|變數結構|schema|zod", re.I)
 _LISTENS = re.compile(r"\bevent(?:On|Once|MakeFirst|MakeLast)\b")
 _EVENT = re.compile(
     r"mag_(?:variable|command|before)_"
@@ -41,6 +44,13 @@ def script_kind(script: HelperScript) -> ScriptKind:
     return "mvu_loader" if "MagVarUpdate" in script.content else "other"
 
 
+def _gives_schema(script: HelperScript) -> bool:
+    """One that only imports it from a URL is known by its name or its address."""
+    if script_kind(script) == "other" and _ONLY_IMPORT.fullmatch(script.content):
+        return bool(_NAMES_SCHEMA.search(script.name + unquote(script.content)))
+    return script_kind(script) == "schema"
+
+
 def card_scripts(
     engine: JavaScriptEngine | None,
     scripts: Sequence[HelperScript],
@@ -50,18 +60,26 @@ def card_scripts(
     seed: int | str,
     now: datetime,
 ) -> MvuScripts | None:
-    """Started anew, for one update. A script that fails, now or later, adds one problem."""
+    """Started anew, for one update. A script that fails, now or later, adds one problem.
+
+    A schema that cannot run accepts everything. Its card marks nothing as open, so under the
+    implied shape no item could ever be gained or lost.
+    """
+    has_schema = any(map(_gives_schema, scripts))
     wanted = [script for script in scripts if script_kind(script) in ("schema", "events")]
-    if not wanted:
+    if not (wanted or has_schema):
         return None
     if engine is None:
-        problems.append(_failed(wanted[0], Text("javascript.no_engine")))
+        problems += [_failed(script, Text("javascript.no_engine")) for script in wanted[:1]]
         return None
     running = _RunningScripts(engine, wanted, problems, user, str(seed), now)
+    running.has_schema = has_schema or running.checks
     return running if running.has_schema or running.events else None
 
 
 class _RunningScripts:
+    has_schema = False
+
     def __init__(
         self,
         engine: JavaScriptEngine,
@@ -81,7 +99,7 @@ class _RunningScripts:
         self._start()
 
     def parse(self, values: dict[str, JsonValue]) -> dict[str, JsonValue] | None:
-        answer = self._call("__parse", values) if self.has_schema else None
+        answer = self._call("__parse", values) if self.checks else None
         parsed: dict[str, JsonValue] | None = answer["values"] if answer else values
         return parsed
 
@@ -94,7 +112,7 @@ class _RunningScripts:
         return left
 
     def _start(self) -> None:
-        self.has_schema = False
+        self.checks = False  # Whether a schema is running.
         self.events: frozenset[str] = frozenset()
         self._session = ScriptSession()
         units = []
@@ -105,7 +123,7 @@ class _RunningScripts:
                 code = function_body(script.content).with_macros(self._expand)
                 units.append({"key": key, "code": code})
         if units and (answer := self._call("__start", {"units": units, **self._scene})):
-            self.has_schema, self.events = answer["hasSchema"], frozenset(answer["events"])
+            self.checks, self.events = answer["hasSchema"], frozenset(answer["events"])
 
     def _call(self, function: str, value: object) -> Any:
         """None if the engine failed. After an overrun, the other scripts are tried alone."""
@@ -119,7 +137,7 @@ class _RunningScripts:
             if self._overruns >= MAX_OVERRUNS:
                 self._engine.culprits.add(self._whole)
             self._start()
-            is_wanted = self.has_schema if function == "__parse" else bool(self.events)
+            is_wanted = self.checks if function == "__parse" else bool(self.events)
             return self._call(function, value) if is_wanted and function != "__start" else None
         except ScriptError as error:
             self._report(next(iter(self._scripts)), error.text)

@@ -61,7 +61,8 @@ class MvuScripts(Protocol):
     """A card's schema and event listeners. A script that fails changes nothing."""
 
     @property
-    def has_schema(self) -> bool: ...
+    def has_schema(self) -> bool:
+        """Whether the card was written for one, even if it cannot run."""
 
     def parse(self, values: dict[str, JsonValue]) -> dict[str, JsonValue] | None:
         """What the schema makes of a whole tree; None if it refuses it."""

@@ -10,6 +10,7 @@ from ...unicode import whole_characters
 from .ports import ScriptError
 
 _LACKING = re.compile(r"(zod) lacks (\S+)|we lack (\S+)")
+_NO_ENGINE = ("javascript.missing", "javascript.no_lodash", "javascript.not_started")
 
 
 @cache
@@ -27,6 +28,12 @@ def sources(*names: str) -> tuple[str, ...]:
 def key_of(*code: str) -> str:
     """Names code among the engine's culprits."""
     return hashlib.sha256("\0".join(code).encode(errors="replace")).hexdigest()[:16]
+
+
+def cause_of(problem: Text) -> str:
+    """Names a problem, to tell it once. All that fail for want of an engine are one problem."""
+    reason = problem.values.get("reason")
+    return reason.key if isinstance(reason, Text) and reason.key in _NO_ENGINE else str(problem)
 
 
 def reason_for(error: str) -> Text:

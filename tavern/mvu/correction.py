@@ -56,7 +56,7 @@ def set_path(tree: VariableTree, path: str, typed: str, scripts: MvuScripts | No
 
 
 def _plain(path: str) -> str:
-    plain = _DIVIDER.sub(".", folded(path)).strip(".")
+    plain = _DIVIDER.sub(".", ".".join(folded(path).split())).strip(".")
     return "" if plain == "stat_data" else plain.removeprefix("stat_data.")
 
 

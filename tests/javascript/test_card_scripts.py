@@ -55,7 +55,7 @@ def test_a_nickname_in_a_default_stays_text(engine):
 
 def test_what_zod_lacks_is_named(engine):
     scripts, problems = start(engine, "registerMvuSchema(z.object({a: z.file()}))")
-    assert scripts is None
+    assert scripts.parse({"a": 1}) == {"a": 1}
     assert "It uses zod" in said(problems)[0] and "file" in said(problems)[0]
 
 
@@ -65,7 +65,7 @@ def test_listeners_run_in_their_order(engine):
         eventOnce('{ENDED}', v => Mvu.setMvuVariable(v, 'n', Mvu.getMvuVariable(v, 'n') + 2));
         eventMakeFirst('{ENDED}', v => {{ v.stat_data.n *= 3 }}) }})()"""
     scripts, _ = start(engine, script)
-    assert not scripts.has_schema and not scripts.listens("mag_command_parsed")
+    assert scripts.parse({"a": "x"}) == {"a": "x"} and not scripts.listens("mag_command_parsed")
     assert [ended(scripts), ended(scripts)] == [60, 40]
 
 
@@ -99,7 +99,7 @@ def test_a_script_that_fails_changes_nothing_and_is_named_once(engine, broken):
 def test_a_schema_that_never_ends_leaves_the_values_alone(engine):
     scripts, problems = start(engine, "registerMvuSchema(z.any().transform(() => { for (;;); }))")
     assert scripts.parse({"a": 1}) == {"a": 1}
-    assert not scripts.has_schema and len(problems) == 1
+    assert scripts.parse({"a": "x"}) == {"a": "x"} and len(problems) == 1
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -148,12 +149,20 @@ def test_a_missing_engine_is_installed_into_the_data_folder(tmp_path, wheels):
     assert len(list((tmp_path / "data/javascript").iterdir())) == 1
 
 
-def test_with_no_wheel_the_owner_gets_the_next_step_and_it_is_tried_once(tmp_path, wheels, started):
+def test_with_no_wheel_the_owner_gets_the_next_step_and_it_is_tried_once(
+    tmp_path, wheels, started, monkeypatch
+):
+    warnings = []
+    log = SimpleNamespace(warning=lambda text, *values: warnings.append(text.format(*values)))
+    monkeypatch.setattr(installing, "logger", log)
     with quick_engine(tmp_path / "data") as engine:
         for _ in range(2):
             rendered = render_templates(engine, ["前<% if (1) { %>甲<% } %>"], scope())
             assert rendered.texts == ["前"]
-            assert "pip install quickjs-ng" in said(rendered.problems)[0]
+            (notice,) = said(rendered.problems)
+            assert "log" in notice and "pip" not in notice and sys.executable not in notice
+    (warning,) = warnings
+    assert "pip install quickjs-ng" in warning
     assert len(started) == 1
 
 

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from maibot_scene.hosts.javascript import installing
 from support import ROOT
 from support.bot import give, play
 from support.scripted import STATE_MACRO, card_with, lighthouse, mvu_card, update
@@ -149,3 +150,45 @@ async def test_a_story_without_a_tree_gets_one_from_its_replies(bot):
     await give(bot, card=mvu_card("油: 90", "灯塔很高。", STATE_MACRO))
     await bot.say("再等")
     assert "油: 95" in bot.prompt and await tree_of(bot) == {"油": 95}
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["import 'https://example.invalid/脚本/变量结构/index.js';", "registerMvuSchema(gone)"],
+)
+async def test_a_card_whose_schema_cannot_run_still_gains_and_loses_items(bot, script):
+    await start(bot, mvu_card("背包: {火柴: 1}", scripts=[script]))
+    bot.script("换好了。" + update("/背包/灯油", 2, "insert") + update("/背包/火柴", 0, "remove"))
+    await bot.say("拿火柴换灯油")
+    assert await tree_of(bot) == {"背包": {"灯油": 2}}
+
+
+async def test_start_values_in_a_greeting_alone_are_mvu(bot):
+    await start(bot, card_with(first_mes="雾散了。守塔人在擦灯。\n<initvar>\n油: 5\n</initvar>"))
+    assert await tree_of(bot) == {"油": 5}
+
+
+async def test_a_book_that_is_switched_on_later_has_its_values_at_once(bot):
+    entry = {"uid": 0, "comment": "[InitVar]", "content": "灯:\n  油: 70", "disable": True}
+    await give(bot, book={"entries": {"0": entry}})
+    await start(bot, card_with("灯塔很高。"))
+    await bot.say("/sc lore on book")
+    assert "油：70" in await bot.say("/sc state")
+    assert "70 → 5" in await bot.say("/sc set 油 5")
+    assert json.loads(await bot.say("/sc state json")) == {"stat_data": {"灯": {"油": 5}}}
+
+
+async def test_set_takes_spaces_between_keys_and_points_to_a_command_that_lists_them(bot):
+    await start(bot, mvu_card("甲: {好感: 1, 地点: 门口}\n乙: {好感: 2}\n图: {地点: {厨房: 1}}"))
+    assert "2 → 4" in await bot.say("/sc set 乙 好感 4")
+    await bot.say("/sc set 地点 厨房")
+    assert (await tree_of(bot))["图"] == {"地点": {"厨房": 1}}
+    refusal = await bot.say("/sc set 没有.这个 1")
+    assert "好感：4" in await bot.say(refusal[refusal.index("/sc") :])
+
+
+async def test_a_missing_engine_is_told_once_however_much_needs_it(bot, monkeypatch):
+    monkeypatch.setattr(installing, "_in_environment", lambda: None)
+    monkeypatch.setattr(installing, "_commands", list)
+    await start(bot, lighthouse("@@if 1 > 0\n涨潮了。", "@@if 2 > 0\n起雾了。"))
+    assert (await bot.say("你好")).count("缺少运行脚本的组件") == 1
