@@ -94,7 +94,8 @@ class TimelineCommands:
         snapshot = (await last_turn(self.db, request.scene.id)).snapshot
         tree = snapshot.card_variables.tree
         values = "\n".join(tree_lines(tree.values, request.language)) if tree else ""
-        own = [SidePanel("", values, "", "status")] if values else []
+        title = Text("panels.variables").render(request.language)
+        own = [SidePanel(title, values, "", "status")] if values else []
         if not (panels := titled([*snapshot.panels, *own], request.language)):
             raise UserError("timeline.no_panels")
         text = "\n\n".join(f"【{panel.title}】\n{panel.text}" for panel in panels)

@@ -47,7 +47,7 @@ def _card(card: CharacterCard, context_tokens: int, openings: int) -> ImportRepo
     entries = card.book.entries if card.book else ()
     active = [entry for entry in entries if entry.enabled]
     fields = [card.description, card.personality, card.scenario]
-    parts = [Text("cards.size", tokens=amount(sum(map(estimate, [*fields, card.mes_example]))))]
+    parts = [Text("cards.size", tokens=amount(_always_sent([*fields, card.mes_example], entries)))]
     counts = {"greetings": openings, "entries": len(entries)}
     parts += [Text(f"cards.{key}", n=n) for key, n in counts.items() if n]
     parts += [Text("importing.scripts", n=len(card.scripts))] if card.scripts else []
@@ -91,13 +91,18 @@ def _lore_warnings(
     if names := [entry.title for entry in entries if is_unsupported(entry)]:
         yield Text("mechanisms.special_entries", names=whole_names(names))
     active = [entry for entry in entries if entry.enabled]
-    always = [*fields, *(entry.content for entry in active if entry.constant and not entry.blocked)]
-    if (tokens := sum(estimate(_without_code(text)) for text in always)) > ROOM * context_tokens:
+    if (tokens := _always_sent(fields, entries)) > ROOM * context_tokens:
         yield Text("mechanisms.too_big", tokens=amount(tokens), context=amount(context_tokens))
     if any("getwi" in entry.content for entry in active):
         return  # A template may fetch any entry by its title.
     if count := sum(bool(e.content) and not (e.constant or e.keywords) for e in active):
         yield Text("mechanisms.keyless", n=count)
+
+
+def _always_sent(fields: Sequence[str], entries: Sequence[LoreEntry]) -> int:
+    """In tokens. Many cards keep all that they say in always-on lore."""
+    lore = (e.content for e in entries if e.enabled and e.constant and not e.blocked)
+    return sum(estimate(_without_code(text)) for text in (*fields, *lore))
 
 
 def _without_code(text: str) -> str:

@@ -15,17 +15,22 @@ SHARED_LINE_WIDTH = 36  # Short lines are joined up to this.
 
 _TAG_NAME = re.compile(r"[A-Za-z][\w:.~-]*", re.ASCII)
 # For the page that would have drawn the block, and nothing to a player.
-_FOR_THE_PAGE = re.compile(r"(?:schema|version|lang|config|theme|layout)(?::.*)?", re.IGNORECASE)
+_FOR_THE_PAGE = re.compile(
+    r"(?:schema|version|lang|config|theme|layout)(?::.*)?|(?:状态栏|status)[:：]"
+    r"|(?:[^:：]{1,24}[:：] ?)?(?:https?://\S+|[\w/-]+\.(?:png|jpe?g|webp|gif|mp[34]))",
+    re.IGNORECASE,
+)
+_CHANGE = re.compile(r"(?:[^:：]*·)?([^:：·]+)[:：] ?(?:.* → )?(.+)")
 
 
 def status_bar(panels: Sequence[SidePanel], changes: Sequence[str], language: Language) -> str:
     """`changes` are lines on the story's variables, and come first. Ends with what is folded."""
     bars = [panel for panel in panels if _kind(panel) == "status"]
-    lines = list(changes)
+    lines: list[str] = []
     for panel in bars:
         lines += [f"{panel.title}:"] if panel.kind and panel.title and len(bars) > 1 else []
         lines += [line for line in panel.text.split("\n") if not _FOR_THE_PAGE.fullmatch(line)]
-    packed = _packed(lines)
+    packed = _packed([*changes, *_not_repeating(changes, lines)])
     shown = [_cut(line) for line in packed[:MAX_BAR_LINES]]
     folded = [_title(panel, language) for panel in panels if _is_folded(panel)]
     if shown != packed:
@@ -57,17 +62,32 @@ def _is_folded(panel: SidePanel) -> bool:
     return _kind(panel) != "status" and not 0 < len(panel.choices) <= MAX_CHOICES
 
 
+def _not_repeating(changes: Sequence[str], lines: Sequence[str]) -> Sequence[str]:
+    """Under headings, two lines that read alike may be about different people."""
+    if any(map(_is_heading, lines)):
+        return lines
+    said = {found.groups() for found in map(_CHANGE.fullmatch, changes) if found}
+    return [line for line in lines if tuple(re.split("[:：] ?", line, maxsplit=1)) not in said]
+
+
+def _is_heading(line: str) -> bool:
+    return line.endswith((":", "："))
+
+
 def _packed(lines: Sequence[str]) -> list[str]:
     """A heading such as `Mia:` starts a line, so that no value seems to be somebody else's."""
     packed: list[str] = []
+    is_open = False  # Whether the last line may be shared. A table's row may not.
     for line in filter(None, (line.removeprefix("· ").strip() for line in lines)):
-        last = packed[-1] if packed else ""
-        if last.endswith((":", "：")) and _width(last + line) < MAX_LINE_WIDTH:
+        last, is_row = packed[-1] if packed else "", "｜" in line
+        width = _width(last + line)
+        if _is_heading(last) and width < MAX_LINE_WIDTH:
             packed[-1] = f"{last} {line}"
-        elif last and not line.endswith((":", "：")) and _width(last + line) < SHARED_LINE_WIDTH:
+        elif is_open and not (is_row or _is_heading(line)) and width < SHARED_LINE_WIDTH:
             packed[-1] = f"{last}｜{line}"
         else:
             packed.append(line)
+        is_open = not is_row
     return packed
 
 

@@ -42,6 +42,7 @@ _FENCE = re.compile(
 _HTML_START = re.compile(r"\s*<(?:html|head|body|div|table|section)\b", re.IGNORECASE)
 _PHRASE_ENDS = re.compile(r"<[^<>]*+>|[\n|\[\]]| - ")
 _PHRASE = re.compile(r"[^\x00-\x7f]{2}|\w \w")  # A lone English word might be the script's own.
+_SPACED = re.compile(r"class=|display: ?(?:inline-)?(?:flex|grid)")  # CSS sets its cells apart.
 _READS = re.compile(rf"<{PAGE} tag=\w*+ reads=([\w,]*+)")
 _DRAWN = re.compile(rf"<{PAGE} tag=(\w*+)")
 
@@ -179,7 +180,7 @@ class _Writer:
         parts = []
         for child in element.children:
             if isinstance(child, str):
-                parts.append(child or (" " if "class=" in element.attributes else ""))
+                parts.append(child or (" " if _SPACED.search(element.attributes) else ""))
             elif is_hidden(child):
                 if NOTICE.search(child.name) and panel_text(child):
                     self.hidden.append(child)

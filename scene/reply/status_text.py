@@ -9,7 +9,9 @@ from .plain import plain
 
 _SECTION = re.compile(r"\[(/?)([^\[\]|｜:：]{1,30})\]")
 _ROW = re.compile(r"\[([^\[\]|]{1,30})\|([^\[\]]*)\]")
-_LABELLED = re.compile(r"[^:：。！？“”\"]{1,24}[:：|｜]")
+_LABELLED = re.compile(r"[^:：，。！？“”\"]{1,24}[:：|｜]")
+# YAML's quotes around a value or an item.
+_QUOTED = re.compile(r"""([^:"']{1,30}: |· )(?:"([^"]*)"|'([^']*)')""")
 # What a page shows until its script fills it in.
 _UNFILLED = re.compile(
     r"(?:[^:：]{1,16}[:： ] ?)?(?:-{2,}(?:[:/ ]+-{2,})*"
@@ -19,7 +21,7 @@ _UNFILLED = re.compile(
 
 
 def as_lines(text: str) -> str:
-    """From JSON, `[section]` marks and `[label|value]` rows."""
+    """From JSON, YAML, `[section]` marks and `[label|value]` rows."""
     if lines := _lines(_parsed(text)):
         return plain("\n".join(lines))
     lines, sections = [], set()
@@ -28,6 +30,8 @@ def as_lines(text: str) -> str:
             is_end = section[1] or (section[2] in sections and text.endswith(line))
             lines += [] if is_end else [f"{section[2]}:"]
             sections.add(section[2])
+        elif quoted := _QUOTED.fullmatch(line):
+            lines.append("".join(quoted.groups("")))
         else:
             rows = _ROW.sub(lambda row: f"\n{row[1]}: {row[2].replace('|', '｜')}\n", line)
             lines += filter(None, map(str.strip, rows.split("\n")))
@@ -42,6 +46,8 @@ def filled_in(text: str) -> str:
 def reads_as_status(text: str) -> bool:
     """Whether it has several lines, and most are a label and a value."""
     lines = text.split("\n")
+    if lines[0].endswith("。") and not _LABELLED.match(lines[0]):
+        return False  # A sentence that leads into a list is an explanation.
     return sum(bool(_LABELLED.match(line)) for line in lines) > max(1, len(lines) / 2)
 
 

@@ -53,7 +53,7 @@ async def test_a_plain_card_gets_no_more_than_its_size_and_the_next_steps(bot):
         (card(extensions={"world": LONG_NAME * 3}), f"世界书「{LONG_NAME * 3}」"),
         (world_info({"content": "无人问津"}), "不会触发"),
         (world_info({"comment": "[InitVar]", "disable": True, "content": "a: 1"}), "MVU 变量"),
-        (preset(entry("main", '<regex order=1>"/a/":"b"</regex>')), "<regex> 指令不执行"),
+        (preset(entry("main", '<regex order=1>"/a/":"b"</regex>')), "酒馆插件的指令不执行"),
         (preset(entry("jailbreak", "用第三人称。", name=LONG_NAME)), f"不发送「{LONG_NAME}」"),
     ],
 )

@@ -7,6 +7,7 @@ from maibot_scene.scene.reply import MARKER, SidePanel
 from support.bot import give, play, trailer
 from support.cardfiles import card
 from support.presets import HISTORY, entry, preset
+from support.scripted import card_with, mvu_card, update
 
 STATUS = r"/<hud>([\s\S]*?)<\/hud>/"
 BAR = "雨停了。\n\n【状态栏】\n体力：7"
@@ -152,3 +153,55 @@ async def test_a_presets_switch_decides_and_what_a_player_set_is_still_sent(bot)
     await play(bot, "/sc preset toggle 行动选项", "/sc set 金币 7", "再看")
     assert "金币: 7" in bot.prompt
     assert MARKER not in bot.prompt and "黄昏" not in bot.prompt
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        pytest.param(
+            '<StatusBlock>\n```yaml\n状态栏:\n  日期: "三月三"\n  选项:\n'
+            "    - \"1. 上楼\"\n    - '2. 喝茶'\n```\n</StatusBlock>",
+            "\n【状态栏】\n日期: 三月三\n\n1 上楼\n2 喝茶\n（回序号，或直接说话）",
+            id="yaml",
+        ),
+        pytest.param(
+            "<status>\n| 体力 | 5 |\n| 金币 | 3 |\n天晴\n</status>",
+            "\n【状态栏】\n体力｜5\n金币｜3\n天晴",
+            id="table",
+        ),
+        pytest.param(
+            "<status>\n时间: 夜\n音乐: https://example.invalid/a\n头像：a1.png\n</status>",
+            "\n【状态栏】\n时间: 夜",
+            id="media",
+        ),
+        pytest.param(
+            "<details><summary>物资</summary>\n物资很少，分两类：水和油。\n水：喝。\n油：烧。</details>",
+            "\n（物资已折叠，发 /sc 更多 查看）",
+            id="explanation",
+        ),
+        pytest.param(
+            '<div style="display:flex"><span>体力</span><span>5</span></div>', "体力 5", id="cells"
+        ),
+    ],
+)
+async def test_a_bar_reads_well_however_it_was_written(on, written, shown):
+    on.script(f"雨停了。\n{written}")
+    assert await on.say("看天") == f"雨停了。\n{shown}"
+
+
+async def test_a_change_is_not_repeated_by_the_cards_own_bar(bot):
+    await give(bot, 灯塔=mvu_card("守塔人:\n  好感: 10"))
+    change = update("/守塔人/好感", 20)
+    bot.script(f"他笑了。<status>好感: 20\n天: 晴</status>{change}")
+    answer = await play(bot, "/sc card use 1", "/sc on", "递茶")
+    assert answer == "他笑了。\n\n【状态栏】\n守塔人·好感：10 → 20｜天: 晴"
+    assert (await bot.say("/sc more text")).count("【状态栏】") == 1
+    bot.script(f"他笑了。<status>猫:\n好感: 20</status>{change}")
+    assert "猫: 好感: 20" in await bot.say("/sc retry")
+
+
+async def test_a_cards_size_counts_its_always_on_lore(bot):
+    assert "设定约 100 token" in await give(
+        bot, 小=card_with({"content": "潮" * 9000, "enabled": False})
+    )
+    assert "千 token" in await give(bot, 大=card_with("潮" * 5000, name="大"))
