@@ -7,6 +7,7 @@ from ..assembler.tokens import estimate
 from ..errors import UserError
 from ..messages import Text
 from ..tavern.helper_scripts import read_helper_scripts
+from ..tavern.javascript.card_scripts import script_kind
 from ..tavern.lenient import as_mapping, as_number
 from ..tavern.preset import Preset
 from ..tavern.scripts import RegexScript
@@ -58,9 +59,9 @@ def report(compiled: CompiledPreset, *, in_group: bool, context_tokens: int = 0)
     helpers = read_helper_scripts(as_mapping(preset.raw.get("extensions")))
     used = FileMechanisms(texts, _scripts(preset))
     warnings += [*used.warnings(), *_ignored_samplers(preset)]
-    if helpers:  # Only a card's can run.
-        names = whole_names([script.name for script in helpers])
-        warnings.append(Text("mechanisms.other_scripts", names=names))
+    # Only a card's can run, and MVU needs no loader.
+    if names := [script.name for script in helpers if script_kind(script) != "mvu_loader"]:
+        warnings.append(Text("mechanisms.other_scripts", names=whole_names(names)))
     summary = Text(key, styles=styles, tokens=amount(tokens))
     return ImportReport(summary, [*_notes(compiled, in_group), *used.notes()], warnings)
 

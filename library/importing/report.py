@@ -58,7 +58,7 @@ def _card(card: CharacterCard, context_tokens: int, openings: int) -> ImportRepo
         scripts=card.scripts,
         helper_scripts=card.helper_scripts,
         greetings=card.greetings,
-        uses_mvu=uses_mvu(card.helper_scripts, [card.book] if card.book else []),
+        uses_mvu=uses_mvu(card.helper_scripts, [card.book] if card.book else [], card.greetings),
     )
     notes = used.notes(_always_on(active))
     if stubs := len(card.greetings) - openings:
