@@ -11,6 +11,9 @@ Role = Literal["system", "user", "assistant"]
 Position = Literal["relative", "history", "depth"]
 Trim = Literal["never", "end", "start"]
 Merge = Literal["none", "system", "same_role"]
+# "merge" joins neighbours of one role. "semi" also leaves no system message but the first, "strict"
+# also has the user speak first, and "single" makes one user message of all.
+PostProcessing = Literal["none", "merge", "semi", "strict", "single"]
 Form = Literal["summary", "key_points", "trimmed", "dropped"]
 Reason = Literal["budget", "group", "step", "share"]  # The last is a source's own limit.
 
@@ -77,6 +80,11 @@ class AssemblyRules:
     # blocks take their turn among the history's messages.
     stop_at_overflow: bool = False
     keep_blank: bool = False  # Send blocks that are only white space. Empty ones are never sent.
+    # For the step after assembly, `tavern/post_processing.py`. Here, so that a trace has them.
+    post_processing: PostProcessing = "none"
+    user_name: str = ""
+    assistant_name: str = ""
+    filler: str = ""  # Stands where a user must speak and none does.
 
 
 @dataclass(slots=True)

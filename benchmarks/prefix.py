@@ -1,52 +1,54 @@
 """How much of each request repeats the start of the last, in play at a full context."""
 
 import asyncio
-from bisect import bisect_left
 from datetime import timedelta
-from statistics import median
+from statistics import mean, median
 
-from maibot_scene.assembler.tokens import estimate
+from maibot_scene.assembler.repeats import repeated_share
 from maibot_scene.messages import catalog
+from maibot_scene.scene.story.turns import head_of
 
 from .material import CORPUS, NO_CORPUS, Author
-from .playing import Unplayed, play, started, store, use_preset
+from .playing import Unplayed, play, scene_of, started, store, use_preset
 from .table import not_run, row
 
 WHAT = "repeated start of a request"
-CONTEXT_TOKENS = 32_000
-FILLING_TURNS = 100  # More than the context holds.
-TURNS = 200
+FILLING_TURNS = 130  # More than the default context holds.
+SETTLING_TURNS = 2
+MAX_TURNS = 60  # Longer than the history takes from one step to the next.
 TOO_BIG = catalog("assembler")["too_big"]["zh"].partition("{")[0]
-PEER_TURNS = 30  # Its requests have no long cycle to average over.
+LAYOUTS = ("scene", "tavern")
 
 
 def measure():
-    """The peer is the `tavern` layout, which sends what SillyTavern would."""
-    yield _row("bundled preset", [None], 0.9)
-    what = "median corpus preset, changing entries moved"
-    yield _row(what, CORPUS, 0.8) if CORPUS else not_run(f"{WHAT}, {what}", NO_CORPUS)
+    """With default settings, and no command but those that choose the preset."""
+    scene, tavern = (asyncio.run(share(None, layout)) for layout in LAYOUTS)
+    yield row(f"{WHAT}, bundled preset", f"{scene:.0%}", _tavern(tavern), "90%", scene >= 0.9)
+    if not CORPUS:
+        yield not_run(f"{WHAT}, corpus presets", NO_CORPUS)
+        return
+    taverns = []
+    for path in CORPUS:
+        scene, tavern = (asyncio.run(share(path, layout)) for layout in LAYOUTS)
+        taverns += [] if tavern is None else [tavern]
+        if scene is None:
+            yield not_run(f"{WHAT}, {path.stem}", "too big for the context")
+        else:
+            yield row(f"{WHAT}, {path.stem}", f"{scene:.0%}", _tavern(tavern), "80%", scene >= 0.8)
+    middle = median(taverns)
+    yield row(f"{WHAT}, median corpus preset, `tavern`", f"{middle:.0%}", "", "70%", middle >= 0.7)
 
 
-def _row(what, presets, target):
-    ours, theirs = (
-        [share for preset in presets if (share := asyncio.run(_share(preset, *how))) is not None]
-        for how in (("scene", TURNS), ("tavern", PEER_TURNS))
-    )
-    figure = f"{median(ours):.1%}"
-    if len(presets) > 1:
-        figure += f" (lowest {min(ours):.1%}; {len(ours)} of {len(presets)} fit)"
-    peer = f"`tavern` layout: {median(theirs):.1%}"
-    return row(f"{WHAT}, {what}", figure, peer, f"{target:.0%}", median(ours) >= target)
+def _tavern(figure):
+    return "`tavern` layout: " + ("too big" if figure is None else f"{figure:.0%}")
 
 
-async def _share(preset, layout, turns):
-    """The mean over the turns, in tokens. None if the preset is too big for the context."""
+async def share(preset, layout, **settings):
+    """The mean from one step of the history to the next. None if the preset does not fit."""
     author = Author()
-    async with started(context_tokens=CONTEXT_TOKENS, layout=layout, trace_turns=0) as bot:
+    async with started(layout=layout, trace_turns=0, **settings) as bot:
         if preset:
             await use_preset(bot, preset)
-        if preset and layout == "scene":
-            await bot.say("/sc preset cache on")
         await bot.say("/sc on")
         try:
             await play(bot, author.move(), author.reply())
@@ -54,17 +56,16 @@ async def _share(preset, layout, turns):
             if TOO_BIG in str(refusal):
                 return None
             raise
-        await store(bot, author.past(FILLING_TURNS))
-        last, total = "", 0
-        for words, reply in author.turns(turns + 1):
+        await store(bot, author.past(FILLING_TURNS), window_turns=FILLING_TURNS)
+        scene, last, last_start, shares, steps = await scene_of(bot), [], 0, [], []
+        while len(steps) < 2 and len(shares) < MAX_TURNS * (1 + len(steps)) + SETTLING_TURNS:
             bot.now += timedelta(minutes=1)
-            await play(bot, words, reply)
-            sent = "".join(f"{m['role']}\n{m['content']}\n" for m in bot.story_calls[0].messages)
-            total += estimate(_common_start(last, sent)) / estimate(sent)
-            last = sent
-    return total / turns
-
-
-def _common_start(old, new):
-    length = bisect_left(range(len(new) + 1), True, key=lambda n: not old.startswith(new[:n]))
-    return new[: length - 1]
+            await play(bot, author.move(), author.reply())
+            sent = bot.story_calls[0].messages
+            start = (await head_of(bot.app.db, scene.id)).window_start
+            shares.append(repeated_share(last, sent))
+            # A script that empties old messages moves the window by a turn, which is no step.
+            if start > last_start + 1 and len(shares) > SETTLING_TURNS:
+                steps.append(len(shares))
+            last, last_start = sent, start
+    return mean(shares[steps[0] if len(steps) == 2 else SETTLING_TURNS :])

@@ -12,7 +12,6 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from ..assembler.assemble import assemble
 from ..assembler.blocks import Assembly, Block
 from ..errors import UserError
 from ..hosts.javascript import QuickJsEngine
@@ -21,6 +20,7 @@ from ..preset_manager.draft import PromptDraft, draft_prompt
 from ..preset_manager.inputs import HistoryLine
 from ..preset_manager.scripted_text import run_scripts
 from ..tavern.chance import Chance
+from ..tavern.post_processing import assemble_request
 from ..unicode import LINE_BREAKS
 from .cases import BuildCase, load_case
 from .folders import default_data
@@ -38,7 +38,9 @@ def _build_all(args: argparse.Namespace, javascript: QuickJsEngine) -> int:
         chance = Chance.first() if args.chance else Chance.seeded(time.time_ns())
         try:
             case = load_case(path, args.layout, now, chance)
-            case = replace(case, setup=replace(case.setup, javascript=javascript))
+            mode = None if args.post_processing == "auto" else args.post_processing
+            setup = replace(case.setup, javascript=javascript, post_processing=mode)
+            case = replace(case, setup=setup)
             result = build(case, args.language)
             if args.repeat:
                 result["build_ms"] = round(median(time_turns(case, args.repeat)), 3)
@@ -55,7 +57,7 @@ def _build_all(args: argparse.Namespace, javascript: QuickJsEngine) -> int:
 
 def build(case: BuildCase, language: Language = "zh") -> dict[str, Any]:
     draft = draft_prompt(case.setup, case.moment)
-    assembly = assemble(draft.blocks, draft.rules)
+    assembly = assemble_request(draft.blocks, draft.rules)
     result = {
         "messages": assembly.messages,
         "params": draft.params,
@@ -95,7 +97,7 @@ def time_turns(case: BuildCase, turns: int) -> Iterator[float]:
         )
         start = time.perf_counter()
         draft = draft_prompt(case.setup, moment)
-        assemble(draft.blocks, draft.rules)
+        assemble_request(draft.blocks, draft.rules)
         yield (time.perf_counter() - start) * 1000
 
 

@@ -107,6 +107,7 @@ def load_case(path: Path, layout: Layout, now: datetime, chance: Chance) -> Buil
         persona=case.user.persona,
         note=AuthorsNote(**note.model_dump()) if note else None,
         extension_scripts=case.extension_scripts,
+        rearranges=False,
         in_play=layout == "scene",  # Only the tavern layout is compared with recordings.
     )
     mode: StateMode = ("own" if has_own_protocol(setup) else "inline") if setup.in_play else "off"

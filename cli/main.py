@@ -7,7 +7,9 @@ import sys
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import get_args
 
+from ..assembler.blocks import PostProcessing
 from ..errors import UserError
 from ..log import log_to
 from ..messages import Text
@@ -59,6 +61,12 @@ def _parser() -> argparse.ArgumentParser:
     add = command("build", build.run, "build the prompt for case files or presets")
     add("cases", nargs="+", type=Path, metavar="CASE")
     add("--layout", choices=("scene", "tavern"), default="scene")
+    add(
+        "--post-processing",
+        choices=(*get_args(PostProcessing), "auto"),
+        default="none",
+        help="reshape the messages as SillyTavern's server does; auto is what play does",
+    )
     add("--json", action="store_true", help="print one line of JSON a case")
     add("--chance", choices=("first",), help="pin every draw to its first outcome")
     add("--now", type=_moment, metavar="ISO", help="such as 2025-01-15T15:04:05Z")

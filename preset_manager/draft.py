@@ -40,6 +40,7 @@ def draft_prompt(setup: PromptSetup, moment: TurnInputs) -> PromptDraft:
     laid_out, in_chat = lift_lore_in_chat(expanded, moment)
     blocks, rules = layout.arrange(setup, moment, laid_out)
     blocks += in_chat
+    rules = _with_post_processing(rules, setup)
     for problem in expanded.problems:
         logger.warning("{}", problem.render("en"))
     return PromptDraft(
@@ -50,7 +51,7 @@ def draft_prompt(setup: PromptSetup, moment: TurnInputs) -> PromptDraft:
         global_variables=expanded.global_variables,
         timers=expanded.timers,
         input=expanded.input,
-        prefill=_prefill(blocks),
+        prefill="" if rules.post_processing == "single" else _prefill(blocks),
         lore_text="\n".join(lore.text for lore in expanded.lore),
         lost_lore=expanded.lost_lore,
         keyed_lore_tokens=expanded.keyed_lore_tokens,
@@ -62,6 +63,17 @@ def draft_prompt(setup: PromptSetup, moment: TurnInputs) -> PromptDraft:
             global_variables=expanded.global_variables,
             card_variables=expanded.card_variables,
         ),
+    )
+
+
+def _with_post_processing(rules: AssemblyRules, setup: PromptSetup) -> AssemblyRules:
+    own = setup.preset.preset.formats.post_processing
+    return replace(
+        rules,
+        post_processing=setup.post_processing or own or "semi",
+        user_name=setup.user,
+        assistant_name=setup.card.name,
+        filler=Text("base_prompt.filler").render(setup.language),
     )
 
 

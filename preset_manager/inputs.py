@@ -7,7 +7,7 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
-from ..assembler.blocks import Block, Role
+from ..assembler.blocks import Block, PostProcessing, Role
 from ..messages import Language
 from ..tavern.cards import CharacterCard
 from ..tavern.chance import Chance
@@ -75,6 +75,8 @@ class PromptSetup:
     include_style: bool = True
     extension_scripts: bool = True
     prefill: bool = True  # If false, a request never ends with an assistant message.
+    post_processing: PostProcessing | None = "none"  # None is the preset's own, else "semi".
+    rearranges: bool = True  # The `scene` layout moves entries for the cache once a story is long.
     in_play: bool = True  # False for a recorded case. docs/architecture.md lists what differs.
     seed: str = ""  # The same for a whole story, so that `{{pick}}` keeps its choice.
     javascript: JavaScriptEngine | None = None

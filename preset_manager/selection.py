@@ -23,7 +23,8 @@ class EntrySelection:
     switches: tuple[tuple[str, bool], ...] = ()
     edits: tuple[tuple[str, str], ...] = ()
     hide_adult: bool = False
-    move_changing: bool = False
+    move_changing: bool = False  # Rearrange for the provider's cache from the first turn,
+    keep_order: bool = False  # or never. With neither, once the story is under way.
 
     def with_style(self, compiled: CompiledPreset, identifier: str) -> Self:
         overruled = {identifier, *_rivals(compiled, identifier)}

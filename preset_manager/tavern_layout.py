@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from ..assembler.assemble import last_with_text, place
-from ..assembler.blocks import AssemblyRules, Block, Role
+from ..assembler.blocks import HISTORY_STEP, AssemblyRules, Block, Role
+from ..assembler.tokens import estimate
 from ..messages import Language, Text
 from ..tavern.preset import PresetEntry
 from ..tavern.spaces import trim
@@ -16,7 +18,9 @@ from .selection import switched
 MAX_DEPTH = 10_000  # SillyTavern looks no deeper for injections.
 SHARED_ORDER = 100  # The order at which the note, the card and lore are injected.
 ROLES_AT_A_DEPTH: tuple[Role, ...] = ("assistant", "user", "system")
+HISTORY_PRIORITY = 50  # The history is served after its equals.
 EXAMPLE_PRIORITY = 10  # Examples take what the history leaves.
+STEADY_EXAMPLES_SHARE = 0.05  # Of the context.
 NAMES_AS_FIELD, NAMES_IN_TEXT = 1, 2
 MAX_NAME_LENGTH = 64
 
@@ -31,7 +35,8 @@ def arrange(
         if entry.identifier == "chatHistory":
             chat_at = len(blocks)
         elif entry.identifier == "dialogueExamples":
-            blocks += _examples(setup, expanded)
+            examples = list(_examples(setup, expanded))
+            blocks += _steady(examples, inputs) if setup.in_play and inputs.earlier else examples
         elif entry.lost:
             continue
         elif entry.injected:
@@ -47,6 +52,8 @@ def arrange(
         blocks[end:end] = [*inputs.standing, *_passing(inputs)]
     else:
         blocks[chat_at:chat_at] = _chat(setup, inputs, expanded, injected)
+    if setup.in_play:  # Providers refuse a blank message.
+        blocks = [replace(b, content="") if b.content.isspace() else b for b in blocks]
     if not setup.prefill:
         blocks = _ending_with_user(blocks, setup.language)
     rules = AssemblyRules(
@@ -54,6 +61,7 @@ def arrange(
         inputs.reply_tokens,
         merge="system" if setup.preset.preset.formats.squash_system_messages else "none",
         separator="\n",
+        history_step=HISTORY_STEP if setup.in_play else 0,
         stop_at_overflow=True,
         keep_blank=True,
     )
@@ -118,6 +126,17 @@ def _examples(setup: PromptSetup, expanded: ExpandedTurn) -> Iterator[Block]:
                     group=group,
                     never_merge=True,
                 )
+
+
+def _steady(examples: Sequence[Block], inputs: TurnInputs) -> list[Block]:
+    """Once the history leaves in steps, what it leaves over varies, and examples would come and go.
+
+    So the first few get room before it, and the others none.
+    """
+    sizes = accumulate(estimate(block.content) for block in examples)
+    room = inputs.context_tokens * STEADY_EXAMPLES_SHARE
+    over = {block.group for block, size in zip(examples, sizes, strict=True) if size > room}
+    return [replace(b, priority=HISTORY_PRIORITY) for b in examples if b.group not in over]
 
 
 def _chat(

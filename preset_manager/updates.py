@@ -45,6 +45,7 @@ def carried_over(
         style=selection.style and renamed.get(selection.style, selection.style),
         edits=tuple((renamed.get(key, key), text) for key, text in selection.edits),
         move_changing=selection.move_changing,
+        keep_order=selection.keep_order,
     )
     # Switched anew, because a group may have gained a member that is on.
     for key, on in selection.switches:

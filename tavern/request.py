@@ -4,7 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..assembler.blocks import PostProcessing
 from .lenient import as_flag, as_int, as_number, as_text
+
+_POST_PROCESSING: dict[str, PostProcessing] = {
+    "claude": "merge",
+    "merge": "merge",
+    "semi": "semi",
+    "strict": "strict",
+    "single": "single",
+}
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,7 @@ class PresetFormats:
     send_if_empty: str = ""
     squash_system_messages: bool = False
     names_behavior: int = 0
+    post_processing: PostProcessing | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,9 @@ def read_formats(raw: Mapping[str, Any]) -> PresetFormats:
         send_if_empty=as_text(raw.get("send_if_empty")),
         squash_system_messages=as_flag(raw.get("squash_system_messages")),
         names_behavior=as_int(raw.get("names_in_completion") or raw.get("names_behavior"), 0),
+        post_processing=_POST_PROCESSING.get(
+            as_text(raw.get("custom_prompt_post_processing")).removesuffix("_tools")
+        ),
     )
 
 

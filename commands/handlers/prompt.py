@@ -1,12 +1,16 @@
 """`/scene prompt`: how a turn's prompt was built, in a screenful."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
+from ...assembler.assemble import assemble
 from ...assembler.blocks import name_for
+from ...assembler.repeats import repeated_share, spoiler
 from ...db import traces
 from ...db.database import DatabaseReader
 from ...errors import UserError
@@ -26,6 +30,7 @@ MAX_LORE_NAMES = 5
 LARGEST = 3
 LABEL_CHARS = 14
 RESULT_CHARS = 80
+GOOD_REPEAT = 0.8
 
 
 @dataclass(frozen=True)
@@ -56,12 +61,34 @@ class PromptCommands:
             *_cuts(trace, private),
             *_lost_lore(trace, private),
             *([Text("trace.window", turn=start)] if start > 1 else ()),
+            *await self._caching(request.scene.id, depth, trace, private),
             *_preprocessing(trace, private),
             *([Text("trace.hooks_changed")] if trace.unhooked else ()),
             *([Text("trace.hooks_failed", names=trace.failed_hooks)] if trace.failed_hooks else ()),
             Text("trace.replay", id=turn_id, folder=folder),
         ]
         return PictureAnswer(_chart(lines, trace.tokens, request.language), lines)
+
+    async def _caching(
+        self, scene_id: int, depth: int, trace: PromptTrace, private: bool
+    ) -> list[Text]:
+        if depth and (turn_id := await traces.at_depth(self.db, scene_id, depth - 1)) is not None:
+            with suppress(UserError):  # A damaged trace of the turn before costs only these lines.
+                before = await load_trace(self.db, turn_id)
+                return await asyncio.to_thread(_repeated, before, trace, private)
+        return []
+
+
+def _repeated(before: PromptTrace, trace: PromptTrace, private: bool) -> list[Text]:
+    share = repeated_share(before.payload, trace.payload)
+    lines = [Text("trace.repeated", percent=int(share * 100))]
+    if share < GOOD_REPEAT:
+        old, new = (assemble(each.blocks, each.rules).placed for each in (before, trace))
+        if block := spoiler(old, new):
+            own = shortened(block.label, LABEL_CHARS) or name_for(block.id)
+            name = (private and own) or source_name(block.source)
+            lines.append(Text("trace.spoiler", name=name))
+    return lines
 
 
 def _chart(lines: list[Text], total: int, language: Language) -> str:

@@ -1,6 +1,6 @@
 """Expand a preset's entries in three passes: their own text, markers and overrides, the rest."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from ...errors import UserError
@@ -41,13 +41,16 @@ def in_place(
     prompt: ExpandedEntry,
     markers: Mapping[str, str],
     fields: Mapping[str, str],
+    changing_fields: Collection[str],
 ) -> ExpandedEntry:
     """A marker gets its text, and a slot the card's override."""
     key = prompt.entry.identifier
     if key in markers and (key != "personaDescription" or engine.context.card["persona"]):
         return replace(prompt, text=markers[key])
     if override := override_for(engine, prompt.entry, fields):
-        return replace(prompt, text=engine.expand(override, original=prompt.text))
+        text = engine.expand(override, original=prompt.text)
+        changing = prompt.changing or _OVERRIDES[key] in changing_fields
+        return replace(prompt, text=text, changing=changing)
     return prompt
 
 

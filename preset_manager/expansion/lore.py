@@ -43,7 +43,10 @@ def find_lore(
     lost = [LostLore(entry, estimate(entry.content), "share") for entry in activated.over_budget]
     lost += [LostLore(item.entry, estimate(item.text), "budget") for item in cut]
     keyed = sum(estimate(item.text) for item in kept if not item.entry.constant)
-    return TurnLore(found, _with_lore(fields, kept) | disabled, activated.timers, lost, keyed)
+    joined = _with_lore(fields, kept) | disabled
+    passing = (item.entry.place for item in kept if not item.constant)
+    changing = frozenset(_IN_FIELDS[place][0] for place in passing if place in _IN_FIELDS)
+    return TurnLore(found, joined, activated.timers, lost, keyed, changing)
 
 
 def texts_at(lore: Sequence[ExpandedLore], position: LorePosition) -> list[str]:

@@ -69,6 +69,7 @@ class TurnLore:
     timers: Timers
     lost: Sequence[LostLore] = ()
     keyed_tokens: int = 0  # Of the entries that are sent and not constant.
+    changing_fields: frozenset[str] = frozenset()  # Those joined by lore that is not constant.
 
 
 @dataclass(frozen=True)
@@ -108,3 +109,4 @@ class ExpandedTurn:
     problems: Sequence[Text]
     lost_lore: Sequence[LostLore] = ()
     keyed_lore_tokens: int = 0
+    changing_fields: frozenset[str] = frozenset()  # The card's that may differ on the next turn.

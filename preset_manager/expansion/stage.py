@@ -46,15 +46,11 @@ def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
     engine, formats = expander.engine, setup.preset.preset.formats
     lines, stored = _lines(expander)
     expander.card.catch_up()
-    _render_fields(expander)
-    fields = {  # SillyTavern runs every greeting on every turn, which would reset its variables.
-        name: engine.expand_field(trim(text))
-        for name, text in engine.context.card.items()
-        if not (setup.in_play and name.startswith("greeting"))
-    }
+    fields, changing = _card_fields(expander)
     history = expander.for_prompt(lines, has_input=bool(stored))
     found = find_lore(expander, history, fields)
     lore, fields = found.entries, dict(found.fields)
+    changing |= found.changing_fields
     placed = lore if setup.layout == "tavern" else []
     examples = _examples(engine, fields["examples"], placed)
     note = _note(expander, lines, placed)
@@ -68,7 +64,7 @@ def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
     markers = {key: engine.expand_again(text) for key, text in markers.items()}
     relative_note = engine.expand(note.content) if note else ""
     markers["personaDescription"] = engine.expand(engine.context.card["persona"])
-    prompts = [in_place(engine, prompt, markers, fields) for prompt in prompts]
+    prompts = [in_place(engine, prompt, markers, fields, changing) for prompt in prompts]
     if note and note.position == NOTE_IN_CHAT and setup.layout == "tavern":
         note = replace(note, content=_injected(engine, note.content))
     elif note:
@@ -82,6 +78,7 @@ def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
         prompts=[last_pass(engine, prompt) for prompt in prompts],
         markers={key: unescape_macros(text) for key, text in markers.items()},
         fields=_fields(expander, fields, markers),
+        changing_fields=frozenset(changing),
         lore=[
             ExpandedLore(item.entry, final_text(engine, item.text), item.constant) for item in lore
         ],
@@ -116,12 +113,22 @@ def _lines(expander: MessageExpander) -> tuple[list[HistoryLine], str]:
     return lines, stored
 
 
-def _render_fields(expander: MessageExpander) -> None:
-    context = expander.engine.context
+def _card_fields(expander: MessageExpander) -> tuple[dict[str, str], set[str]]:
+    """The card's texts after their templates and macros, and the names of those that change."""
+    engine, context = expander.engine, expander.engine.context
     sources = {name: context.card[name] for name in _TEMPLATE_FIELDS}
     texts = expander.card.render([*sources.values()], [context.char] * len(sources))
     card = {**context.card, **dict(zip(sources, texts, strict=True))}
-    expander.engine.context = replace(context, card=card)
+    engine.context = replace(context, card=card)
+    fields, changing = {}, set()
+    for name, text in card.items():
+        # SillyTavern runs every greeting on every turn, which would reset its variables.
+        if not (expander.setup.in_play and name.startswith("greeting")):
+            trace = engine.variables.new_trace()
+            fields[name] = engine.expand_field(trim(text))
+            if trace.changing or text != context.card[name]:
+                changing.add(name)
+    return fields, changing
 
 
 def _first_passes(expander: MessageExpander) -> list[ExpandedEntry]:

@@ -13,6 +13,7 @@ from ..structure.directives import without_directives
 from ..structure.tags import reversed_name
 from ..structure.traits import is_guide
 from .base_prompt import base_blocks, turn_blocks
+from .caching import blocks_of_fields, tail_room
 from .parts import sort_into_parts
 from .pieces import HISTORY, INPUT, EntryText, around, preset_blocks
 
@@ -20,13 +21,16 @@ from .pieces import HISTORY, INPUT, EntryText, around, preset_blocks
 def arrange(
     setup: PromptSetup, inputs: TurnInputs, expanded: ExpandedTurn
 ) -> tuple[list[Block], AssemblyRules]:
-    pieces = sort_into_parts(setup, expanded)
+    room = tail_room(setup, inputs)
+    pieces = sort_into_parts(setup, expanded, room)
+    base = list(base_blocks(setup, expanded, pieces))
+    late = blocks_of_fields(() if room is None else expanded.changing_fields)
     _log_counts(setup, pieces)
     before_history, last_rules = around(pieces, "closing", HISTORY)
     before_input, after_input = around(pieces, "input", INPUT)
     system = [
         *preset_blocks(pieces, "main"),
-        *base_blocks(setup, expanded, pieces),
+        *(block for block in base if block.id not in late),
         *(replace(block, role="system", position="relative") for block in inputs.standing),
         *preset_blocks(pieces, "guidelines"),
         *preset_blocks(pieces, "style"),
@@ -37,6 +41,7 @@ def arrange(
         replace(block, role="user", position="depth", depth=1)
         for block in (
             *last_rules,
+            *(block for block in base if block.id in late),
             *preset_blocks(pieces, "late"),
             *turn_blocks(setup, expanded, pieces),
             *inputs.passing,

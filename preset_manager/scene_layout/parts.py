@@ -12,6 +12,7 @@ from ..structure.directives import without_directives
 from ..structure.tags import has_loose_tags, reversed_name, without_tags
 from ..structure.traits import GUIDE, STYLE_TAG, is_guide
 from .balance import balance
+from .caching import for_the_cache
 from .mentions import without_dead_mentions
 from .pieces import HISTORY, INPUT, LORE_MARKERS, NEAR_THE_END, EntryText, Part
 
@@ -20,8 +21,13 @@ _NEW_CHAT = PresetEntry("new_chat_prompt", "new_chat_prompt")
 _QUOTED_INPUT = re.compile(r"<([\w-]{1,60})>\s*+\{\{lastUserMessage\}\}\s*+</\1>", re.IGNORECASE)
 
 
-def sort_into_parts(setup: PromptSetup, expanded: ExpandedTurn) -> Sequence[EntryText]:
-    """In the preset's order. What is not sent has the part "skipped"."""
+def sort_into_parts(
+    setup: PromptSetup, expanded: ExpandedTurn, tail_room: int | None = None
+) -> Sequence[EntryText]:
+    """In the preset's order. What is not sent has the part "skipped".
+
+    With a `tail_room`, changing entries go to the end, and the last rules keep within that room.
+    """
     styles = frozenset(style.identifier for style in styles_on(setup.preset, setup.selection))
     prompts = expanded.prompts
     if not setup.preset.preset.has_order:
@@ -32,6 +38,9 @@ def sort_into_parts(setup: PromptSetup, expanded: ExpandedTurn) -> Sequence[Entr
         pieces.append(EntryText(_NEW_CHAT, _own_words(expanded.new_chat), "closing"))
     pieces = _as_the_author_saw(pieces, after_history(setup.preset, setup.selection))
     pieces = _without_reversed_tags(pieces)
+    if tail_room is not None:
+        changing = {prompt.entry.identifier for prompt in prompts if prompt.changing}
+        pieces = for_the_cache(setup, pieces, changing, tail_room)
     first = next((piece for piece in pieces if piece.text.strip()), None)
     main_leads = first is not None and first.part == "main" and setup.include_guidelines
     left_out = _left_out(setup)
@@ -84,8 +93,6 @@ def _pieces(
             part = "guidelines"
         if part == "skipped" or part in left_out:
             part = "skipped"
-        elif prompt.changing and setup.selection.move_changing and part not in ("closing", "cast"):
-            part = "late"
         yield EntryText(entry, "" if entry.marker else _own_words(prompt.text), part)
 
 

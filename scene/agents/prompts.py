@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from time import perf_counter
 
-from ...assembler.assemble import assemble
 from ...assembler.blocks import Assembly, AssemblyRules, Block, Message
 from ...assembler.contracts import AgentContract
 from ...assembler.hooks import ExtensionHooks, checked_blocks
@@ -16,6 +15,7 @@ from ...assembler.sources import Adapter, SourceRequest, SourceVersion, gather, 
 from ...errors import UserError
 from ...log import logger
 from ...messages import Language, Text
+from ...tavern.post_processing import assemble_request
 from .contract_files import ContractFiles, local_file
 
 SLOW_HOOK_SECONDS = 1
@@ -29,7 +29,7 @@ class AssembledPrompt:
     blocks: list[Block]  # With `rules`, exactly what the assembler was given.
     rules: AssemblyRules
     assembly: Assembly
-    messages: list[Message]  # To send: the assembly's, after the hooks.
+    messages: list[Message]  # To send: the assembly's, which are post-processed, after the hooks.
     failed_hooks: list[str]
 
     @property
@@ -76,7 +76,7 @@ class PromptBuilder:
         blocks = gather(contract, given, fetched, origins, now.isoformat(timespec="seconds"))
         blocks = self.hooks.run_before(contract.agent, blocks, watch)
         rules = contract.budget.applied_to(rules)
-        assembly = assemble(blocks, rules)
+        assembly = assemble_request(blocks, rules)
         messages = self.hooks.run_after(contract.agent, assembly.messages, rules, watch)
         return AssembledPrompt(contract, blocks, rules, assembly, messages, failed_hooks)
 
@@ -86,7 +86,7 @@ class PromptBuilder:
         if prompt.assembly.tokens + tokens + rules.reply_tokens <= rules.context_tokens:
             return prompt.messages
         rules = replace(rules, context_tokens=rules.context_tokens - tokens, history_step=0)
-        messages = assemble(prompt.blocks, rules).messages
+        messages = assemble_request(prompt.blocks, rules).messages
         return self.hooks.run_after(prompt.contract.agent, messages, rules, _watched)
 
     def read_reply(self, agent: str, text: str) -> str:

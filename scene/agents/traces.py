@@ -9,13 +9,13 @@ from typing import Any
 from pydantic_core import from_json, to_json
 from zstandard import ZstdError
 
-from ...assembler.assemble import assemble
 from ...assembler.blocks import AssemblyRules, Block, Form, Message, Reason
 from ...db import deltas, traces
 from ...db.database import DatabaseReader
 from ...db.traces import PackedTrace
 from ...errors import UserError
 from ...log import logger
+from ...tavern.post_processing import assemble_request
 from .prompts import AssembledPrompt
 
 
@@ -65,7 +65,7 @@ class PromptTrace:
 
         Hooks are other people's code and are not run again: what they made is taken as recorded.
         """
-        messages = assemble(self.blocks, self.rules).messages
+        messages = assemble_request(self.blocks, self.rules).messages
         if to_json(messages) != to_json(self.unhooked or self.payload):
             raise UserError("trace.differs")
         return self.payload if self.unhooked else messages

@@ -247,7 +247,7 @@ def test_a_skipped_entry_still_sets_its_variables():
     assert outline(raw) == "BASE CALM"
 
 
-def test_changing_entries_move_to_the_last_message_only_when_asked():
+def test_changing_entries_move_to_the_last_message_at_once_when_asked():
     raw = preset(
         entry("die", "{{setvar::luck::{{roll:1d6}}}}"),
         *texts("<rules>\nLUCK {{getvar::luck}}", "STEADY\n</rules>"),

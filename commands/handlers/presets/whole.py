@@ -12,7 +12,8 @@ from ....preset_manager.export import export_preset
 from ....preset_manager.labels import brief
 from ....preset_manager.mechanisms import whole_names
 from ....preset_manager.phrases import amount, some_of
-from ....preset_manager.selection import Layout
+from ....preset_manager.scene_layout.caching import OPENING_TURNS
+from ....preset_manager.selection import EntrySelection, Layout
 from ....preset_manager.survey import survey
 from ....scene.actions.options import allow_adult
 from ....scene.actions.rights import Right
@@ -58,8 +59,7 @@ class PresetCommands:
                 Text("preset.left_out", names=whole_names([e.name for e in found.left_out]))
             )
         if found.changing and view.layout == "scene":
-            key = "presets.status_moved" if selection.move_changing else "presets.status_changing"
-            lines.append(Text(key, names=some_of([entry.name for entry in found.changing])))
+            lines.append(_changing(selection, [entry.name for entry in found.changing]))
         if not (other := await browsed(self.assets, request)).is_active:
             return [*lines, Text("presets.status_idle", name=other.name)]
         return [*lines, Text("presets.status_hint")]
@@ -133,3 +133,11 @@ class PresetCommands:
         if (item := await pick_preset(self.assets, request, word)).id == BUNDLED:
             raise UserError("presets.delete_bundled")
         return item
+
+
+def _changing(selection: EntrySelection, names: list[str]) -> Text:
+    if selection.move_changing:
+        return Text("presets.status_moved", names=some_of(names))
+    if selection.keep_order:
+        return Text("presets.status_changing", names=some_of(names))
+    return Text("presets.status_will_move", names=some_of(names), turns=OPENING_TURNS)
