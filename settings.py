@@ -137,6 +137,7 @@ class PromptSettings(SettingsSection):
     reply_cap: int = setting("reply_cap", 8192, ge=1)
     temperature_cap: float = setting("temperature_cap", 2.0, ge=0)
     prefill: bool = setting("prefill", True)
+    post_processing: bool = setting("post_processing", True)
     state: Literal["auto", "inline", "planner", "off"] = setting("state", "auto")
     trace_turns: int = setting("trace_turns", 200, ge=0)
 

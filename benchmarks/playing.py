@@ -49,7 +49,7 @@ async def scene_of(bot):
     return scene
 
 
-async def store(bot, turns):
+async def store(bot, turns, window_turns=WINDOW_TURNS):
     """Add inputs and replies to the story without playing them, and let memory catch up."""
     db, scene = bot.app.db, await scene_of(bot)
     head = await head_of(db, scene.id)
@@ -61,7 +61,7 @@ async def store(bot, turns):
                 input=words,
                 reply=reply,
                 lines=head.lines + 2,
-                window_start=max(0, head.depth + 2 - WINDOW_TURNS),
+                window_start=max(0, head.depth + 2 - window_turns),
                 snapshot=head.snapshot,
             )
             head = await append_turn(tx, scene.id, turn)

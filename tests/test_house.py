@@ -34,7 +34,8 @@ LAYERS = [
     {"library"},
     {"preset_manager"},
     {"db"},
-    {"tavern", "assembler"},
+    {"tavern"},
+    {"assembler"},
     {"settings"},
     {"errors", "log", "unicode"},
     {"messages"},
@@ -205,7 +206,7 @@ def test_each_public_class_says_what_it_is_for_under_a_name_of_its_own():
             " template auto_preprocess",
         ),
         (PresetTuning, "selection layout"),
-        (EntrySelection, "style switches edits move_changing"),
+        (EntrySelection, "style switches edits move_changing keep_order"),
         (
             TurnSnapshot,
             "state variables global_variables digest story_variables overwritten timers seed cards"
@@ -221,7 +222,7 @@ def test_each_public_class_says_what_it_is_for_under_a_name_of_its_own():
         (
             AssemblyRules,
             "context_tokens reply_tokens merge separator history_step token_scale stop_at_overflow"
-            " keep_blank kept_messages",
+            " keep_blank kept_messages post_processing user_name assistant_name filler",
         ),
     ],
 )

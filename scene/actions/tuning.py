@@ -40,7 +40,7 @@ async def edit_entry(actor: Actor, view: PresetView, entry: PresetEntry, text: s
 async def move_changing_entries(actor: Actor, view: PresetView, on: bool) -> None:
     if on and view.layout != "scene":
         raise UserError("presets.cache_needs_scene")
-    await _select(actor, view, lambda own: replace(own, move_changing=on))
+    await _select(actor, view, lambda own: replace(own, move_changing=on, keep_order=not on))
 
 
 async def set_layout(actor: Actor, view: PresetView, layout: Layout) -> None:

@@ -89,6 +89,7 @@ class AssetLoader:
             include_guidelines=settings.include_guidelines,
             include_style=settings.include_style,
             prefill=settings.prefill,
+            post_processing=None if settings.post_processing else "none",
             seed=seed,
             javascript=self.javascript,
         )

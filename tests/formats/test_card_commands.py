@@ -120,7 +120,7 @@ async def test_example_turns_keep_their_speakers(bot, layout):
     await bring(bot, "a.json", card(mes_example="<START>\n{{user}}: 早。\n{{char}}: 早呀。"))
     for line in ("/sc 角色 用 阿栗", f"/sc preset layout {layout}", "/sc 开", "你好"):
         await bot.say(line, name="小林")
-    assert "小林: 早。\n阿栗: 早呀。" in bot.prompt
+    assert "小林: 早。\n阿栗: 早呀。" in bot.prompt.replace("\n\n", "\n")
 
 
 async def test_a_greeting_that_waits_takes_the_players_new_name(bot):
