@@ -1,10 +1,18 @@
-"""How the story is told: its length, its point of view, its clock and its model."""
+"""How the story is told: its length, point of view, temperature, clock and model."""
 
+import re
 from dataclasses import dataclass
+from math import nan
 
 from ...errors import UserError
 from ...messages import Text
-from ...scene.actions.options import set_length, set_model, set_point_of_view, set_schedule
+from ...scene.actions.options import (
+    set_length,
+    set_model,
+    set_point_of_view,
+    set_schedule,
+    set_temperature,
+)
 from ...scene.actions.rights import Right
 from ...scene.outbox import Answer, Outbox
 from ...scene.story.assets import AssetLoader
@@ -21,11 +29,12 @@ _POINTS_OF_VIEW: dict[PointOfView, tuple[str, ...]] = {
     "second": ("2", "二", "第二", "第二人称", "2nd"),
     "third": ("3", "三", "第三", "第三人称", "3rd"),
 }
+_DECIMAL = re.compile(r"[0-9]{1,3}(?:\.[0-9]{0,4})?|\.[0-9]{1,4}")
 
 
 @dataclass(frozen=True)
 class TellingCommands:
-    """`length`, `pov`, `schedule` and `model`. With no words, each shows what holds."""
+    """`length`, `pov`, `temperature`, `schedule` and `model`. Sent bare, each shows its value."""
 
     assets: AssetLoader
     days: DayPlanner
@@ -47,6 +56,21 @@ class TellingCommands:
                 raise UserError("telling.bad_pov")
             await set_point_of_view(request.actor, named[0] if named else None)
         return Text("telling.pov", pov=Text(f"telling.{request.scene.choices.pov or 'own'}"))
+
+    @command("temperature", "温度", Right.LOOK, "telling.about_temperature")
+    async def temperature(self, request: CommandRequest) -> Answer:
+        if word := folded(request.args).replace("。", ".").replace(",", "."):
+            if _DECIMAL.fullmatch(word):  # 0 is a temperature here, not "none".
+                await set_temperature(request.actor, float(word))
+            else:  # Any other word is refused as a number out of range is.
+                is_reset = request.means_none() or word in ("预设", "preset")
+                await set_temperature(request.actor, None if is_reset else nan)
+        if (own := request.scene.choices.temperature) is not None:
+            return Text("telling.temperature", value=f"{own:g}")
+        presets = (await self.assets.load(request.scene)).setup.preset.preset.params.temperature
+        if presets is None:
+            return Text("telling.no_temperature")
+        return Text("telling.presets_temperature", value=f"{presets:g}")
 
     @command("schedule", "日程", Right.LOOK, "telling.about_schedule")
     async def schedule(self, request: CommandRequest) -> Answer:

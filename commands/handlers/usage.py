@@ -88,6 +88,7 @@ def _total(pricing: Pricing, total: UsageFigure) -> list[Text]:
     lines = [
         Text("usage.total", amount=_amount(pricing, total)),
         Text("usage.split", sent=_count(total.prompt_tokens), got=_count(total.completion_tokens)),
+        Text("usage.cached", percent=total.cached_percent),
         Text("usage.calls", calls=total.calls, failures=total.failures),
     ]
     if total.guessed:

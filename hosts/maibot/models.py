@@ -1,6 +1,7 @@
 """MaiBot's models, through its SDK."""
 
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,14 +11,15 @@ from ...assembler.blocks import Message
 from ...log import logger
 from ...scene.ports import Completion, Embeddings, Failure, ModelCatalog, ModelError
 from .failed_prompts import FailedPrompts
-from .prices import ModelConfigFile
+from .model_config import ModelConfigFile
+from .retries import RELAY_TIMEOUTS, requests_before_answer, requests_of_failure, timeout_advice
 
 EMBED_SECONDS = 120
 
 # The host replaces the provider's error with a sentence of its own, which differs by status.
 _FAILURES: dict[Failure, tuple[str, ...]] = {
     # Whoever stopped waiting, the host or a relay, the model may still be writing.
-    "timeout": ("超时", "timeout", "time-out", "timed out", "code: 504", "code: 524"),
+    "timeout": ("超时", "timeout", "time-out", "timed out", *RELAY_TIMEOUTS),
     "task": ("未找到名为", "没有可用的模型"),
     "key": ("API-Key", "余额不足", "拒绝访问"),
     "rate": ("过于频繁",),
@@ -34,6 +36,7 @@ class MaiBotModels:
     _ctx: PluginContext
     _config: ModelConfigFile = field(default_factory=ModelConfigFile)
     failed_prompts: FailedPrompts = field(default_factory=FailedPrompts, kw_only=True)
+    clock: Callable[[], float] = field(default=time.monotonic, kw_only=True)
 
     def catalog(self) -> ModelCatalog:
         return self._config.catalog()
@@ -47,6 +50,7 @@ class MaiBotModels:
         params: Mapping[str, Any],
         timeout: float,
     ) -> Completion:
+        tried, began = self._config.tried_for(task, model), self.clock()
         try:
             with self.failed_prompts.removed_afterwards():
                 result = await self._ctx.llm.generate(
@@ -58,14 +62,22 @@ class MaiBotModels:
                     timeout_ms=int(timeout * 1000),
                 )
         except Exception as error:  # The host's RPCError cannot be imported from the SDK.
-            raise ModelError(_failure(str(error))) from error
+            result = {"error": error}
+        seconds = self.clock() - began
         if not result.get("success"):
-            raise ModelError(_failure(str(result.get("error"))))
+            kind = _failure(cause := str(result.get("error")))
+            raise ModelError(
+                kind,
+                requests=requests_of_failure(tried, kind, cause, seconds),
+                advice=timeout_advice(tried, task, cause) if kind == "timeout" else None,
+            )
         return Completion(
             result["response"],
-            result.get("model_name") or "",
+            answered := result.get("model_name") or "",
             result.get("prompt_tokens") or 0,
             result.get("completion_tokens") or 0,
+            result.get("prompt_cache_hit_tokens") or 0,
+            unseen=requests_before_answer(tried, answered, seconds),
         )
 
     async def embed(self, texts: Sequence[str]) -> Embeddings | None:

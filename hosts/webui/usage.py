@@ -51,6 +51,7 @@ class UsagePage:
         }
         tiles = [{"name": Text(f"webui.{key}"), "value": n} for key, n in totals.items()]
         if total.calls:
+            tiles.append({"name": Text("usage.cached_tile"), "value": f"{total.cached_percent}%"})
             name = self.pricing.guess_note(total.guessed) if total.guessed else Text("webui.money")
             tiles.append({"name": name, "value": self.pricing.written(total.money)})
         return {

@@ -13,6 +13,7 @@ from .rights import Right
 from .sharing import bring_in
 
 MIN_LENGTH, MAX_LENGTH = 20, 10_000
+MAX_TEMPERATURE = 2
 
 
 async def set_note(actor: Actor, text: str) -> None:
@@ -30,6 +31,17 @@ async def set_length(actor: Actor, length: int | None) -> None:
 
 async def set_point_of_view(actor: Actor, pov: PointOfView | None) -> None:
     await actor.require(Right.SET_UP).choose(lambda choices: replace(choices, pov=pov))
+
+
+async def set_temperature(actor: Actor, temperature: float | None) -> None:
+    """None leaves it to the preset."""
+    opened = actor.require(Right.SET_UP)
+    highest = min(MAX_TEMPERATURE, actor.env.settings.prompt.temperature_cap)
+    if temperature is not None and not 0 <= temperature <= highest:
+        raise UserError(
+            "telling.bad_temperature", high=f"{highest:g}", example=f"{min(highest, 0.8):g}"
+        )
+    await opened.choose(lambda choices: replace(choices, temperature=temperature))
 
 
 async def set_schedule(actor: Actor, on: bool) -> None:

@@ -19,12 +19,18 @@ class UsageFigure:
     failures: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    cached_tokens: int = 0
     money: float = 0.0
     guessed: frozenset[str] = frozenset()  # The models in it whose price is a guess.
 
     @property
     def tokens(self) -> int:
         return self.prompt_tokens + self.completion_tokens
+
+    @property
+    def cached_percent(self) -> int:
+        """Of the tokens sent."""
+        return round(100 * self.cached_tokens / (self.prompt_tokens or 1))
 
     def __add__(self, other: "UsageFigure") -> "UsageFigure":
         return UsageFigure(
@@ -34,6 +40,7 @@ class UsageFigure:
             self.failures + other.failures,
             self.prompt_tokens + other.prompt_tokens,
             self.completion_tokens + other.completion_tokens,
+            self.cached_tokens + other.cached_tokens,
             self.money + other.money,
             self.guessed | other.guessed,
         )
@@ -50,9 +57,9 @@ async def figures(
     """For one chat, or all. Days come newest first, and anything else largest first."""
     found: dict[str, UsageFigure] = {}
     sums = await usage.sums(db, by, since.isoformat(), chat_id)
-    for key, name, model, agent, calls, failures, sent, got in sums:
-        money = pricing.of(model, embeds=agent == EMBEDDING).cost(sent, got)
+    for key, name, model, agent, calls, failures, sent, got, cached in sums:
+        money = pricing.of(model, embeds=agent == EMBEDDING).cost(sent, got, cached)
         guessed = frozenset([model] if money and not pricing.known(model) else [])
-        figure = UsageFigure(key, name, calls, failures, sent, got, money, guessed)
+        figure = UsageFigure(key, name, calls, failures, sent, got, cached, money, guessed)
         found[key] = found[key] + figure if key in found else figure
     return sorted(found.values(), key=lambda f: f.key if by == "day" else f.tokens, reverse=True)

@@ -31,6 +31,7 @@ class UsageCharge:
     failures: int
     sent: int
     got: int
+    cached: int
 
 
 class UsageLedger:
@@ -41,7 +42,7 @@ class UsageLedger:
         self._env = env
         self._read: tuple[str, object] = ("", None)  # The day and the file of `today`.
         self._unstored: list[UsageCharge] = []
-        self.today: dict[UsageKey, tuple[int, int]] = {}  # Tokens sent and got.
+        self.today: dict[UsageKey, tuple[int, int, int]] = {}  # Tokens sent, got and cached.
 
     async def refresh(self) -> None:
         """Read `today` if it is of another day, or a backup was restored."""
@@ -50,7 +51,7 @@ class UsageLedger:
             return
         async with self._db.transaction() as tx:  # So that no charge is on its way in.
             rows = await usage.tokens_on(tx, day)
-            self.today = {UsageKey(*row[:5]): (row[5], row[6]) for row in rows}
+            self.today = {UsageKey(*row[:5]): (row[5], row[6], row[7]) for row in rows}
             self._read = current
             self._count(self._unstored)
 
@@ -66,7 +67,7 @@ class UsageLedger:
             async with self._db.transaction() as tx:
                 taken, self._unstored = self._unstored, []
                 for each in taken:
-                    counts = (each.calls, each.failures, each.sent, each.got)
+                    counts = (each.calls, each.failures, each.sent, each.got, each.cached)
                     await usage.add(tx, each.day, *each.key[:4], *counts)
                     await budget.set_operator(tx, each.key.player_id, each.key.is_operator)
             taken = []
@@ -78,5 +79,9 @@ class UsageLedger:
     def _count(self, charges: Sequence[UsageCharge]) -> None:
         for charge in charges:
             if charge.day == self._read[0]:
-                sent, got = self.today.get(charge.key, (0, 0))
-                self.today[charge.key] = (sent + charge.sent, got + charge.got)
+                sent, got, cached = self.today.get(charge.key, (0, 0, 0))
+                self.today[charge.key] = (
+                    sent + charge.sent,
+                    got + charge.got,
+                    cached + charge.cached,
+                )

@@ -18,10 +18,12 @@ class Pricing:
     env: Environment
 
     def known(self, model: str) -> TokenPrice | None:
+        hosts = self.models.catalog().prices.get(model)
         for price in self.env.settings.models.prices:
             if price.model.strip().casefold() == model.casefold():
-                return TokenPrice(price.input, price.output)
-        return self.models.catalog().prices.get(model)
+                cached = price.cached or (hosts.cached if hosts else None)
+                return TokenPrice(price.input, price.output, cached and min(cached, price.input))
+        return hosts
 
     def of(self, model: str, *, embeds: bool = False) -> TokenPrice:
         return self.known(model) or (EMBEDDING_GUESS if embeds else GUESS)

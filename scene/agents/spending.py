@@ -12,7 +12,7 @@ from ...db.faults import StorageError
 from ...errors import UserError
 from ...messages import Text
 from ...settings import Environment
-from ..ports import EMBEDDING, Completion
+from ..ports import EMBEDDING, Completion, ModelError, TokenPrice
 from .budget import DailyBudget, Level
 from .ledger import UsageCharge, UsageKey, UsageLedger
 from .prices import Pricing
@@ -20,6 +20,7 @@ from .prices import Pricing
 WINDOW_SECONDS = 60
 ALERT_SHARE = 0.8
 PROMPT_MARGIN = 1.5  # A provider may count more tokens than we estimate.
+USUAL_REPLY_TOKENS = 8192  # Few replies are longer, thinking included, whatever their limit.
 
 Account = tuple[Level, str]
 BOT: Account = ("bot", "")
@@ -86,13 +87,30 @@ class SpendingLimits:
             return
         await self._ledger.refresh()
         spent: Counter[Account] = Counter()
-        for key, tokens in self._ledger.today.items():
+        for key, (sent, got, _) in self._ledger.today.items():
             for account in _accounts(key):
-                spent[account] += sum(tokens)
+                spent[account] += sent + got
         for account in payer.shares:
             setting = f"{account[0]}_tokens_per_day"
             if 0 < getattr(self._env.settings.limits, setting) <= spent[account]:
                 raise self._over_for_today(account, setting)
+
+    async def affordable(self, payer: Payer, price: TokenPrice, sent: int, longest: int) -> int:
+        """A reply limit, lowered until the call can cost at most half of the money that is free.
+
+        It never goes below a usual reply, so a generous limit refuses nobody and holds nobody up.
+        """
+        if longest <= USUAL_REPLY_TOKENS or not price.output or not payer.shares:
+            return longest
+        amounts = await self._budget.amounts()
+        await self._ledger.refresh()
+        spent = self._money()
+        for account, share in payer.shares.items():
+            if (amount := amounts[account[0]]) is not None:
+                held = sum(sums.get(account, 0) for sums in self._reserved.values())
+                free = (amount - spent[account] - held) / share
+                longest = min(longest, int((free / 2 - price.cost(sent, 0)) / price.cost(0, 1)))
+        return max(longest, USUAL_REPLY_TOKENS)
 
     @asynccontextmanager
     async def reserve(self, payer: Payer, worst: float) -> AsyncIterator[None]:
@@ -111,13 +129,17 @@ class SpendingLimits:
             own.set()
 
     async def charge(self, payer: Payer, agent: str, cost: Completion, *, failed: bool) -> None:
+        """Each request that the host made unseen counts as a failed call, with the same prompt."""
         day, players = self._env.now().date().isoformat(), payer.players
-        amounts = (1, int(failed), cost.prompt_tokens, cost.completion_tokens)
-        for index, (player, is_operator) in enumerate(players.items()):
-            # The first get what does not divide: the call.
-            shares = [n // len(players) + (index < n % len(players)) for n in amounts]
-            key = UsageKey(payer.chat_id, player, agent, cost.model, is_operator)
-            self._ledger.add([UsageCharge(day, key, *shares)])
+        sent, got = cost.prompt_tokens, cost.completion_tokens
+        requests = [(model, (1, 1, sent, 0, 0)) for model in cost.unseen]
+        requests.append((cost.model, (1, int(failed), sent, got, min(cost.cached_tokens, sent))))
+        for model, amounts in requests:
+            for index, (player, is_operator) in enumerate(players.items()):
+                # The first get what does not divide: the call.
+                shares = [n // len(players) + (index < n % len(players)) for n in amounts]
+                key = UsageKey(payer.chat_id, player, agent, model, is_operator)
+                self._ledger.add([UsageCharge(day, key, *shares)])
         await self._ledger.store()
         with suppress(StorageError):  # The answer is paid for, and must get through.
             ceiling = (await self._budget.amounts())["bot"] if payer.shares else None
@@ -177,6 +199,15 @@ class SpendingLimits:
                 wait = times[-limit] + WINDOW_SECONDS - now
                 raise LimitReached("calls.minute_limit", account, setting, wait)
         self._turns.append((now, accounts))
+
+
+def cost_of_failure(error: BaseException, model: str, sent: int, longest: int) -> Completion:
+    """An answer that was empty or never waited for is billed, and may have been long."""
+    known = error if isinstance(error, ModelError) else ModelError("timeout")
+    *unseen, last = known.requests or [model]
+    if known.kind not in ("timeout", "empty"):
+        return Completion("", last, unseen=unseen)
+    return Completion("", last, sent, min(longest, USUAL_REPLY_TOKENS), unseen=unseen)
 
 
 def _accounts(key: UsageKey) -> tuple[Account, ...]:

@@ -35,6 +35,7 @@ class SceneChoices:
     length: int | None = None  # None is the chat's default; 0 leaves it to the preset.
     pov: PointOfView | None = None
     model: str = ""
+    temperature: float | None = None  # None is the preset's.
     schedule: bool = False
     template: str = ""  # The preprocessing template; empty for none.
     auto_preprocess: bool = True

@@ -21,6 +21,7 @@ from ...settings import Environment, PromptSettings, Settings
 from ...tavern.chance import Chance
 from ..agents.agents import Agents
 from ..agents.prompts import AssembledPrompt
+from ..agents.room import reply_limit, reserved_for_reply
 from ..memory.block import RecalledMemory
 from ..memory.memory import StoryMemory
 from ..ports import ToolPort
@@ -81,6 +82,9 @@ class StoryPrompter:
             *_notes("this-turn", ask.notes, language),
         ]
         in_force = await self.agents.rules_for("narrator", scene.choices.model)
+        hosts = await self.agents.limits_for("narrator", scene.choices.model)
+        asked = assets.setup.preset.preset.params.max_tokens or 0
+        longest = reply_limit(settings, asked, hosts.reply_tokens, settings.reply_floor)
         for_operator = any(plan.job.payer.players.values())
         fit = partial(draft_to_fit, for_operator=for_operator)
 
@@ -117,7 +121,7 @@ class StoryPrompter:
                 origins=_origins(assets),
             )
             prompt = with_lost_lore(prompt, draft)
-            params = _capped(settings, draft.params, prompt.rules.reply_tokens)
+            params = _params(settings, scene, {**draft.params, "max_tokens": longest})
             return NarratorPrompt(draft, prompt, params, mode, seed, window.first_sent(prompt))
 
         async def sized(window: HistoryWindow, recalled: RecalledMemory) -> NarratorPrompt:
@@ -165,20 +169,21 @@ def _story_tokens(prompt: AssembledPrompt) -> int:
 
 
 def _sizes(owner: PromptSettings, assets: SceneAssets) -> list[tuple[int, int]]:
-    """Context and reply sizes to try: a `tavern` preset's if smaller, then the owner's."""
+    """Contexts to try, each with its reply's part: a `tavern` preset's if smaller, the owner's."""
     preset = assets.setup.preset.preset.params
-    reply = min(max(preset.max_tokens or 0, owner.reply_floor), owner.reply_cap)
+    reply = reserved_for_reply(owner, preset.max_tokens or 0)
     owners = (owner.context_tokens, min(reply, owner.context_tokens // 2))
     # Most presets keep whatever SillyTavern started them with, such as 4,095.
     own = preset.max_context or 0 if assets.setup.layout == "tavern" else 0
     return [(own, reply), owners] if reply < own < owner.context_tokens else [owners]
 
 
-def _capped(owner: PromptSettings, params: Mapping[str, float], max_tokens: int) -> dict[str, Any]:
-    capped = {**params, "max_tokens": max_tokens}
-    if "temperature" in capped:
-        capped["temperature"] = min(max(capped["temperature"], 0), owner.temperature_cap)
-    return capped
+def _params(owner: PromptSettings, scene: Scene, presets: Mapping[str, float]) -> dict[str, Any]:
+    """The chat's temperature comes before the preset's, and the owner's cap before both."""
+    own = scene.choices.temperature
+    if (temperature := presets.get("temperature") if own is None else own) is None:
+        return dict(presets)
+    return {**presets, "temperature": min(max(temperature, 0), owner.temperature_cap)}
 
 
 def _telling(settings: Settings, scene: Scene, assets: SceneAssets) -> list[Text]:

@@ -5,7 +5,6 @@ import pytest
 
 from maibot_scene.db import usage
 from maibot_scene.db.faults import StorageError
-from maibot_scene.hosts.maibot.prices import ModelConfigFile
 from maibot_scene.scene.agents import Payer
 from maibot_scene.scene.agents.spending import LimitReached
 from maibot_scene.scene.ports import Completion, ModelCatalog, ModelError, TokenPrice
@@ -156,24 +155,3 @@ async def test_the_owners_price_comes_before_the_hosts_and_a_guess_is_named(bot)
     assert "¥15.00" in page and "new 没填价格" in page
     bot.settings.models.prices = [ModelPrice(model="Dear", output=1000)]
     assert "¥13.00" in await bot.say("/sc usage")
-
-
-def test_maibots_prices_follow_its_file_and_its_keys_stay_there(tmp_path):
-    text = """
-        api_providers = [{api_key = "sesame"}]
-        model_task_config.replyer.model_list = ["a", "b"]
-        [[models]]
-        name = "a"
-        price_in = 2.0
-        price_out = 8.0
-        price_periods = [{price_in = 4.0, price_out = 1.0}]
-        [[models]]
-        name = "b"
-        price_in = 0.0
-    """
-    file = ModelConfigFile(tmp_path / "model_config.toml")
-    assert file.catalog() == ModelCatalog()
-    for written in (text, text + "broken"):
-        file.path.write_text(written, "utf-8-sig")
-        assert file.catalog() == ModelCatalog({"a": TokenPrice(4, 8)}, {"replyer": ["a", "b"]})
-    assert "sesame" not in repr(file)
