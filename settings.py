@@ -29,7 +29,11 @@ from .messages import Language, Text
 CONFIG_FILE = Path(__file__).with_name("config.toml")
 
 # Each default that a release changed, as (section, key, the default before). Only ever append.
-FORMER_DEFAULTS: list[tuple[str, str, object]] = []
+FORMER_DEFAULTS: list[tuple[str, str, object]] = [
+    ("prompt", "reply_cap", 8192),
+    ("models", "timeout_seconds", 300),
+    ("models", "side_timeout_seconds", 60),
+]
 FIRST_RELEASE_KEYS = 49  # Its file spelt out every default, and has no `defaults_seen`.
 
 
@@ -134,7 +138,7 @@ class PromptSettings(SettingsSection):
     include_style: bool = setting("include_style", True)
     context_tokens: int = setting("context_tokens", 64_000, ge=1000)
     reply_floor: int = setting("reply_floor", 1024, ge=1)
-    reply_cap: int = setting("reply_cap", 8192, ge=1)
+    reply_cap: int = setting("reply_cap", 0, ge=0)
     temperature_cap: float = setting("temperature_cap", 2.0, ge=0)
     prefill: bool = setting("prefill", True)
     state: Literal["auto", "inline", "planner", "off"] = setting("state", "auto")
@@ -147,6 +151,7 @@ class ModelPrice(SettingsSection):
     model: str = setting("price_model", "")
     input: float = setting("price_input", 0.0, ge=0)
     output: float = setting("price_output", 0.0, ge=0)
+    cached: float = setting("price_cached", 0.0, ge=0)
 
 
 class ModelSettings(SettingsSection):
@@ -157,8 +162,8 @@ class ModelSettings(SettingsSection):
     side_task: str = setting("side_task", "planner", min_length=1)
     choices: Words = setting("choices", [])
     fallback: str = setting("fallback", "")
-    timeout_seconds: float = setting("timeout_seconds", 300, gt=0)
-    side_timeout_seconds: float = setting("side_timeout_seconds", 60, gt=0)
+    timeout_seconds: float = setting("timeout_seconds", 0, ge=0)
+    side_timeout_seconds: float = setting("side_timeout_seconds", 0, ge=0)
     currency: str = setting("currency", "¥")
     prices: list[ModelPrice] = setting("prices", [])
 

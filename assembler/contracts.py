@@ -91,7 +91,7 @@ class AgentContract(_Section):
         params = dict(given)
         if self.model.temperature is not None:
             params["temperature"] = self.model.temperature
-        if cap := self.budget.reply_tokens:
+        if cap := self.budget.reply_tokens or (self.budget.context_tokens or 0) // 2:
             params["max_tokens"] = min(cap, params.get("max_tokens") or cap)
         return params
 

@@ -73,6 +73,7 @@ class Completion:
     completion_tokens: int = 0
     cached_tokens: int = 0  # Of `prompt_tokens`.
     finish: Finish = "unknown"
+    unseen: Sequence[str] = ()  # The model of each request that the host gave up before this one.
 
 
 @dataclass(frozen=True)
@@ -89,9 +90,20 @@ class TokenPrice:
 
     input: float
     output: float
+    cached: float | None = None  # For input that the provider had cached. None is no discount.
 
-    def cost(self, sent: int, got: int) -> float:
-        return (sent * self.input + got * self.output) / 1_000_000
+    def cost(self, sent: int, got: int, cached: int = 0) -> float:
+        """`cached` is a part of `sent`."""
+        saved = 0 if self.cached is None else cached * (self.input - self.cached)
+        return (sent * self.input - saved + got * self.output) / 1_000_000
+
+
+@dataclass(frozen=True)
+class ModelLimits:
+    """What a host's own settings allow a call. 0 is unknown."""
+
+    reply_tokens: int = 0
+    seconds: float = 0  # Until its last try has ended.
 
 
 @dataclass(frozen=True)
@@ -100,6 +112,8 @@ class ModelCatalog:
 
     prices: Mapping[str, TokenPrice] = field(default_factory=dict)
     tasks: Mapping[str, Sequence[str]] = field(default_factory=dict)  # The models of each.
+    # By task and model, which is empty for the task's own.
+    limits: Mapping[tuple[str, str], ModelLimits] = field(default_factory=dict)
 
 
 EMBEDDING = "embedding"  # The task, and the agent that its usage is booked to.
@@ -113,10 +127,19 @@ Failure = Literal[
 class ModelError(Exception):
     """A call gave no text. After a `timeout` the provider may still be writing, and billing."""
 
-    def __init__(self, kind: Failure, detail: str = "") -> None:
+    def __init__(
+        self,
+        kind: Failure,
+        detail: str = "",
+        *,
+        requests: Sequence[str] = (),
+        advice: Text | None = None,
+    ) -> None:
         super().__init__(kind)
         self.kind = kind
         self.detail = detail  # The provider's own words, where a host gives them. No key is in it.
+        self.requests = requests  # The model of each request made, where a host knows them.
+        self.advice = advice  # An operator's next step, where it lies in the host's settings.
 
 
 class ModelPort(Protocol):

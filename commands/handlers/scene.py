@@ -68,6 +68,8 @@ class SceneCommands:
             lines.append(Text("scene.status_lore", names=names))
         if scene.chat.is_group and assets.players:
             lines.append(Text("scene.status_players", names=setup.user))
+        if (temperature := scene.choices.temperature) is not None:
+            lines.append(Text("telling.status_temperature", value=f"{temperature:g}"))
         if head.snapshot.model:
             lines.append(Text("scene.status_model", name=head.snapshot.model))
         return [*lines, await self._next_step(scene)]

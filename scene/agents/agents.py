@@ -14,10 +14,12 @@ from ...db.database import Database
 from ...log import logger
 from ...messages import Text
 from ...settings import Environment
-from ..ports import Completion, Failure, ModelError, ModelPort
+from ..ports import Completion, ModelError, ModelLimits, ModelPort
 from .attempts import ModelAttempts
-from .calls import ModelCall, ModelRoute, failure_notice, learnt_scale
+from .calls import ModelCall, ModelRoute, learnt_scale
+from .notices import failure_notice
 from .prompts import AssembledPrompt, PromptBuilder
+from .room import limits_of, reserved_for_reply, with_room
 from .slots import CallSlots
 from .spending import Payer, SpendingLimits
 
@@ -40,6 +42,7 @@ class Agents:
     ) -> None:
         self._env = env
         self._db = db
+        self._models = models
         self._attempts = ModelAttempts(db, models, spending, env)
         self._builder = builder
         self._spending = spending
@@ -85,6 +88,11 @@ class Agents:
         contract = await self._read(agent)
         scale = await learnt_scale(self._db, self._routes(contract, model)[0])
         return lambda rules: contract.budget.applied_to(replace(rules, token_scale=scale.applied))
+
+    async def limits_for(self, agent: str, model: str) -> ModelLimits:
+        """What the host allows the first model that an agent calls."""
+        contract = self._last_read.get(agent) or await self._read(agent)
+        return limits_of(self._models.catalog(), self._routes(contract, model)[0])
 
     async def followed_by(self, prompt: AssembledPrompt, more: Sequence[Message]) -> list[Message]:
         """A prompt's messages and then `more`, within its budget. A prefill stays the last."""
@@ -138,7 +146,7 @@ class Agents:
 
     def _side_rules(self) -> AssemblyRules:
         sizes = self._env.settings.prompt
-        reply = min(sizes.reply_cap, sizes.context_tokens // 2)
+        reply = min(reserved_for_reply(sizes), sizes.context_tokens // 2)
         return AssemblyRules(sizes.context_tokens, reply, merge="same_role")
 
     async def _read(self, agent: str) -> AgentContract:
@@ -155,18 +163,20 @@ class Agents:
         return [ModelRoute(task, model) for model in dict.fromkeys((first, fallback))]
 
     async def _complete(self, call: ModelCall, routes: Sequence[ModelRoute]) -> Completion:
-        failures: list[Failure] = []
+        failures: list[ModelError] = []
         if call.background:
             await self._spending.check_tokens(call.payer)
         async with (self._background if call.background else self._slots).hold(call.payer.chat_id):
             for route in routes:
+                limits = limits_of(self._models.catalog(), route)
+                roomy = with_room(call, limits, self._env.settings.prompt)
                 try:
-                    return await self._attempts.send(call, route)
+                    return await self._attempts.send(roomy, route)
                 except ModelError as error:
                     agent, model = call.contract.agent, route.model or "its own"
                     message = "The {} call failed ({}): task {}, model {}"
                     logger.warning(message, agent, error.kind, route.task, model)
-                    failures.append(error.kind)
+                    failures.append(error)
                     if error.kind == "timeout":  # It may still be billed.
                         break
-        raise failure_notice(call, routes[0], failures)
+        raise failure_notice(call, routes[0], failures, self._env.settings.prompt.reply_cap)

@@ -14,7 +14,8 @@ from ...settings import Environment
 from ..ports import Completion, ModelError, ModelPort
 from ..reply import without_thinking
 from .calls import ModelCall, ModelRoute, learnt_scale
-from .spending import PROMPT_MARGIN, SpendingLimits
+from .room import limits_of, reserved_for_reply, seconds_for
+from .spending import PROMPT_MARGIN, SpendingLimits, cost_of_failure
 
 
 class ModelAttempts:
@@ -31,19 +32,21 @@ class ModelAttempts:
     async def send(self, call: ModelCall, route: ModelRoute) -> Completion:
         """Raises `ModelError`, or `LimitReached` before anything is sent."""
         pricing, sent = self._spending.pricing, call.estimated_tokens
-        longest = call.params.get("max_tokens") or self._env.settings.prompt.reply_cap
+        longest = call.params.get("max_tokens") or reserved_for_reply(self._env.settings.prompt)
         model = route.model or pricing.dearest(route.task, sent, longest) or route.task
         scale = max(1.0, (await learnt_scale(self._db, route)).applied)
-        worst = pricing.of(model).cost(ceil(sent * scale * PROMPT_MARGIN), longest)
+        price, most = pricing.of(model), ceil(sent * scale * PROMPT_MARGIN)
+        if (fitting := await self._spending.affordable(call.payer, price, most, longest)) < longest:
+            call = replace(call, params={**call.params, "max_tokens": fitting})
+        worst = price.cost(most, fitting)
         charge = partial(self._spending.charge, call.payer, call.contract.agent)
         async with self._spending.reserve(call.payer, worst):
             try:
                 answer = await self._generate(call, route)
             except (ModelError, asyncio.CancelledError) as error:
-                # An answer that was empty or never waited for is billed, and may have been long.
-                billed = not isinstance(error, ModelError) or error.kind in ("timeout", "empty")
-                tokens = (ceil(sent * scale), longest) if billed else (0, 0)
-                await charge(Completion("", model, *tokens), failed=True)
+                await charge(
+                    cost_of_failure(error, model, ceil(sent * scale), fitting), failed=True
+                )
                 raise
             counted = replace(
                 answer,
@@ -59,13 +62,12 @@ class ModelAttempts:
         return counted
 
     async def _generate(self, call: ModelCall, route: ModelRoute) -> Completion:
-        models = self._env.settings.models
         return await self._models.generate(
             call.messages,
             task=route.task,
             model=route.model,
             params=call.params,
-            timeout=models.timeout_seconds if call.is_patient else models.side_timeout_seconds,
+            timeout=seconds_for(call, limits_of(self._models.catalog(), route), self._env.settings),
         )
 
     async def _learn(self, route: ModelRoute, estimated: int, reported: int) -> None:

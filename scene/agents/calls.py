@@ -1,4 +1,4 @@
-"""A model call: what it is made of, how its model counts tokens, and the notice if it fails."""
+"""A model call: what it is made of, and how its model counts tokens."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -65,25 +65,6 @@ class CallFailed(UserError):
     def __init__(self, key: str, kind: Failure, cause: Text) -> None:
         super().__init__(key, cause=cause)
         self.kind = kind
-
-
-def failure_notice(call: ModelCall, route: ModelRoute, failures: Sequence[Failure]) -> UserError:
-    """The host hides the provider's own words, so this names the likely settings."""
-    suspects = [Text("calls.suspect_context"), Text("calls.suspect_reply")]
-    if call.messages[-1]["role"] != "user":  # With prefill off, a request always ends so.
-        suspects.insert(0, Text("calls.suspect_prefill"))
-    if (call.params.get("temperature") or 0) > 1:
-        suspects.append(Text("calls.suspect_temperature"))
-    cause = Text(
-        f"calls.{failures[0]}",
-        suspects=suspects,
-        name=route.model or route.task,
-        timeout="timeout_seconds" if call.is_patient else "side_timeout_seconds",
-    )
-    if len(failures) > 1:
-        cause = Text("calls.fallback_too", cause=cause)
-    key = "calls.story_failed" if call.is_story else "calls.side_failed"
-    return CallFailed(key, failures[0], cause)
 
 
 @dataclass(frozen=True)

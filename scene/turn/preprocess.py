@@ -24,6 +24,7 @@ from ...tavern.chance import Chance
 from ...tavern.macros import expand_template
 from ..agents import Payer
 from ..agents.agents import Agents
+from ..agents.room import SIDE_SECONDS
 from ..reply import escape_markers
 from ..reply.preprocessor import read_answer
 from ..story.opening import SceneOpener
@@ -90,7 +91,9 @@ class Preprocessor:
             if kept and (old := PreprocessedMove.model_validate_json(kept)).asked == result.asked:
                 return old
             # The wait for a free slot counts too: a player is waiting for the story behind this.
-            async with asyncio.timeout(self.env.settings.models.side_timeout_seconds):
+            async with asyncio.timeout(
+                self.env.settings.models.side_timeout_seconds or SIDE_SECONDS
+            ):
                 first = before.depth + 1 - HISTORY_TURNS
                 history = [line for _, line in await history_of(self.db, scene.id, first, before)]
                 inputs = await asyncio.to_thread(_filled, template, words, history, setup, self.env)

@@ -43,7 +43,7 @@ async def test_the_fallback_takes_over_from_a_failure_or_an_empty_answer(bot, fi
 async def test_a_timeout_is_counted_as_billed_and_calls_no_fallback(bot):
     bot.settings.models.fallback = "备用"
     bot.script(ModelError("timeout"))
-    with pytest.raises(UserError, match="timeout_seconds"):
+    with pytest.raises(UserError, match="too long"):
         await call(bot)
     assert len(bot.host.calls) == 1
     assert (await totals(bot))[0].prompt_tokens > 0
@@ -56,37 +56,6 @@ async def test_a_turn_given_up_still_counts(bot):
     await held.asked.wait()
     await bot.say("/sc off")
     assert (await totals(bot))[0].prompt_tokens > 100
-
-
-@pytest.mark.parametrize("language", ["zh", "en"])
-@pytest.mark.parametrize(
-    ("kind", "named"),
-    [
-        ("refused", "context_tokens"),
-        ("server", "reply_cap"),
-        ("key", "API"),
-        ("rate", "calls_at_once"),
-        ("empty", "reply_floor"),
-        ("task", "replyer"),
-        ("network", "/sc"),
-    ],
-)
-async def test_a_failure_is_one_line_naming_its_likely_cause(bot, kind, named, language):
-    bot.settings.plugin.language = language
-    await bot.say("/sc on")
-    bot.script(ModelError(kind))
-    notice = await bot.say("推开门")
-    assert named in notice
-    assert notice.endswith(("/sc 重试", "/sc retry"))
-    assert "\n" not in notice
-    assert "prefill" not in notice
-
-
-async def test_a_refusal_suspects_the_prefill_and_temperature_that_were_sent(bot):
-    bot.script(ModelError("refused"))
-    messages = [*HELLO, {"role": "assistant", "content": "好的，故事继续："}]
-    with pytest.raises(UserError, match=r"prefill.*temperature_cap"):
-        await call(bot, messages=messages, params={"temperature": 1.3})
 
 
 async def test_an_operator_picks_a_listed_model_for_one_chat(bot):

@@ -36,7 +36,7 @@ def test_import_list_use_on_play_restart_off(rig, imports):
     assert not any(text in system for text in (STYLES["轻小说"], STYLES["硬派侦探"], SKIPPED, "{{"))
     assert history[:4] == ["推开门", "门开了。", "走进去", "屋里有茶香。"]
     assert history[4].endswith("看看猫")
-    assert (request["temperature"], request["max_tokens"]) == (0.85, 3000)
+    assert (request["temperature"], request["max_tokens"]) == (0.85, 8192)  # MaiBot's is larger.
     assert rig.log().count("main=1") == 3
 
     rig.say("/scene off")

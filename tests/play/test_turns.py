@@ -203,7 +203,7 @@ async def test_the_presets_sizes_reach_the_model_within_the_owners_caps(bot):
     prompts = [{"identifier": "main", "name": "main", "content": "讲故事。", "system_prompt": True}]
     sizes = {"temperature": 1.6, "openai_max_tokens": 65535, "openai_max_context": 2_000_000}
     bot.put_import("大.json", {"prompts": prompts, **sizes})
-    bot.settings.prompt.temperature_cap = 1.2
+    bot.settings.prompt.temperature_cap, bot.settings.prompt.reply_cap = 1.2, 8192
     for line in ("/sc preset import 大.json", "/sc preset use 大", "/sc on", "推开门"):
         await bot.say(line)
     params = bot.story_calls[-1].params
