@@ -1,11 +1,14 @@
 """MaiBot's entry: the plugin's life cycle and its message hook."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, cast
 
 from maibot_sdk import API, HookHandler, MaiBotPlugin
 
 from .app import SceneApp
+from .hosts.endpoints.keys import KeyFolder
+from .hosts.endpoints.routing import RoutedModels
 from .hosts.maibot.chat import MaiBotChat
 from .hosts.maibot.config import BotConfig
 from .hosts.maibot.incoming import MessageReader
@@ -21,6 +24,8 @@ from .settings import (
     problems_in,
     with_mended_defaults,
 )
+
+USUAL_DATA_DIR = Path("data/plugins/maibot-scene.scene")  # A plugin runs in the instance's root.
 
 
 def _page_call(name: str) -> Any:
@@ -53,7 +58,9 @@ class ScenePlugin(MaiBotPlugin):
         self, config_data: Mapping[str, Any] | None
     ) -> tuple[dict[str, Any], bool]:
         """What this returns is in force, and is what the form shows and saves."""
-        return super().normalize_plugin_config(with_mended_defaults(config_data or {}))
+        config, changed = super().normalize_plugin_config(with_mended_defaults(config_data or {}))
+        self._keys().take_from(config["models"])
+        return config, changed
 
     async def on_load(self) -> None:
         log_to(self.ctx.logger)
@@ -61,20 +68,22 @@ class ScenePlugin(MaiBotPlugin):
         self.reader = MessageReader(self._is_operator, self.chat.sent_ids)
         env, models = Environment(self.settings), MaiBotModels(self.ctx)
         tools = McpTools(self.settings)
-        self.app = SceneApp(self.ctx.paths.data_dir, env, self.chat, models, tools)
-        self._log_wrong_settings()
+        self.models = RoutedModels(models, self.settings, self.ctx.paths.data_dir)
+        self.app = SceneApp(self.ctx.paths.data_dir, env, self.chat, self.models, tools)
+        self._check_settings_file()
         models.failed_prompts.remove()
         self.app.router.start()  # Until this returns, the host hands our chats to MaiBot.
 
     async def on_unload(self) -> None:
         if hasattr(self, "app"):  # The host also unloads a plugin that it never loaded.
             await self.app.close()
+            await self.models.close()
 
     async def on_config_update(self, scope: str, config_data: dict[str, Any], version: str) -> None:
         if scope == "bot":
             self.chat.config = BotConfig.of(config_data)
         else:
-            self._log_wrong_settings()
+            self._check_settings_file()
 
     @HookHandler("chat.receive.after_process")
     async def receive(self, message: dict[str, Any], **_: Any) -> dict[str, str]:
@@ -85,7 +94,14 @@ class ScenePlugin(MaiBotPlugin):
         own = self.settings().access.operators
         return sender_id in self.chat.config.operators or is_listed(sender_id, own)
 
-    def _log_wrong_settings(self) -> None:
+    def _keys(self) -> KeyFolder:
+        try:
+            return KeyFolder(self.ctx.paths.data_dir)
+        except RuntimeError:  # The form also saves the settings of a plugin that is not loaded.
+            return KeyFolder(USUAL_DATA_DIR)
+
+    def _check_settings_file(self) -> None:
+        self._keys().sweep(CONFIG_FILE)
         for problem in problems_in(CONFIG_FILE) if CONFIG_FILE.exists() else []:
             logger.warning("{}", problem.render(self.settings().plugin.language))
 

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import os
 import sys
 import threading
 import uuid
@@ -10,12 +9,13 @@ from pathlib import Path
 
 from ..app import SceneApp
 from ..hosts.console import CONSOLE_CHAT, ConsoleChat, NoModel
+from ..hosts.endpoints.keys import KeyFolder, variable
+from ..hosts.endpoints.routing import RoutedModels
+from ..hosts.endpoints.variables import VARIABLES, ConsoleModels
 from ..hosts.mcp.tools import McpTools
 from ..messages import Text
 from ..scene.ports import IncomingMessage, Sender
-from ..settings import Environment, Settings
-
-ENDPOINT_VARIABLES = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL")
+from ..settings import CONFIG_FILE, Environment, Settings
 
 
 def run(args: argparse.Namespace) -> None:
@@ -23,13 +23,12 @@ def run(args: argparse.Namespace) -> None:
 
 
 async def _chat(settings: Settings, data_dir: Path) -> None:
-    language, endpoint = settings.plugin.language, None
-    if any(os.environ.get(name) for name in ENDPOINT_VARIABLES):
-        from ..hosts.endpoint import OpenAIEndpoint  # The client takes a second to import.
-
-        endpoint = OpenAIEndpoint()
+    language, own = settings.plugin.language, data_dir / CONFIG_FILE.name
+    KeyFolder(data_dir).sweep(own if own.is_file() else CONFIG_FILE)
+    endpoint = ConsoleModels() if any(map(variable, VARIABLES)) else None
+    models = RoutedModels(endpoint or NoModel(), lambda: settings, data_dir)
     env, tools = Environment(lambda: settings), McpTools(lambda: settings)
-    app = SceneApp(data_dir, env, ConsoleChat(language), endpoint or NoModel(), tools)
+    app = SceneApp(data_dir, env, ConsoleChat(language), models, tools)
     owner = Sender("console:owner", Text("console.player").render(language), is_operator=True)
     try:
         await app.open()
@@ -42,6 +41,7 @@ async def _chat(settings: Settings, data_dir: Path) -> None:
             await app.settle()
     finally:
         await app.close()
+        await models.close()
         if endpoint:
             await endpoint.close()
 

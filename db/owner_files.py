@@ -13,13 +13,14 @@ SETTINGS = "settings.json"  # Their name among a backup's files.
 FOLDERS = ("templates", "contracts", "extensions")
 TEXT_SUFFIXES = (".txt", ".md")  # What a contract can name, anywhere in the data folder.
 MAX_TEXT_BYTES = 2**20
-NOT_THE_OWNERS = ("backups", "exports", "playing.txt")
+KEYS = "keys"  # The folder of the endpoints' keys.
+NOT_BACKED_UP = ("backups", "exports", "playing.txt", KEYS)
 
 
 def gather(data_dir: Path, settings: Settings | None) -> dict[str, bytes]:
     files = {}
     for top in data_dir.iterdir():
-        if top.name in NOT_THE_OWNERS:
+        if top.name.lower() in NOT_BACKED_UP:
             continue
         for path in top.rglob("*") if top.is_dir() else [top]:
             name = path.relative_to(data_dir).as_posix()

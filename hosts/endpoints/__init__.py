@@ -1,0 +1,1 @@
+"""Models that are called directly, through the OpenAI and Anthropic SDKs."""
