@@ -21,10 +21,12 @@ from pydantic import (
     ValidationInfo,
     ValidatorFunctionWrapHandler,
     field_validator,
+    model_validator,
 )
 
 from .errors import UserError
 from .messages import Language, Text
+from .pasted_keys import models_without_keys
 
 CONFIG_FILE = Path(__file__).with_name("config.toml")
 
@@ -149,6 +151,21 @@ class ModelPrice(SettingsSection):
     output: float = setting("price_output", 0.0, ge=0)
 
 
+class EndpointSettings(SettingsSection):
+    """一个直连接口。One model that is called directly."""
+
+    name: str = setting("endpoint_name", "")
+    model: str = setting("endpoint_model", "")
+    provider: str = setting("endpoint_provider", "")
+    url: str = setting("endpoint_url", "")
+    key: str = setting("endpoint_key", "", repr=False)
+    kind: Literal["auto", "openai", "anthropic"] = setting("endpoint_kind", "auto")
+
+    @property
+    def label(self) -> str:
+        return self.name.strip() or self.model.strip()
+
+
 class ModelSettings(SettingsSection):
     """用哪些模型。Which models are called."""
 
@@ -161,6 +178,12 @@ class ModelSettings(SettingsSection):
     side_timeout_seconds: float = setting("side_timeout_seconds", 60, gt=0)
     currency: str = setting("currency", "¥")
     prices: list[ModelPrice] = setting("prices", [])
+    endpoints: list[EndpointSettings] = setting("endpoints", [])
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_in_place(cls, written: object) -> object:
+        return models_without_keys(written)
 
 
 class LimitSettings(SettingsSection):

@@ -36,7 +36,7 @@ LAYERS = [
     {"db"},
     {"tavern", "assembler"},
     {"settings"},
-    {"errors", "log", "unicode"},
+    {"errors", "log", "pasted_keys", "unicode"},
     {"messages"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
@@ -77,6 +77,7 @@ def test_a_part_imports_only_parts_below_it():
         ("sqlite3", {"db"}),
         ("mcp", {"hosts"}),
         ("openai", {"hosts"}),
+        ("anthropic", {"hosts"}),
         ("loguru", {"log"}),
         ("maibot_scene", set()),  # MaiBot loads the folder under another name.
     ],
