@@ -37,7 +37,7 @@ LAYERS = [
     {"tavern"},
     {"assembler"},
     {"settings"},
-    {"errors", "log", "unicode"},
+    {"errors", "log", "pasted_keys", "unicode"},
     {"messages"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
@@ -78,6 +78,7 @@ def test_a_part_imports_only_parts_below_it():
         ("sqlite3", {"db"}),
         ("mcp", {"hosts"}),
         ("openai", {"hosts"}),
+        ("anthropic", {"hosts"}),
         ("loguru", {"log"}),
         ("maibot_scene", set()),  # MaiBot loads the folder under another name.
     ],
