@@ -11,7 +11,7 @@ from ...errors import UserError
 from ...log import logger
 from ...scene.ports import Completion, Embeddings, Failure, ModelCatalog, ModelError, ModelPort
 from ...settings import EndpointSettings, ModelSettings, Settings
-from ..maibot.prices import MODEL_CONFIG
+from ..maibot.model_config import MODEL_CONFIG
 from .address import Endpoint, resolve
 from .connection import EndpointConnection
 from .keys import KeyFolder
