@@ -3,8 +3,9 @@
 import asyncio
 import json
 import shutil
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ...db.database import DatabaseReader
@@ -19,13 +20,16 @@ from ...scene.agents.calls import ModelRoute
 from ...scene.agents.embedding import EmbeddingCalls
 from ...scene.agents.extensions import Extensions
 from ...scene.outbox import Answer, Outbox, notice_of
-from ...scene.ports import ChatPort, ModelError, ToolPort
-from ...scene.story.scenes import all_scenes
+from ...scene.ports import ChatPort, Completion, ModelError, ToolPort
+from ...scene.story.scenes import Scene, all_scenes
+from ...scene.turn.run import TurnRunner
 from ...settings import CONFIG_FILE, Settings, problems_in
-from ..command import CommandRequest, command
+from ...unicode import folded
+from ..command import CommandRequest, UnusableWords, command
 
 MIN_FREE_MB = 100
 SILENT_SECONDS = 15
+RESET_WORDS = ("reset", "重置")
 
 # True is sound, False needs mending, and None is a remark.
 Findings = Sequence[tuple[bool | None, Text]]
@@ -47,10 +51,17 @@ class DoctorCommands:
     extensions: Extensions
     templates: TemplateFiles
     outbox: Outbox
+    runner: TurnRunner
 
     @command("doctor", "体检 诊断", Right.INSPECT, "doctor.about")
-    async def doctor(self, request: CommandRequest) -> None:
+    async def doctor(self, request: CommandRequest) -> Answer:
+        if folded(request.args) in RESET_WORDS:
+            await self.agents.adapter.forget()
+            return Text("doctor.reset")
+        if request.args:
+            raise UnusableWords
         self.outbox.say_later(request.chat, self._report(request))
+        return None
 
     @command("backup", "备份", Right.INSPECT, "backup.about")
     async def backup(self, request: CommandRequest) -> None:
@@ -63,7 +74,7 @@ class DoctorCommands:
         say, loop = self.outbox.say, asyncio.get_running_loop()
         notice = loop.call_later(SILENT_SECONDS, say, request.chat, Text("doctor.slow"))
         try:
-            findings = await self._examine(request.settings, request.actor.payer)
+            findings = await self._examine(request.settings, request.scene, request.actor.payer)
         finally:
             notice.cancel()
         healthy = all(sound is not False for sound, _ in findings)
@@ -72,16 +83,10 @@ class DoctorCommands:
             Text("doctor.healthy" if healthy else "doctor.again"),
         ]
 
-    async def _examine(self, settings: Settings, payer: Payer) -> Findings:
-        models = settings.models
-        routes = {ModelRoute(models.story_task, ""): "story_task"}
-        routes.setdefault(ModelRoute(models.side_task, ""), "side_task")
-        routes.setdefault(ModelRoute(models.story_task, models.fallback), "fallback")
-        for name in models.choices:
-            routes.setdefault(ModelRoute(models.story_task, name), "choices")
+    async def _examine(self, settings: Settings, scene: Scene, payer: Payer) -> Findings:
         checks: list[Awaitable[Findings]] = [
             asyncio.to_thread(_version),
-            *(self._model(payer, route, setting) for route, setting in routes.items()),
+            self._models(settings, scene, payer),
             self._embedding(settings, payer),
             self._database(),
             self._backups(),
@@ -91,19 +96,47 @@ class DoctorCommands:
             self.tools.check(),
             self.chat_port.check(),
         ]
-        return [found for part in await asyncio.gather(*map(_survived, checks)) for found in part]
+        return await _all(checks)
 
-    async def _model(self, payer: Payer, route: ModelRoute, setting: str) -> Findings:
-        what = Text(f"doctor.{setting}", name=route.model or route.task)
+    async def _models(self, settings: Settings, scene: Scene, payer: Payer) -> Findings:
+        """A story's model is sent the form of this chat's next turn, and the other a summary's."""
+        models = settings.models
+        routes = {ModelRoute(models.story_task, ""): "story_task"}
+        routes.setdefault(ModelRoute(models.side_task, ""), "side_task")
+        routes.setdefault(ModelRoute(models.story_task, models.fallback), "fallback")
+        for name in models.choices:
+            routes.setdefault(ModelRoute(models.story_task, name), "choices")
+        findings: list[tuple[bool | None, Text]] = []
+        story = partial(self.agents.probe, "narrator")
         try:
-            answer = await self.agents.probe(route, payer)
-        except ModelError as error:
-            cause = Text(f"doctor.model_{error.kind}", setting=setting)
-            return [(False, Text("doctor.model", what=what, result=cause))]
+            turn = await self.runner.rehearse(scene, payer)
+            story = partial(story, messages=turn.prompt.messages, params=turn.params)
         except UserError as error:
-            return [(False, Text("doctor.model", what=what, result=error.text))]
-        result = Text("doctor.model_works") if route.model else answer.model
-        return [(True, Text("doctor.model", what=what, result=result))]
+            findings.append((False, error.text))
+        side = partial(self.agents.probe, "summariser")
+        findings += await _all(
+            self._model(route, setting, (side if setting == "side_task" else story)(route, payer))
+            for route, setting in routes.items()
+        )
+        if any(text.key == "adapting.learnt" for _, text in findings):
+            findings.append((None, Text("doctor.how_to_reset")))
+        return findings
+
+    async def _model(
+        self, route: ModelRoute, setting: str, probe: Awaitable[Completion]
+    ) -> Findings:
+        what = Text(f"doctor.{setting}", name=route.model or route.task)
+        result: Text | str
+        try:
+            answer = await probe
+            sound, result = True, Text("doctor.model_works") if route.model else answer.model
+        except ModelError as error:
+            sound, result = False, Text(f"doctor.model_{error.kind}", setting=setting)
+        except UserError as error:
+            sound, result = False, error.text
+        found = (sound, Text("doctor.model", what=what, result=result))
+        needs = (await self.agents.adapter.lesson(route)).described()
+        return [found, (None, Text("adapting.learnt", needs=needs))] if needs else [found]
 
     async def _embedding(self, settings: Settings, payer: Payer) -> Findings:
         if not settings.memory.vectors:
@@ -140,6 +173,10 @@ class DoctorCommands:
     async def _database(self) -> Findings:
         size = await self.check_database() / 2**20
         return [(True, Text("doctor.database", size=f"{size:.1f}"))]
+
+
+async def _all(checks: Iterable[Awaitable[Findings]]) -> Findings:
+    return [found for part in await asyncio.gather(*map(_survived, checks)) for found in part]
 
 
 async def _survived(check: Awaitable[Findings]) -> Findings:

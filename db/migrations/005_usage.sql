@@ -22,3 +22,9 @@ CREATE TABLE operator (
     heard INTEGER NOT NULL DEFAULT 0  -- The newest alert that they were sent.
 ) WITHOUT ROWID;
 INSERT INTO operator (id) SELECT DISTINCT player_id FROM post WHERE is_operator;
+
+-- What a model was found to need in a request.
+CREATE TABLE lesson (
+    model TEXT PRIMARY KEY,  -- Its name, or the names of all the models of a task.
+    needs TEXT NOT NULL  -- JSON.
+) WITHOUT ROWID;

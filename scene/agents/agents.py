@@ -1,27 +1,38 @@
 """The one way to a model: prompts built by contract, and calls within the owner's limits."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
-from ...assembler.assemble import assemble
 from ...assembler.blocks import AssemblyRules, Block, Message
 from ...assembler.budget import cost
 from ...assembler.contracts import AgentContract
 from ...assembler.sources import SourceVersion, as_blocks
 from ...db.database import Database
+from ...errors import UserError
 from ...log import logger
 from ...messages import Text
 from ...settings import Environment
-from ..ports import Completion, Failure, ModelError, ModelPort
+from ..ports import Completion, ModelError, ModelPort
+from .adapting import ModelAdapter, Shortened, one_turn
 from .attempts import ModelAttempts
-from .calls import ModelCall, ModelRoute, failure_notice, learnt_scale
+from .calls import CallFailed, ModelCall, ModelRoute, failure_notice, learnt_scale
+from .probes import twin_of
 from .prompts import AssembledPrompt, PromptBuilder
 from .slots import CallSlots
 from .spending import Payer, SpendingLimits
 
 BACKGROUND_SHARE = 4  # Background calls have slots of their own, one for so many of the replies'.
+SIDE_FORM = (Message(role="system", content="…"), Message(role="user", content="…"))
+
+T = TypeVar("T")
+
+
+class _BuildAgain(CallFailed):
+    """The prompt was too long for its model, and `prepare` will now make a shorter one."""
 
 
 class Agents:
@@ -40,7 +51,7 @@ class Agents:
     ) -> None:
         self._env = env
         self._db = db
-        self._attempts = ModelAttempts(db, models, spending, env)
+        self.adapter = ModelAdapter(db, models, ModelAttempts(db, models, spending, env), env)
         self._builder = builder
         self._spending = spending
         self._slots = CallSlots(lambda: env.settings.limits.calls_at_once)
@@ -68,23 +79,38 @@ class Agents:
         origins: Mapping[str, SourceVersion] | None = None,
     ) -> AssembledPrompt:
         contract = await self._read(agent)
-        scale = await learnt_scale(self._db, self._routes(contract, model)[0])
-        return await asyncio.to_thread(
+        route = self._next_route(contract, model)
+        rules = replace(rules, token_scale=(await learnt_scale(self._db, route)).applied)
+        build = partial(
             self._builder.build,
             contract,
             blocks,
-            replace(rules, token_scale=scale.applied),
             origins=origins or {},
             chat_id=chat_id,
             language=self._env.language,
             now=self._env.now(),
         )
+        usual = contract.budget.applied_to(rules)
+        if (shorter := (await self.adapter.lesson(route, agent)).sized(usual)) != usual:
+            with suppress(UserError):  # If it cannot be so short, the fallback may still take it.
+                return await asyncio.to_thread(build, shorter)
+        return await asyncio.to_thread(build, rules)
 
     async def rules_for(self, agent: str, model: str) -> Callable[[AssemblyRules], AssemblyRules]:
         """What `prepare` will make of a caller's rules."""
         contract = await self._read(agent)
-        scale = await learnt_scale(self._db, self._routes(contract, model)[0])
-        return lambda rules: contract.budget.applied_to(replace(rules, token_scale=scale.applied))
+        route = self._next_route(contract, model)
+        scale, lesson = await learnt_scale(self._db, route), await self.adapter.lesson(route, agent)
+        return lambda rules: lesson.sized(
+            contract.budget.applied_to(replace(rules, token_scale=scale.applied))
+        )
+
+    async def fitted(self, prepare_and_call: Callable[[], Awaitable[T]]) -> T:
+        """Run it, and again if a model finds the prompt too long: at most once for each model."""
+        with one_turn():
+            while True:
+                with suppress(_BuildAgain):
+                    return await prepare_and_call()
 
     async def followed_by(self, prompt: AssembledPrompt, more: Sequence[Message]) -> list[Message]:
         """A prompt's messages and then `more`, within its budget. A prefill stays the last."""
@@ -123,18 +149,36 @@ class Agents:
         background: bool = False,
     ) -> Completion:
         """Prepare and call in one. `inputs` holds the contract's given sources, by name."""
-        rules = self._side_rules()
-        prompt = await self.prepare(agent, as_blocks(inputs), rules, chat_id=payer.chat_id)
-        params = {"max_tokens": prompt.rules.reply_tokens}
-        return await self.call(agent, prompt.messages, payer, params=params, background=background)
 
-    async def probe(self, route: ModelRoute, payer: Payer) -> Completion:
-        """A tiny call to see whether a model answers, counted like any. Raises `ModelError`."""
-        contract = AgentContract.model_construct(agent="doctor", version=1, sources={}, order=())
-        prompt = assemble([Block("probe", "static", "user", "Reply with OK.")], self._side_rules())
-        params = {"max_tokens": self._env.settings.prompt.reply_floor}
-        call = ModelCall(contract, prompt.messages, params, payer, False)
-        return await self._attempts.send(call, route)
+        async def once() -> Completion:
+            rules = self._side_rules()
+            prompt = await self.prepare(agent, as_blocks(inputs), rules, chat_id=payer.chat_id)
+            messages, params = prompt.messages, {"max_tokens": prompt.rules.reply_tokens}
+            return await self.call(agent, messages, payer, params=params, background=background)
+
+        try:
+            return await self.fitted(once)
+        finally:
+            with one_turn() as trials:
+                trials.failed.pop(agent, None)  # Its next call starts with the first model again.
+
+    async def probe(
+        self,
+        agent: str,
+        route: ModelRoute,
+        payer: Payer,
+        messages: Sequence[Message] = SIDE_FORM,
+        params: Mapping[str, Any] | None = None,
+    ) -> Completion:
+        """A tiny call in the form of an agent's, which is counted and adapted like any.
+
+        Raises `ModelError`.
+        """
+        contract = await self._read(agent)
+        params = contract.params(params or {"max_tokens": self._side_rules().reply_tokens})
+        checking = AgentContract.model_construct(agent="doctor", version=1, sources={}, order=())
+        call = twin_of(ModelCall(checking, messages, params, payer, False))
+        return await self.adapter.send(call, route)
 
     def _side_rules(self) -> AssemblyRules:
         sizes = self._env.settings.prompt
@@ -154,19 +198,30 @@ class Agents:
         fallback = contract.model.fallback or (models.fallback if is_story else "") or first
         return [ModelRoute(task, model) for model in dict.fromkeys((first, fallback))]
 
+    def _next_route(self, contract: AgentContract, chosen: str) -> ModelRoute:
+        """The one to build for: the fallback, if it is for that one that this turn builds again."""
+        routes = self._routes(contract, chosen)
+        with one_turn() as trials:
+            return routes[-1] if trials.failed.get(contract.agent) else routes[0]
+
     async def _complete(self, call: ModelCall, routes: Sequence[ModelRoute]) -> Completion:
-        failures: list[Failure] = []
         if call.background:
             await self._spending.check_tokens(call.payer)
+        agent = call.contract.agent
         async with (self._background if call.background else self._slots).hold(call.payer.chat_id):
-            for route in routes:
-                try:
-                    return await self._attempts.send(call, route)
-                except ModelError as error:
-                    agent, model = call.contract.agent, route.model or "its own"
-                    message = "The {} call failed ({}): task {}, model {}"
-                    logger.warning(message, agent, error.kind, route.task, model)
-                    failures.append(error.kind)
-                    if error.kind == "timeout":  # It may still be billed.
-                        break
-        raise failure_notice(call, routes[0], failures)
+            with one_turn() as trials:
+                errors = list(trials.failed.get(agent, ()))
+                for route in routes[len(errors) :]:
+                    try:
+                        return await self.adapter.send(call, route)
+                    except Shortened as error:
+                        trials.failed[agent] = errors
+                        raise _BuildAgain(call.failure_key, error.kind, error.cause) from None
+                    except ModelError as error:
+                        model = route.model or "its own"
+                        message = "The {} call failed ({}): task {}, model {}"
+                        logger.warning(message, agent, error.kind, route.task, model)
+                        errors.append(error)
+                        if error.kind == "timeout":  # It may still be billed.
+                            break
+        raise failure_notice(call, routes[0], errors)

@@ -13,7 +13,7 @@ from ...db import usage
 from ...db.database import DatabaseReader
 from ...errors import UserError
 from ...messages import Text
-from ..ports import Failure
+from ..ports import Failure, ModelError
 from .spending import Payer
 
 MIN_SAMPLE_TOKENS = 500  # In less, a provider's own framing outweighs the text.
@@ -51,12 +51,24 @@ class ModelCall:
         return self.is_story or self.background
 
     @property
+    def failure_key(self) -> str:
+        return "calls.story_failed" if self.is_story else "calls.side_failed"
+
+    @property
     def estimated_tokens(self) -> int:
         return sum(estimate(message["content"]) + BLOCK_TOKENS for message in self.messages)
 
     @property
     def prefill(self) -> str:
         return self.messages[-1]["content"] if self.messages[-1]["role"] == "assistant" else ""
+
+
+class Refusal(ModelError):
+    """A refusal that probes have looked into. `cause` says what they found."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__("refused")
+        self.cause = Text(key)
 
 
 class CallFailed(UserError):
@@ -67,8 +79,9 @@ class CallFailed(UserError):
         self.kind = kind
 
 
-def failure_notice(call: ModelCall, route: ModelRoute, failures: Sequence[Failure]) -> UserError:
+def failure_notice(call: ModelCall, route: ModelRoute, errors: Sequence[ModelError]) -> CallFailed:
     """The host hides the provider's own words, so this names the likely settings."""
+    failures = [error.kind for error in errors]
     suspects = [Text("calls.suspect_context"), Text("calls.suspect_reply")]
     if call.messages[-1]["role"] != "user":  # With prefill off, a request always ends so.
         suspects.insert(0, Text("calls.suspect_prefill"))
@@ -80,10 +93,11 @@ def failure_notice(call: ModelCall, route: ModelRoute, failures: Sequence[Failur
         name=route.model or route.task,
         timeout="timeout_seconds" if call.is_patient else "side_timeout_seconds",
     )
+    if isinstance(errors[0], Refusal):
+        cause = errors[0].cause
     if len(failures) > 1:
         cause = Text("calls.fallback_too", cause=cause)
-    key = "calls.story_failed" if call.is_story else "calls.side_failed"
-    return CallFailed(key, failures[0], cause)
+    return CallFailed(call.failure_key, failures[0], cause)
 
 
 @dataclass(frozen=True)

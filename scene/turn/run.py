@@ -1,14 +1,18 @@
 """The steps of a turn, in their order."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from ...db.faults import StorageError
+from ..agents import Payer
+from ..agents.adapting import one_turn
 from ..agents.agents import Agents
 from ..memory.memory import StoryMemory
 from ..story.scenes import Scene
+from ..story.turns import Turn, head_of
 from .commit import TurnCommitter
 from .narrate import Narration, Narrator
-from .plan import TurnJob, TurnPlan, TurnPlanner
+from .plan import NarratorInput, TurnJob, TurnPlan, TurnPlanner
 from .prompt import NarratorPrompt, StoryPrompter
 
 
@@ -31,9 +35,9 @@ class TurnRunner:
             if self._held:
                 await self.committer.delivery.require_room(scene)
             await self.agents.admit(job.payer)
-            plan = await self.planner.plan(scene, job)
-            request = await self.prompter.prepare(plan)
-            held = plan, request, await self.narrator.narrate(plan, request)
+            with one_turn():
+                plan = await self.planner.plan(scene, job)
+                held = await self.agents.fitted(partial(self._tell, plan))
         self._held.pop(scene.id, None)
         try:
             await self.committer.commit(*held)
@@ -41,3 +45,16 @@ class TurnRunner:
             self._held[scene.id] = held
             raise
         self.memory.catch_up(scene.id, job.payer)
+
+    async def rehearse(self, scene: Scene, payer: Payer) -> NarratorPrompt:
+        """The prompt that a next move would get. Nothing is stored, and no model writes."""
+        head = await head_of(self.planner.db, scene.id) or Turn()
+        assets = await self.planner.assets.load(scene, head.snapshot.seed)
+        turn, move = Turn(parent_id=head.id, depth=head.depth + 1), NarratorInput("…", True)
+        return await self.prompter.prepare(
+            TurnPlan(scene, TurnJob(payer), head.id, head, turn, assets, move)
+        )
+
+    async def _tell(self, plan: TurnPlan) -> tuple[TurnPlan, NarratorPrompt, Narration]:
+        request = await self.prompter.prepare(plan)
+        return plan, request, await self.narrator.narrate(plan, request)

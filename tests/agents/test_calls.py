@@ -28,7 +28,7 @@ async def totals(bot, by="all"):
     return await figures(bot.app.db, bot.app.pricing, by=by, since=bot.now.date())
 
 
-@pytest.mark.parametrize("first", [ModelError("refused"), "", "\n ", "<think>嗯。</think>"])
+@pytest.mark.parametrize("first", [ModelError("server"), "", "\n ", "<think>嗯。</think>"])
 async def test_the_fallback_takes_over_from_a_failure_or_an_empty_answer(bot, first):
     bot.settings.models.fallback = "备用"
     bot.script(first, "门开了。")
@@ -62,7 +62,6 @@ async def test_a_turn_given_up_still_counts(bot):
 @pytest.mark.parametrize(
     ("kind", "named"),
     [
-        ("refused", "context_tokens"),
         ("server", "reply_cap"),
         ("key", "API"),
         ("rate", "calls_at_once"),
@@ -82,8 +81,8 @@ async def test_a_failure_is_one_line_naming_its_likely_cause(bot, kind, named, l
     assert "prefill" not in notice
 
 
-async def test_a_refusal_suspects_the_prefill_and_temperature_that_were_sent(bot):
-    bot.script(ModelError("refused"))
+async def test_a_fault_suspects_the_prefill_and_temperature_that_were_sent(bot):
+    bot.script(ModelError("server"))
     messages = [*HELLO, {"role": "assistant", "content": "好的，故事继续："}]
     with pytest.raises(UserError, match=r"prefill.*temperature_cap"):
         await call(bot, messages=messages, params={"temperature": 1.3})

@@ -26,8 +26,4 @@ async def test_a_provider_that_wants_a_user_message_last_needs_no_edit(bot, layo
     for command in ("import 晚风.json", "use 晚风", "on"):
         await bot.say(f"/sc {command}")
     answer = await bot.say("推开门")
-    if layout == "tavern":
-        assert "prefill" in answer and "第 0 轮" in await bot.say("/sc status")
-        bot.settings.prompt.prefill = False
-        answer = await bot.say("/sc retry")
     assert answer == DEFAULT_REPLY and bot.prompt.count("推开门") == 1
