@@ -122,7 +122,7 @@ class SceneApp:
         cards = CardCommands(db, library, chat, stories, seats, items)
         doctor = DoctorCommands(
             *(data_dir, db, upkeep, db.checked_size, agents, chat, embedding, tools),
-            *(extensions, templates, outbox),
+            *(extensions, templates, outbox, runner),
         )
         handlers = (
             *(items, imports, cards, doctor),

@@ -13,6 +13,7 @@ _SEARCH = ("terms*", "passage", "passage_code")
 _SPARE = {
     "trace": ("trace",),
     "token_scale": ("token_scale",),
+    "lesson": ("lesson",),
     "passage_code": ("passage_code",),
     "embedder": ("embedder", "passage_code"),
     "passage": _SEARCH,

@@ -73,6 +73,7 @@ class Completion:
     completion_tokens: int = 0
     cached_tokens: int = 0  # Of `prompt_tokens`.
     finish: Finish = "unknown"
+    lacks_prefill: bool = False  # The model takes none, so the text does not continue the call's.
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,8 @@ class Narrator:
                 parts.append(Text("state.only_tools").render(language))
                 break
             model = reply.model
-            split = await asyncio.to_thread(split_reply, reply.text, request.draft.prefill)
+            prefill = "" if reply.lacks_prefill else request.draft.prefill
+            split = await asyncio.to_thread(split_reply, reply.text, prefill)
             if split.story not in parts and (await asyncio.to_thread(clean, split.story)).text:
                 parts.append(split.story)
             if mode == "off" or (mode == "planner" and not parts):

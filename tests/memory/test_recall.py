@@ -316,7 +316,7 @@ async def test_a_stuck_summary_holds_up_no_reply_and_is_resumed_after_a_restart(
 
 async def test_a_failing_summariser_is_left_alone_and_then_its_batch_is_passed_over(story):
     story.settings.memory.summary_turns = 3
-    story.script(*[ModelError("refused")] * 5, "后来的事。", task="planner")
+    story.script(*[ModelError("empty")] * 5, "后来的事。", task="planner")
     await story.drift()
     assert len(summary_calls(story)) == 1
     for _ in range(5):

@@ -168,7 +168,7 @@ async def test_a_very_long_reply_is_one_forward(bot):
 async def test_a_refused_move_stays_replaced_when_the_next_is_cut_short(bot):
     await bot.say("/sc on")
     held = Held(DEFAULT_REPLY)
-    bot.script(ModelError("refused"), held)
+    bot.script(ModelError("refused"), "OK", "OK", held)  # Two probes look into the refusal.
     await bot.say("撬开门")
     await bot.send("敲敲门")
     await held.asked.wait()
