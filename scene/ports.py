@@ -74,6 +74,7 @@ class Completion:
     cached_tokens: int = 0  # Of `prompt_tokens`.
     finish: Finish = "unknown"
     unseen: Sequence[str] = ()  # The model of each request that the host gave up before this one.
+    lacks_prefill: bool = False  # The model takes none, so the text does not continue the call's.
 
 
 @dataclass(frozen=True)

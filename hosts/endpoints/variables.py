@@ -10,12 +10,15 @@ from ...assembler.blocks import Message
 from ...errors import UserError
 from ...log import logger
 from ...scene.ports import EMBEDDING, Completion, Embeddings, ModelCatalog
+from ...settings import ModelSettings
 from .address import Endpoint, locate
 from .connection import EndpointConnection
 from .keys import variable
 
 VARIABLES = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL")
 EMBED_SECONDS = 120
+
+_USUAL = ModelSettings()
 
 
 # The SDK does not check an answer, and relays answer 200 with an error or a web page.
@@ -65,7 +68,8 @@ class ConsoleModels:
         return Embeddings(self._embedding_model, vectors) if len(vectors) == len(texts) else None
 
     def catalog(self) -> ModelCatalog:
-        return ModelCatalog(tasks={EMBEDDING: [self._embedding_model]})
+        tasks = dict.fromkeys((_USUAL.story_task, _USUAL.side_task), (self._model,))
+        return ModelCatalog(tasks={**tasks, EMBEDDING: [self._embedding_model]})
 
     async def close(self) -> None:
         await asyncio.gather(*(each.close() for each in self._connections.values()))

@@ -13,7 +13,7 @@ from ...db import usage
 from ...db.database import DatabaseReader
 from ...errors import UserError
 from ...messages import Text
-from ..ports import Failure
+from ..ports import Failure, ModelError
 from .spending import Payer
 
 MIN_SAMPLE_TOKENS = 500  # In less, a provider's own framing outweighs the text.
@@ -51,12 +51,24 @@ class ModelCall:
         return self.is_story or self.background
 
     @property
+    def failure_key(self) -> str:
+        return "calls.story_failed" if self.is_story else "calls.side_failed"
+
+    @property
     def estimated_tokens(self) -> int:
         return sum(estimate(message["content"]) + BLOCK_TOKENS for message in self.messages)
 
     @property
     def prefill(self) -> str:
         return self.messages[-1]["content"] if self.messages[-1]["role"] == "assistant" else ""
+
+
+class Refusal(ModelError):
+    """A refusal that probes have looked into. `cause` says what they found."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__("refused")
+        self.cause = Text(key)
 
 
 class CallFailed(UserError):

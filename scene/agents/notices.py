@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from ...log import logger
 from ...messages import Text
 from ..ports import ModelError
-from .calls import CallFailed, ModelCall, ModelRoute
+from .calls import CallFailed, ModelCall, ModelRoute, Refusal
+from .spending import Payer
 
 DETAIL_CHARS = 200
 _MAY_BE_ADDRESS = re.compile(r"\w\.\w|:[\d:/]|localhost", re.IGNORECASE)
@@ -17,7 +18,7 @@ def failure_notice(
 ) -> CallFailed:
     """The first failure is the one explained. The log gets all that an operator would."""
     error = failures[0]
-    detail = " ".join(error.detail.split())[:DETAIL_CHARS]
+    detail = _detail(error)
     is_capped = error.kind == "empty" and 0 < reply_cap <= call.params.get("max_tokens", 0)
     step = error.advice or Text(
         "calls.mend_empty_capped" if is_capped else f"calls.mend_{error.kind}",
@@ -26,13 +27,24 @@ def failure_notice(
     )
     quoted = Text("calls.with_detail", step=step, detail=detail) if detail else step
     logger.warning("No answer for the {} ({}). {}", call.contract.agent, error, quoted.render("en"))
-    cause = Text(f"calls.{error.kind}")
+    cause = error.cause if isinstance(error, Refusal) else Text(f"calls.{error.kind}")
     if len(failures) > 1:
         cause = Text("calls.fallback_too", cause=cause)
     if call.payer.exempt:
-        is_withheld = ":group:" in call.payer.chat_id and _MAY_BE_ADDRESS.search(detail)
-        cause = Text("calls.with_step", cause=cause, step=step if is_withheld else quoted)
+        cause = Text("calls.with_step", cause=cause, step=with_detail(step, error, call.payer))
     elif error.kind in ("key", "network", "task"):
         cause = Text("calls.tell_owner", cause=cause)
-    key = "calls.story_failed" if call.is_story else "calls.side_failed"
-    return CallFailed(key, error.kind, cause)
+    return CallFailed(call.failure_key, error.kind, cause)
+
+
+def with_detail(step: Text, error: ModelError, operator: Payer) -> Text:
+    """With the provider's own words, unless a group would learn an address from them."""
+    detail = _detail(error)
+    is_withheld = ":group:" in operator.chat_id and _MAY_BE_ADDRESS.search(detail)
+    return (
+        step if is_withheld or not detail else Text("calls.with_detail", step=step, detail=detail)
+    )
+
+
+def _detail(error: ModelError) -> str:
+    return " ".join(error.detail.split())[:DETAIL_CHARS]

@@ -28,7 +28,7 @@ async def totals(bot, by="all"):
     return await figures(bot.app.db, bot.app.pricing, by=by, since=bot.now.date())
 
 
-@pytest.mark.parametrize("first", [ModelError("refused"), "", "\n ", "<think>嗯。</think>"])
+@pytest.mark.parametrize("first", [ModelError("server"), "", "\n ", "<think>嗯。</think>"])
 async def test_the_fallback_takes_over_from_a_failure_or_an_empty_answer(bot, first):
     bot.settings.models.fallback = "备用"
     bot.script(first, "门开了。")
