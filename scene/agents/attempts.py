@@ -12,8 +12,8 @@ from ...db.database import Database
 from ...db.faults import StorageError
 from ...settings import Environment
 from ..ports import Completion, ModelError, ModelPort
-from ..reply import without_thinking
 from .calls import ModelCall, ModelRoute, learnt_scale
+from .judging import judged
 from .spending import PROMPT_MARGIN, SpendingLimits
 
 
@@ -39,6 +39,7 @@ class ModelAttempts:
         async with self._spending.reserve(call.payer, worst):
             try:
                 answer = await self._generate(call, route)
+                kept, failure = await asyncio.to_thread(judged, call, answer)
             except (ModelError, asyncio.CancelledError) as error:
                 # An answer that was empty or never waited for is billed, and may have been long.
                 billed = not isinstance(error, ModelError) or error.kind in ("timeout", "empty")
@@ -46,16 +47,15 @@ class ModelAttempts:
                 await charge(Completion("", model, *tokens), failed=True)
                 raise
             counted = replace(
-                answer,
+                kept,
                 model=answer.model or model,
                 prompt_tokens=answer.prompt_tokens or sent,
                 completion_tokens=answer.completion_tokens or estimate(answer.text),
             )
-            failed = not without_thinking(answer.text, call.prefill).strip()
-            await charge(counted, failed=failed)
+            await charge(counted, failed=failure is not None)
         await self._learn(route, sent, answer.prompt_tokens)
-        if failed:
-            raise ModelError("empty")
+        if failure:
+            raise ModelError(failure)
         return counted
 
     async def _generate(self, call: ModelCall, route: ModelRoute) -> Completion:

@@ -19,6 +19,7 @@ from ..agents.agents import Agents
 from ..agents.calls import CallFailed
 from ..agents.spending import LimitReached
 from ..reply import clean, split_reply
+from ..reply.sequels import whole_sentences
 from .backoff import Backoff
 from .indexing import index_note
 
@@ -26,6 +27,7 @@ BATCH_TOKENS = 16_000
 BATCHES_A_TURN = 5  # So that a long imported log is not all paid for at once.
 MAX_SUMMARY_CHARS = 2000
 MAX_REFUSALS = 5  # Then a batch is passed over: the model may never accept it.
+_OF_THE_BATCH = ("refused", "filtered", "empty")
 
 
 @dataclass
@@ -48,7 +50,7 @@ class Summariser:
             if not batch:
                 return
             try:
-                text = await self._summary(batch, earlier.text if earlier else "", payer)
+                batch, text = await self._covered(batch, earlier.text if earlier else "", payer)
             except LimitReached:  # It says nothing about the batch, which a later turn takes up.
                 return
             except UserError as error:
@@ -56,7 +58,7 @@ class Summariser:
                 self._backoffs[scene_id] = backoff
                 backoff.fail()
                 # An outage says nothing about the batch.
-                is_outage = isinstance(error, CallFailed) and error.kind not in ("refused", "empty")
+                is_outage = isinstance(error, CallFailed) and error.kind not in _OF_THE_BATCH
                 self._refusals[scene_id] += not is_outage
                 if self._refusals[scene_id] < MAX_REFUSALS:
                     return
@@ -82,15 +84,32 @@ class Summariser:
         totals = accumulate(estimate(turn.input + turn.reply) for turn in turns)
         return turns[: max(1, sum(total <= room for total in totals))]
 
-    async def _summary(self, batch: Sequence[TurnText], earlier: str, payer: Payer) -> str:
+    async def _covered(
+        self, batch: list[TurnText], earlier: str, payer: Payer
+    ) -> tuple[list[TurnText], str]:
+        """The turns that were summarised, and how. After a cut summary, half of them are tried."""
+        text, is_cut = await self._summary(batch, earlier, payer)
+        if is_cut and len(batch) > 1:
+            batch = batch[: len(batch) // 2]
+            text, is_cut = await self._summary(batch, earlier, payer)
+        if is_cut or len(text) > MAX_SUMMARY_CHARS:
+            if not (text := whole_sentences(text[:MAX_SUMMARY_CHARS])):
+                raise UserError("judging.no_summary")
+            text = Text("judging.summary_cut", summary=text).render(self.env.language)
+        return batch, text
+
+    async def _summary(
+        self, batch: Sequence[TurnText], earlier: str, payer: Payer
+    ) -> tuple[str, bool]:
+        """The text, and whether it ended at the limit."""
         language = self.env.language
         turns = [_written(turn, language) for turn in batch if turn.input or turn.reply]
         if not turns:
-            return ""
+            return "", False
         before = Text("memory.earlier", summary=earlier).render(language) if earlier else ""
         inputs: dict[str, str | Sequence[Block]] = {"earlier": before, "turns": "\n\n".join(turns)}
         answer = await self.agents.ask("summariser", inputs, payer, background=True)
-        return clean(split_reply(answer.text).story).text[:MAX_SUMMARY_CHARS]
+        return clean(split_reply(answer.text).story).text, answer.finish == "length"
 
 
 def _written(turn: TurnText, language: Language) -> str:

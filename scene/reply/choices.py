@@ -19,7 +19,7 @@ _MARKER = re.compile(
     r"|[①-⑳❶-❿➀-➉][.、]?|\d\ufe0f?\u20e3)\s*",
     re.IGNORECASE,
 )
-_BULLET = re.compile(r"(?:[·•●○◆◇▶►▸➤→>]|👉)\ufe0f?\s*")
+_BULLET = re.compile(r"(?:[·•●○◆◇▶►▸➤→>]|👉|-(?= ))\ufe0f?\s*")
 _NEXT_IN_LINE = re.compile(r"(?<=[\s。；;])(?=[2-9B-H][.．、)）](?!\d))|(?<=\S) ?(?=[②-⑳])")
 _NAMED = (
     r"(?:[\w ]{0,10}(?:选项|選項)"

@@ -1,6 +1,7 @@
 """Remove Markdown from a text, but keep the same signs where they are ordinary text."""
 
 import re
+from itertools import zip_longest
 
 from ...unicode import whole_characters
 
@@ -10,15 +11,24 @@ _SHELTER = 0xFDD0  # Noncharacters, which stand in for escaped marks while the o
 _ESCAPABLE = "*_#`~[]"
 _RESTORE = {_SHELTER + index: mark for index, mark in enumerate(_ESCAPABLE)}
 
-_RULE = re.compile(r"(?:[-*_=] ?){3,}|#+ ?正文|#+")
+_RULE = re.compile(r"([-*_=])(?: ?\1){2,}|[-*_=]{5,}|#+ ?正文|#+")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[|:\- ]+")
-_QUOTE = re.compile(rf"^(?:>(?: |$|(?=[>{_CJK}“「*])))+(?!>)")
+_QUOTE = re.compile(rf"^(?!> ?<$)(?:>(?: |$|(?=[>{_CJK}“「*])))+(?!>)")
 _HEADING = re.compile(r"^#{1,6} +")
-_BULLET = re.compile(r"^[-*+] +(?=\S)")
+# A dash before a whole sentence is dialogue, and a sign before a lone number is its own.
+_BULLET = re.compile(
+    r"^(?!- (?![^:：*]{0,12}[:：*]).*[。！？….!?—”\"]$|[-+] \d+(?: |$))[-*+] +(?=\S)"
+)
+_STARS = re.compile(r"\*{2,}")
+_AFTER_A_WORD = re.compile(r"[，。！？、,!?”]|的(?!确)|\.(?![.\w])")
+_SWEARING = re.compile(
+    r"(?:\b(?:f|s|sh|b|d|a|c)|[你他她这那]个|[你他她]这|真是?|去[你他]|[王李张刘陈杨赵黄周吴])\Z",
+    re.I,
+)
 _IMAGE = re.compile(r"!\[([^\[\]\n]*)\]\([^()\s]*(?: \"[^\"\n]*\")?\)")
 _LINK = re.compile(r"\[([^\[\]\n]+)\]\((?:https?://|#|/)[^()\s]*\)")
 _PAIRS = (
-    re.compile(r"`([^`\n]+)`"),
+    re.compile(r"`(?![_ω∀Д^]´)([^`\n]+)`"),
     re.compile(r"(?<!\*)\*\*\*([^*\n]+)\*\*\*"),
     re.compile(
         r"(?!(?<=[A-Za-z\d])\*\*[a-z\d])\*\*(?![\s*！？，。])((?:[^*\n]|\*(?!\*)){1,2000}+)\*\*"
@@ -64,13 +74,36 @@ def _plain_line(line: str) -> str:
     line = _QUOTE.sub("", line)
     if _RULE.fullmatch(line) or line.isspace():
         return ""
-    line = _BULLET.sub("· ", _HEADING.sub("", line))
+    line = _with_censored_words(_BULLET.sub("· ", _HEADING.sub("", line)))
     if line.startswith("|") and line.endswith("|") and line.count("|") > 2:
         line = "｜".join(cell.strip() for cell in line.strip("|").split("|"))
     line = _LINK.sub(r"\1", _IMAGE.sub(r"\1", line))
     for pair in _PAIRS:
         line = pair.sub(_unmarked, line)
     return re.sub(r"[ \t]{2,}", " ", _LONE_MARK.sub("", line)).strip(" ")
+
+
+def _with_censored_words(line: str) -> str:
+    """Shelter each run of stars that stands for a word: one that closes and opens no emphasis."""
+    runs = list(_STARS.finditer(line))
+    is_open, censored = False, set()
+    for run, following in zip_longest(runs, runs[1:]):
+        before = line[max(0, run.start() - 3) : run.start()]
+        if is_open:
+            is_open = False
+        elif _AFTER_A_WORD.match(line, run.end()) and not re.search(r"[。！？”」.!?\"]\Z", before):
+            censored.add(run.start())
+        elif following and _SWEARING.search(before) and _is_censored(following):
+            censored.add(run.start())
+        else:
+            is_open = True
+    return _STARS.sub(
+        lambda run: chr(_SHELTER) * len(run[0]) if run.start() in censored else run[0], line
+    )
+
+
+def _is_censored(run: re.Match[str]) -> bool:
+    return bool(_SWEARING.search(run.string[max(0, run.start() - 3) : run.start()]))
 
 
 def _unmarked(pair: re.Match[str]) -> str:

@@ -20,8 +20,9 @@ from ...preset_manager.scripted_text import (
 from ...tavern.chance import Chance
 from ...tavern.macros.variables import GLOBAL, LOCAL
 from ..reply import Trailer, clean, escape_markers, split_reply
+from ..reply.sequels import breaks_off, rejoined
 from .state import state_after
-from .turns import Turn, TurnSnapshot
+from .turns import CutReply, Turn, TurnSnapshot
 
 # An "edit" is a new text. A "rewording" is the stored text with some of its words replaced.
 TextOrigin = Literal["model", "greeting", "edit", "rewording", "log"]
@@ -44,7 +45,7 @@ class StoryTextReader:
 
         An edit or a rewording takes the place of the turn's text; any other is added to it.
         """
-        snapshot = turn.snapshot
+        snapshot = replace(turn.snapshot, cut=None)
         if origin == "log":  # It has passed its scripts already, in the app that wrote it.
             stored = displayed = text = split_reply(text).story
         elif origin == "rewording":
@@ -72,12 +73,28 @@ class StoryTextReader:
         panels = (*(old for old in snapshot.panels if not old.choices), *cleaned.panels)
         if snapshot.continues_id:  # A continuation's status bar takes the place of the first.
             panels = tuple({(panel.kind, panel.title): panel for panel in panels}.values())
+        join = rejoined if breaks_off(turn.reply, stored) else _as_paragraphs
         return replace(
             turn,
-            reply="\n\n".join(filter(None, (turn.reply, stored))),
-            shown="\n\n".join(filter(None, (turn.shown, shown))),
+            reply=join(turn.reply, stored),
+            shown=join(turn.shown, shown),
             snapshot=replace(snapshot, panels=panels),
         )
+
+    def read_reply(self, turn: Turn, story: str, trailers: Sequence[Trailer], cut: str) -> Turn:
+        """`read` for the model. `cut` is the reply as it was written, if it ended at the limit.
+
+        If the turn's last reply did, `story` is all of that one, and takes its place.
+        """
+        before = _without_cut_reply(turn)
+        turn = self.read(before, story, "model", trailers)
+        if not cut:
+            return turn
+        old, new = _variables(before.snapshot), _variables(turn.snapshot)
+        changed = {key: old.get(key) for key in old | new if old.get(key) != new.get(key)}
+        panels, tree = before.snapshot.panels, before.snapshot.card_variables
+        unfinished = CutReply(cut, before.reply, before.shown, panels, changed, tree)
+        return replace(turn, snapshot=replace(turn.snapshot, cut=unfinished))
 
     def caught_up(self, turn: Turn) -> CardVariables:
         return caught_up(self.setup, self._inputs_at(turn.snapshot))
@@ -85,7 +102,8 @@ class StoryTextReader:
     def corrected(self, turn: Turn, path: str, typed: str) -> Turn:
         """With one value of the card's tree as a player typed it."""
         variables = corrected(self.setup, self._inputs_at(turn.snapshot), path, typed)
-        return replace(turn, snapshot=replace(turn.snapshot, card_variables=variables))
+        # To read a cut reply again would undo the correction.
+        return replace(turn, snapshot=replace(turn.snapshot, card_variables=variables, cut=None))
 
     def _inputs_at(self, snapshot: TurnSnapshot) -> TurnInputs:
         return replace(
@@ -122,6 +140,18 @@ def for_another_preset(snapshot: TurnSnapshot) -> TurnSnapshot:
     """Less the macro variables that the old preset's entries set."""
     values = _variables(snapshot)
     return _with_variables(snapshot, {key: values.get(key) for key in snapshot.story_variables})
+
+
+def _as_paragraphs(first: str, second: str) -> str:
+    return "\n\n".join(filter(None, (first, second)))
+
+
+def _without_cut_reply(turn: Turn) -> Turn:
+    if not (cut := turn.snapshot.cut):
+        return turn
+    snapshot = _with_variables(turn.snapshot, {**_variables(turn.snapshot), **cut.variables})
+    snapshot = replace(snapshot, panels=cut.panels, card_variables=cut.card_variables)
+    return replace(turn, reply=cut.reply, shown=cut.shown, snapshot=snapshot)
 
 
 def _before_text(snapshot: TurnSnapshot) -> TurnSnapshot:

@@ -14,6 +14,18 @@ from ..reply import SidePanel
 from .state import StoryState
 
 
+@dataclass(frozen=True)
+class CutReply:
+    """A reply that ended at the limit, and its turn without it. `continue` reads it again, whole."""
+
+    text: str  # As the model wrote it, with any unfinished trailer.
+    reply: str = ""
+    shown: str = ""
+    panels: tuple[SidePanel, ...] = ()
+    variables: Mapping[str, str | None] = field(default_factory=dict)  # Those that it changed.
+    card_variables: CardVariables = field(default_factory=CardVariables)
+
+
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class TurnSnapshot:
@@ -35,6 +47,7 @@ class TurnSnapshot:
     outside_tools: tuple[str, ...] = ()
     model: str = ""
     continues_id: int | None = None  # The turn whose text `continue` made longer into this one's.
+    cut: CutReply | None = None
 
 
 @dataclass(frozen=True)

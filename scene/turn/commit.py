@@ -37,8 +37,8 @@ class TurnCommitter:
         scene, job = plan.scene, plan.job
         reader = StoryTextReader(plan.assets.setup, request.draft.after, request.draft.problems)
         turn = self._before_text(plan, request, told)
-        turn = await asyncio.to_thread(reader.read, turn, told.story, "model", told.trailers)
-        if turn.shown == plan.turn.shown:
+        turn = await asyncio.to_thread(reader.read_reply, turn, told.story, told.trailers, told.cut)
+        if turn.shown == plan.turn.shown and not plan.turn.snapshot.cut:
             raise UserError("scene.no_story")
         keep = self.env.settings.prompt.trace_turns
         details = {

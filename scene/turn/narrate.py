@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ...assembler.blocks import Message
@@ -15,11 +15,16 @@ from ...settings import Environment
 from ..agents import Payer
 from ..agents.agents import Agents
 from ..agents.prompts import AssembledPrompt
-from ..ports import ToolPort
+from ..ports import Completion, ToolPort
 from ..reply import MARKER, Trailer, clean, split_reply
+from ..reply.sequels import rejoined
+from ..reply.speakers import speaker_label, without_players_lines
+from ..reply.trailer import SplitReply
+from ..story.assets import SceneAssets
 from ..story.opening import SceneOpener
 from ..story.scenes import Scene
 from ..story.state import StoryState, as_json, state_after
+from .finishing import request_to_finish, unfinished
 from .plan import TurnPlan
 from .prompt import NarratorPrompt
 from .protocol import current, protocol
@@ -37,6 +42,7 @@ class Narration:
     model: str
     rolls: list[str]
     outside_tools: list[str]
+    cut: str  # If it ended at the limit: the story and the unfinished rest, as they were written.
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,8 @@ class Narrator:
         parts: list[str] = []
         trailers: list[Trailer] = []
         exchange: list[Message] = []  # What the model asked of the tools, and their results.
-        model = ""
+        model, cut, may_finish = "", "", True
+        names, earlier = _players_names(plan.assets), plan.turn.snapshot.cut
         for rounds_left in range(limits.rounds, -1, -1):
             try:
                 messages = await self.agents.followed_by(prompt, exchange)
@@ -70,9 +77,18 @@ class Narrator:
                     raise
                 # What the tools did cannot be taken back, so the turn has to be kept.
                 parts.append(Text("state.only_tools").render(language))
+                cut = ""
                 break
-            model = reply.model
-            split = await asyncio.to_thread(split_reply, reply.text, request.draft.prefill)
+            model, prefill = reply.model, request.draft.prefill
+            if earlier and not exchange:
+                text = await asyncio.to_thread(rejoined, earlier.text, reply.text, prefill)
+                reply, prefill = replace(reply, text=text), ""
+            split, rest = await asyncio.to_thread(_read, reply, prefill, names)
+            if rest and may_finish:
+                may_finish = False
+                if whole := await self._finish(plan, request, exchange, reply, rest):
+                    split, rest = await asyncio.to_thread(_read, whole, "", names)
+            cut = rest and "\n\n".join([*parts, rest])
             if split.story not in parts and (await asyncio.to_thread(clean, split.story)).text:
                 parts.append(split.story)
             if mode == "off" or (mode == "planner" and not parts):
@@ -90,9 +106,34 @@ class Narrator:
             sequel = Text("protocol.go_on" if rounds_left > 1 else "protocol.finish", results=move)
             exchange.append(Message(role="user", content=sequel.render(language)))
         if not parts and not tools.outside:
-            raise UserError("state.no_story")
+            raise UserError("judging.only_thinking" if cut else "state.no_story")
         story = "\n\n".join(parts) or Text("state.only_tools").render(language)
-        return Narration(story, trailers, model, tools.rolls, tools.outside)
+        return Narration(story, trailers, model, tools.rolls, tools.outside, cut)
+
+    async def _finish(
+        self,
+        plan: TurnPlan,
+        request: NarratorPrompt,
+        exchange: Sequence[Message],
+        reply: Completion,
+        rest: str,
+    ) -> Completion | None:
+        """A cut reply joined to one more call's. If that fails, the first part is still a story."""
+        ask = request_to_finish(reply.text).render(self.env.language)
+        sequel = [Message(role="assistant", content=reply.text), Message(role="user", content=ask)]
+        try:
+            messages = await self.agents.followed_by(request.prompt, [*exchange, *sequel])
+            more = await self.agents.call(
+                "narrator",
+                messages[:-1] if messages[-1]["role"] == "assistant" else messages,  # No prefill.
+                plan.job.payer,
+                params=request.params,
+                model=plan.scene.choices.model,
+            )
+        except UserError as error:
+            logger.warning("A reply that was cut off stays so: {}", error)
+            return None
+        return replace(more, text=await asyncio.to_thread(rejoined, rest, more.text))
 
     async def _note_use(self, scene: Scene, tool: str) -> None:
         """The turn may yet be cancelled or lost, and a retry must know what it would repeat."""
@@ -113,6 +154,23 @@ class Narrator:
             logger.warning("The planner gave no trailer, so the state stays as it was: {}", error)
             return Trailer()
         return (await asyncio.to_thread(split_reply, reply.text)).trailer
+
+
+def _players_names(assets: SceneAssets) -> list[str]:
+    """Less any that is also a character's, whose lines are the story."""
+    card = assets.setup.card
+    cast = {card.name, *(item.name for item in assets.cards)}
+    script = f"{card.first_mes}\n{card.mes_example}"
+    names = {player.name for player in assets.players} - cast
+    return ["{{user}}", *(name for name in names if not speaker_label([name]).search(script))]
+
+
+def _read(reply: Completion, prefill: str, names: Sequence[str]) -> tuple[SplitReply, str]:
+    """With what there is to finish. That is nothing if the story was cut short on purpose."""
+    split = split_reply(reply.text, prefill)
+    story = without_players_lines(split.story, names)
+    is_cut = reply.finish == "length" and split.story.endswith(story.rpartition("\n")[2])
+    return replace(split, story=story), unfinished(reply.text, prefill) if is_cut else ""
 
 
 def _written(trailer: Trailer) -> str:

@@ -1,11 +1,14 @@
 """A turn as players read it."""
 
+from os.path import commonprefix
+
 from ...db import players
 from ...db.database import DatabaseReader
 from ...messages import Language, Text
 from ...tavern.mvu import changed_lines
 from ..menus.display import decorate
 from ..menus.status import status_bar
+from ..reply.sequels import whole_sentences
 from ..story.scenes import Scene
 from ..story.state import MENU
 from ..story.turns import Turn, parent_of
@@ -18,7 +21,7 @@ async def render_turn(
     before = before or await parent_of(db, turn)
     seen = before if before.id == turn.revises_id else Turn()
     rolls = turn.snapshot.rolls[len(seen.snapshot.rolls) :]
-    text = turn.shown.removeprefix(seen.shown).lstrip("\n")
+    text = _unseen(turn.shown, seen.shown)
     panels = [panel for panel in turn.snapshot.panels if panel not in seen.snapshot.panels]
     old, new = before.snapshot.card_variables.tree, turn.snapshot.card_variables.tree
     changes = changed_lines(old.values, new.values, language) if old and new else []
@@ -27,6 +30,17 @@ async def render_turn(
     for name in turn.state.refused:
         key = "state.menu_refused" if name == MENU else "state.refused"
         text += "\n\n" + Text(key, name=name).render(language)
+    if turn.snapshot.cut:
+        text = f"{text}\n\n{Text('judging.cut').render(language)}".lstrip()
+    elif seen.snapshot.cut and not text:
+        text = Text("judging.finished").render(language)
     if scene.solo and (player := await players.player(db, scene.chat.id, scene.solo)):
         text = Text("scene.solo_reply", name=player.name).render(language) + "\n" + text
     return text
+
+
+def _unseen(shown: str, seen: str) -> str:
+    """A sentence that the model began again in other words is shown again."""
+    if not shown.startswith(seen):
+        seen = whole_sentences(commonprefix([shown, seen]))
+    return shown.removeprefix(seen).lstrip()

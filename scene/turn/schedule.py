@@ -215,5 +215,5 @@ class TurnScheduler:
 def _blames_the_words(error: Exception) -> bool:
     """A filter refused them, or they do not fit: any move that they joined would fail too."""
     if isinstance(error, CallFailed):
-        return error.kind == "refused"
+        return error.kind in ("refused", "filtered")
     return isinstance(error, UserError) and error.text.key == "assembler.input_too_big"
