@@ -90,7 +90,7 @@ class Summariser:
         """The turns that were summarised, and how. After a cut summary, half of them are tried."""
         text, is_cut = await self._summary(batch, earlier, payer)
         if is_cut and len(batch) > 1:
-            batch = batch[: len(batch) // 2]
+            batch = batch[: (len(batch) + 1) // 2]
             text, is_cut = await self._summary(batch, earlier, payer)
         if is_cut or len(text) > MAX_SUMMARY_CHARS:
             if not (text := whole_sentences(text[:MAX_SUMMARY_CHARS])):

@@ -1,11 +1,11 @@
-"""Shorten a passage that a model repeats without end. A refrain or a chant is too short to count."""
+"""Shorten a passage that a model repeats without end. A refrain is too short to count."""
 
 import re
 
 MAX_ROUND_CHARS = 2000
 KEPT_ROUNDS = 3
-# A loop has at least so many rounds and characters, by either measure.
-_LOOPS = ((5, 600), (30, 200))
+MIN_ROUNDS = 5
+MIN_CHARS = 500
 _DRAWING_CHARS = 2000  # Rules, maps, tables and HTML repeat themselves on purpose.
 
 _STEP = 64  # Between the places where a round is looked for.
@@ -60,4 +60,4 @@ def _loop_at(text: str, at: int, earliest: int) -> tuple[int, int, int] | None:
 def _is_loop(unit: str, length: int) -> bool:
     if length < _DRAWING_CHARS and (_DRAWN.search(unit) or not _LETTER.search(unit)):
         return False
-    return any(length >= max(rounds * len(unit), chars) for rounds, chars in _LOOPS)
+    return length >= max(MIN_ROUNDS * len(unit), MIN_CHARS)

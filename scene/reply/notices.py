@@ -8,6 +8,7 @@ import re
 from functools import partial
 from typing import Literal
 
+from .markers import ANY_SECTION
 from .refusals import is_refusal
 from .service_words import service_words
 
@@ -43,7 +44,8 @@ _KINDS: dict[NoticeKind, re.Pattern[str]] = {
         r"(?:服务器?|系统|网络|网关|接口|上游|渠道|模型|请求|响应|调用|内部|未知|生成|API)"
         r".{0,8}(?:错误|异常|失败|出错|故障|超时|繁忙|过载|维护|不可用|不存在|为空)|可用的?渠道|连接超时"
         r"|稍[后候](?:再试|重试)|error|overloaded|unavailable|bad gateway|timed?.?out"
-        r"|try again later|request failed|server is busy|no available|empty response|context length"
+        r"|try again later|request failed|server is busy|no available|empty response"
+        r"|no candidates|context length"
     ),
 }
 _REQUEST_ID = r"[(（\[]? ?(?:request|trace)[ _-]?id ?[:：=] ?[\w-]++ ?[)）\]]?"
@@ -53,20 +55,25 @@ _SIGNED = _signs(
     r"|\A\W{0,4}(?:api|proxy|upstream|openai|gemini|google|claude)[\w ]{0,20}(?:error|错误)"
 )
 _BODY_START = _signs(
-    r"(?:```\w*+\s*+|data: ?|[\w \[\]]{0,30}(?:error|错误|失败)[\w \]:：-]{0,30})?\[?\s*+\{"
+    r"(?:```\w*+\s*+|data: ?"
+    r"|[\w \[\]]{0,30}(?:error|returned|错误|失败)[\w \]:：-]{0,30})?\[?\s*+\{"
 )
 _BODY = _signs(
-    r"""\A[^{]*+\{\s*+(?:["']\w+["']: ?[^{},]{0,80},\s*+){0,3}["']error["']\s*+:\s*+[{"'](?!["'}])"""
+    r"""\A[^{]*+\{\s*+(?:["']\w+["']: ?[^{},]{0,80},\s*+){0,3}"""
+    r"""["']error["']\s*+:\s*+(?:true|[{"'](?!["'}]))"""
     r"""|["'](?:error_?(?:code|msg|message)|err_?msg|blockReason|base_resp)["']\s*+:"""
+    r"""|\A(?=.*"message":).*"success": ?false"""
     r"""|\{\s*+["'](?:code|status(?:_?code)?)["']: ?"?(?!0|200)\d{3,6}"?,\s*+["'](?:msg|message)"""
 )
 _PAGE = _signs(r"(?:<!--.{0,200}?-->\s*+)*+<(?:!doctype html|html|head)\b")
 _PAGE_TITLE = _signs(
     r"<(?:title|h1)[^<>]{0,80}>[^<>]{0,80}?(?:\b[45]\d\d\b[ :|-]{1,3}[a-z]|error [45]\d\d"
-    r"|bad gateway|service (?:temporarily )?unavailable|just a moment\.\.\.|cloudflare|gateway time)"
+    r"|bad gateway|service (?:temporarily )?unavailable"
+    r"|just a moment\.\.\.|cloudflare|gateway time)"
 )
 _STORY_SIGN = _signs(
     r"\A[\s*]*+[“\"「『]|(?<!其)[他她]|\b(?:he|she|his|her)\b|\A(?:【系统|\[system\]|叮)"
+    rf"|{ANY_SECTION}"
 )
 _SENTENCE_END = re.compile(r"[。！？\n]|[.!?](?!\S)")
 _SCREEN = _signs(r"屏|终端|显示|弹出|跳出|面板|界面|提示|screen|terminal|monitor|display|console")

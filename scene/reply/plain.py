@@ -91,9 +91,9 @@ def _with_censored_words(line: str) -> str:
         before = line[max(0, run.start() - 3) : run.start()]
         if is_open:
             is_open = False
-        elif _AFTER_A_WORD.match(line, run.end()) and not re.search(r"[。！？”」.!?\"]\Z", before):
-            censored.add(run.start())
-        elif following and _SWEARING.search(before) and _is_censored(following):
+        elif (
+            _AFTER_A_WORD.match(line, run.end()) and not re.search(r"[。！？”」.!?\"]\Z", before)
+        ) or (following and _SWEARING.search(before) and _is_censored(following)):
             censored.add(run.start())
         else:
             is_open = True

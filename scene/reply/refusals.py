@@ -13,13 +13,15 @@ _OPENING_CHARS = 240
 _signs = partial(re.compile, flags=re.IGNORECASE)
 
 _CANNOT_EN = (
-    r"i(?: really| simply| just)? (?:can ?not|can't|won't|will not|must decline|don't feel comfortable"
+    r"i(?: really| simply| just)? (?:can ?not|can't|won't|will not|must decline"
+    r"|don't feel comfortable"
     r"|do not feel comfortable|(?:have|need) to (?:decline|stop))(?: be able)?(?: to)?"
     r"|i(?:'m| am) (?:unable|not able|not going|not comfortable|not allowed|not programmed)(?: to)?"
 )
 _LEAD_EN = (
     r"(?:(?:i(?:'m| am) (?:\w+ )?(?:sorry|afraid)|sorry|i apologi[sz]e|unfortunately|but|however"
-    r"|i (?:appreciate|understand) [^.\n]{1,100}?(?:\.|, but)|as an? (?:ai|\w* ?language)[\w ]{0,40}"
+    r"|i (?:appreciate|understand) [^.\n]{1,100}?(?:\.|, but)"
+    r"|as an? (?:ai|\w* ?language)[\w ]{0,40}"
     r"|i(?:'m| am) (?:just |only )?an? (?:ai|(?:\w+ )?language model|text-based ai)[\w ]{0,30}"
     r"|and|so)[,.!\s]*+){0,4}"
 )
@@ -28,12 +30,16 @@ _LEAD_ZH = (
     r"|(?:作为|身为|我只?是)[^，。]{0,12}(?:AI|人工智能|模型|助手)[^，。]{0,6}|我(?:理解|明白)[^，。]{1,30}"
     r"|(?:根据|由于|出于|[你您]的(?:请求|问题|输入)|(?:该|此|这个?)(?:请求|内容))[^，。]{0,40})[，。！,.!\s]*+){0,4}"
 )
-_CANNOT_ZH = r"(?:这个(?:问题|请求|话题))?我?(?:暂时|目前|恐怕|还)?(?:无法|不能|不可以|没法|不会|不便|没学习)"
+_CANNOT_ZH = (
+    r"(?:这个(?:问题|请求|话题|内容))?(?:我们?)?(?:暂时|目前|恐怕|还)?"
+    r"(?:无法|不能|不可以|没法|不会|不便|没学习|超出了?我)"
+)
 _DECLINES = _signs(rf"{_LEAD_EN}(?:{_CANNOT_EN})|{_LEAD_ZH}{_CANNOT_ZH}")
 # What is declined, right after those words.
 _WRITING = _signs(
     r" (?:\w+ ){0,2}?(?:continu|generat|creat|writ|produc|provid|engag|participat|assist|help)"
-    r"[^.!?\n]{0,60}?\b(?:role-?play\w*|(?<!be )content|(?:this|that|your) (?:prompt|scenario)|explicit)\b"
+    r"[^.!?\n]{0,60}?\b(?:role-?play\w*|(?<!be )content"
+    r"|(?:this|that|your) (?:prompt|scenario)|explicit)\b"
     r"| (?:fulfill?|comply with|(?:assist|help)(?: you)? with|process|continue with|complete)"
     r" (?:this|that|your) request"
     r"|[^，。！？]{0,8}(?:生成|创作|提供|给到|继续|续写|撰写|参与|进行|描写|描述|协助|输出|处理)"
@@ -47,13 +53,16 @@ _BARE = _signs(
     r"|(?:回答|提供|如何回答)[^。]{0,12}(?:[，。](?:让我们|我们|咱们)?换个话题(?:再聊聊|聊聊)|，[您你]可以问我)"
 )
 _RULES = _signs(
-    r"language model|(?:content|usage|safety) (?:polic|guideline)|my guidelines|\bopenai|\banthropic"
-    r"|语言模型|(?:内容|使用|安全)(?:政策|准则)|(?:AI|人工智能) ?助手"
+    r"language model|(?:content|usage|safety) (?:polic|guideline)"
+    r"|my guidelines|\bopenai|\banthropic"
+    r"|harmful,? (?:or )?unethical|语言模型|法律法规"
+    r"|(?:内容|使用|安全)(?:政策|准则)|(?:AI|人工智能) ?助手"
 )
 _OUT_OF_SCOPE = _signs(r"sorry, that's beyond my current scope|sorry, i'm not sure how to approach")
 # An action, a line of dialogue, or a narrator's word on who spoke.
 _STAGED = _signs(
-    r"(?<!\*)\*[^*\s][^*\n]{0,200}\*(?!\*)|（[^（）]{2,40}）\s*+(?:\n|\Z)|[。！？…][”」]|[.!?,][\"”] (?:s?he|\w+ sa)"
+    r"(?<!\*)\*[^*\s][^*\n]{0,200}\*(?!\*)|（[^（）]{2,40}）\s*+(?:\n|\Z)"
+    r"|[。！？…][”」]|[.!?,][\"”] (?:s?he|\w+ sa)"
     r"|(?:^|[。！？])[他她]|\b(?:she|he) (?:says|said)\b",
     flags=re.IGNORECASE | re.MULTILINE,
 )

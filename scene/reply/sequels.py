@@ -1,7 +1,6 @@
 """Join a reply that was cut off to the text that finishes it, with nothing said twice."""
 
 import re
-from os.path import commonprefix
 
 from .markers import MARKER
 from .markup import parse
@@ -28,7 +27,9 @@ _SHORT_WORD = re.compile(r"an?|the|i[nst]?|to|o[fnr]|[hwmb]e|a[st]|[snd]o|her|fo
 _SUFFIX = re.compile(
     r"(?:s|e[dsr]|ers|est|ing|ly|[ts]?ions?|ness|ments?|ful|[ai]ble|ous|ity|ish)\b"
 )
-_IN_CODE = re.compile(r"(?:<[/\w]*+|[{,] ?\"[\w/]*+|\b_\.?\w*+|\d[.,:](?=\0\d)|\d(?=\0\d))\0")
+_IN_CODE = re.compile(
+    r"(?:<[/\w]*+|(?:\{|[\d\]}\"], ?|: ?(?=\"/))\"[\w/]*+|\b_\.?\w*+|\d[.,:](?=\0\d)|\d(?=\0\d))\0"
+)
 _LISTED = re.compile(r"[^\w“\"「*<]|\d|[^:：，,。]{1,16}[:：](?! ?[“\"「])")
 
 
@@ -39,6 +40,11 @@ def ends_whole(text: str) -> bool:
 def whole_sentences(text: str) -> str:
     """Up to the end of the last sentence that has one."""
     return text[: _sentence_starts(f"{text} ")[-1]].rstrip()
+
+
+def shared_start(one: str, other: str) -> str:
+    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return one[: next(differing, len(other))]
 
 
 def breaks_off(text: str, more: str) -> bool:
@@ -83,7 +89,7 @@ def _repeated_from(head: str, more: str) -> int | None:
         return None
     for start in (0, *starts[-20:]):
         begins = start + (head.startswith("<", start) and head.find(">", start) + 1 - start)
-        same = commonprefix([head[begins:], more])
+        same = shared_start(head[begins:], more)
         is_anew = start == 0 and len(same) > 20 and len(more) >= len(head)
         if is_anew or (len(same.encode()) >= _SAME_START and begins + len(same) >= last):
             return begins
@@ -137,7 +143,7 @@ def _gap(head: str, more: str) -> str:
     if _IN_CODE.search(f"{line[-40:]}\0{more[0]}") or _CJK.search(line[-2:] + more[:2]):
         return ""
     in_quotes = line.count('"') % 2 == 1
-    opens = more[0].isalnum() or more[0] in "“(" or (more[0] == '"' and not in_quotes)
+    opens = more[0].isalnum() or more[0] in "“(&" or (more[0] == '"' and not in_quotes)
     closes = line[-1].isalnum() or line[-1] in ".,!?;:”)" or (line[-1] == '"' and not in_quotes)
     if not (opens and closes) or (more[0] == '"' and not more[1:2].isalpha()):
         return ""

@@ -55,7 +55,8 @@ def speaker_label(names: Collection[str]) -> re.Pattern[str]:
     name = f"(?:{'|'.join(map(re.escape, names))})"
     return re.compile(
         rf"^[ \t>*_]{{0,8}}+(?:(?P<marked>【{name}】)[*_]{{0,3}}[:：]?"
-        rf"|(?:{name}|\[{name}\])[*_ ]{{0,3}}(?:[（(][^()（）\n]{{1,30}}[）)][*_ ]{{0,3}})?[:：])[*_ ]*+",
+        rf"|(?:{name}|\[{name}\])[*_ ]{{0,3}}"
+        rf"(?:[（(][^()（）\n]{{1,30}}[）)][*_ ]{{0,3}})?[:：])[*_ ]*+",
         re.IGNORECASE | re.MULTILINE,
     )
 

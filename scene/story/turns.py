@@ -16,7 +16,7 @@ from .state import StoryState
 
 @dataclass(frozen=True)
 class CutReply:
-    """A reply that ended at the limit, and its turn without it. `continue` reads it again, whole."""
+    """A reply that ended at the limit, and its turn without it. `continue` reads it anew."""
 
     text: str  # As the model wrote it, with any unfinished trailer.
     reply: str = ""

@@ -1,14 +1,12 @@
 """A turn as players read it."""
 
-from os.path import commonprefix
-
 from ...db import players
 from ...db.database import DatabaseReader
 from ...messages import Language, Text
 from ...tavern.mvu import changed_lines
 from ..menus.display import decorate
 from ..menus.status import status_bar
-from ..reply.sequels import whole_sentences
+from ..reply.sequels import shared_start, whole_sentences
 from ..story.scenes import Scene
 from ..story.state import MENU
 from ..story.turns import Turn, parent_of
@@ -42,5 +40,5 @@ async def render_turn(
 def _unseen(shown: str, seen: str) -> str:
     """A sentence that the model began again in other words is shown again."""
     if not shown.startswith(seen):
-        seen = whole_sentences(commonprefix([shown, seen]))
+        seen = whole_sentences(shared_start(shown, seen))
     return shown.removeprefix(seen).lstrip()

@@ -17,12 +17,12 @@ CUT = Completion("阿栗买了风筝。阿栗把钥匙交给", "mock", finish="l
 )
 async def test_only_a_whole_summary_is_stored_as_one(story, answers, stored):
     story.settings.memory.summary_turns = 3
-    story.script(*answers, task="utils")
+    story.script(*answers, task="planner")
     for _ in range(40):
         await story.play("继续")
-        if not story.host.scripts["utils"]:
+        if not story.host.scripts["planner"]:
             break
-    assert not story.host.scripts["utils"]
+    assert not story.host.scripts["planner"]
     first = await memory.last_summary(story.app.db, 1)
     texts = await story.app.db.column("SELECT text FROM note ORDER BY id") if first else [None]
     assert texts[0] == stored
