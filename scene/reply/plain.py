@@ -16,9 +16,7 @@ _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[|:\- ]+")
 _QUOTE = re.compile(rf"^(?!> ?<$)(?:>(?: |$|(?=[>{_CJK}“「*])))+(?!>)")
 _HEADING = re.compile(r"^#{1,6} +")
 # A dash before a whole sentence is dialogue, and a sign before a lone number is its own.
-_BULLET = re.compile(
-    r"^(?!- (?![^:：*]{0,12}[:：*]).*[。！？….!?—”\"]$|[-+] \d+(?: |$))[-*+] +(?=\S)"
-)
+_BULLET = re.compile(r"^(?!- (?![^:：*]{0,12}[:：*]).*[。！？….!?—]$|[-+] \d+(?: |$))[-*+] +(?=\S)")
 _STARS = re.compile(r"\*{2,}")
 _AFTER_A_WORD = re.compile(r"[，。！？、,!?”]|的(?!确)|\.(?![.\w])")
 _SWEARING = re.compile(
