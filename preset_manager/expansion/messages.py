@@ -98,8 +98,9 @@ class MessageExpander:
     def stored_reply(self, story: str) -> str:
         text = self.scripts.run(story, ScriptPlacement.REPLY, "store")
         text = _SPACE_AT_LINE_END.sub("", text)
-        text = f"\n{text}".partition(f"\n{self.setup.user}:")[0][1:]
-        text = text.partition("<|endoftext|>")[0]
+        if not self.setup.in_play:  # Play has cut these already, and spared a status bar's rows.
+            text = f"\n{text}".partition(f"\n{self.setup.user}:")[0][1:]
+            text = text.partition("<|endoftext|>")[0]
         if name := self.setup.card.name:
             text = re.sub(rf"(^|\n){re.escape(name)}:\s*", r"\1", text).removeprefix(f"{name}:")
         return trim(text) or (trim(story) if self.setup.in_play else "")

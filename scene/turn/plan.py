@@ -13,6 +13,7 @@ from ..story.players import words_of
 from ..story.scenes import Scene
 from ..story.turns import Turn, last_turn, parent_of, turn_by_id
 from .day_plan import DayPlanner
+from .finishing import request_to_finish
 from .preprocess import PreprocessedMove, Preprocessor
 
 
@@ -84,6 +85,7 @@ class TurnPlanner:
             ask = NarratorInput(words or turn.cue or go_on, are_stored)
         notes = await self.day_planner.notes(scene, assets, before, job.payer)
         notes += [Text("narrator.hint", hint=job.hint)] if job.hint else []
+        notes += [request_to_finish(turn.snapshot.cut.text)] if turn.snapshot.cut else []
         return TurnPlan(scene, job, head.id, before, turn, assets, replace(ask, notes=notes))
 
     async def still_holds(self, plan: TurnPlan, job: TurnJob) -> bool:

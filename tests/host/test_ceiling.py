@@ -3,11 +3,12 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+from support.filler import filler
 from support.maibot_rig import OPERATOR_ID, Reply
 
 STRANGERS = [str(60001 + n) for n in range(8)]
 PRICE_OUT = 1500
-STORY = "雨停了，橘猫跳上窗台，灯塔的光扫过海面。" * 70  # About ¥2.
+STORY = filler(1400)  # About ¥2.
 
 
 def test_strangers_cannot_pass_the_ceiling(rig):

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from support.filler import filler
 from support.maibot_rig import Reply
 
 PLAYER = "20031"
@@ -17,7 +18,7 @@ def test_a_story_is_in_no_log_and_no_side_call(rig):
     rig.script("PERIWINKLE one.", Reply("down", status=400), task="replyer")
     rig.say("MARIGOLD one", PLAYER)
     rig.say("MARIGOLD two", PLAYER)
-    rig.script("PERIWINKLE two.", "PERIWINKLE three.\n\n" * 300)
+    rig.script("PERIWINKLE two.", "PERIWINKLE three.\n\n" + filler(6000))
     assert rig.say("/sc retry", PLAYER) == ["PERIWINKLE two."]
     assert rig.say("MARIGOLD three", PLAYER, settle=3)[0].startswith("[forward]")
 

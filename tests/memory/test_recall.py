@@ -15,6 +15,7 @@ from maibot_scene.scene.memory.passages import MAX_PASSAGES, split_passages
 from maibot_scene.scene.ports import Embeddings, ModelError
 from support.bot import PLAYER, Held
 from support.embedding import topic_vector
+from support.filler import filler
 
 KITE = "阿岚把风筝藏在了磨坊的阁楼里。"
 
@@ -103,7 +104,9 @@ async def test_what_is_still_in_the_context_is_not_sent_twice(story):
 async def test_a_fact_is_found_by_two_words_that_are_each_common(story):
     await story.play("你好", "阿岚在磨坊哭过。")
     for _ in range(3):
-        await story.play("继续", ("阿岚" + "，嗒" * 30 + "。\n磨坊" + "，咚" * 30 + "。\n") * 40)
+        await story.play(
+            "继续", "".join(f"阿岚{filler(60 + n)}。\n磨坊{'，咚' * 30}。\n" for n in range(40))
+        )
     assert "阿岚在磨坊哭过" in await story.say("/sc memory search 阿岚 磨坊")
 
 

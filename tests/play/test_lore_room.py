@@ -6,6 +6,7 @@ import pytest
 
 from support.bot import PLAYER, give, play
 from support.cardfiles import card
+from support.filler import filler
 
 LAYOUTS = pytest.mark.parametrize("layout", ["scene", "tavern"])
 
@@ -51,7 +52,7 @@ async def test_constant_lore_is_sent_whole_and_leaves_keyed_lore_its_quarter(bot
 @pytest.mark.parametrize("place", [{}, {"position": 4, "depth": 9}])
 async def test_the_history_gives_way_first(bot, layout, place):
     await begin(bot, lore(50, 1000, **place), layout)
-    bot.script(*(f"〔答{n}〕" + "水" * 2500 for n in range(6)))
+    bot.script(*(f"〔答{n}〕" + filler(2500) for n in range(6)))
     await play(bot, *(f"第{n}步" for n in range(7)))
     assert in_prompt(bot) == [*range(50)]
     assert 5 in in_prompt(bot, "答")
@@ -61,7 +62,7 @@ async def test_the_history_gives_way_first(bot, layout, place):
 @LAYOUTS
 async def test_a_card_that_cannot_fit_plays_and_names_a_size_that_is_enough(bot, layout):
     await begin(bot, lore(80, 1000) + lore(1, 2000, "步", name="词"), layout)
-    bot.script(*(f"〔答{n}〕" + "水" * 900 for n in range(4)))
+    bot.script(*(f"〔答{n}〕" + filler(900) for n in range(4)))
     said = "".join([await bot.say(f"第{n}步") for n in range(4)])
     assert said.count("context_tokens") == 1
     kept = in_prompt(bot)

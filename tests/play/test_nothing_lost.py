@@ -11,6 +11,7 @@ from maibot_scene.db import traces
 from maibot_scene.scene.ports import ModelError
 from support.bot import DEFAULT_REPLY, OPERATOR, PLAYER, give, play, trailer
 from support.cardfiles import card
+from support.filler import filler
 from support.presets import evening_breeze
 
 GROUP = "30001"
@@ -135,7 +136,7 @@ async def test_only_the_part_that_was_refused_is_sent_later(bot):
 
 async def test_a_message_that_is_too_long_for_the_chat_goes_in_shorter_ones(bot):
     bot.host.forwards, bot.host.accepts = False, lambda text: len(text) <= 400
-    bot.script(story := "雨下了一整夜。" * 150)
+    bot.script(story := "".join(f"{filler(40 + n)}。" for n in range(20)))
     assert (await play(bot, "/sc on", "一")).replace("\n", "") == story
 
 
@@ -183,7 +184,7 @@ async def test_an_export_on_a_full_disk_says_so_and_leaves_no_file(bot, monkeypa
     assert not list((bot.data_dir / "exports").iterdir())
 
 
-@pytest.mark.parametrize("too_much", [{"bag": "伞" * 1001}, {f"v{n}": n for n in range(200)}])
+@pytest.mark.parametrize("too_much", [{"bag": filler(1001)}, {f"v{n}": n for n in range(200)}])
 async def test_state_past_a_limit_changes_nothing_and_both_are_told(bot, too_much):
     bot.script("一" + trailer({"gold": 10}), "二" + trailer({"gold": 3, **too_much}))
     assert "存不下" in await play(bot, "/sc on", "走", "买伞")

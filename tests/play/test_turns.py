@@ -6,6 +6,7 @@ import pytest
 
 from maibot_scene.scene.ports import ModelError
 from support.bot import DEFAULT_REPLY, PLAYER, Held, trailer
+from support.filler import filler
 
 
 async def test_talk_is_maibots_until_on_and_again_after_off(bot):
@@ -147,7 +148,7 @@ async def test_a_message_delivered_twice_plays_once(bot):
 
 @pytest.mark.parametrize(
     "reply",
-    ["\n\n".join(f"第{n}段。" + "雨" * 195 for n in range(30)), "雨" * 6000],
+    ["\n\n".join(f"第{n}段。" + filler(195 - n) for n in range(30)), filler(6000)],
     ids=["paragraphs", "no-break"],
 )
 async def test_a_long_reply_arrives_whole_where_forwards_are_refused(bot, reply):
@@ -160,7 +161,7 @@ async def test_a_long_reply_arrives_whole_where_forwards_are_refused(bot, reply)
 
 async def test_a_very_long_reply_is_one_forward(bot):
     await bot.say("/sc on")
-    bot.script("\n\n".join(["雨" * 1000] * 4))
+    bot.script("\n\n".join(filler(1000 + n) for n in range(4)))
     assert (await bot.say("讲吧")).startswith("[forward]")
     assert len(bot.host.sent) == 2
 

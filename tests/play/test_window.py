@@ -6,6 +6,7 @@ import re
 import pytest
 
 from maibot_scene.assembler.tokens import estimate
+from support.filler import filler
 
 MAIN = {"identifier": "main", "name": "main", "role": "system", "content": "讲故事。"}
 PROMISE = "老船长把黄铜罗盘藏在灯塔的第七级台阶下。"
@@ -37,7 +38,7 @@ async def start(bot, content="讲故事。", **keys):
 
 async def play(bot, turns=1, words="走", length=200, **where):
     for _ in range(turns):
-        bot.script(f"〔{len(bot.story_calls)}〕" + "雨" * length)
+        bot.script(f"〔{len(bot.story_calls)}〕" + filler(length))
         await bot.say(words, **where)
 
 
@@ -76,7 +77,7 @@ async def test_a_context_lowered_for_one_turn_loses_nothing(bot, layout):
 
 async def test_a_reply_too_long_for_the_context_keeps_its_end(bot):
     await start(bot)
-    bot.script("雨" * 8000 + "门开了。")
+    bot.script(filler(8000) + "雨门开了。")
     await bot.say("等")
     await play(bot)
     assert "雨门开了。" in bot.prompt

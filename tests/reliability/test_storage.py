@@ -11,6 +11,7 @@ from maibot_scene.db import database
 from maibot_scene.db.backup import back_up, restore
 from maibot_scene.errors import UserError
 from support.bot import DEFAULT_REPLY, PLAYER, Bot, Held
+from support.filler import filler
 
 GROUP = "30001"
 
@@ -53,7 +54,7 @@ async def test_a_full_disk_refuses_a_move_and_play_resumes(bot, path):
 
 @pytest.mark.parametrize("fault", ["full", "locked"])
 async def test_a_reply_that_cannot_be_stored_is_not_shown_and_not_asked_for_again(bot, path, fault):
-    bot.script(held := Held("海" * 9000))
+    bot.script(held := Held(filler(9000, "海水")))
     await bot.send("打开地图")
     await held.asked.wait()
     with closing(sqlite3.connect(path, isolation_level=None)) as other:

@@ -14,6 +14,7 @@ from maibot_scene.scene.turn.protocol import protocol
 from maibot_scene.scene.turn.tools import roll
 from support.bot import Held, give, play, trailer
 from support.cardfiles import card
+from support.filler import filler
 
 ROLL = {"action": "roll", "parameters": {"dice": "2d6+3"}}
 LOOK = {"action": "mcp_sky_look", "parameters": {}}
@@ -98,7 +99,7 @@ async def test_results_never_push_a_request_past_the_context(on, sky, context):
     on.settings.prompt.context_tokens, on.settings.prompt.reply_cap = context, 1024
     sky.result = "云" * limits.MAX_RESULT_CHARS
     for _ in range(4):
-        on.script("雨" * (context // 6))
+        on.script(filler(context // 6))
         await on.say("等")
     on.script(*["再看看。" + trailer(mcp_tools=[LOOK])] * 2, "是晴天。")
     assert (await on.say("看天")).endswith("是晴天。")
@@ -116,7 +117,7 @@ async def test_time_is_bounded(on, sky):
 
 
 async def test_only_listed_tools_get_only_parameters_within_the_limit(on, sky):
-    long = {**LOOK, "parameters": {"": "字" * (limits.MAX_PARAMETER_CHARS - 6)}}
+    long = {**LOOK, "parameters": {"": filler(limits.MAX_PARAMETER_CHARS - 6)}}
     on.script(trailer(mcp_tools=[{"action": "mcp_sky_rain"}, long]))
     await on.say("看天")
     assert "可用的是：roll、mcp_sky_look" in results(on)[0]
