@@ -13,13 +13,13 @@ MAX_HEADING_CHARS = 40
 MAX_CHOICE_CHARS = 300  # A longer item is prose.
 
 _MARKER = re.compile(
-    r"(?:· )?(?:(?:选项|選項|option|choice) ?(?:\d{1,2}|[A-Z一二三四五六七八九十])[ .、:：)）]"
+    r"(?:[·-] )?(?:(?:选项|選項|option|choice) ?(?:\d{1,2}|[A-Z一二三四五六七八九十])[ .、:：)）]"
     r"|[(（\[【](?:\d{1,2}|[A-Z])[)）\]】][.、:：]?"
     r"|\d{1,2}(?:[、)）]|[.．:：](?!\d))|[A-Z][.．、:：)）]|[一二三四五六七八九十][、.]"
     r"|[①-⑳❶-❿➀-➉][.、]?|\d\ufe0f?\u20e3)\s*",
     re.IGNORECASE,
 )
-_BULLET = re.compile(r"(?:[·•●○◆◇▶►▸➤→>]|👉)\ufe0f?\s*")
+_BULLET = re.compile(r"(?:[·•●○◆◇▶►▸➤→>]|👉|-(?= ))\ufe0f?\s*")
 _NEXT_IN_LINE = re.compile(r"(?<=[\s。；;])(?=[2-9B-H][.．、)）](?!\d))|(?<=\S) ?(?=[②-⑳])")
 _NAMED = (
     r"(?:[\w ]{0,10}(?:选项|選項)"
