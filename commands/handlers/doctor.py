@@ -103,7 +103,6 @@ class DoctorCommands:
         """A story's model is sent the form of this chat's next turn, and the other a summary's."""
         models = settings.models
         routes = {ModelRoute(models.story_task, ""): "story_task"}
-        routes.setdefault(ModelRoute(models.side_task, ""), "side_task")
         routes.setdefault(ModelRoute(models.story_task, models.fallback), "fallback")
         for name in models.choices:
             routes.setdefault(ModelRoute(models.story_task, name), "choices")
@@ -115,10 +114,10 @@ class DoctorCommands:
         except UserError as error:
             findings.append((False, error.text))
         side = partial(self.agents.probe, "summariser")
-        findings += await _all(
-            self._model(route, setting, payer, side if setting == "side_task" else story)
-            for route, setting in routes.items()
-        )
+        side_route = ModelRoute(models.side_task, "")
+        findings += await _all(self._model(*pair, payer, story) for pair in routes.items())
+        if side_route not in routes:  # Afterwards, so that it finds what the story's model taught.
+            findings += await _survived(self._model(side_route, "side_task", payer, side))
         if any(text.key == "adapting.learnt" for _, text in findings):
             findings.append((None, Text("doctor.how_to_reset")))
         return findings
