@@ -1,8 +1,8 @@
 """All that the core knows of the outside. `hosts/` has the implementations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, get_args
 
 from ..assembler.blocks import Message
 from ..messages import Text
@@ -115,6 +115,13 @@ class ModelCatalog:
     tasks: Mapping[str, Sequence[str]] = field(default_factory=dict)  # The models of each.
     # By task and model, which is empty for the task's own.
     limits: Mapping[tuple[str, str], ModelLimits] = field(default_factory=dict)
+    # Whether a model, or a task, is an endpoint that the plugin calls by itself.
+    is_direct: Callable[[str], bool] = field(default=lambda _: False, compare=False)
+
+
+# What an endpoint adds to a request can be changed, by a parameter of this name that is true.
+DirectForm = Literal["completion_limit", "no_cache_marks", "no_extras"]
+DIRECT_FORMS: frozenset[DirectForm] = frozenset(get_args(DirectForm))
 
 
 EMBEDDING = "embedding"  # The task, and the agent that its usage is booked to.

@@ -31,6 +31,7 @@ from ..command import CommandRequest, UnusableWords, command
 MIN_FREE_MB = 100
 SILENT_SECONDS = 15
 RESET_WORDS = ("reset", "重置")
+_MENDED_IN_SETTINGS = ("task", "refused", "key", "network")  # An endpoint's are not MaiBot's.
 
 # True is sound, False needs mending, and None is a remark.
 Findings = Sequence[tuple[bool | None, Text]]
@@ -135,7 +136,8 @@ class DoctorCommands:
             answer = await probe(route, payer)
             sound, result = True, Text("doctor.model_works") if route.model else answer.model
         except ModelError as error:
-            step = Text(f"doctor.model_{error.kind}", setting=setting)
+            is_own = error.kind in _MENDED_IN_SETTINGS and self.agents.adapter.is_direct(route)
+            step = Text(f"doctor.{'endpoint' if is_own else 'model'}_{error.kind}", setting=setting)
             sound, result = False, with_detail(step, error, payer)
         except UserError as error:
             sound, result = False, error.text

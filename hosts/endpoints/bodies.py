@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from ...assembler.blocks import Message
+from ...scene.ports import DIRECT_FORMS
 from .address import Endpoint
 
 DEFAULT_REPLY_TOKENS = 4096  # Anthropic wants a limit.
@@ -23,7 +24,7 @@ def options_for(
     endpoint: Endpoint, messages: Sequence[Message], params: Mapping[str, Any]
 ) -> dict[str, Any]:
     """All that we would like to send beside the messages, by the names that an error would use."""
-    options = {name: value for name, value in params.items() if value is not None}
+    options = {n: v for n, v in params.items() if v is not None and n not in DIRECT_FORMS}
     for name, (least, most) in _RANGES.items():
         if name in options:
             options[name] = max(least, min(options[name], most))
@@ -32,14 +33,17 @@ def options_for(
     is_claude = "claude" in endpoint.model.lower()
     if is_claude or endpoint.api == "anthropic":
         options = {name: options[name] for name in _CLAUDE_TAKES if name in options}
-        options["cache_control"] = True
+        if not params.get("no_cache_marks"):
+            options["cache_control"] = True
         if "temperature" in options:
             options["temperature"] = min(options["temperature"], 1)
         if is_claude and {"temperature", "top_p"} <= options.keys():  # It takes one of the two.
             del options[
                 "temperature" if options["temperature"] == 1 > options["top_p"] else "top_p"
             ]
-    if endpoint.api == "openai":
+    if endpoint.api == "openai" and params.get("completion_limit") and "max_tokens" in options:
+        options["max_completion_tokens"] = options.pop("max_tokens")
+    if endpoint.api == "openai" and not params.get("no_extras"):
         options["stream_options"] = {"include_usage": True}
         if endpoint.url.endswith("/beta") and prefill_of(messages):  # DeepSeek's.
             options["prefix"] = True

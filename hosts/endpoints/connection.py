@@ -17,8 +17,6 @@ from .faults import ProviderFault, without_key
 
 IDLE_SECONDS = 90.0  # Counted once the model has begun: some think in silence for minutes.
 MAX_DETAIL_CHARS = 300
-PLAIN_CALLS = 20
-_PLAIN = ("max_tokens", "temperature", "stream")
 
 
 class EndpointConnection:
@@ -30,10 +28,6 @@ class EndpointConnection:
         self._client: SdkClient | None = None
         self._loading = asyncio.Lock()
         self._refused: set[str] = set()
-        self._accepted: set[str] = set(_PLAIN)
-        if endpoint.api == "anthropic":
-            self._accepted.add("cache_control")
-        self._plain_calls = 0
 
     async def client(self) -> SdkClient:
         async with self._loading:
@@ -50,9 +44,6 @@ class EndpointConnection:
         if not (self._endpoint.key.isascii() and self._endpoint.key.isprintable()):
             raise ModelError("key", "The key has a character that no key can have.")
         client, wanted = await self.client(), options_for(self._endpoint, messages, params)
-        if self._plain_calls:
-            self._plain_calls -= 1
-            wanted = {name: value for name, value in wanted.items() if name in self._accepted}
         deadline, refused = asyncio.get_running_loop().time() + timeout, set(self._refused)
         while True:
             options = {n: value for n, value in wanted.items() if _id(n, value) not in refused}
@@ -66,15 +57,11 @@ class EndpointConnection:
                 words = await asyncio.to_thread(fault.words, self._endpoint.key, messages)
                 kind, status = fault.kind(words), fault.status
             if kind != "refused" or not (named := _named(words, options)):
-                if kind == "refused" and options.keys() - self._accepted:
-                    # Whoever tries a safer form next cannot reach the options that we add.
-                    self._plain_calls = PLAIN_CALLS
                 raise ModelError(kind, f"{status} {words}".strip()[:MAX_DETAIL_CHARS])
             refused |= {_id(name, options[name]) for name in named}
         if learnt := refused - self._refused:
             logger.warning("{} does not take {}", self._name, ", ".join(sorted(learnt)))
         self._refused |= refused
-        self._accepted |= options.keys()
         answer = reader.completion(self._name, prefill_of(messages))
         return replace(answer, text=without_key(answer.text, self._endpoint.key))
 
@@ -116,5 +103,5 @@ def _named(words: str, options: Mapping[str, Any]) -> set[str]:
         said.add("stream_options")
     if "max_completion_tokens" not in said or not said & {"unsupported", "instead"}:
         said.discard("max_tokens")  # It is too large, and no limit at all is no cure.
-    named = said & options.keys()
+    named = (said - {"max_completion_tokens"}) & options.keys()
     return named - {"temperature", "stream"} or named  # Those two are given up last.

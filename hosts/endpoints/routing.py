@@ -63,7 +63,11 @@ class RoutedModels:
         catalog, models = self._host.catalog(), self._settings().models
         names = (models.story_task, models.side_task)
         tasks = {name: [listed.label] for name in names if (listed := self._listed(name))}
-        return replace(catalog, tasks={**catalog.tasks, **tasks}) if tasks else catalog
+        return replace(
+            catalog,
+            tasks={**catalog.tasks, **tasks},
+            is_direct=lambda name: bool(self._listed(name)) or catalog.is_direct(name),
+        )
 
     async def close(self) -> None:
         await asyncio.gather(*(each.close() for each in self._connections.values()))

@@ -69,7 +69,7 @@ class ConsoleModels:
 
     def catalog(self) -> ModelCatalog:
         tasks = dict.fromkeys((_USUAL.story_task, _USUAL.side_task), (self._model,))
-        return ModelCatalog(tasks={**tasks, EMBEDDING: [self._embedding_model]})
+        return ModelCatalog(tasks={**tasks, EMBEDDING: [self._embedding_model]}, is_direct=bool)
 
     async def close(self) -> None:
         await asyncio.gather(*(each.close() for each in self._connections.values()))

@@ -85,6 +85,9 @@ class ModelAdapter:
                 return replace(lesson, prompt_tokens=short.prompt_tokens, reply_tokens=reply)
         return lesson
 
+    def is_direct(self, route: ModelRoute) -> bool:
+        return self._models.catalog().is_direct(route.model or route.task)
+
     async def forget(self) -> None:
         async with self._db.transaction() as tx:
             await lessons.clear(tx)
@@ -115,7 +118,7 @@ class ModelAdapter:
                     tried, lesson = lesson, await self.lesson(route, call.contract.agent)
                     if lesson == tried:  # Else another turn has just learnt something.
                         accepts = partial(self._accepts, route, trials)
-                        search = Search(call, accepts, self._env.language)
+                        search = Search(call, accepts, self._env.language, self.is_direct(route))
                         if not has_form and not _overflows(call, lesson):
                             lesson, has_form = await self._learn_form(search, route, lesson), True
                         if lesson == tried:

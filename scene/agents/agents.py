@@ -236,4 +236,5 @@ class Agents:
                         errors.append(error)
                         if error.kind == "timeout":  # It may still be billed.
                             break
-        raise failure_notice(call, routes[0], errors, self._env.settings.prompt.reply_cap)
+        cap, is_direct = self._env.settings.prompt.reply_cap, self.adapter.is_direct(routes[0])
+        raise failure_notice(call, routes[0], errors, cap, is_direct=is_direct)

@@ -7,11 +7,12 @@ from typing import Any, Literal, get_args
 from ...assembler.blocks import AssemblyRules, Message
 from ...messages import Language, Text
 from ...tavern.post_processing import PostProcessing, post_process
+from ..ports import DIRECT_FORMS, DirectForm
 from .calls import ModelCall
 
 Form = Literal[
     "no_system", "user_last", "system_first", "user_first", "alternate", "no_blank", "no_names",
-    "no_samplers",
+    "no_samplers", DirectForm,
 ]  # fmt: skip
 # The heaviest first: one that a lighter form can stand in for is given back before that one.
 FORMS: tuple[Form, ...] = get_args(Form)
@@ -64,7 +65,7 @@ class Lesson:
             params["temperature"] = min(max(params["temperature"], MILD[0]), MILD[1])
         if limit := self.reply_tokens:
             params["max_tokens"] = min(params.get("max_tokens") or limit, limit)
-        return params
+        return params | {form: True for form in DIRECT_FORMS if form in self.forms}
 
 
 def _reshaped(

@@ -14,14 +14,20 @@ _MAY_BE_ADDRESS = re.compile(r"\w\.\w|:[\d:/]|localhost", re.IGNORECASE)
 
 
 def failure_notice(
-    call: ModelCall, route: ModelRoute, failures: Sequence[ModelError], reply_cap: int
+    call: ModelCall,
+    route: ModelRoute,
+    failures: Sequence[ModelError],
+    reply_cap: int,
+    *,
+    is_direct: bool,
 ) -> CallFailed:
     """The first failure is the one explained. The log gets all that an operator would."""
     error = failures[0]
     detail = _detail(error)
     is_capped = error.kind == "empty" and 0 < reply_cap <= call.params.get("max_tokens", 0)
+    mend = "endpoint" if is_direct and error.kind in ("empty", "task") else "mend"
     step = error.advice or Text(
-        "calls.mend_empty_capped" if is_capped else f"calls.mend_{error.kind}",
+        "calls.mend_empty_capped" if is_capped else f"calls.{mend}_{error.kind}",
         name=route.model or route.task,
         setting="timeout_seconds" if call.is_patient else "side_timeout_seconds",
     )

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...messages import Language
+from ..ports import DIRECT_FORMS
 from .calls import ModelCall
 from .lesson import FORMS, MILD, Lesson, Temperature
 from .probes import padded, twin_of
@@ -32,6 +33,7 @@ class Search:
     call: ModelCall
     accepts: Callable[[ModelCall], Awaitable[bool]]
     language: Language
+    is_direct: bool
     _last_refused: bool = field(default=False, init=False)
 
     async def form(self, known: Lesson) -> Lesson | None:
@@ -74,15 +76,21 @@ class Search:
 
     def _safest(self, known: Lesson) -> list[Lesson]:
         """The reply limit goes second: a model that thinks may refuse a small one."""
-        usual = known.forms | (set(FORMS) - {"no_system"})
+        forms = {form for form in FORMS if self.is_direct or form not in DIRECT_FORMS}
+        usual = known.forms | (forms - {"no_system", "completion_limit"})
         first = replace(known, forms=usual, temperature="one")
         if known.temperature == "none":
             first = replace(first, temperature="none")
         second = first
         if self._reply(known) > REPLY_LIMITS[-1]:
             second = replace(first, reply_tokens=REPLY_LIMITS[-1])
-        last = replace(second, forms=frozenset(FORMS), temperature="none")
-        return list(dict.fromkeys((first, second, last)))
+        last = replace(second, forms=usual | {"no_system"}, temperature="none")
+        # Most servers do not know the limit's newer name, so it is no part of the others.
+        renamed = replace(first, forms=usual | {"completion_limit"}, temperature="none")
+        lessons = [first, second, last]
+        if self.is_direct:
+            lessons += [renamed, replace(renamed, reply_tokens=second.reply_tokens)]
+        return list(dict.fromkeys(lessons))
 
     async def _with_most_reply(self, lesson: Lesson, known: Lesson) -> Lesson:
         if lesson.reply_tokens == known.reply_tokens:

@@ -7,9 +7,9 @@ import pytest
 from maibot_scene.cli.main import main
 from maibot_scene.scene.agents import Payer
 from maibot_scene.scene.agents.adapting import EXTRA_CALLS
-from maibot_scene.scene.ports import ModelCatalog, ModelError
+from maibot_scene.scene.ports import Completion, ModelCatalog, ModelError
 from support import picky
-from support.bot import DEFAULT_REPLY, play
+from support.bot import DEFAULT_REPLY, play, trailer
 from support.picky import PROVIDERS, RULES, Picky, long_move, roles, text_of, tokens
 
 
@@ -98,7 +98,7 @@ async def test_all_needs_at_once_are_met_in_one_turn_and_the_start_then_keeps_st
 
 async def test_no_turn_costs_more_than_the_stated_calls(bot):
     bot.settings.models.fallback = "备用"
-    provider = await start(bot, *PROVIDERS["all"], filtering)
+    provider = await start(bot, *PROVIDERS["all"], filtering, lambda b: "system" not in roles(b))
     assert await calls_for(bot, provider, "榴莲", "/sc 重试") == 2 + EXTRA_CALLS == 26
 
 
@@ -184,3 +184,30 @@ async def test_doctor_sends_what_play_sends_shows_the_lesson_and_resets_it(bot):
     assert "已忘掉" in await bot.say("/sc doctor reset")
     provider.rules = []
     assert "已自动适应" not in await bot.say("/sc 体检")
+
+
+@pytest.mark.parametrize("context", [8192, 32_768, 65_536])
+async def test_a_huge_reply_limit_gives_way_where_the_context_counts_it(bot, context):
+    files = picky.awkward_files()
+    bot.put_import("晚风.json", files["晚风"] | {"openai_max_tokens": 65_000})
+    bot.put_import("掌柜.json", files["掌柜"])
+    await play(bot, *picky.opening("tavern"))
+    bot.settings.memory.summary_turns = 0
+    provider = Picky(bot, lambda body: tokens(body) + body["max_tokens"] <= context)
+    calls = [await calls_for(bot, provider, long_move(n)) for n in range(6)]
+    assert calls[-2:] == [1, 1] and "第4件事" in text_of(provider.bodies[-1])
+
+
+async def test_tools_a_cut_reply_and_a_fallback_cost_the_stated_calls(bot):
+    def is_up(body):
+        if body["model"] != "备用":
+            raise ModelError("server")
+        return True
+
+    bot.settings.models.fallback, provider = "备用", Picky(bot, is_up)
+    roll = trailer(mcp_tools=[{"action": "roll", "parameters": {"dice": "1d6"}}])
+    bot.script(
+        *[f"走了{n}步。{roll}" for n in range(3)], Completion("门开了，他", "", finish="length")
+    )
+    await play(bot, "/sc on", "推门")
+    assert len(provider.bodies) == 10

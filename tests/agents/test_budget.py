@@ -23,7 +23,7 @@ def dear(bot):
 
 
 def costing(yuan, text="好"):
-    return Completion(text, "dear", 10, round(yuan * 1000 / 3))
+    return Completion(text, "dear", 10, round(yuan * 1000 / 3), finish="stop")
 
 
 def call(bot, payer):

@@ -21,8 +21,9 @@ async def test_a_player_reads_the_cause_and_an_operator_the_next_step(bot, kind,
     bot.settings.plugin.language = language
     error = ModelError(kind, "no_such\nthing")
     players, operators = await notice(bot, error, user=PLAYER), await notice(bot, error)
+    cause = Text("adapting.nothing_helps" if kind == "refused" else f"calls.{kind}")
     for said in (players, operators):
-        assert said.startswith(Text(f"calls.{kind}").render(language))
+        assert said.startswith(cause.render(language))
         assert said.endswith(("/sc 重试", "/sc retry")) and "\n" not in said
     assert not set("_[") & set(players)
     assert "no_such thing" in operators

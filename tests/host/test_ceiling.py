@@ -36,4 +36,4 @@ def test_strangers_cannot_pass_the_ceiling(rig):
     assert sum("额度用完了" in text for text in told) == 1
 
     rig.say("/sc 额度 50")
-    assert "橘猫" in rig.say("往前走", STRANGERS[0])[0]
+    assert STORY[:40] in rig.say("往前走", STRANGERS[0])[0]

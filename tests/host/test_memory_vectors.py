@@ -10,7 +10,7 @@ PLUGIN_CONFIG = {
     "memory": {"summary_turns": 3},
 }
 FACT = "阿岚把风筝藏在了磨坊的阁楼里。"
-FILLER = "雨" * 300
+FILLER = "雨" * 290  # Under the cap, or it would be finished as a cut reply.
 SUMMARY = "两人立下了盟约。"
 
 

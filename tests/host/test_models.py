@@ -16,9 +16,10 @@ def test_a_chosen_model_its_fallback_usage_and_replay(rig, capsys):
     rig.script(Reply("too long", status=400), task="planner")
     rig.script("门开了。", "灯亮了。")
     assert rig.say("推开门") == ["门开了。"]
-    refused, answered = rig.llm_requests
+    refused, *probes, answered = rig.llm_requests
     assert (refused["model"], answered["model"]) == ("mock-planner", "mock-replyer")
-    assert "调用 2 次，失败 1 次" in rig.say("/sc usage")[0]
+    assert [probe["model"] for probe in probes] == ["mock-planner"] * 2  # Its form, and its size.
+    assert f"调用 {2 + len(probes)} 次，失败 1 次" in rig.say("/sc usage")[0]
 
     (explained,) = rig.say("/sc prompt")
     assert "mock-replyer" in explained

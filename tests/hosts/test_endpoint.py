@@ -230,20 +230,6 @@ async def test_nothing_is_learnt_from_a_call_that_fails_anyway(server, ask):
     assert server.requests[-1].body["temperature"] == 0.8
 
 
-async def test_after_a_bare_400_the_next_call_has_only_what_is_known_to_work(server, ask):
-    server.answers = [error(400)]
-    with pytest.raises(ModelError):
-        await ask(seed=1)
-    for _ in range(connection.PLAIN_CALLS + 1):
-        await ask(seed=1)
-    server.answers = [error(400)]
-    with pytest.raises(ModelError):
-        await ask(seed=1)
-    await ask(seed=1)
-    assert server.requests[1].body == {"messages": ASKED, "model": "teller", "stream": True}
-    assert server.requests[-1].body == server.requests[0].body
-
-
 async def test_claudes_messages_keep_anthropics_rules(server, ask):
     server.answers = [from_claude("\n门开了。")]
     messages = chat("s 规则", "a 请进。", "u 好", "u  ", "s 附注", "a 正文：\n")

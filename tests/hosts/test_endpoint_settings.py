@@ -1,5 +1,7 @@
 """Listed endpoints in play, and where their keys may and may not be."""
 
+import io
+import json
 import logging
 import os
 import subprocess
@@ -10,6 +12,7 @@ import pytest
 import tomlkit
 
 from maibot_scene.app import SceneApp
+from maibot_scene.cli.main import main
 from maibot_scene.hosts.endpoints.keys import KeyFolder
 from maibot_scene.hosts.endpoints.routing import RoutedModels
 from maibot_scene.hosts.mcp.tools import McpTools
@@ -66,6 +69,56 @@ async def test_as_the_story_task_it_can_fall_back_on_the_hosts_model(bot, server
     server.usual = error(500)
     assert "雨还在下" in await bot.say("看窗外")
     assert [call.model for call in bot.story_calls] == ["spare"]
+
+
+@pytest.mark.parametrize(
+    ("refused", "form"),
+    [
+        ("stream_options", "no_extras"),
+        ("cache_control", "no_cache_marks"),
+        ("'max_tokens", "completion_limit"),
+    ],
+)
+async def test_a_bare_400_to_a_field_of_our_own_is_a_lesson_like_any(bot, server, refused, form):
+    list_endpoint(bot, {"url": server.url, "model": "claude-x"}, story_task="直连")
+    server.usual = lambda request: (
+        error(400) if refused in str(request.body) else streamed("门开了。")
+    )
+    await bot.say("/sc on")
+    assert "门开了。" in await bot.say("推开门")
+    ((_, stored),) = await bot.app.db.rows("SELECT * FROM lesson")
+    assert json.loads(stored) == {
+        "forms": [form],
+        "temperature": "any",
+        "reply_tokens": None,
+        "prompt_tokens": None,
+    }
+    server.requests.clear()
+    assert "门开了。" in await bot.say("坐下")
+    (request,) = server.requests
+    assert form not in request.body
+
+
+@pytest.mark.parametrize("status", [401, 429])
+async def test_a_bad_key_or_a_rate_limit_in_mid_search_teaches_nothing(bot, server, status):
+    list_endpoint(bot, {"url": server.url}, story_task="直连")
+    await bot.say("/sc on")
+    server.answers = [error(400), error(400), streamed("OK"), error(status)]
+    assert "/sc 重试" in await bot.say("推开门") and len(server.requests) == 4
+    assert "门开了。" in await bot.say("/sc 重试")
+    assert server.requests[-1].body == server.requests[0].body
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [error(400), error(401), error(503, code="model_not_found"), (None, None), streamed("")],
+)
+async def test_advice_for_an_endpoint_does_not_point_to_maibot(bot, server, answer):
+    list_endpoint(bot, {"url": server.url}, story_task="直连")
+    server.usual = answer
+    await bot.say("/sc on")
+    said = await bot.say("/sc doctor") + await bot.say("推开门")
+    assert "✗" in said and "模型配置" not in said
 
 
 async def call(bot):
@@ -193,3 +246,20 @@ assert "anthropic" not in sys.modules
         env=env,
     )
     assert "门开了。" in said.decode() and KEY not in (tmp_path / "config.toml").read_text()
+
+
+def test_the_console_shows_the_cached_share(server, tmp_path, monkeypatch, capsys):
+    usage = {"prompt_tokens": 1000, "prompt_tokens_details": {"cached_tokens": 804}}
+    server.usual = streamed("门开了。", usage=usage)
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_MODEL", "teller")
+    monkeypatch.setattr("sys.stdin", io.StringIO("/sc on\n推开门\n/sc usage\n"))
+    main(["chat", "--data", str(tmp_path)])
+    assert " 80%" in capsys.readouterr().out
+
+
+async def test_a_key_written_into_the_settings_by_hand_reaches_no_backup(bot):
+    list_endpoint(bot, {"url": f"https://relay.example/v1?key={KEY}", "key": KEY})
+    await bot.say("/sc backup")
+    (backup,) = (bot.data_dir / "backups").iterdir()
+    assert b"relay.example" in (data := backup.read_bytes()) and KEY.encode() not in data
