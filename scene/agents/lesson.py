@@ -17,8 +17,9 @@ Form = Literal[
 # The heaviest first: one that a lighter form can stand in for is given back before that one.
 FORMS: tuple[Form, ...] = get_args(Form)
 
-# "one" differs from "none" because MaiBot sends a temperature of its own where we send none.
-Temperature = Literal["any", "mild", "one", "none"]
+# Where we send no temperature, MaiBot sends its own, which is often 1. Hence the fixed values.
+Temperature = Literal["any", "mild", "one", "low", "none"]
+FIXED = {"one": 1, "low": 0.6}
 MILD = (0.1, 1.0)
 PROMPT_SHARE = 0.98  # The rest is for the few words that a form adds.
 
@@ -59,8 +60,8 @@ class Lesson:
             params = {key: params[key] for key in ("temperature", "max_tokens") if key in params}
         if self.temperature == "none":
             params.pop("temperature", None)
-        elif self.temperature == "one":
-            params["temperature"] = 1
+        elif self.temperature in FIXED:
+            params["temperature"] = FIXED[self.temperature]
         elif self.temperature == "mild" and "temperature" in params:
             params["temperature"] = min(max(params["temperature"], MILD[0]), MILD[1])
         if limit := self.reply_tokens:

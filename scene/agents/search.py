@@ -79,15 +79,15 @@ class Search:
         forms = {form for form in FORMS if self.is_direct or form not in DIRECT_FORMS}
         usual = known.forms | (forms - {"no_system", "completion_limit"})
         first = replace(known, forms=usual, temperature="one")
-        if known.temperature == "none":
-            first = replace(first, temperature="none")
+        if known.temperature in ("low", "none"):
+            first = replace(first, temperature=known.temperature)
         second = first
         if self._reply(known) > REPLY_LIMITS[-1]:
             second = replace(first, reply_tokens=REPLY_LIMITS[-1])
         last = replace(second, forms=usual | {"no_system"}, temperature="none")
         # Most servers do not know the limit's newer name, so it is no part of the others.
         renamed = replace(first, forms=usual | {"completion_limit"}, temperature="none")
-        lessons = [first, second, last]
+        lessons = [first, second, last, replace(last, temperature="low")]
         if self.is_direct:
             lessons += [renamed, replace(renamed, reply_tokens=second.reply_tokens)]
         return list(dict.fromkeys(lessons))
@@ -98,7 +98,7 @@ class Search:
         limits = [n for n in REPLY_LIMITS if self._reply(lesson) < n < self._reply(known)]
         larger = [replace(lesson, reply_tokens=n) for n in limits]
         whole = replace(lesson, reply_tokens=known.reply_tokens)
-        if lesson.temperature == "none" and await self._or(whole, lesson) is whole:
+        if lesson.temperature != "one" and await self._or(whole, lesson) is whole:
             return whole
         return await self._first_taken(larger, self._takes) or lesson
 
@@ -109,7 +109,8 @@ class Search:
         asked = self.call.params.get("temperature")
         if await self._or(free := having(known.temperature), lesson) is free:
             return free
-        if known.temperature == "any" and asked is not None and not MILD[0] <= asked <= MILD[1]:
+        is_wild = asked is not None and not MILD[0] <= asked <= MILD[1]
+        if is_wild and known.temperature == "any" and lesson.temperature != "low":  # It refused 1.
             usual = {**self.call.params, "temperature": USUAL_TEMPERATURE}
             if await self._send(twin_of(replace(self.call, params=usual)), free):
                 return having("mild")

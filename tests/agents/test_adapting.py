@@ -63,6 +63,7 @@ def test_the_console_plays_and_after_a_restart_a_turn_is_one_call(
     [
         (RULES["temperature-1"], {"temperature": "one"}),
         (lambda body: "temperature" not in body, {"temperature": "none"}),
+        (lambda body: body.get("temperature", 1) == 0.6, {"temperature": "low"}),
         (RULES["reply-limit"], {"reply_tokens": 2048}),
         (RULES["no-prefill"], {"forms": ["user_last"]}),
         (RULES["user-first"], {"forms": ["user_first"]}),

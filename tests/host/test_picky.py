@@ -29,3 +29,11 @@ def test_both_layouts_play_on_each_picky_provider_and_a_restart_keeps_the_lesson
         before = len(rig.story_requests)
         assert say("上楼", layout) == DEFAULT_REPLY
         assert len(rig.story_requests) == before + 1
+
+
+def test_a_provider_that_refuses_our_temperature_and_maibots_plays(rig):
+    rig.rules = [lambda body: body["temperature"] < 1]
+    for line in ("/sc doctor reset", "/sc on", "/sc temperature 1.7"):
+        rig.say(line)
+    assert rig.say("要一间房") == [DEFAULT_REPLY]
+    assert "温度固定为 0.6" in rig.say("/sc doctor")[-1]
