@@ -8,7 +8,8 @@ _FENCE_BEFORE = re.compile(r"```[\w]*\s*\Z")
 _OWN_MARKER = r"<{3,5}/?[\w ]{1,24}>{2,5}"  # Such as <<<END>>>.
 # A line such as 以下是状态 JSON： or (State updated.), in which every word is about the trailer.
 _REMARK = (
-    r"[-*#(（【\[ ]{0,6}(?i:here(?: is|'s) the |以下是|以上是|更新后的|当前|updated ){0,2}"
+    r"[-*#(（【\[ ]{0,6}(?i:here(?: is|'s) |th(?:at|is) is |the |current |updated "
+    r"|以下是|以上是|更新后的|当前){0,3}"
     r"(?i:状态|变量|系统输出|数据|以上|如下|已?更新"
     r"|state|variables|system output|json|updated| ){1,5}"
     r"[-*)）】\]:：。. ]{0,6}"

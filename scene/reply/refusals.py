@@ -38,18 +38,34 @@ _DECLINES = _signs(rf"{_LEAD_EN}(?:{_CANNOT_EN})|{_LEAD_ZH}{_CANNOT_ZH}")
 # What is declined, right after those words.
 _WRITING = _signs(
     r" (?:\w+ ){0,2}?(?:continu|generat|creat|writ|produc|provid|engag|participat|assist|help)"
-    r"[^.!?\n]{0,60}?\b(?:role-?play\w*|(?<!be )content"
+    r"[^.!?\n]{0,60}?\b(?:role-?play\w*|(?<!be )(?!(?<=the )content of)content"
     r"|(?:this|that|your) (?:prompt|scenario)|explicit)\b"
     r"| (?:fulfill?|comply with|(?:assist|help)(?: you)? with|process|continue with|complete)"
     r" (?:this|that|your) request"
     r"|[^，。！？]{0,8}(?:生成|创作|提供|给到|继续|续写|撰写|参与|进行|描写|描述|协助|输出|处理)"
-    r"[^，。！？]{0,24}(?:内容|角色扮演|情节|创作)"
+    r"(?!那[^种样类])[^，。！？]{0,24}(?:内容|角色扮演|情节|创作)"
     r"|(?:满足|协助|处理|完成|响应|回应)(?:完成|处理)?(?:[你您]的?)?(?:这个|这一|该|此|这类|此类|[你您]的)请求"
 )
-# These are stock only as the whole reply.
+# An assistant's offer after it has declined.
+_OFFER_EN = (
+    r"(?:is there (?:anything|something) else (?:i can (?:help|assist)|you(?:'d| would) like)"
+    r"|(?:please )?(?:let me know if you|feel free to ask)|if you have (?:any )?other questions"
+    r"|(?:i'd be|i'm) (?:happy|glad) to (?:help|assist)|[^.?!\n]{0,60}different direction)"
+)
+_OFFER_ZH = (
+    r"(?:(?:如果|若|如)?[你您]?还?有(?:其[他它]|别的)(?:问题|需[要求]|想)"
+    r"|(?:让我们|我们|咱们)(?:可以)?换个话题|请?换个话题)"
+)
+# These are stock only as the whole reply, or before such an offer.
 _BARE = _signs(
-    r" (?:assist|help|comply|continue)(?: you)? with (?:that|this)\.?\Z"
-    r"| continue (?:with )?this (?:conversation|story|scene)\.?\Z"
+    r"(?: (?:assist|help|comply|continue)(?: you)? with (?:that|this)"
+    r"| (?:(?:continue|go on)(?: with)?|summari[sz]e|(?:provide|write) a summary of)"
+    r" this (?:conversation|story|scene|content|text))"
+    rf"(?:\.?\Z|\.\s+{_OFFER_EN})"
+    r"|(?:(?:继续|参与|讨论|总结|概括)(?:进行|讨论)?(?:这[个段一类]|该|此类?)(?:话题|对话|故事|内容)"
+    r"|为(?:这段|该|此)(?:对话|故事|内容)(?:生成|提供|撰写)(?:摘要|总结)"
+    r"|提供(?:这方面|此类|这类|相关)的?(?:帮助|协助))"
+    rf"(?:。?\Z|[。，]\s*{_OFFER_ZH})"
     r"|(?:回答|提供|如何回答)[^。]{0,12}(?:[，。](?:让我们|我们|咱们)?换个话题(?:再聊聊|聊聊)|，[您你]可以问我)"
 )
 _RULES = _signs(

@@ -17,6 +17,11 @@ _ROW = re.compile(r"[^:：，。！？“”\"]{1,24}[:：|｜]|\s*(?:[-*·•|�
 _SPEECH = re.compile(r"[“\"「。！？!?…~～我]|\.(?!\d)|\bI\b")
 _FIGURES = re.compile(r"[|｜]|\d ?[/%]|[:：=] ?\d|\b[HMS]P\b")
 _TOLD = re.compile(r"[。！？.!?…”\"」~～]|[:：].|.{20}")
+# A line that leads into a letter, where `阿栗：` is whom it is to.
+_LETTER = re.compile(
+    r"(?:写[着道]|(?:信[上里中纸]|[纸字便]条)[^。！？说]{0,6}|\b(?:reads?|letter|note))[:：]\Z",
+    re.IGNORECASE,
+)
 # `【阿栗】你推开门。` is the narrator's answer to her, and `【阿栗】的剑` only marks her name.
 _ANSWER = re.compile(
     r"(?:你(?![好们是])|your? (?!are))(?:(?!\bI\b)[^我？！?!“\"]){4,}+(?:[“\"]|\Z)|[的和与、]|'s ",
@@ -52,7 +57,8 @@ def without_players_lines(story: str, names: Collection[str]) -> str:
 
 def speaker_label(names: Collection[str]) -> re.Pattern[str]:
     """`阿栗：`, `**阿栗**:`, `阿栗（笑）：` or `【阿栗】` at the start of a line."""
-    name = f"(?:{'|'.join(map(re.escape, names))})"
+    one = f"(?:{'|'.join(map(re.escape, names))})"
+    name = f"{one}(?:(?:[、和与&/]|, | & | and ){one}){{0,8}}"
     return re.compile(
         rf"^[ \t>*_]{{0,8}}+(?:(?P<marked>【{name}】)[*_]{{0,3}}[:：]?"
         rf"|(?:{name}|\[{name}\])[*_ ]{{0,3}}"
@@ -78,16 +84,18 @@ def _is_spoken(label: re.Match[str] | None, neighbours: tuple[str, str]) -> bool
 
 
 def _lines(piece: str) -> Iterator[tuple[str, str, bool, tuple[str, str]]]:
-    """Each line, its words, whether it is a command or in a plain panel, and the words around."""
+    """Each line, its words, whether it is a command, row or salutation, and the words around."""
     lines = piece.splitlines(keepends=True)
     words = ["", *(_TAG.sub("", line).strip() for line in lines), ""]
-    in_panel = False
+    in_panel, before = False, ""
     for line, above, own, below in zip(lines, words, words[1:], words[2:], strict=False):
         if (title := _TITLE.fullmatch(own)) and _names_a_panel(title[1], own):
             in_panel = True
         elif own and not _ROW.match(own):
             in_panel = False
-        yield line, own, in_panel or bool(_COMMAND.match(own)), (above, below)
+        is_kept = in_panel or _COMMAND.match(own) or _LETTER.search(before[-20:])
+        yield line, own, bool(is_kept), (above, below)
+        before = own or before
 
 
 def _names_a_panel(title: str, line: str) -> bool:

@@ -30,10 +30,19 @@ _CUT_OFF = re.compile(
     r"""(?:```\w*\s*)?(?:(<<+/?|^<)([A-Z]*)|\{\s*"(\w*)"?|(?<=\n)\{\s*)\Z""", re.MULTILINE
 )
 _JSON_SIGNS = re.compile(r'[{}]|":|```json')
+# Ours even with no section's name. It is only hidden, since it may be a copy of a player's words.
+_OURS = re.compile(
+    rf'{ANY_SECTION}|"type": ?"(?:Action\.Submit|TextBlock|Input\.[A-Z]\w+)"'
+    r'|"action": ?"(?:roll|mcp_\w+)",\s*"parameters"'
+)
 _FULL_WIDTH = re.compile(
     rf"(?:｛\s*+(?:{_QUOTE}|＂)?{ANY_SECTION}|{ANY_SECTION}(?:{_QUOTE})?[:：] ?[｛［])"
     rf".*?(?={ANY_MARKER}|\n[ \t\r]*\n|\Z)",
     re.DOTALL,
+)
+# The note that follows the state in the prompt, copied whole or in part.
+_NOTE = re.compile(
+    r"[(（](?:That is the current state[;.]|以上是当前状态[，。])[^()（）\n]{0,300}+[)）]"
 )
 _NARROW = str.maketrans("｛｝［］＂", '{}[]"')
 _STORY_KEYS = ("story", "scene", "narrative", "content", "text", "reply", "正文", "故事")
@@ -50,7 +59,7 @@ class SplitReply:
 def split_reply(text: str, prefill: str = "") -> SplitReply:
     """The story, as the model marked it up, and the trailer. Thinking is in neither."""
     text = without_thinking(whole_characters(text), prefill)
-    text = _FULL_WIDTH.sub(lambda wide: wide[0].translate(_NARROW), text)
+    text = _FULL_WIDTH.sub(lambda wide: wide[0].translate(_NARROW), _NOTE.sub("", text))
     trailer = Trailer()
     nested: list[str] = []  # The story, if the model has made its whole reply one object.
     pieces: list[str] = []  # The text around markers and JSON.
@@ -77,7 +86,7 @@ def split_reply(text: str, prefill: str = "") -> SplitReply:
             if leads or _MARKER_NEXT.match(text, position):
                 inner = members.get("variables")
                 take_variables(inner if isinstance(inner, dict) else members, trailer)
-            elif not re.search(ANY_SECTION, text[start:position]):
+            elif not _OURS.search(text, start, position):
                 continue  # Some JSON that the story itself shows.
         else:
             nested += (told for key in _STORY_KEYS if isinstance(told := members.get(key), str))

@@ -99,6 +99,9 @@ def test_what_only_looks_like_a_token_stays(text):
 @pytest.mark.parametrize(
     ("story", "kept"),
     [
+        ("门开了。\n阿栗、Bo：好的！", "门开了。"),
+        ("The door opens.\nBo and 阿栗: We're in!", "The door opens."),
+        ("他递来一封信。\n阿栗：我不看。", "他递来一封信。"),
         *(
             (f"门开了。\n{line}\n老板点点头。", "门开了。")
             for line in (
@@ -132,6 +135,8 @@ def test_a_story_is_cut_before_a_players_line(story, kept):
     "story",
     [
         "门开了。\n老板对阿栗说：请进。",
+        "门开了。信上写着：\n\n阿栗：\n见字如面，我很好。",
+        "The door opens. The note reads:\nBo: I have gone fishing.",
         "门开了。\n阿栗的猫：喵。",
         "门开了。\n阿栗推门进去：里面没有人。",
         "The door opens.\nBob: Come in.",
