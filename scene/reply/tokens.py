@@ -28,7 +28,8 @@ _STRAY = re.compile(
 _TO_END = rf"(?={MARKER}|\Z)"
 _TOOL_CALL = re.compile(
     rf"{_NOT_QUOTED}(?:<(?P<tag>(?:\w{{1,12}}:|{_BAR}DSML{_BAR})?"
-    r"(?:(?:tool|function)_(?:calls?|use|code|response|results?)|invoke(?= name=)|function(?==)))"
+    r"(?:(?:tool|function)_(?:calls?|use|code|response|results?)|invoke(?= name=)|function(?==)"
+    r"|tools?(?=>\s*+\[?\{)))"
     rf"(?:[ =][^<>]{{0,200}})?>(?=\s*+(?:[<{{\[`a-z]|\Z)).*?(?:</(?P=tag)>|{_TO_END})"
     rf"|<{_BAR}tool[_▁]calls?(?P<plural>_section|(?<=s))?[_▁]begin{_BAR}>.*?"
     rf"(?:<{_BAR}tool[_▁]call(?(plural)s(?:_section)?)[_▁]end{_BAR}>|{_TO_END})"

@@ -86,6 +86,7 @@ def test_tokens_and_tool_calls_go(text):
         "屏幕上只有“<|endoftext|>”几个字。",
         "He typed `<tool_call>` and waited.",
         "墙上刻着<tool_call>，没人认得。",
+        "He hands you the <tool>hammer</tool>.",
         "她画了一条鱼：<|><|",
         "The user said: end of turn.",
         "<|begin_of_thought|>想<|end_of_thought|>门开了。",

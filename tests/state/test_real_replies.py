@@ -28,10 +28,11 @@ NO_STORY = [
 ]
 
 
-@pytest.mark.parametrize("slip", NO_STORY)
+@pytest.mark.parametrize("slip", [*NO_STORY, '<tool>{"type":"roll","dice":"2d6"}</tool>'])
 async def test_a_reply_of_nothing_but_our_protocol_is_a_failed_turn(on, slip):
-    on.script(slip)
+    on.script(slip, slip, slip)
     assert "/sc 重" in await on.say("点火")
+    on.host.scripts.clear()
     await on.say("再点一次")
     assert not [m for m in on.story_calls[-1].messages[2:] if m["role"] == "assistant"]
 
