@@ -16,6 +16,14 @@ _CLOSER = re.compile(r"\s*+</([^<>\n]{1,60})>")
 
 
 @dataclass(frozen=True)
+class OwnStyle:
+    """A style that an operator wrote, or that was borrowed from another preset."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
 class EntrySelection:
     """A chat's style, switches and edits in one preset, by the entries' identifiers."""
 

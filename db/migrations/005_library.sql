@@ -34,3 +34,11 @@ CREATE TABLE item_identity (
     shared INTEGER NOT NULL DEFAULT 0  -- Whether every chat may see it.
 );
 INSERT INTO item_identity SELECT id, kind, name, '', version, NULL, 0 FROM item;
+
+-- A preset with a tuning, kept under a name. Scenes that use it hold a copy, and name it.
+CREATE TABLE tuned_preset (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    choices TEXT NOT NULL,  -- JSON, as a scene's: the preset, its tuning, length and point of view.
+    is_default INTEGER NOT NULL DEFAULT 0  -- The start of every scene that has chosen nothing.
+);

@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import ConfigDict, TypeAdapter, with_config
 
 from ...library.library import BUNDLED
-from ...preset_manager.selection import EntrySelection, Layout
+from ...preset_manager.selection import EntrySelection, Layout, OwnStyle
 
 PointOfView = Literal["first", "second", "third"]
 
@@ -27,6 +27,10 @@ class SceneChoices:
 
     preset: int = BUNDLED
     presets: Mapping[int, PresetTuning] = field(default_factory=dict)
+    tuned: int | None = None  # The saved tuning that it uses, and follows when that is saved again.
+    own_style: OwnStyle | None = None  # In place of the styles of whatever preset it has.
+    banned_words: tuple[str, ...] = ()
+    script_switches: Mapping[str, bool] = field(default_factory=dict)  # Of regex scripts.
     adult: bool = False  # An operator has allowed adult entries in this group.
     cards: tuple[int, ...] = ()
     lorebooks: tuple[int, ...] = ()
