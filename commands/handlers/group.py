@@ -12,10 +12,14 @@ from ...scene.actions.seats import SeatActions
 from ...scene.actions.stories import StoryActions
 from ...scene.outbox import Answer, Outbox
 from ...scene.story.choices import SceneChoices
-from ...scene.story.scenes import all_scenes
+from ...scene.story.merging import copied, lost_texts
+from ...scene.story.saved_presets import saved_presets
+from ...scene.story.scenes import Scene, all_scenes
+from ...unicode import folded
 from ..command import CommandRequest, UnusableWords, command
 from ..lists import PAGE_LINES, ListOption, listing, pick
-from ..words import ending, shortened
+from ..words import CONFIRM_WORDS, ending, shortened
+from .items import less_confirmation
 from .scene import opening_lines
 
 
@@ -69,12 +73,15 @@ class GroupCommands:
         """In a group, take the sender's private set-up. In private, give it to a group."""
         scenes = await all_scenes(self.db)
         if request.chat.is_group:
-            if request.args:
+            if request.args and folded(request.args) not in CONFIRM_WORDS:
                 raise UnusableWords
             private_id = request.sender.id.replace(":", ":private:", 1)
             if not (private := [scene for scene in scenes if scene.chat.id == private_id]):
                 raise UserError("group.no_setup")
-            return await self._copy(request.actor, private[0].choices, is_seen=True)
+            setup = private[0].choices
+            question = None if request.args else await self._question(request.scene, setup, "")
+            return question or await self._copy(request.actor, setup, is_seen=True)
+        request, confirmed = less_confirmation(request)
         shared = [scene for scene in scenes if scene.is_shared]
         groups = [ListOption(s.chat.id.rpartition(":")[2], s.chat.name, s) for s in shared]
         if not groups:
@@ -82,6 +89,9 @@ class GroupCommands:
         if not request.args:
             return [*listing(request, "group", groups[:PAGE_LINES]), Text("group.copy_where")]
         target = pick(request, "group", groups, request.args, Text("group.unknown"))
+        how = f"{request.args} "
+        if not confirmed and (question := await self._question(target, request.scene.choices, how)):
+            return question
 
         async def copy_there() -> Answer:  # Later, so that nobody holds two chats' locks.
             async with self.access.enter(target, request.sender) as actor:
@@ -89,6 +99,13 @@ class GroupCommands:
 
         self.outbox.say_later(request.chat, copy_there())
         return None
+
+    async def _question(self, group: Scene, setup: SceneChoices, how: str) -> Text | None:
+        """Asked if copying would drop texts that only the group has."""
+        saved = [each.choices for each in await saved_presets(self.db)]
+        lost = lost_texts(group.choices, copied(setup, group.choices), *saved)
+        name = shortened(group.chat.name)
+        return Text("saved.copy_sure", name=name, n=lost, how=how) if lost else None
 
     async def _copy(self, actor: Actor, setup: SceneChoices, *, is_seen: bool) -> Answer:
         story = await self.stories.copy_setup(actor, setup, is_seen=is_seen)

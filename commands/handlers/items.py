@@ -9,9 +9,12 @@ from ...db.library import PRIVATE_KINDS, ItemKind, LibraryItem
 from ...errors import UserError
 from ...library.library import Library
 from ...messages import Text
+from ...preset_manager.phrases import some_of
 from ...scene.actions.library import LibraryActions
 from ...scene.actions.rights import Right
+from ...scene.actions.saved_presets import delete_saved_presets
 from ...scene.outbox import Answer
+from ...scene.story.saved_presets import saved_presets
 from ...scene.story.sharing import visibility_in
 from ...unicode import folded
 from ..command import CommandRequest, command
@@ -87,7 +90,7 @@ class ItemCommands:
 
     async def unshare(self, request: CommandRequest, kind: ItemKind) -> Answer:
         """The chats that an operator brought it to lose it only on a confirmation."""
-        request, confirmed = _less_confirmation(request)
+        request, confirmed = less_confirmation(request)
         items, what = await self._one_or_all(request, kind)
         left = await self.stock.unshare(request.sender, items, request.chat, everywhere=confirmed)
         how = Text(f"{_SUBJECTS[kind]}.unshare", name=_typed(request, items))
@@ -112,23 +115,32 @@ class ItemCommands:
         kind: ItemKind,
         find: Callable[[CommandRequest], Awaitable[LibraryItem]] | None = None,
     ) -> Answer:
-        """It asks first about an item that is in use or tuned, or was named only in part."""
-        request, confirmed = _less_confirmation(request)
+        """It asks first about an item that is in use, tuned or saved, or was named only in part."""
+        request, confirmed = less_confirmation(request)
         item, subject = await (find or partial(self.pick, kind=kind))(request), _SUBJECTS[kind]
+        saved = [each for each in await saved_presets(self.db) if each.choices.preset == item.id]
+        names = some_of([each.name for each in saved]) if saved else ""
         users = await self.stock.users_of(item)
         is_named = is_whole_name(item.name, request.args) or number_in(request.args) is not None
-        is_sure = (is_named and not users) or (confirmed and (is_named or request.asked == item))
+        is_sure = (is_named and not users and not saved) or (
+            confirmed and (is_named or request.asked == item)
+        )
         if not is_sure:
             request.session.question = item
             how = Text(f"{subject}.delete", name=item.name)
             key = "command.delete_used" if users else "command.delete_sure"
-            return Text(key, name=item.name, n=users, how=how)
+            lines = [Text(key, name=item.name, n=users, how=how)]
+            lines += [Text("saved.goes_too", names=names)] if saved else []
+            return lines + [Text("saved.is_default", name=s.name) for s in saved if s.is_default]
+        if saved:
+            await delete_saved_presets(request.actor, saved)
         await self.stock.delete(request.sender, item)
         key = f"{subject}.deleted" + ("_in_use" if users and kind in ("preset", "card") else "")
-        return Text(key, name=shortened(item.name), n=users)
+        too = [Text("saved.went_too", names=names)] if saved else []
+        return [Text(key, name=shortened(item.name), n=users), *too]
 
 
-def _less_confirmation(request: CommandRequest) -> tuple[CommandRequest, bool]:
+def less_confirmation(request: CommandRequest) -> tuple[CommandRequest, bool]:
     name, last = split_last(request.args)
     confirmed = bool(name) and folded(last) in CONFIRM_WORDS
     return replace(request, args=name) if confirmed else request, confirmed

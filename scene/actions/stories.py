@@ -12,6 +12,7 @@ from ...messages import Text
 from ..story.assets import AssetLoader
 from ..story.choices import SceneChoices
 from ..story.greetings import StoryOpenings, openings
+from ..story.merging import copied
 from ..story.timeline import begin_story, keep_place
 from ..story.turns import Turn, head_of
 from ..turn.plan import TurnJob
@@ -120,10 +121,7 @@ class StoryActions:
             raise UserError("group.copy_there", name=scene.chat.name)
         async with opened.transaction() as tx:
             await library.grant(tx, [*setup.cards, *setup.lorebooks], scene.chat.id)
-        # The private note stays private, and a group has its own length and say on adult entries.
-        await opened.choose(
-            lambda own: replace(setup, note=own.note, length=own.length, adult=own.adult)
-        )
+        await opened.choose(lambda own: copied(setup, own))
         return await self._begin(actor, await self._openings(actor)) if restarts else None
 
     async def _is_withheld_greeting(self, actor: Actor, head: Turn) -> bool:

@@ -28,6 +28,7 @@ class SceneChoices:
     preset: int = BUNDLED
     presets: Mapping[int, PresetTuning] = field(default_factory=dict)
     tuned: int | None = None  # The saved tuning that it uses, and follows when that is saved again.
+    by_default: bool = False  # It was given that one as the default, and did not choose it.
     own_style: OwnStyle | None = None  # In place of the styles of whatever preset it has.
     banned_words: tuple[str, ...] = ()
     script_switches: Mapping[str, bool] = field(default_factory=dict)  # Of regex scripts.

@@ -12,6 +12,7 @@ from ...db.database import Database, DatabaseReader, Transaction
 from ..active_chats import ActiveChats
 from ..ports import Chat
 from .choices import SceneChoices
+from .saved_presets import default_preset, on_default
 from .scenes import Scene, scene_by_id, scene_for
 
 ChoicesChange = Callable[[SceneChoices], SceneChoices]
@@ -72,5 +73,10 @@ class SceneOpener:
         while scene is None or scene.chat.address != chat.address:
             async with self._db.transaction() as tx:
                 await chats.put(tx, chat.id, chat.name, chat.is_group, json.dumps(chat.address))
+                if scene is None and (made := await scene_for(tx, chat, player_id)):
+                    start = on_default(
+                        made.choices, await default_preset(tx), in_group=chat.is_group
+                    )
+                    await chats.set_choices(tx, made.id, start.as_stored())
             scene = await scene_for(self._db, chat, player_id)
         return scene

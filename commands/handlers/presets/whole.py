@@ -2,13 +2,13 @@
 
 import asyncio
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ....db.library import LibraryItem
 from ....errors import UserError
 from ....library.library import BUNDLED
 from ....messages import Text
-from ....preset_manager.export import export_preset
+from ....preset_manager.export import ExportedTuning, export_preset
 from ....preset_manager.labels import brief
 from ....preset_manager.mechanisms import whole_names
 from ....preset_manager.phrases import amount, some_of
@@ -21,11 +21,16 @@ from ....scene.actions.tuning import clear_preset, move_changing_entries, set_la
 from ....scene.outbox import Answer, Outbox
 from ....scene.ports import ChatFile
 from ....scene.story.assets import AssetLoader
+from ....scene.story.choices import SceneChoices
+from ....scene.story.merging import is_untouched, lost_edits, tuned_part
+from ....scene.story.preset_view import PresetView
+from ....scene.story.saved_presets import default_preset, followed, saved_presets
 from ....unicode import folded
 from ...command import CommandRequest, UnusableWords, command
-from ...words import is_whole_name, number_in
+from ...words import CONFIRM_WORDS, is_whole_name, number_in
 from ..items import ItemCommands
 from .choosing import EVERYTHING, browsed, chats_preset, if_idle, numbers_presets, pick_preset
+from .saved import delete_saved, find_saved
 
 _LAYOUTS: dict[Layout, str] = {"scene": "场景", "tavern": "酒馆"}
 
@@ -51,6 +56,12 @@ class PresetCommands:
         if selection.switches or selection.edits:
             switches, edits = len(selection.switches), len(selection.edits)
             lines.append(Text("presets.status_changes", switches=switches, edits=edits))
+            lines.append(Text("saved.see_changes"))
+        if saved := await followed(self.assets.db, request.scene.choices):
+            is_same = is_untouched(request.scene.choices, saved.choices)
+            lines.append(
+                Text("saved.status" if is_same else "saved.status_changed", name=saved.name)
+            )
         if request.chat.is_group and view.compiled.adult:
             key = "preset.adult_hidden" if selection.hide_adult else "presets.adult_allowed"
             lines.append(Text(key, n=len(view.compiled.adult)))
@@ -66,15 +77,32 @@ class PresetCommands:
 
     @command("preset clear", "清除", Right.SET_UP, "presets.about_clear")
     async def clear(self, request: CommandRequest) -> Answer:
-        if request.args and folded(request.args) not in EVERYTHING:
+        words, own = folded(request.args).split(), request.scene.choices
+        confirmed = bool(words) and words[-1] in CONFIRM_WORDS
+        if (word := " ".join(words[: len(words) - confirmed])) and word not in EVERYTHING:
             raise UnusableWords
-        await clear_preset(request.actor, everything=bool(request.args))
+        view = await browsed(self.assets, request) if word else None
+        kept = [saved.choices for saved in await saved_presets(self.assets.db)]
+        if view and not confirmed and (lost := lost_edits(own, view.item.id, *kept)):
+            return Text("saved.clear_sure", name=view.name, n=len(lost))
+        style = own.own_style if view is None or view.is_active else None
+        if style and not confirmed and all(each.own_style != style for each in kept):
+            return Text("saved.clear_style_sure", name=style.name, how=f"{word} ".lstrip())
+        await clear_preset(request.actor, view)
+        if view and not view.is_active:
+            return [Text("saved.reset", name=view.name), *if_idle(view)]
         request.session.kind, request.session.preset = "", None
-        return Text("presets.cleared_all" if request.args else "presets.cleared")
+        default = await default_preset(self.assets.db)
+        if view is None:
+            return Text("saved.cleared", name=default.name) if default else Text("presets.cleared")
+        back = Text("saved.default_again", name=default.name) if default else None
+        return [Text("saved.reset", name=view.name), back or Text("saved.bundled_back")]
 
     @command("preset delete", "删除", Right.STOCK, "presets.about_delete")
     async def delete(self, request: CommandRequest) -> Answer:
-        return await self.items.delete(request, "preset", self._to_delete)
+        return await delete_saved(self.assets, request) or await self.items.delete(
+            request, "preset", self._to_delete
+        )
 
     @command("preset layout", "布局", Right.SET_UP, "presets.about_layout")
     async def layout(self, request: CommandRequest) -> Answer:
@@ -91,17 +119,28 @@ class PresetCommands:
 
     @command("preset export", "导出", Right.INSPECT, "presets.about_export")
     async def export(self, request: CommandRequest) -> Answer:
-        view = await browsed(self.assets, request)
-        if request.args:
+        scene, item = request.scene, (await browsed(self.assets, request)).item
+        if saved := await find_saved(self.assets, request.args):
+            scene = replace(scene, choices=replace(saved.choices, adult=scene.choices.adult))
+            item = await self.assets.preset(saved.choices.preset)
+        elif request.args:
             item = await pick_preset(self.assets, request, request.args)
-            view = await self.assets.view(request.scene, item)
+        view = await self.assets.view(scene, item)
+        if not saved and view.is_active:
+            saved = await followed(self.assets.db, scene.choices)
+        name, tuning = item.name, _to_export(view, scene.choices)
+        if tuning:  # Under the original's name, an import would take it for that one's new version.
+            name = saved.name if saved else name
+            if not name.endswith(Text("saved.own_name", name="").render(request.language)):
+                name = Text("saved.own_name", name=name).render(request.language)
 
         def written() -> bytes:
-            raw = export_preset(view.compiled, view.selection)
+            raw = export_preset(view.compiled, view.selection, tuning)
             return json.dumps(raw, ensure_ascii=False, indent=4).encode()
 
-        file = ChatFile(f"{view.item.name}.json", await asyncio.to_thread(written))
-        return [await self.outbox.hand_over(request.chat, file), Text("presets.exported")]
+        file = ChatFile(f"{name}.json", await asyncio.to_thread(written))
+        lines = [Text("presets.exported"), *([Text("saved.exported")] if tuning else [])]
+        return [await self.outbox.hand_over(request.chat, file), *lines]
 
     @command("preset cache", "缓存", Right.SET_UP, "presets.about_cache")
     async def move_changing(self, request: CommandRequest) -> Answer:
@@ -133,6 +172,21 @@ class PresetCommands:
         if (item := await pick_preset(self.assets, request, word)).id == BUNDLED:
             raise UserError("presets.delete_bundled")
         return item
+
+
+def _to_export(view: PresetView, own: SceneChoices) -> ExportedTuning | None:
+    """None if the file is as its author made it."""
+    if tuned_part(replace(own, preset=view.item.id)) == SceneChoices(preset=view.item.id):
+        return None
+    selection = view.selection
+    return ExportedTuning(
+        layout=view.layout,
+        length=own.length,
+        pov=own.pov,
+        style=selection.style if selection.style in view.switched_on else None,
+        move_changing=selection.move_changing or None,
+        keep_order=selection.keep_order or None,
+    )
 
 
 def _changing(selection: EntrySelection, names: list[str]) -> Text:
