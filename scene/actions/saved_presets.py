@@ -75,13 +75,12 @@ async def use_saved_preset(actor: Actor, saved: SavedPreset) -> None:
     opened.scene = replace(opened.scene, choices=own)
 
 
-async def set_default_preset(actor: Actor, saved: SavedPreset | None) -> int:
-    """None clears it. Returns how many scenes had chosen nothing, and so follow it."""
+async def set_default_preset(actor: Actor, saved: SavedPreset | None) -> None:
+    """None clears it. Every scene that has chosen nothing follows."""
     opened = actor.require(Right.STOCK)
     async with opened.transaction() as tx:
-        reached = await _set_default(tx, saved)
+        await _set_default(tx, saved)
     await opened.choose(lambda choices: choices)  # This scene may be one of them.
-    return reached
 
 
 async def delete_saved_presets(actor: Actor, doomed: Collection[SavedPreset]) -> None:
@@ -101,8 +100,8 @@ async def followers(db: DatabaseReader, saved: SavedPreset) -> list[Scene]:
     return [scene for scene in await all_scenes(db) if scene.choices.tuned == saved.id]
 
 
-async def _set_default(tx: Transaction, saved: SavedPreset | None) -> int:
-    old, reached = await default_preset(tx), 0
+async def _set_default(tx: Transaction, saved: SavedPreset | None) -> None:
+    old = await default_preset(tx)
     existing = {item.id for item in await library.items(tx, "preset")}
     await tuned_presets.set_default(tx, saved.id if saved else None)
     for scene in await all_scenes(tx):
@@ -116,8 +115,6 @@ async def _set_default(tx: Transaction, saved: SavedPreset | None) -> int:
                 await _store(tx, scene, replace(own, by_default=False))
             continue
         await _store(tx, scene, on_default(own, saved, in_group=in_group))
-        reached += 1
-    return reached
 
 
 def _has_chosen(own: SceneChoices, existing: Collection[int]) -> bool:

@@ -72,11 +72,11 @@ class SavedPresetCommands:
             saved = found
         else:
             raise UserError("saved.no_such", word=brief(request.args))
-        reached = await set_default_preset(request.actor, saved)
-        lines.append(Text("saved.default_set", name=saved.name, n=reached))
-        was_other = old and old.id != saved.id
-        undo = Text("saved.default_back", name=old.name) if old and was_other else None
-        return [*lines, undo or Text("saved.default_off")]
+        await set_default_preset(request.actor, saved)
+        lines.append(Text("saved.default_set", name=saved.name))
+        if old and old.id != saved.id:
+            return [*lines, Text("saved.default_back", name=old.name)]
+        return [*lines, Text("saved.default_off")]
 
     async def _played(self, request: CommandRequest) -> PresetView:
         """Whoever has just been tuning another preset would not expect this one to be saved."""
