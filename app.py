@@ -13,7 +13,9 @@ from .commands.handlers.items import ItemCommands
 from .commands.handlers.lore import LoreCommands
 from .commands.handlers.memory import MemoryCommands
 from .commands.handlers.pre import PreprocessCommands
+from .commands.handlers.presets.changes import ChangeCommands
 from .commands.handlers.presets.entries import EntryCommands
+from .commands.handlers.presets.saved import SavedPresetCommands
 from .commands.handlers.presets.styles import StyleCommands
 from .commands.handlers.presets.whole import PresetCommands
 from .commands.handlers.prompt import PromptCommands
@@ -128,6 +130,8 @@ class SceneApp:
             *(items, imports, cards, doctor),
             StyleCommands(assets),
             EntryCommands(assets),
+            ChangeCommands(assets),
+            SavedPresetCommands(assets),
             PresetCommands(assets, items, outbox),
             SceneCommands(db, assets, stories, scheduler),
             LoreCommands(assets, items),

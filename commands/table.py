@@ -16,7 +16,9 @@ from .handlers.items import ItemCommands
 from .handlers.lore import LoreCommands
 from .handlers.memory import MemoryCommands
 from .handlers.pre import PreprocessCommands
+from .handlers.presets.changes import ChangeCommands
 from .handlers.presets.entries import EntryCommands
+from .handlers.presets.saved import SavedPresetCommands
 from .handlers.presets.styles import StyleCommands
 from .handlers.presets.whole import PresetCommands
 from .handlers.prompt import PromptCommands
@@ -48,7 +50,7 @@ class HelpCommands:
 
 _HANDLERS = {
     "scene": (SceneCommands, HelpCommands),
-    "preset": (StyleCommands, PresetCommands, EntryCommands),
+    "preset": (StyleCommands, PresetCommands, EntryCommands, ChangeCommands, SavedPresetCommands),
     "card": (CardCommands,),
     "lore": (LoreCommands,),
     "telling": (TellingCommands,),

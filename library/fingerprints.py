@@ -8,6 +8,7 @@ from zlib import crc32
 from pydantic import BaseModel
 
 from ..db.library import ItemKind
+from ..preset_manager.export import exported_tuning
 from ..tavern.cards import card_fields, parse_card
 from ..tavern.lenient import as_mapping, as_text
 from ..tavern.lore.reading import parse_lorebook
@@ -70,7 +71,8 @@ def fingerprint(kind: ItemKind, raw: Any) -> Fingerprint:
             # A built-in entry that is off mostly has SillyTavern's own text.
             written = (e for key, e in entries.items() if e.enabled or key not in BUILT_IN)
             found = of_texts(creator, [[entry.content[:ENTRY_CHARS] for entry in written]])
-            found.identifiers = _hashes(entries.keys() - BUILT_IN)
+            if not exported_tuning(raw):  # Somebody's tuned copy is no version of the original.
+                found.identifiers = _hashes(entries.keys() - BUILT_IN)
             return found
         case "lorebook":
             return of_texts(creator, [[entry.content for entry in parse_lorebook(raw, "").entries]])

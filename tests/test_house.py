@@ -204,7 +204,7 @@ def test_each_public_class_says_what_it_is_for_under_a_name_of_its_own():
         (
             SceneChoices,
             "preset presets adult cards lorebooks lore_switches note length pov model schedule"
-            " template auto_preprocess tuned own_style banned_words script_switches",
+            " template auto_preprocess tuned by_default own_style banned_words script_switches",
         ),
         (PresetTuning, "selection layout"),
         (EntrySelection, "style switches edits move_changing keep_order"),

@@ -28,6 +28,7 @@ from .choosing import (
     pick_preset,
     preset_option,
 )
+from .saved import saved_lines, use_saved
 
 
 @dataclass(frozen=True)
@@ -54,20 +55,21 @@ class StyleCommands:
     async def list_styles(self, request: CommandRequest) -> Answer:
         presets = await self.assets.presets()
         active = await self.assets.preset(request.scene.choices.preset)
+        saved = await saved_lines(self.assets, request)
         turns_page = number_in(request.args) and request.session.kind == CHOICES
         is_name = not turns_page and any(folded(i.name) == folded(request.args) for i in presets)
         word, page = (request.args, 1) if is_name else request.words_and_page()
         if not word and request.args and numbers_presets(request.session):
             word, page = request.args, 1
         if folded(word) in EVERYTHING and not is_name:
-            return _list_presets(request, presets, active, page, offer=min(2, len(presets)))
+            return [*_list_presets(request, presets, active, page, min(2, len(presets))), *saved]
         if word:
             request.session.preset = (await pick_preset(self.assets, request, word)).id
         _offer_newest(request, presets)
         view = await browsed(self.assets, request)
         if not view.styles:
             lines = _list_presets(request, presets, active, page, presets.index(view.item) + 1)
-            return [Text("presets.no_styles", name=view.name), *lines]
+            return [Text("presets.no_styles", name=view.name), *lines, *saved]
         on = {style.identifier for style in view.styles_on}
         key = "presets.current" if view.is_active else "presets.default"
         mark = Text(key).render(request.language)
@@ -79,12 +81,14 @@ class StyleCommands:
         if others:
             lines.append(Text("presets.others", names=some_of(others, shown=3)))
         step = Text("presets.pick", n=view.suggestion)
-        return [Text("presets.styles_of", name=view.name), *lines, step]
+        return [Text("presets.styles_of", name=view.name), *lines, *saved, step]
 
     @command("preset use", "用 使用 选择", Right.SET_UP, "presets.about_use", short="用 use")
     async def use(self, request: CommandRequest) -> Answer:
         if not request.args:
             return await self.list_styles(request)
+        if answer := await use_saved(self.assets, request):
+            return answer
         presets = await self.assets.presets()
         if number_in(request.args):
             _offer_newest(request, presets)
@@ -164,7 +168,7 @@ def _offer_newest(request: CommandRequest, presets: list[LibraryItem]) -> None:
     """A chat that has yet to choose is shown the newest import, whoever made it and when."""
     scene = request.scene
     has_chosen = scene.is_on or scene.choices.preset != BUNDLED or scene.choices.presets
-    if request.session.preset is None and not has_chosen:
+    if request.session.preset is None and not (has_chosen or scene.choices.tuned):
         request.session.preset = newest(presets).id
 
 
