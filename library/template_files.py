@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
+from threading import Lock
 from zlib import crc32
 
 from ..errors import UserError
@@ -15,7 +17,8 @@ from ..unicode import folded
 from .fingerprints import Fingerprint, likeness, of_texts
 from .keeping import free_name
 from .library import PRESETS
-from .templates import PreprocessTemplate, parse_template
+from .template_history import take_back, write
+from .templates import PreprocessTemplate, TemplatePart, parse_template
 
 FIRST = ("query", "director", "description")  # The bundled ones, the default first.
 BUNDLED = PRESETS / "templates"
@@ -29,6 +32,7 @@ class TemplateFiles:
 
     def __init__(self, data_dir: Path) -> None:
         self._folder = data_dir / "templates"
+        self._lock = Lock()
 
     def all(self) -> tuple[dict[str, PreprocessTemplate], list[Text]]:
         """Those that can be used, and what is wrong with the others."""
@@ -52,8 +56,7 @@ class TemplateFiles:
         """Keep a template. It replaces only its own earlier version, which stays as a `.bak`."""
         template, others = parse_template(raw, name), self.all()[0]
         assert isinstance(raw, Mapping)
-        names, title = _names(template), folded(template.name["zh"])
-        stem = re.sub(r"\W+", "_", title)[:40] + f"-{crc32(title.encode()):08x}"
+        names, stem = _names(template), _stem(template.name["zh"])
         shares = {  # One that was kept under a changed name is known by its file's.
             key: _likeness(other, template)
             for key, other in others.items()
@@ -66,11 +69,70 @@ class TemplateFiles:
             taken = [n for key, other in others.items() if key != own for n in _names(other)]
             labels = [template.creator, "" if folded(name) in names else name]
             kept = {lang: free_name(n, labels, taken) for lang, n in template.name.items()}
-        keys = chain([stem], (f"{stem}-{n}" for n in count(2)))
-        key = own or next(key for key in keys if key not in self._paths())
         named = {**raw, "name": kept["zh"] if kept["zh"] == kept["en"] else kept}
-        _write(self._folder / f"{key}.json", named)
+        with self._changing():
+            self._write(own or self._free_key(stem), named)
         return replace(template, name=kept)
+
+    def copy(self, key: str, name: str) -> PreprocessTemplate:
+        with self._changing():
+            name = " ".join(name.split())
+            if any(folded(name) in _names(other) for other in self.all()[0].values()):
+                raise UserError("templates.taken", name=name)
+            template = parse_template(raw := {**self._raw(key), "name": name})
+            self._write(self._free_key(_stem(name)), raw)
+        return template
+
+    def edit(
+        self, key: str, part: TemplatePart, language: Language, text: str, *, append: bool
+    ) -> PreprocessTemplate:
+        """The other language keeps its own text, if it has one. What cannot work is refused."""
+        with self._changing():
+            old = self.get(key).wording(part)
+            lines = (f"{old[language]}\n{text}" if append else text).split("\n")
+            new = lines if old["zh"] == old["en"] else {**old, language: lines}
+            template = parse_template(raw := {**self._raw(key), part: new}, key)
+            self._write(key, raw)
+        return template
+
+    def undo(self, key: str) -> PreprocessTemplate:
+        """Take back the last edit, import or restoring."""
+        with self._changing():
+            if not take_back(self._own_path(key), fallback=_bundled(key)):
+                raise UserError("templates.no_undo")
+        return self.get(key)
+
+    def restore(self, key: str) -> PreprocessTemplate:
+        """Go back to the bundled file."""
+        with self._changing():
+            if (bundled := _bundled(key)) is None:
+                raise UserError("templates.not_bundled")
+            write(self._own_path(key), None, fallback=bundled)
+        return self.get(key)
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except OSError:
+            raise UserError("templates.unwritable") from None
+
+    def _raw(self, key: str) -> dict[str, object]:
+        self.get(key)  # It says what is wrong with a file.
+        return dict(read_json(self.path(key).read_bytes()))
+
+    def _write(self, key: str, raw: object) -> None:
+        data = json.dumps(raw, ensure_ascii=False, indent=2).encode()
+        write(self._own_path(key), data, fallback=_bundled(key))
+
+    def _own_path(self, key: str) -> Path:
+        path = self._paths().get(key)
+        return path if path and path.parent == self._folder else self._folder / f"{key}.json"
+
+    def _free_key(self, stem: str) -> str:
+        keys = chain([stem], (f"{stem}-{n}" for n in count(2)))
+        return next(key for key in keys if key not in self._paths())
 
     def _paths(self) -> dict[str, Path]:
         found = {
@@ -98,13 +160,14 @@ def _names(template: PreprocessTemplate) -> set[str]:
     return {folded(name) for name in template.name.values()}
 
 
-def _write(path: Path, raw: object) -> None:
-    path.parent.mkdir(exist_ok=True)
-    draft = path.with_suffix(".new")
-    draft.write_text(json.dumps(raw, ensure_ascii=False, indent=2), "utf-8")
-    if path.exists():
-        path.replace(path.with_suffix(".bak"))
-    draft.replace(path)
+def _stem(name: str) -> str:
+    title = folded(name)
+    return re.sub(r"\W+", "_", title)[:40] + f"-{crc32(title.encode()):08x}"
+
+
+def _bundled(key: str) -> bytes | None:
+    path = BUNDLED / f"{key}.json"
+    return path.read_bytes() if path.is_file() else None
 
 
 def _read(path: Path) -> PreprocessTemplate:

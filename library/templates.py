@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, Literal
 
 from ..errors import UserError
 from ..messages import Language
@@ -14,6 +14,7 @@ MAX_NAME_CHARS = 60
 KEYS = {"name", "description", "system_prompt", "user_prompt"}
 
 Wording = Mapping[Language, str]
+TemplatePart = Literal["description", "system_prompt", "user_prompt"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class PreprocessTemplate:
     system: Wording
     user: Wording
     creator: str = ""
+
+    def wording(self, part: TemplatePart) -> Wording:
+        prompts = {"system_prompt": self.system, "user_prompt": self.user}
+        return prompts.get(part, self.description)
 
     def asks_for_query(self, language: Language) -> bool:
         return "<query>" in (self.system[language] + self.user[language]).lower()

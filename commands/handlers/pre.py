@@ -39,7 +39,7 @@ class PreprocessCommands:
 
     @command("pre use", "用 使用 开 on", Right.SET_UP, "pre.about_use")
     async def use(self, request: CommandRequest) -> Answer:
-        key = await self._named(request)
+        key = await self.named(request, request.args)
         template = await asyncio.to_thread(self.templates.get, key)
         await set_template(request.actor, key)
         return Text("pre.using", name=template.name[request.language])
@@ -73,16 +73,16 @@ class PreprocessCommands:
 
     @command("pre export", "导出", Right.INSPECT, "pre.about_export")
     async def export(self, request: CommandRequest) -> Answer:
-        path = await asyncio.to_thread(self.templates.path, await self._named(request))
+        path = await asyncio.to_thread(self.templates.path, await self.named(request, request.args))
         file = ChatFile(path.name, await asyncio.to_thread(path.read_bytes))
         return await self.outbox.hand_over(request.chat, file)
 
-    async def _named(self, request: CommandRequest) -> str:
-        """The template that the argument names; without one, the scene's or else the default."""
-        if not request.args:
+    async def named(self, request: CommandRequest, word: str) -> str:
+        """The template that the word names; without one, the scene's or else the default."""
+        if not word:
             return request.scene.choices.template or DEFAULT
         options, _ = await self._options(request)
-        return pick(request, "template", options, request.args, Text("pre.not_found"))
+        return pick(request, "template", options, word, Text("pre.not_found"))
 
     async def _options(self, request: CommandRequest) -> tuple[list[ListOption[str]], list[Text]]:
         templates, problems = await asyncio.to_thread(self.templates.all)

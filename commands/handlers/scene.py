@@ -13,6 +13,7 @@ from ...scene.outbox import Answer
 from ...scene.story.assets import AssetLoader
 from ...scene.story.greetings import replaces_stub
 from ...scene.story.scenes import Scene
+from ...scene.story.telling import reply_length
 from ...scene.story.turns import Turn, head_of
 from ...scene.turn.render import render_turn
 from ...scene.turn.schedule import TurnScheduler
@@ -68,6 +69,12 @@ class SceneCommands:
             lines.append(Text("scene.status_lore", names=names))
         if scene.chat.is_group and assets.players:
             lines.append(Text("scene.status_players", names=setup.user))
+        if pov := scene.choices.pov:
+            lines.append(Text("telling.status_pov", pov=Text(f"telling.{pov}")))
+        if length := reply_length(request.settings, scene):
+            lines.append(Text("telling.status_length", length=length))
+        if banned := scene.choices.banned_words:
+            lines.append(Text("ban.status", n=len(banned)))
         if (temperature := scene.choices.temperature) is not None:
             lines.append(Text("telling.status_temperature", value=f"{temperature:g}"))
         if head.snapshot.model:

@@ -6,6 +6,8 @@ from math import nan
 
 from ...errors import UserError
 from ...messages import Text
+from ...preset_manager.overruled import Topic, overruled
+from ...preset_manager.phrases import some_of
 from ...scene.actions.options import (
     set_length,
     set_model,
@@ -17,8 +19,8 @@ from ...scene.actions.rights import Right
 from ...scene.outbox import Answer, Outbox
 from ...scene.story.assets import AssetLoader
 from ...scene.story.choices import PointOfView
+from ...scene.story.telling import reply_length
 from ...scene.turn.day_plan import DayPlanner
-from ...scene.turn.prompt import reply_length
 from ...unicode import folded
 from ..command import CommandRequest, command
 from ..lists import ListOption, listing, pick
@@ -46,7 +48,9 @@ class TellingCommands:
             wanted = 0 if request.means_none() else number_in(request.args.removesuffix("字"))
             await set_length(request.actor, wanted)
         current = reply_length(request.settings, request.scene)
-        return Text("telling.length" if current else "telling.no_length", length=current)
+        if not current:
+            return Text("telling.no_length")
+        return [Text("telling.length", length=current), *await self._set_aside(request, "length")]
 
     @command("pov", "视角 人称", Right.LOOK, "telling.about_pov")
     async def point_of_view(self, request: CommandRequest) -> Answer:
@@ -55,7 +59,16 @@ class TellingCommands:
             if not named and not request.means_none():
                 raise UserError("telling.bad_pov")
             await set_point_of_view(request.actor, named[0] if named else None)
-        return Text("telling.pov", pov=Text(f"telling.{request.scene.choices.pov or 'own'}"))
+        pov = request.scene.choices.pov
+        said = Text("telling.pov", pov=Text(f"telling.{pov or 'own'}"))
+        return [said, *await self._set_aside(request, "pov")] if pov else said
+
+    async def _set_aside(self, request: CommandRequest, topic: Topic) -> list[Text]:
+        """Names the preset's entries that give way to the chat's own rule."""
+        preset = await self.assets.preset(request.scene.choices.preset)
+        view = await self.assets.view(request.scene, preset)
+        names = [e.name for e in overruled(view.compiled, view.selection, view.layout, [topic])]
+        return [Text("telling.set_aside", names=some_of(names))] if names else []
 
     @command("temperature", "温度", Right.LOOK, "telling.about_temperature")
     async def temperature(self, request: CommandRequest) -> Answer:

@@ -29,9 +29,7 @@ class MessageExpander:
         self.problems: list[Text] = []
         variables = MacroVariables(inputs.variables, inputs.global_variables, inputs.state)
         self.engine = MacroEngine(_macro_context(setup, inputs), inputs.chance, variables)
-        preset = setup.preset.preset
-        extension = preset.extension_scripts if setup.extension_scripts else ()
-        scripts = [*setup.scripts, *preset.scripts, *extension, *setup.card.scripts]
+        scripts = setup.all_scripts
         scripts = list(map(without_browser, scripts)) if setup.in_play else scripts
         self.scripts = ScriptRunner(scripts, self.engine, self.problems)
         self.card = CardScripting(setup, inputs, self.engine, self.problems)

@@ -1,5 +1,6 @@
 """A scene's options, and its lore: each holds from the next turn, and the story goes on."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...db import chats
@@ -71,6 +72,16 @@ async def switch_lorebook(actor: Actor, book: LibraryItem, on: bool) -> None:
 
     if on:
         await bring_in(actor, book)
+    await actor.require(Right.SET_UP).choose(change)
+
+
+async def switch_script(actor: Actor, keys: Sequence[str], on: bool) -> None:
+    """A regex script, or a whole set."""
+
+    def change(choices: SceneChoices) -> SceneChoices:
+        switches = {**choices.script_switches, **dict.fromkeys(keys, on)}
+        return replace(choices, script_switches=switches)
+
     await actor.require(Right.SET_UP).choose(change)
 
 

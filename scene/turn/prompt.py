@@ -29,6 +29,7 @@ from ..reply import escape_markers
 from ..story.assets import SceneAssets
 from ..story.scenes import Scene
 from ..story.state import StateMode
+from ..story.telling import reply_length, words_used
 from ..story.text import for_another_preset
 from .lore_room import draft_to_fit, lacks_constant_lore, refusing_plainly, with_lost_lore
 from .own_protocol import has_own_protocol
@@ -73,12 +74,16 @@ class StoryPrompter:
         recalled = await recall(reach)
         mode, seed, now = _state_mode(settings, assets), secrets.randbits(32), self.env.now()
         kept = before.snapshot if same_preset else for_another_preset(before.snapshot)
+        banned = scene.choices.banned_words
+        slips = words_used(banned, before.shown)
         standing = [
             *_notes("telling", _telling(self.env.settings, scene, assets), language),
             *standing_blocks(mode, await self.tools.available() if mode != "off" else (), language),
+            *_notes("banned-words", _on_words("ban.rule", banned), language),
         ]
         passing = [
             *passing_blocks(before.state, mode, now, language),
+            *_notes("banned-words-used", _on_words("ban.slip", slips), language),
             *_notes("this-turn", ask.notes, language),
         ]
         in_force = await self.agents.rules_for("narrator", scene.choices.model)
@@ -156,12 +161,6 @@ def _state_mode(settings: PromptSettings, assets: SceneAssets) -> StateMode:
     return "own" if has_own_protocol(assets.setup) else "inline"
 
 
-def reply_length(settings: Settings, scene: Scene) -> int:
-    """0 leaves it to the preset."""
-    default = settings.play.group_length if scene.chat.is_group else 0
-    return default if scene.choices.length is None else scene.choices.length
-
-
 def _story_tokens(prompt: AssembledPrompt) -> int:
     """The input is not counted against it, or the context would change with its length."""
     placed = prompt.assembly.placed
@@ -195,6 +194,10 @@ def _telling(settings: Settings, scene: Scene, assets: SceneAssets) -> list[Text
     if length := reply_length(settings, scene):
         notes.append(Text("narrator.length", length=length))
     return notes
+
+
+def _on_words(key: str, words: Sequence[str]) -> list[Text]:
+    return [Text(key, words=[Text("ban.quoted", word=word) for word in words])] if words else []
 
 
 def _notes(name: str, notes: Sequence[Text], language: Language) -> list[Block]:
