@@ -62,9 +62,9 @@ class TemplateCommands:
     @command("pre copy", "复制", Right.STOCK, "templates.about_copy")
     async def copy(self, request: CommandRequest) -> Answer:
         word, name = await self._split(request)
+        key = await self.listed.named(request, word)
         if not name or number_in(name) is not None:  # A number would be read as a place in a list.
             raise UserError("templates.copy_usage")
-        key = await self.listed.named(request, word)
         name = (await self.actions.copy(request.actor, key, name)).name[request.language]
         return [Text("templates.copied", name=name), Text("templates.how", name=name)]
 
