@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .commands.dispatch import CommandDispatcher
+from .commands.handlers.ban import BanCommands
 from .commands.handlers.cards import CardCommands
 from .commands.handlers.doctor import DoctorCommands
 from .commands.handlers.group import GroupCommands
@@ -13,10 +14,12 @@ from .commands.handlers.items import ItemCommands
 from .commands.handlers.lore import LoreCommands
 from .commands.handlers.memory import MemoryCommands
 from .commands.handlers.pre import PreprocessCommands
+from .commands.handlers.pre_editing import TemplateCommands
 from .commands.handlers.presets.entries import EntryCommands
 from .commands.handlers.presets.styles import StyleCommands
 from .commands.handlers.presets.whole import PresetCommands
 from .commands.handlers.prompt import PromptCommands
+from .commands.handlers.regex import RegexCommands
 from .commands.handlers.saves import SaveCommands
 from .commands.handlers.scene import SceneCommands
 from .commands.handlers.state import StateCommands
@@ -39,6 +42,7 @@ from .scene.actions.moves import MoveActions
 from .scene.actions.saves import SaveActions
 from .scene.actions.seats import SeatActions
 from .scene.actions.stories import StoryActions
+from .scene.actions.templates import TemplateActions
 from .scene.actions.timeline import TimelineActions
 from .scene.active_chats import ActiveChats
 from .scene.agents.agents import Agents
@@ -124,8 +128,9 @@ class SceneApp:
             *(data_dir, db, upkeep, db.checked_size, agents, chat, embedding, tools),
             *(extensions, templates, outbox, runner),
         )
+        pre = PreprocessCommands(templates, moves, outbox)
         handlers = (
-            *(items, imports, cards, doctor),
+            *(imports, cards, doctor, pre),
             StyleCommands(assets),
             EntryCommands(assets),
             PresetCommands(assets, items, outbox),
@@ -136,7 +141,9 @@ class SceneApp:
             SaveCommands(db, assets, saves, outbox),
             StateCommands(db, timeline),
             GroupCommands(db, access, moves, seats, stories, outbox),
-            PreprocessCommands(templates, moves, outbox),
+            TemplateCommands(pre, TemplateActions(templates)),
+            RegexCommands(library, assets, items),
+            BanCommands(),
             MemoryCommands(db, memory),
             PromptCommands(db, data_dir),
             UsageCommands(db, pricing, budget, spending),

@@ -8,18 +8,20 @@ from ..scene.actions.rights import Right
 from ..scene.outbox import Answer
 from ..unicode import folded
 from .command import GROUPS, Command, CommandRequest, command, commands_of
+from .handlers.ban import BanCommands
 from .handlers.cards import CardCommands
 from .handlers.doctor import DoctorCommands
 from .handlers.group import GroupCommands
 from .handlers.importing import ImportCommands
-from .handlers.items import ItemCommands
 from .handlers.lore import LoreCommands
 from .handlers.memory import MemoryCommands
 from .handlers.pre import PreprocessCommands
+from .handlers.pre_editing import TemplateCommands
 from .handlers.presets.entries import EntryCommands
 from .handlers.presets.styles import StyleCommands
 from .handlers.presets.whole import PresetCommands
 from .handlers.prompt import PromptCommands
+from .handlers.regex import RegexCommands
 from .handlers.saves import SaveCommands
 from .handlers.scene import SceneCommands
 from .handlers.state import StateCommands
@@ -51,13 +53,13 @@ _HANDLERS = {
     "preset": (StyleCommands, PresetCommands, EntryCommands),
     "card": (CardCommands,),
     "lore": (LoreCommands,),
-    "telling": (TellingCommands,),
+    "telling": (TellingCommands, BanCommands, RegexCommands),
     "timeline": (TimelineCommands, SaveCommands),
     "state": (StateCommands,),
     "group": (GroupCommands,),
-    "pre": (PreprocessCommands,),
+    "pre": (PreprocessCommands, TemplateCommands),
     "memory": (MemoryCommands,),
-    "owner": (ImportCommands, ItemCommands, PromptCommands, UsageCommands, DoctorCommands),
+    "owner": (ImportCommands, PromptCommands, UsageCommands, DoctorCommands),
 }
 
 

@@ -110,8 +110,8 @@ async def items(db: DatabaseReader, kind: ItemKind) -> list[LibraryItem]:
 
 
 async def in_use(db: DatabaseReader, ids: Collection[int]) -> dict[int, LibraryItem]:
-    """Those of the items that still exist, and the regex sets, which every scene uses."""
-    sql = f"{_ITEMS} WHERE kind = 'regex' OR id {_AMONG} ORDER BY id"
+    """Those of the items that still exist."""
+    sql = f"{_ITEMS} WHERE id {_AMONG} ORDER BY id"
     rows = await db.rows(sql, (json.dumps(list(ids)),))
     return {row["id"]: LibraryItem(*row) for row in rows}
 

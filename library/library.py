@@ -25,7 +25,7 @@ __all__ = ["BUNDLED", "PRESETS", "Library", "LibraryItem", "bundled_preset"]
 
 PRESETS = Path(__file__).parents[1] / "presets"
 BUNDLED = 0  # The id of the bundled preset, which is not in the database.
-# By kind, so that none pushes another out. A turn uses every regex set, and any number of books.
+# By kind, so that none pushes another out. A turn uses any number of regex sets and books.
 PARSED_KEPT = {"preset": 64, "card": 64, "lorebook": 1024, "regex": math.inf}
 
 T = TypeVar("T")

@@ -66,6 +66,7 @@ class PromptSetup:
     lorebooks: Sequence[Lorebook] = ()
     lore_switches: Mapping[str, bool] = field(default_factory=dict)  # By `LoreEntry.key`.
     scripts: Sequence[RegexScript] = ()  # Global ones; the preset and the card bring their own.
+    scripts_are_all: bool = False  # Theirs are among `scripts` already, as a chat switched them.
     user: str = "User"
     persona: str = ""
     note: AuthorsNote | None = None
@@ -85,6 +86,15 @@ class PromptSetup:
     def char(self) -> str:
         """What `{{char}}` prints. SillyTavern knows no nickname."""
         return (self.layout == "scene" and self.card.nickname) or self.card.name
+
+    @property
+    def all_scripts(self) -> Sequence[RegexScript]:
+        """In the order in which they run."""
+        if self.scripts_are_all:
+            return self.scripts
+        preset = self.preset.preset
+        extension = preset.extension_scripts if self.extension_scripts else ()
+        return [*self.scripts, *preset.scripts, *extension, *self.card.scripts]
 
     @cached_property
     def books(self) -> list[Lorebook]:

@@ -24,7 +24,7 @@ class ScriptPlacement(IntEnum):
 class RegexScript:
     """A find-and-replace rule of SillyTavern's Regex extension.
 
-    Two scripts are equal if all but the name is: that is how duplicates are found.
+    Two scripts are equal if all but the name and id are: that is how duplicates are found.
     """
 
     name: str = field(compare=False)
@@ -38,6 +38,7 @@ class RegexScript:
     substitute: int = 0  # 1 expands macros in `find`; 2 also escapes their values.
     min_depth: float | None = None
     max_depth: float | None = None
+    id: str = field(default="", compare=False)
 
 
 def read_scripts(raw: object) -> list[RegexScript]:
@@ -80,4 +81,5 @@ def _script(raw: Mapping[str, Any]) -> RegexScript:
         substitute=substitute if substitute in (1, 2) else 0,
         min_depth=as_number(raw.get("minDepth"), None),
         max_depth=max_depth if max_depth >= 0 else None,
+        id=as_text(raw.get("id")),
     )

@@ -10,11 +10,10 @@ from ...errors import UserError
 from ...library.library import Library
 from ...messages import Text
 from ...scene.actions.library import LibraryActions
-from ...scene.actions.rights import Right
 from ...scene.outbox import Answer
 from ...scene.story.sharing import visibility_in
 from ...unicode import folded
-from ..command import CommandRequest, command
+from ..command import CommandRequest
 from ..lists import ListOption, listing, numbered, pick_strictly
 from ..words import CONFIRM_WORDS, is_whole_name, number_in, shortened, split_last
 
@@ -25,18 +24,11 @@ ALL_WORDS = ("all", "全部", "所有")
 
 @dataclass(frozen=True)
 class ItemCommands:
-    """`regex`, and the parts of the other commands that list, find or delete a file."""
+    """The parts of the commands that list, find or delete a file."""
 
     db: DatabaseReader
     library: Library
     stock: LibraryActions
-
-    @command("regex", "正则", Right.STOCK, "regex.about")
-    async def regex_sets(self, request: CommandRequest) -> Answer:
-        verb, *name = request.args.split(maxsplit=1) or [""]
-        if folded(verb) in ("delete", "删除"):
-            return await self.delete(replace(request, args="".join(name)), "regex")
-        return await self.listed(request, "regex", ())
 
     async def listed(
         self, request: CommandRequest, kind: ItemKind, in_use: Collection[int]

@@ -18,6 +18,7 @@ from ...settings import Environment
 from ..ports import Chat, Sender
 from ..story.choices import PresetTuning
 from ..story.scenes import all_scenes
+from ..story.scripts import set_key
 from .rights import Right
 
 
@@ -33,7 +34,7 @@ class LibraryActions:
     async def keep(
         self, sender: Sender, found: RecognisedFile, chat_id: str = ""
     ) -> KeptFile | PreprocessTemplate:
-        """A card or lorebook is opened to the chat that it was imported in, if any."""
+        """The chat that it was imported in, if any, may see a card or book, and runs a set."""
         Right.STOCK.require_of(sender)
         if found.kind == "chatlog":
             raise UserError("importing.log_needs_chat")
@@ -45,6 +46,12 @@ class LibraryActions:
         if chat_id and found.kind in PRIVATE_KINDS:
             async with self.db.transaction() as tx:
                 await library.grant(tx, [kept.item.id], chat_id)
+        if chat_id and found.kind == "regex":
+            async with self.db.transaction() as tx:
+                for scene in await all_scenes(tx, chat_id):
+                    switches = {**scene.choices.script_switches, set_key(kept.item): True}
+                    choices = replace(scene.choices, script_switches=switches)
+                    await chats.set_choices(tx, scene.id, choices.as_stored())
         return kept
 
     async def share(self, sender: Sender, items: Sequence[LibraryItem]) -> None:
@@ -92,7 +99,7 @@ class LibraryActions:
             choices = scene.choices
             is_chosen = item.id in (choices.preset, *choices.cards, *choices.lorebooks)
             is_tuned = choices.tuning(item.id) != PresetTuning()
-            if is_chosen or is_tuned or (item.kind == "regex" and scene.is_on):
+            if is_chosen or is_tuned or choices.script_switches.get(set_key(item)):
                 users.add(scene.id)
         return len(users)
 

@@ -13,6 +13,7 @@ from ...db.players import Player
 from ...library.library import BUNDLED, Library, bundled_preset
 from ...messages import Text, render
 from ...preset_manager.inputs import AuthorsNote, PromptSetup
+from ...preset_manager.overruled import without_overruled
 from ...preset_manager.selection import EntrySelection
 from ...settings import Environment
 from ...tavern.cards import CharacterCard
@@ -20,7 +21,9 @@ from ...tavern.javascript.ports import JavaScriptEngine
 from ..ports import ChatPort
 from .preset_view import PresetView
 from .scenes import Scene
+from .scripts import SceneScript, running, scripts_of, sets_on
 from .sharing import visibility_in
+from .telling import own_topics
 
 MAX_NAMED_PLAYERS = 20
 
@@ -38,6 +41,7 @@ class SceneAssets:
     players: list[Player]
     problems: list[Text]
     withheld: list[LibraryItem]  # Chosen, but adult or private, and so not played here.
+    scripts: list[SceneScript]  # On or off.
 
     @cached_property
     def digest(self) -> str:
@@ -58,7 +62,8 @@ class AssetLoader:
 
     async def load(self, scene: Scene, seed: str = "") -> SceneAssets:
         choices, settings, language = scene.choices, self.env.settings.prompt, self.env.language
-        items = await library.in_use(self.db, [choices.preset, *choices.cards, *choices.lorebooks])
+        chosen = [choices.preset, *choices.cards, *choices.lorebooks]
+        items = await library.in_use(self.db, [*chosen, *sets_on(choices.script_switches)])
         view = await self.view(scene, items.get(choices.preset) or bundled_preset(language))
         visible = await visibility_in(self.db, scene)
         withheld = [item for item in items.values() if not visible.plays(item)]
@@ -68,15 +73,18 @@ class AssetLoader:
         regex_sets = [item for item in items.values() if item.kind == "regex"]
         bot, people = self.chat_port.persona, await self._players(scene)
         own_character = CharacterCard(name=bot.name, description=bot.description)
-        scripts = [script for item in regex_sets for script in await self.library.scripts(item)]
+        scripted = [*regex_sets, view.item, *cards[:1]]
+        scripts = await scripts_of(self.library, scripted, choices.script_switches)
+        topics = own_topics(self.env.settings, scene)
         setup = PromptSetup(
             preset=view.compiled,
             card=await self.library.card(cards[0]) if cards else own_character,
-            selection=view.selection,
+            selection=without_overruled(view.compiled, view.selection, view.layout, topics),
             layout=view.layout,
             lorebooks=[await self.library.lorebook(book) for book in books],
             lore_switches=choices.lore_switches,
-            scripts=list(dict.fromkeys(scripts)),  # A set may have been imported under two names.
+            scripts=running(scripts),
+            scripts_are_all=True,
             user=render([player.name for player in people] or Text("scene.you"), language),
             persona="\n".join(
                 f"【{player.name}】{player.persona}" if scene.is_shared else player.persona
@@ -97,7 +105,7 @@ class AssetLoader:
         for item in withheld:
             keys.append(f"sharing.{'adult' if visible.is_open(item) else 'private'}_{item.kind}")
         problems = [Text(key, name=bot.name) for key in dict.fromkeys(keys)]
-        return SceneAssets(setup, view.item, cards, books, people, problems, withheld)
+        return SceneAssets(setup, view.item, cards, books, people, problems, withheld, scripts)
 
     async def presets(self) -> list[LibraryItem]:
         """The bundled one first."""

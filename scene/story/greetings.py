@@ -52,7 +52,7 @@ def openings(setup: PromptSetup, now: datetime, *, in_group: bool = False) -> St
 
     for_groups = card.group_greetings if in_group and setup.layout == "scene" else ()
     read = [opened(text) for text in (*card.greetings, *for_groups)]
-    makers = [script for script in card.scripts if _makes_page(script)]
+    makers = [s for s in card.scripts if _makes_page(s) and s in setup.all_scripts]
     kinds: dict[_GreetingKind, list[Turn]] = {}
     for turn in read:
         kinds.setdefault(_kind(turn, makers), []).append(turn)

@@ -56,11 +56,9 @@ _FORBIDS = _words(
 def has_own_protocol(setup: PromptSetup) -> bool:
     if setup.uses_mvu:
         return True
-    preset = setup.preset.preset
-    scripts = (*setup.scripts, *preset.scripts, *preset.extension_scripts, *setup.card.scripts)
     drawn = frozenset(
         tag
-        for script in scripts
+        for script in setup.all_scripts
         if script.replace and not (script.disabled or script.prompt_only)
         if (tag := leading_tag(script)) and (_NAME.search(tag) or _TITLE.search(script.name))
     )
