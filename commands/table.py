@@ -8,20 +8,22 @@ from ..scene.actions.rights import Right
 from ..scene.outbox import Answer
 from ..unicode import folded
 from .command import GROUPS, Command, CommandRequest, command, commands_of
+from .handlers.ban import BanCommands
 from .handlers.cards import CardCommands
 from .handlers.doctor import DoctorCommands
 from .handlers.group import GroupCommands
 from .handlers.importing import ImportCommands
-from .handlers.items import ItemCommands
 from .handlers.lore import LoreCommands
 from .handlers.memory import MemoryCommands
 from .handlers.pre import PreprocessCommands
+from .handlers.pre_editing import TemplateCommands
 from .handlers.presets.changes import ChangeCommands
 from .handlers.presets.entries import EntryCommands
 from .handlers.presets.saved import SavedPresetCommands
 from .handlers.presets.styles import StyleCommands
 from .handlers.presets.whole import PresetCommands
 from .handlers.prompt import PromptCommands
+from .handlers.regex import RegexCommands
 from .handlers.saves import SaveCommands
 from .handlers.scene import SceneCommands
 from .handlers.state import StateCommands
@@ -40,7 +42,8 @@ class HelpCommands:
         names = {topic: Text(f"help.topic_{topic}").render(language) for topic in TOPICS}
         for topic, commands in TOPICS.items():
             if word in (topic, names[topic], *GROUPS.get(topic, ())):
-                return [row.usage(language) for row in commands]
+                more = [Text("help.see_tuning")] if topic == "preset" else []
+                return [*(row.usage(language) for row in commands), *more]
         typed = tuple(word.split())
         if named := [row for row in COMMANDS if word in row.aliases or typed in row.spellings]:
             return [row.usage(language) for row in named]
@@ -50,26 +53,27 @@ class HelpCommands:
 
 _HANDLERS = {
     "scene": (SceneCommands, HelpCommands),
-    "preset": (StyleCommands, PresetCommands, EntryCommands, ChangeCommands, SavedPresetCommands),
+    "preset": (StyleCommands, PresetCommands),
+    "tuning": (EntryCommands, ChangeCommands, SavedPresetCommands),
     "card": (CardCommands,),
     "lore": (LoreCommands,),
-    "telling": (TellingCommands,),
+    "telling": (TellingCommands, BanCommands, RegexCommands),
     "timeline": (TimelineCommands, SaveCommands),
     "state": (StateCommands,),
     "group": (GroupCommands,),
-    "pre": (PreprocessCommands,),
+    "pre": (PreprocessCommands, TemplateCommands),
     "memory": (MemoryCommands,),
-    "owner": (ImportCommands, ItemCommands, PromptCommands, UsageCommands, DoctorCommands),
+    "owner": (ImportCommands, PromptCommands, UsageCommands, DoctorCommands),
 }
 
 
 def _by_topic() -> dict[str, list[Command]]:
-    """A subcommand stands under its first word, whichever class handles it; imports come first."""
+    """An owner's subcommand, such as an import, stands under its first word. Imports come first."""
     topics: dict[str, list[Command]] = {topic: [] for topic in _HANDLERS}
     for topic, handlers in _HANDLERS.items():
         for row in commands_of(*handlers):
             first, _, last = row.path.rpartition(" ")
-            rows = topics.get(first, topics[topic])
+            rows = topics[first if topic == "owner" and first in topics else topic]
             rows.insert(0 if last == "import" else len(rows), row)
     return topics
 
