@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from .database import DatabaseReader, Transaction
@@ -72,6 +72,23 @@ async def put(
     )
     (row,) = await tx.rows(f"{_ITEMS} WHERE id = ?", (new.id or added,))
     return LibraryItem(*row)
+
+
+async def history(db: DatabaseReader, item: LibraryItem) -> list[LibraryItem]:
+    """The item at its earlier versions, the latest first."""
+    sql = "SELECT version, imported_at FROM item_history WHERE item_id = ? ORDER BY rowid DESC"
+    rows = await db.rows(sql, (item.id,))
+    return [replace(item, version=version, imported_at=at) for version, at in rows]
+
+
+async def restore(tx: Transaction, earlier: LibraryItem) -> None:
+    """Go back to the first of `history`. Its fingerprint is made again when it is needed."""
+    sql = "UPDATE item SET version = ?, imported_at = ? WHERE id = ?"
+    await tx.execute(sql, (earlier.version, earlier.imported_at, earlier.id))
+    sql = "UPDATE item_identity SET version = ?, fingerprint = NULL WHERE id = ?"
+    await tx.execute(sql, (earlier.version, earlier.id))
+    last = "SELECT max(rowid) FROM item_history WHERE item_id = ?"
+    await tx.execute(f"DELETE FROM item_history WHERE rowid = ({last})", (earlier.id,))
 
 
 async def put_picture(tx: Transaction, item_id: int, media_type: str, data: bytes) -> None:

@@ -2,16 +2,16 @@
 
 import asyncio
 import json
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain, count
 from typing import cast
 
 from ..db import library
-from ..db.database import Database, DatabaseReader
+from ..db.database import Database, DatabaseReader, Transaction
 from ..db.library import PRIVATE_KINDS, ItemIdentity, ItemKind, LibraryItem
+from ..errors import UserError
 from ..messages import Text
-from ..preset_manager.updates import kinship
 from ..tavern.adult import is_adult_file
 from ..tavern.lenient import as_mapping
 from ..unicode import folded
@@ -35,6 +35,9 @@ class KeptFile:
 
     @property
     def remarks(self) -> list[Text]:
+        if self.previous and self.item.kind == "preset":
+            is_changed = self.previous.version != self.item.version
+            return [Text("updates.replaced", name=self.item.name)] if is_changed else []
         restored = [Text("importing.restored")] if self.is_restored else []
         if not self.namesake:
             return restored
@@ -42,8 +45,14 @@ class KeptFile:
         return [both, *restored]
 
 
-async def keep_file(db: Database, found: RecognisedFile, importer: str, at: float) -> KeptFile:
-    """Keep a preset, card, lorebook or regex set."""
+async def keep_file(
+    db: Database,
+    found: RecognisedFile,
+    importer: str,
+    at: float,
+    on_update: Callable[[Transaction, LibraryItem, LibraryItem], Awaitable[None]] | None = None,
+) -> KeptFile:
+    """Keep a preset, card, lorebook or regex set. `on_update` gets a replaced preset's versions."""
     kind = cast(ItemKind, found.kind)
     body = await asyncio.to_thread(json.dumps, found.raw, ensure_ascii=False, separators=(",", ":"))
     version = await asyncio.to_thread(version_of, body)
@@ -52,9 +61,9 @@ async def keep_file(db: Database, found: RecognisedFile, importer: str, at: floa
         is_adult_file, as_mapping(found.raw), found.title, found.source
     )
     for each in await _of_its_name(db, found):  # Some may be missing, and slow to make.
-        await _fingerprint_of(db, each)
+        await fingerprint_of(db, each)
     async with db.transaction() as tx:  # Judged in here, as another import may have come between.
-        rivals = {each: await _fingerprint_of(tx, each) for each in await _of_its_name(tx, found)}
+        rivals = {each: await fingerprint_of(tx, each) for each in await _of_its_name(tx, found)}
         ranked = []
         for rival, old in rivals.items():
             is_same_file = rival.source in ("", found.source)  # Format 4 did not note it.
@@ -65,6 +74,8 @@ async def keep_file(db: Database, found: RecognisedFile, importer: str, at: floa
         own_id = max(ranked)[-1] if ranked else None
         items = await library.items(tx, kind)
         previous = next((item for item in items if item.id == own_id), None)
+        if previous and kind == "preset":
+            await _refuse_if_older(tx, previous, version)
         taken = {} if previous else {folded(item.name): item for item in items}
         labels = _labels(found, new.creator, rivals.values())
         name = previous.name if previous else free_name(found.name, labels, taken)
@@ -74,6 +85,8 @@ async def keep_file(db: Database, found: RecognisedFile, importer: str, at: floa
         )
         if found.picture and not found.picture.is_too_big:  # With none, the old one stays.
             await library.put_picture(tx, item.id, *found.picture)
+        if on_update and previous and kind == "preset" and previous.version != version:
+            await on_update(tx, previous, item)
     return KeptFile(item, previous, taken.get(folded(found.name)), bool(own_id and not previous))
 
 
@@ -85,18 +98,10 @@ def free_name(name: str, labels: Iterable[str], taken: Iterable[str]) -> str:
     return next(name for name in names if folded(name) not in used)
 
 
-async def earlier_presets(db: DatabaseReader, item: LibraryItem) -> list[tuple[float, LibraryItem]]:
-    """The presets imported before this one of which it looks like a new version, with its share."""
-    entries = {
-        each.id: (await _fingerprint_of(db, each)).identifiers
-        for each in await library.identities(db, "preset")
-        if each.id <= item.id
-    }
-    return [
-        (share, other)
-        for other in await library.items(db, "preset")
-        if other.id < item.id and (share := kinship(entries[other.id], entries.get(item.id, [])))
-    ]
+async def _refuse_if_older(tx: Transaction, item: LibraryItem, version: str) -> None:
+    earlier = {each.version for each in await library.history(tx, item)}
+    if version != item.version and version in earlier:
+        raise UserError("updates.was_replaced", name=item.name)
 
 
 async def _of_its_name(db: DatabaseReader, found: RecognisedFile) -> list[ItemIdentity]:
@@ -108,7 +113,7 @@ async def _of_its_name(db: DatabaseReader, found: RecognisedFile) -> list[ItemId
     ]
 
 
-async def _fingerprint_of(db: DatabaseReader, item: ItemIdentity) -> Fingerprint:
+async def fingerprint_of(db: DatabaseReader, item: ItemIdentity) -> Fingerprint:
     """An item from format 4 has none, so it is made, and stored if `db` can write."""
     if not (stored := await library.fingerprint(db, item.id)):
         raw = await asyncio.to_thread(json.loads, await library.body(db, item.version))

@@ -6,21 +6,19 @@ from pathlib import Path
 from typing import cast
 
 from ...db.database import DatabaseReader
-from ...db.library import PRIVATE_KINDS, LibraryItem
+from ...db.library import PRIVATE_KINDS
 from ...errors import UserError
 from ...library.importing import FileKind, RecognisedFile, recognise
 from ...library.importing.folders import find_file, importable, is_offered, read_file
 from ...library.importing.report import report_on
-from ...library.keeping import KeptFile, earlier_presets
 from ...library.library import PRESETS
+from ...library.lineage import newer_version, predecessor
 from ...library.templates import PreprocessTemplate
 from ...messages import Text
 from ...preset_manager.labels import brief
-from ...preset_manager.phrases import some_of
 from ...preset_manager.report import report
-from ...preset_manager.updates import vanished
 from ...scene.actions.actor import SceneAccess
-from ...scene.actions.library import LibraryActions
+from ...scene.actions.library import LibraryActions, StockedFile
 from ...scene.actions.rights import Right
 from ...scene.actions.saves import SaveActions
 from ...scene.outbox import Answer, Outbox
@@ -37,7 +35,7 @@ from ...tavern.macros import unknown_macros
 from ..command import CommandRequest, SenderSession, command
 from ..lists import ListOption, asked_page, listing, numbered, pick_strictly
 from ..words import shortened
-from .presets.choosing import newest, pick_preset
+from .presets.updates import outcome_lines
 
 PATIENCE_SECONDS = 3  # A longer download goes on aside, and lets the chat's next messages by.
 STYLES_SHOWN = 4
@@ -46,7 +44,7 @@ STYLE_COLUMNS = 16
 
 @dataclass(frozen=True)
 class ImportCommands:
-    """The `import` commands, and `preset update`, which takes an import as a new version."""
+    """The `import` commands."""
 
     data_dir: Path
     db: DatabaseReader
@@ -93,21 +91,6 @@ class ImportCommands:
 
         self.outbox.say_later(request.chat, import_when_fetched())
         return Text("qq.fetching")
-
-    @command("preset update", "更新", Right.STOCK, "presets.about_update")
-    async def accept_update(self, request: CommandRequest) -> Answer:
-        new = newest(await self.assets.presets())
-        if request.args:
-            new = await pick_preset(self.assets, request, request.args)
-        if not (old := await self._predecessor(request.scene, new)):
-            raise UserError("presets.no_update")
-        moved = await self.stock.update_preset(request.sender, old, new)
-        request.session.kind, request.session.preset = "", new.id
-        return [
-            Text("presets.updated", old=brief(old.name), new=brief(new.name), n=moved),
-            *await self._losses(request.scene, old, new),
-            Text("presets.updated_hint", old=old.name),
-        ]
 
     async def keep(
         self, sender: Sender, scene: Scene, session: SenderSession, found: RecognisedFile
@@ -184,33 +167,31 @@ class ImportCommands:
         listed = [Text("importing.title"), *lines, Text("importing.pick")] if options else []
         return [*listed, *hints]
 
-    async def _preset_report(self, scene: Scene, kept: KeptFile) -> list[Text]:
+    async def _preset_report(self, scene: Scene, kept: StockedFile) -> list[Text]:
         view = await self.assets.view(scene, kept.item)
         context = self.env.settings.prompt.context_tokens
         found = await asyncio.to_thread(
             report, view.compiled, in_group=scene.hides_adult, context_tokens=context
         )
         lines = [*found.notes, *found.warnings]
-        if kept.previous:
-            lines = [*await self._losses(scene, kept.previous, kept.item), *lines]
-        elif older := await self._predecessor(scene, kept.item):
-            lines.append(Text("presets.update_offer", old=brief(older.name)))
         key = "presets.reimported" if kept.previous else "presets.imported"
-        return [Text(key, name=view.name, summary=found.summary), *lines, *_next_step(view)]
+        heading = Text(key, name=view.name, summary=found.summary)
+        if kept.outcome:
+            lines = [*await outcome_lines(kept.outcome, scene), *lines]
+            if view.is_active:  # There is nothing to pick, and a phone has little room.
+                return [heading, *lines]
+        elif not kept.previous:
+            lines += await self._kin_notes(scene, view)
+        return [heading, *lines, *_next_step(view)]
 
-    async def _predecessor(self, scene: Scene, new: LibraryItem) -> LibraryItem | None:
-        """Of several earlier versions: the one in use here, else the closest, else the latest."""
-        earlier = await earlier_presets(self.db, new)
-        earlier.sort(key=lambda pair: (pair[1].id == scene.choices.preset, pair[0], pair[1].id))
-        return earlier[-1][1] if earlier else None
-
-    async def _losses(self, scene: Scene, old: LibraryItem, new: LibraryItem) -> list[Text]:
-        before, after = await self.assets.view(scene, old), await self.assets.view(scene, new)
-        gone = [e for e in vanished(before.compiled, after.compiled) if not before.hides(e)]
-        lines = [Text("presets.vanished", names=some_of([e.name for e in gone], 3))] if gone else []
-        if any(entry.identifier == before.selection.style for entry in gone):
-            lines.append(Text("presets.style_vanished"))
-        return lines
+    async def _kin_notes(self, scene: Scene, view: PresetView) -> list[Text]:
+        """It is called newer or older only where something shows that."""
+        if newer := await newer_version(self.db, view.item):
+            return [Text("updates.older_import", newer=brief(newer.name))]
+        if old := await predecessor(self.db, view.item, scene.choices.preset):
+            key = "presets.update_offer" if old.is_older else "updates.kin_offer"
+            return [Text(key, old=brief(old.item.name))]
+        return []
 
 
 def _next_step(view: PresetView) -> list[Text]:

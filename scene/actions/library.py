@@ -2,23 +2,32 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from ...db import chats, library, stories
-from ...db.database import Database
+from ...db import library, preset_moves, stories
+from ...db.database import Database, Transaction
 from ...db.library import PRIVATE_KINDS, LibraryItem
+from ...db.preset_moves import TuningHolder
 from ...errors import UserError
 from ...library.importing import RecognisedFile
 from ...library.keeping import KeptFile, keep_file
 from ...library.library import Library
 from ...library.template_files import TemplateFiles
 from ...library.templates import PreprocessTemplate
-from ...preset_manager.updates import carried_over
 from ...settings import Environment
 from ..ports import Chat, Sender
+from ..story.carrying import VersionStep
 from ..story.choices import PresetTuning
 from ..story.scenes import all_scenes
 from .rights import Right
+from .updates import UpdateOutcome, carry, holders
+
+
+@dataclass(frozen=True)
+class StockedFile(KeptFile):
+    """A kept file, and what it did to the tunings if it replaced a preset."""
+
+    outcome: UpdateOutcome | None
 
 
 @dataclass(frozen=True)
@@ -32,20 +41,25 @@ class LibraryActions:
 
     async def keep(
         self, sender: Sender, found: RecognisedFile, chat_id: str = ""
-    ) -> KeptFile | PreprocessTemplate:
+    ) -> StockedFile | PreprocessTemplate:
         """A card or lorebook is opened to the chat that it was imported in, if any."""
         Right.STOCK.require_of(sender)
         if found.kind == "chatlog":
             raise UserError("importing.log_needs_chat")
         if found.kind == "template":
             return await asyncio.to_thread(self.templates.put, found.raw, found.name)
-        kept = await keep_file(self.db, found, sender.id, self.env.now().timestamp())
-        if kept.previous and found.kind == "preset":
-            await self.update_preset(sender, kept.previous, kept.item)
+        outcome = None
+
+        async def update(tx: Transaction, old: LibraryItem, new: LibraryItem) -> None:
+            nonlocal outcome  # Only the transaction can read the new version yet.
+            step = await VersionStep.between(Library(tx), old, new)
+            outcome = await carry(tx, step, await holders(tx))
+
+        kept = await keep_file(self.db, found, sender.id, self.env.now().timestamp(), update)
         if chat_id and found.kind in PRIVATE_KINDS:
             async with self.db.transaction() as tx:
                 await library.grant(tx, [kept.item.id], chat_id)
-        return kept
+        return StockedFile(**vars(kept), outcome=outcome)
 
     async def share(self, sender: Sender, items: Sequence[LibraryItem]) -> None:
         Right.STOCK.require_of(sender)
@@ -66,24 +80,43 @@ class LibraryActions:
                 await library.revoke(tx, ids, others)
         return 0 if everywhere else len(others)
 
-    async def update_preset(self, sender: Sender, old: LibraryItem, new: LibraryItem) -> int:
-        """Move every scene's tuning from one to the other. Returns how many played the old one."""
+    async def update_preset(
+        self, sender: Sender, old: LibraryItem, new: LibraryItem
+    ) -> UpdateOutcome:
+        """Move every scene and saved tuned preset from one item to the other."""
         Right.STOCK.require_of(sender)
-        before, after = await self.library.preset(old), await self.library.preset(new)
+        step = await VersionStep.between(self.library, old, new)
         async with self.db.transaction() as tx:
-            scenes = await all_scenes(tx)
-            for scene in scenes:
-                choices, plays_old = scene.choices, scene.choices.preset == old.id
-                # What a scene has set up in the new one is worth more than a tuning that lay idle.
-                is_free = plays_old or old.id == new.id or new.id not in choices.presets
-                if old.id in choices.presets and is_free:
-                    tuning = choices.tuning(old.id)
-                    selection = carried_over(tuning.selection, before, after)
-                    choices = choices.with_tuning(new.id, replace(tuning, selection=selection))
-                choices = replace(choices, preset=new.id) if plays_old else choices
-                if choices != scene.choices:
-                    await chats.set_choices(tx, scene.id, choices.as_stored())
-        return sum(scene.choices.preset == old.id for scene in scenes)
+            outcome = await carry(tx, step, await holders(tx))
+            for holder in outcome.reached:
+                await preset_moves.note(tx, holder, old, new)
+        return outcome
+
+    async def take_back(self, sender: Sender, item: LibraryItem) -> list[UpdateOutcome]:
+        """Those who came to it from other items return to those; with none, its own past does."""
+        Right.STOCK.require_of(sender)
+        async with self.db.transaction() as tx:
+            shelf, everybody = Library(tx), await holders(tx)
+            presets = {each.id: each for each in await shelf.items("preset")}
+            item = presets.get(item.id, item)  # An import may have come between.
+            if not (origins := await preset_moves.origins(tx, item)):
+                if not (history := await library.history(tx, item)):
+                    raise UserError("updates.no_way_back", name=item.name)
+                await library.restore(tx, history[0])
+                step = await VersionStep.between(shelf, item, history[0])
+                return [await carry(tx, step, everybody)]
+            await preset_moves.forget(tx, item)
+            outcomes = []
+            for old in dict.fromkeys(origins.values()):
+                # A scene that took up a saved tuned preset meanwhile goes where that goes.
+                among = {
+                    holder: own
+                    for holder, own in everybody.items()
+                    if origins.get(holder, origins.get(TuningHolder(tuned_id=own.tuned))) == old
+                }
+                step = await VersionStep.between(shelf, item, presets[old])
+                outcomes.append(await carry(tx, step, among))
+        return outcomes
 
     async def users_of(self, item: LibraryItem) -> int:
         """How many scenes have chosen it, tuned it, or keep a story that was played with it."""
