@@ -177,7 +177,7 @@ class ImportCommands:
         key = "presets.reimported" if kept.previous else "presets.imported"
         heading = Text(key, name=view.name, summary=found.summary)
         if kept.outcome:
-            lines = [*await outcome_lines(kept.outcome, scene), *lines]
+            lines = [*await outcome_lines(kept.outcome, scene), *found.warnings]
             if view.is_active:  # There is nothing to pick, and a phone has little room.
                 return [heading, *lines]
         elif not kept.previous:
