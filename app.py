@@ -13,8 +13,10 @@ from .commands.handlers.items import ItemCommands
 from .commands.handlers.lore import LoreCommands
 from .commands.handlers.memory import MemoryCommands
 from .commands.handlers.pre import PreprocessCommands
+from .commands.handlers.presets.comparing import CompareCommands
 from .commands.handlers.presets.entries import EntryCommands
 from .commands.handlers.presets.styles import StyleCommands
+from .commands.handlers.presets.updates import UpdateCommands
 from .commands.handlers.presets.whole import PresetCommands
 from .commands.handlers.prompt import PromptCommands
 from .commands.handlers.saves import SaveCommands
@@ -127,6 +129,8 @@ class SceneApp:
         handlers = (
             *(items, imports, cards, doctor),
             StyleCommands(assets),
+            UpdateCommands(db, assets, stock),
+            CompareCommands(db, assets),
             EntryCommands(assets),
             PresetCommands(assets, items, outbox),
             SceneCommands(db, assets, stories, scheduler),

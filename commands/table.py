@@ -16,8 +16,10 @@ from .handlers.items import ItemCommands
 from .handlers.lore import LoreCommands
 from .handlers.memory import MemoryCommands
 from .handlers.pre import PreprocessCommands
+from .handlers.presets.comparing import CompareCommands
 from .handlers.presets.entries import EntryCommands
 from .handlers.presets.styles import StyleCommands
+from .handlers.presets.updates import UpdateCommands
 from .handlers.presets.whole import PresetCommands
 from .handlers.prompt import PromptCommands
 from .handlers.saves import SaveCommands
@@ -48,7 +50,7 @@ class HelpCommands:
 
 _HANDLERS = {
     "scene": (SceneCommands, HelpCommands),
-    "preset": (StyleCommands, PresetCommands, EntryCommands),
+    "preset": (StyleCommands, PresetCommands, EntryCommands, UpdateCommands, CompareCommands),
     "card": (CardCommands,),
     "lore": (LoreCommands,),
     "telling": (TellingCommands,),

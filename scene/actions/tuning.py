@@ -9,20 +9,26 @@ from ...preset_manager.selection import EntrySelection, Layout
 from ...tavern.preset import PresetEntry
 from ..story.choices import PresetTuning, SceneChoices
 from ..story.preset_view import PresetView
+from ..story.update_report import UpdateReport
 from .actor import Actor
 from .rights import Right
+from .updates import follow
 
 MAX_EDIT_CHARS = 10_000
 
 _Change = Callable[[EntrySelection], EntrySelection]
 
 
-async def use_preset(actor: Actor, view: PresetView, style: PresetEntry | None = None) -> None:
+async def use_preset(
+    actor: Actor, view: PresetView, style: PresetEntry | None = None
+) -> UpdateReport | None:
     if style and view.hides(style):
         raise UserError("presets.adult_refused")
+    followed = await follow(actor, view, style)
     if style:
         await _select(actor, view, lambda own: own.with_style(view.compiled, style.identifier))
     await actor.require(Right.SET_UP).choose(lambda choices: replace(choices, preset=view.item.id))
+    return followed
 
 
 async def switch_entry(actor: Actor, view: PresetView, entry: PresetEntry, on: bool) -> None:

@@ -18,8 +18,9 @@ from maibot_scene.db.database import Database
 from maibot_scene.library import keeping
 from maibot_scene.library.fingerprints import Fingerprint, fingerprint, likeness
 from maibot_scene.library.importing import recognise
-from maibot_scene.library.keeping import earlier_presets, keep_file
+from maibot_scene.library.keeping import keep_file
 from maibot_scene.library.library import Library, bundled_preset
+from maibot_scene.library.lineage import predecessor
 from maibot_scene.library.template_files import TemplateFiles
 from support import ROOT, SHARED, needs_shared
 from support.cardfiles import as_json, card, world_info
@@ -37,6 +38,11 @@ async def db(tmp_path):
 
 async def keep(db, raw, file="file.json", at=1.0, importer="10001"):
     return await keep_file(db, recognise(file, as_json(raw)), importer, at)
+
+
+async def earlier_presets(db, item):
+    found = await predecessor(db, item, 0)
+    return [(found.share, found.item)] if found else []
 
 
 async def remove(db, item):

@@ -310,7 +310,7 @@ async def test_an_update_carries_each_chats_choices_and_says_what_vanished(eveni
         assert "像是「晚风V3」的新版" in answer
         assert "NOIR" in await sent(evening)
         answer = await evening.say("/sc 预设 更新")
-    assert "新版里没有了：「日系推理」。\n这里选的文风也在其中" in answer
+    assert "「日系推理」：已删去；这里的文风先用预设默认的" in answer
     assert "THIRD\n\nEDITED\n\nLATE\n\nLIGHT" in await sent(evening)
     assert "COZIER" in await sent(evening, user=PLAYER)
 

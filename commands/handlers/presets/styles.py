@@ -1,7 +1,7 @@
 """`preset list` and `preset use`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ....errors import UserError
 from ....library.library import BUNDLED, LibraryItem
@@ -146,8 +146,15 @@ class StyleCommands:
 async def use_style(
     request: CommandRequest, choice: StyleChoice, *, is_elsewhere: bool = False
 ) -> Answer:
+    followed = await use_preset(request.actor, choice.view, choice.style)
+    if not followed:
+        return _used(request, choice, is_elsewhere)
+    choice = replace(choice, view=followed.applied_to(choice.view))
+    return [_used(request, choice, is_elsewhere), *followed.after_use()]
+
+
+def _used(request: CommandRequest, choice: StyleChoice, is_elsewhere: bool) -> Text:
     view = choice.view
-    await use_preset(request.actor, view, choice.style)
     request.session.preset = None
     step = Text("presets.then_play" if request.scene.is_on else "presets.then_start")
     if choice.style:

@@ -49,7 +49,10 @@ class PresetCommands:
             Text("presets.status_layout", layout=view.layout, tokens=amount(found.tokens)),
         ]
         if selection.switches or selection.edits:
-            switches, edits = len(selection.switches), len(selection.edits)
+            switches, edits = (
+                len(dict(own).keys() & view.compiled.preset.entries)
+                for own in (selection.switches, selection.edits)
+            )
             lines.append(Text("presets.status_changes", switches=switches, edits=edits))
         if request.chat.is_group and view.compiled.adult:
             key = "preset.adult_hidden" if selection.hide_adult else "presets.adult_allowed"
