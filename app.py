@@ -16,9 +16,11 @@ from .commands.handlers.memory import MemoryCommands
 from .commands.handlers.pre import PreprocessCommands
 from .commands.handlers.pre_editing import TemplateCommands
 from .commands.handlers.presets.changes import ChangeCommands
+from .commands.handlers.presets.comparing import CompareCommands
 from .commands.handlers.presets.entries import EntryCommands
 from .commands.handlers.presets.saved import SavedPresetCommands
 from .commands.handlers.presets.styles import StyleCommands
+from .commands.handlers.presets.updates import UpdateCommands
 from .commands.handlers.presets.whole import PresetCommands
 from .commands.handlers.prompt import PromptCommands
 from .commands.handlers.regex import RegexCommands
@@ -134,6 +136,8 @@ class SceneApp:
         handlers = (
             *(imports, cards, doctor, pre),
             StyleCommands(assets),
+            UpdateCommands(db, assets, stock),
+            CompareCommands(db, assets),
             EntryCommands(assets),
             ChangeCommands(assets),
             SavedPresetCommands(assets),

@@ -18,9 +18,11 @@ from .handlers.memory import MemoryCommands
 from .handlers.pre import PreprocessCommands
 from .handlers.pre_editing import TemplateCommands
 from .handlers.presets.changes import ChangeCommands
+from .handlers.presets.comparing import CompareCommands
 from .handlers.presets.entries import EntryCommands
 from .handlers.presets.saved import SavedPresetCommands
 from .handlers.presets.styles import StyleCommands
+from .handlers.presets.updates import UpdateCommands
 from .handlers.presets.whole import PresetCommands
 from .handlers.prompt import PromptCommands
 from .handlers.regex import RegexCommands
@@ -53,8 +55,8 @@ class HelpCommands:
 
 _HANDLERS = {
     "scene": (SceneCommands, HelpCommands),
-    "preset": (StyleCommands, PresetCommands),
-    "tuning": (EntryCommands, ChangeCommands, SavedPresetCommands),
+    "preset": (StyleCommands, PresetCommands, UpdateCommands),
+    "tuning": (EntryCommands, ChangeCommands, SavedPresetCommands, CompareCommands),
     "card": (CardCommands,),
     "lore": (LoreCommands,),
     "telling": (TellingCommands, BanCommands, RegexCommands),

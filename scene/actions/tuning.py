@@ -11,18 +11,23 @@ from ...tavern.preset import PresetEntry
 from ..story.choices import PresetTuning, SceneChoices
 from ..story.preset_view import PresetView
 from ..story.saved_presets import default_preset, followed, on_default, released
+from ..story.update_report import UpdateReport
 from .actor import Actor
 from .options import MAX_LENGTH, MIN_LENGTH
 from .rights import Right
+from .updates import follow
 
 MAX_EDIT_CHARS = 10_000
 
 _Change = Callable[[EntrySelection], EntrySelection]
 
 
-async def use_preset(actor: Actor, view: PresetView, style: PresetEntry | None = None) -> None:
+async def use_preset(
+    actor: Actor, view: PresetView, style: PresetEntry | None = None
+) -> UpdateReport | None:
     if style and view.hides(style):
         raise UserError("presets.adult_refused")
+    report = await follow(actor, view, style)
     if style:
         await _select(actor, view, lambda own: own.with_style(view.compiled, style.identifier))
     opened, in_group = actor.require(Right.SET_UP), actor.scene.chat.is_group
@@ -37,6 +42,7 @@ async def use_preset(actor: Actor, view: PresetView, style: PresetEntry | None =
         return _less_exported_style(own, view) if style else replace(own, by_default=False)
 
     await opened.choose(change)
+    return report
 
 
 async def switch_entry(actor: Actor, view: PresetView, entry: PresetEntry, on: bool) -> None:

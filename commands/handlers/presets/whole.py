@@ -54,7 +54,10 @@ class PresetCommands:
             Text("presets.status_layout", layout=view.layout, tokens=amount(found.tokens)),
         ]
         if selection.switches or selection.edits:
-            switches, edits = len(selection.switches), len(selection.edits)
+            switches, edits = (
+                len(dict(own).keys() & view.compiled.preset.entries)
+                for own in (selection.switches, selection.edits)
+            )
             lines.append(Text("presets.status_changes", switches=switches, edits=edits))
             lines.append(Text("saved.see_changes"))
         if saved := await followed(self.assets.db, request.scene.choices):
