@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ...db import library, preset_moves, stories
+from ...db import chats, library, preset_moves, stories
 from ...db.database import Database, Transaction
 from ...db.library import PRIVATE_KINDS, LibraryItem
 from ...db.preset_moves import TuningHolder
