@@ -7,11 +7,13 @@ from typing import Any
 from ..tavern.preset import Preset, PresetEntry, parse_preset
 from .labels import style_names
 from .structure.adult import find_adult
-from .structure.groups import ExclusiveGroup, find_groups
+from .structure.groups import ExclusiveGroup, find_combining, find_groups
 from .structure.sections import sections_of
-from .structure.styles import find_frames, find_styles
+from .structure.styles import find_frames, find_slots, find_styles
 from .structure.tags import TagIsolation, pair_up
 from .structure.traits import FILL_IN
+
+OWN_STYLE = "maibot-scene-own-style"  # How the identifier of an own style starts, in exports too.
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +24,15 @@ class CompiledPreset:
     preset: Preset
     styles: tuple[PresetEntry, ...]
     style_names: Mapping[str, str]  # By identifier, those that are shown shorter.
-    # By the identifier of each member. The styles are one group.
+    # By the identifier of each member. The styles that do not combine are one group.
     groups: Mapping[str, ExclusiveGroup]
     adult: frozenset[str]  # Identifiers of the entries that are marked adult by name.
     dividers: frozenset[str]  # Identifiers of the empty entries that are not slots to fill in.
     style_frames: frozenset[str]  # Identifiers of the entries that open and close the styles.
     spanning_tags: frozenset[str]  # Names of the tags that pair across entries.
+    combining: frozenset[str]  # Identifiers of the styles that may be on beside others.
+    style_slots: frozenset[str]  # Identifiers of the built-in entries that just print the style.
+    own_style: str = ""  # The identifier of the style that a chat has put in, if any.
 
     def name_of(self, style: PresetEntry) -> str:
         return self.style_names.get(style.identifier, style.name)
@@ -43,8 +48,11 @@ def compile_preset(raw: Any, name: str) -> CompiledPreset:
     pairs, _ = pair_up([preset.entries[key].content for key in preset.order])
     sections = sections_of(preset, pairs)
     found = find_styles(sections, has_order=preset.has_order)
+    found |= {key for key in preset.entries if key.startswith(OWN_STYLE)}
+    combining = frozenset(find_combining(sections, found))
     styles = tuple(entry for entry in preset.entries.values() if entry.identifier in found)
-    groups = [ExclusiveGroup("style", tuple(style.identifier for style in styles))]
+    rivals = tuple(style.identifier for style in styles if style.identifier not in combining)
+    groups = [ExclusiveGroup("style", rivals)]
     groups += find_groups(sections, found)
     return CompiledPreset(
         name=name,
@@ -63,5 +71,7 @@ def compile_preset(raw: Any, name: str) -> CompiledPreset:
         spanning_tags=frozenset(
             tag.name for (_, tag), _ in pairs if tag.isolation is TagIsolation.ALONE
         ),
+        combining=combining,
+        style_slots=frozenset(find_slots(preset, styles)),
         adult=find_adult(preset, sections),
     )

@@ -21,6 +21,7 @@ class OwnStyle:
 
     name: str
     text: str
+    adult: bool = False  # Its preset marked it so.
 
 
 @dataclass(frozen=True)
@@ -111,11 +112,13 @@ def never_sent(
         or entry.called_marker
         or (entry.role == "assistant" and (key in last or (entry.injected and entry.depth == 0)))
     }
-    return frozenset(skipped - {"main", selection.style, *(s.identifier for s in compiled.styles)})
+    styles = {selection.style, *compiled.style_slots, *(s.identifier for s in compiled.styles)}
+    return frozenset(skipped - styles - {"main"})
 
 
 def listed_styles(compiled: CompiledPreset, *, hide_adult: bool) -> tuple[PresetEntry, ...]:
-    hidden = compiled.adult if hide_adult else frozenset()
+    """The author's."""
+    hidden = {compiled.own_style, *(compiled.adult if hide_adult else ())}
     return tuple(style for style in compiled.styles if style.identifier not in hidden)
 
 
@@ -135,7 +138,7 @@ def _states(compiled: CompiledPreset, selection: EntrySelection, layout: Layout)
     if selection.hide_adult:
         had_style = any(states[style.identifier] for style in compiled.styles)
         states |= dict.fromkeys(compiled.adult, False)
-        left = [style.identifier for style in listed_styles(compiled, hide_adult=True)]
+        left = [s.identifier for s in compiled.styles if s.identifier not in compiled.adult]
         if had_style and left and not any(states[key] for key in left):
             states[left[0]] = True  # The preset counts on having a style.
     return states
@@ -149,7 +152,8 @@ def _order(
     added = {}
     for key in compiled.preset.entries:
         if states[key] and key not in places:
-            family = _rivals(compiled, key) if key == selection.style else compiled.siblings(key)
+            is_style = key == selection.style or key in compiled.combining
+            family = _rivals(compiled, key) if is_style else compiled.siblings(key)
             beside = [places[other] + 0.25 for other in family if other in places]
             added[key] = max(beside) if beside else _home(compiled, key, states) - 0.5
     places |= added

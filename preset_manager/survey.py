@@ -9,6 +9,7 @@ from ..tavern.chance import Chance
 from ..tavern.preset import PresetEntry
 from .compiled import CompiledPreset
 from .expansion import expand
+from .expansion.results import ExpandedTurn
 from .inputs import PromptSetup, TurnInputs
 from .scene_layout import base_blocks, sort_into_parts
 from .selection import EntrySelection, Layout
@@ -30,10 +31,13 @@ class PresetSurvey:
     reshaped: bool  # It speaks in other roles or inside the history, which `scene` flattens.
 
 
+def trial(setup: PromptSetup) -> ExpandedTurn:
+    return expand(setup, TurnInputs(".", datetime.fromtimestamp(0, UTC), Chance.first(), _ROOM, 1))
+
+
 def survey(compiled: CompiledPreset, selection: EntrySelection, layout: Layout) -> PresetSurvey:
     setup = PromptSetup(compiled, CharacterCard(), selection, layout)
-    inputs = TurnInputs(".", datetime.fromtimestamp(0, UTC), Chance.first(), _ROOM, 1)
-    expanded = expand(setup, inputs)
+    expanded = trial(setup)
     prompts = [prompt for prompt in expanded.prompts if not prompt.entry.marker]
     if layout == "tavern":
         sent = [(prompt.entry, prompt.text) for prompt in prompts if not prompt.entry.lost]

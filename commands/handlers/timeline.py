@@ -15,7 +15,7 @@ from ...scene.menus.status import titled
 from ...scene.outbox import Answer, PictureAnswer
 from ...scene.reply import SidePanel
 from ...scene.story.text import reworded
-from ...scene.story.turns import last_turn
+from ...scene.story.turns import last_turn, turn_by_id
 from ...scene.turn.render import render_turn
 from ...tavern.mvu import tree_lines
 from ...unicode import folded
@@ -46,6 +46,11 @@ class TimelineCommands:
     async def swipe(self, request: CommandRequest) -> Answer:
         turn, takes = await self.actions.swipe(request.actor, request.number())
         label = Text("timeline.take", number=turn.take, count=takes)
+        ids = await turns.takes(self.db, turn.move_id)
+        styles = [(await turn_by_id(self.db, key)).snapshot.style for key in ids]
+        if (style := turn.snapshot.style) and set(styles) - {style, ""}:
+            others = [f"{n} {name}" for n, name in enumerate(styles, 1) if name and n != turn.take]
+            label = Text("styles.take", **label.values, style=style, others=others)
         return [label, await render_turn(self.db, request.scene, turn, request.language)]
 
     @command("undo", "撤回 撤销", Right.REDO, "timeline.about_undo")

@@ -77,7 +77,7 @@ def _pieces(
     for prompt in prompts:
         entry, key = prompt.entry, prompt.entry.identifier
         part: Part
-        if key in styles:
+        if key in styles or key in setup.preset.style_slots:
             part = "style"
         elif key == "main":
             part = "main"
@@ -171,7 +171,7 @@ def _with_variable_styles(
     for index, prompt in enumerate(prompts):
         if prompt.entry.identifier not in styles:
             continue
-        for value in _style_values(prompt):
+        for value in style_values(prompt):
             holders = [i for i in readers if value in pieces[i].text]
             if not setup.include_style:
                 for i in holders:
@@ -181,7 +181,7 @@ def _with_variable_styles(
     return pieces
 
 
-def _style_values(style: ExpandedEntry) -> Iterator[str]:
+def style_values(style: ExpandedEntry) -> Iterator[str]:
     """The values that are the style itself: named so, or longer than what it prints."""
     for variable, value in style.sets.items():
         is_prose = STYLE_TAG.search(variable.lower()) or len(value) > len(style.text.strip())

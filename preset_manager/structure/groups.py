@@ -16,6 +16,15 @@ _LENGTH = re.compile(r"字[数數]|篇幅|[长短](回复|输出)|length")
 _OPPOSITES = re.compile(r"抢话|[转复]述|\btense\b")
 _COUNT = re.compile(r"([2-9二三四五六七八九])[选選择擇][一1]")
 _COMBINES = re.compile(r"可(与.*(一起|同时)|叠加|多[开选])|add-?on")
+_STACKS = re.compile(
+    r"(?<![不勿别])[可能]以?(自由|任意|随意)?([叠疊]加|混[搭合用]|[组組]合|多[开開]|[开选選]多|同[时時][开開]"
+    r"|[与和].{0,20}(一起|同时|叠加))|[多复複][选選](?![一1])"
+    r"|\b(stackable|combinable|can (be )?(stack|combine|mix)(ed|d)?"
+    r"|mix (and|&) match|one or more)\b"
+)
+_FORBIDS = re.compile(
+    r"(不|勿|别|禁止).{0,3}([叠疊]加|混[搭合用]|[多复複][选選开開]|同[时時])|\b(not|non)\b"
+)
 _SUPPORTS = re.compile(r"[增加][强強]|强化|补充|计算|检查|^\W*[防抗反]")
 
 
@@ -41,6 +50,19 @@ def find_groups(sections: Sequence[PresetSection], styles: Collection[str]) -> l
                 groups.append(ExclusiveGroup(_kind(run, section.heading), members))
                 taken.update(members)
     return groups
+
+
+def find_combining(sections: Sequence[PresetSection], styles: Collection[str]) -> Iterator[str]:
+    """The styles that may be on together, as their names or the headings around them say."""
+    for section in sections:
+        frames = [frame for frame in (section.heading, section.closer) if frame]
+        said = " ".join(f"{frame.name} {frame.entry.content[:100].lower()}" for frame in frames)
+        for member in section.members:
+            speaks = _STACKS.search(member.name) or PICK_ONE.search(member.name)
+            words = member.name if speaks or _FORBIDS.search(member.name) else said
+            allows = _STACKS.search(words) and not _FORBIDS.search(words)
+            if allows and member.entry.identifier in styles:
+                yield member.entry.identifier
 
 
 def _runs(section: PresetSection) -> Iterator[list[EntryTraits]]:

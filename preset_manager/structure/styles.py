@@ -10,10 +10,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 from statistics import median_high
 
+from ...tavern.preset import BUILT_IN, Preset, PresetEntry
 from .adult import is_adult, is_adult_part
 from .sections import PresetSection
 from .traits import (
     LOCKED,
+    MAX_HEADING_TEXT,
     PICK_ONE,
     PROSE,
     STYLE_TAG,
@@ -21,6 +23,7 @@ from .traits import (
     EntryTraits,
     is_guide,
     is_style_tag,
+    traits_of,
 )
 
 Run = tuple[EntryTraits, ...]
@@ -84,6 +87,15 @@ def find_frames(sections: Sequence[PresetSection], styles: Collection[str]) -> I
             for frame in (section.heading, section.closer):
                 if frame and _heads_styles(frame):
                     yield frame.entry.identifier
+
+
+def find_slots(preset: Preset, styles: Sequence[PresetEntry]) -> Iterator[str]:
+    """The built-in entries that the author has renamed, and uses only to print the style."""
+    for key in BUILT_IN.intersection(preset.entries) - {"main"}:
+        slot = traits_of(preset.entries[key])
+        is_frame = STYLE_WORD.search(slot.title) and slot.size <= MAX_HEADING_TEXT
+        if is_frame and any(slot.reads & traits_of(style).sets for style in styles):
+            yield key
 
 
 def _runs(section: PresetSection) -> Iterator[Run]:

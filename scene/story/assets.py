@@ -13,6 +13,8 @@ from ...db.players import Player
 from ...library.library import BUNDLED, Library, bundled_preset
 from ...messages import Text, render
 from ...preset_manager.inputs import AuthorsNote, PromptSetup
+from ...preset_manager.labels import brief
+from ...preset_manager.own_style import with_own_style
 from ...preset_manager.selection import EntrySelection
 from ...settings import Environment
 from ...tavern.cards import CharacterCard
@@ -38,12 +40,15 @@ class SceneAssets:
     players: list[Player]
     problems: list[Text]
     withheld: list[LibraryItem]  # Chosen, but adult or private, and so not played here.
+    style: str  # What to call the style in force: its name, else its preset's.
 
     @cached_property
     def digest(self) -> str:
         """Changes with the preset, style or a switch: the preset's variables then start afresh."""
         selection = _SELECTION_JSON.dump_json(self.setup.selection, exclude_defaults=True)
-        return hashlib.sha256(self.preset.version.encode() + selection).hexdigest()[:12]
+        compiled = self.setup.preset
+        own = compiled.preset.entries[compiled.own_style].content if compiled.own_style else ""
+        return hashlib.sha256((self.preset.version + own).encode() + selection).hexdigest()[:12]
 
 
 @dataclass(frozen=True)
@@ -97,7 +102,8 @@ class AssetLoader:
         for item in withheld:
             keys.append(f"sharing.{'adult' if visible.is_open(item) else 'private'}_{item.kind}")
         problems = [Text(key, name=bot.name) for key in dict.fromkeys(keys)]
-        return SceneAssets(setup, view.item, cards, books, people, problems, withheld)
+        style = " + ".join(map(brief, view.names_on)) or view.name
+        return SceneAssets(setup, view.item, cards, books, people, problems, withheld, style)
 
     async def presets(self) -> list[LibraryItem]:
         """The bundled one first."""
@@ -111,10 +117,15 @@ class AssetLoader:
     async def view(self, scene: Scene, item: LibraryItem) -> PresetView:
         tuning, chosen = scene.choices.tuning(item.id), scene.choices.preset
         stands_in = item.id == BUNDLED and chosen != BUNDLED and await self.preset(chosen) == item
+        compiled, selection = with_own_style(
+            await self.library.preset(item),
+            replace(tuning.selection, hide_adult=scene.hides_adult),
+            scene.choices.own_style,
+        )
         return PresetView(
             item=item,
-            compiled=await self.library.preset(item),
-            selection=replace(tuning.selection, hide_adult=scene.hides_adult),
+            compiled=compiled,
+            selection=selection,
             layout=tuning.layout or self.env.settings.prompt.layout,
             is_active=item.id == chosen or stands_in,
         )

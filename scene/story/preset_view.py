@@ -53,6 +53,11 @@ class PresetView:
         """The entries that one may read, switch and edit, by identifier."""
         return {key: e for key, e in self.compiled.preset.entries.items() if self._is_offered(e)}
 
+    @property
+    def own_style(self) -> PresetEntry | None:
+        """The entry that stands in place of the author's styles."""
+        return self.compiled.preset.entries.get(self.compiled.own_style)
+
     def hides(self, entry: PresetEntry) -> bool:
         return self.selection.hide_adult and entry.identifier in self.compiled.adult
 

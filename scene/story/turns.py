@@ -46,6 +46,7 @@ class TurnSnapshot:
     rolls: tuple[str, ...] = ()
     outside_tools: tuple[str, ...] = ()
     model: str = ""
+    style: str = ""  # The name of the one that the model wrote it in.
     continues_id: int | None = None  # The turn whose text `continue` made longer into this one's.
     cut: CutReply | None = None
 

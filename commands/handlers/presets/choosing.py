@@ -5,8 +5,10 @@ from ....messages import Text
 from ....preset_manager.labels import brief
 from ....scene.story.assets import AssetLoader
 from ....scene.story.preset_view import PresetView
+from ....tavern.preset import PresetEntry
 from ...command import CommandRequest, SenderSession
 from ...lists import ListOption, pick
+from ...words import number_in
 
 # One kind of numbered list holds both presets and styles, since `use` takes either.
 CHOICES = "presets and styles"
@@ -38,6 +40,32 @@ def newest(presets: list[LibraryItem]) -> LibraryItem:
 
 def numbers_presets(session: SenderSession) -> bool:
     return session.kind == CHOICES and all(key.startswith("preset:") for key in session.keys)
+
+
+def listed_key(session: SenderSession, word: str) -> str | None:
+    """What a number stands for in the sender's last list, whatever that listed."""
+    number = number_in(word) or 0
+    return session.keys[number - 1] if session.kind and 1 <= number <= len(session.keys) else None
+
+
+def entries_kind(preset_id: int) -> str:
+    return f"entries of {preset_id}"
+
+
+async def listed_entry(
+    assets: AssetLoader, request: CommandRequest, word: str
+) -> tuple[PresetView, PresetEntry] | None:
+    """The entry with that number in the sender's last list, if that was of styles or entries."""
+    session = request.session
+    if (key := listed_key(session, word)) is None:
+        return None
+    for item in await assets.presets():
+        prefix = f"style:{item.id}:" if session.kind == CHOICES else ""
+        if key.startswith(prefix) and session.kind in (CHOICES, entries_kind(item.id)):
+            view = await assets.view(request.scene, item)
+            entry = view.compiled.preset.entries.get(key.removeprefix(prefix))
+            return (view, entry) if entry and not view.hides(entry) else None
+    return None
 
 
 def if_idle(view: PresetView) -> list[Text]:

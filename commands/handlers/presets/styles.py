@@ -1,5 +1,6 @@
-"""`preset list` and `preset use`."""
+"""`preset list`, `use`, `add` and `borrow`."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,9 @@ from ....errors import UserError
 from ....library.library import BUNDLED, LibraryItem
 from ....messages import Text
 from ....preset_manager.labels import brief
+from ....preset_manager.own_style import borrowed
 from ....preset_manager.phrases import some_of
+from ....scene.actions.own_texts import use_own_style
 from ....scene.actions.rights import Right
 from ....scene.actions.tuning import use_preset
 from ....scene.outbox import Answer
@@ -23,11 +26,13 @@ from .choosing import (
     EVERYTHING,
     browsed,
     chats_preset,
+    listed_entry,
     newest,
     numbers_presets,
     pick_preset,
     preset_option,
 )
+from .own import add_own, as_used, find_own, own_options, use_own
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class StyleChoice:
 
 @dataclass(frozen=True)
 class StyleCommands:
-    """`preset list` and `preset use`."""
+    """The `preset` commands about styles."""
 
     assets: AssetLoader
 
@@ -65,17 +70,24 @@ class StyleCommands:
             request.session.preset = (await pick_preset(self.assets, request, word)).id
         _offer_newest(request, presets)
         view = await browsed(self.assets, request)
+        own = await own_options(self.assets, request)
         if not view.styles:
             lines = _list_presets(request, presets, active, page, presets.index(view.item) + 1)
-            return [Text("presets.no_styles", name=view.name), *lines]
-        on = {style.identifier for style in view.styles_on}
-        key = "presets.current" if view.is_active else "presets.default"
-        mark = Text(key).render(request.language)
-        options = [_option(StyleChoice(view, s), mark * (s.identifier in on)) for s in view.styles]
+            yours = [Text("styles.yours", names=some_of([o.name for o in own]))] if own else []
+            return [Text("presets.no_styles", name=view.name), *yours, *lines]
+        options = [*_style_options(request, view), *own]
         lines = listing(request, CHOICES, options, page, Text("presets.list_command"))
+        if view.own_style and request.scene.choices.own_style not in [
+            as_used(o.value) for o in own
+        ]:
+            lines.append(Text("styles.in_place", name=brief(view.own_style.name)))
+        if view.compiled.combining:
+            lines.append(Text("styles.combine_hint"))
         others = [item.name for item in reversed(presets) if item != view.item]
         if not view.is_active:
             lines.append(Text("presets.in_use", name=brief(active.name)))
+            if active.id != BUNDLED:
+                lines.append(Text("styles.borrow_hint", n=view.suggestion))
         if others:
             lines.append(Text("presets.others", names=some_of(others, shown=3)))
         step = Text("presets.pick", n=view.suggestion)
@@ -85,12 +97,37 @@ class StyleCommands:
     async def use(self, request: CommandRequest) -> Answer:
         if not request.args:
             return await self.list_styles(request)
+        if own := await find_own(self.assets, request, request.args):
+            return await use_own(self.assets, request, as_used(own))
         presets = await self.assets.presets()
         if number_in(request.args):
             _offer_newest(request, presets)
         first = await browsed(self.assets, request)
         choice = await self._find(request, request.args, first, presets)
         return await use_style(request, choice, is_elsewhere=choice.view.item != first.item)
+
+    @command("preset add", "添加 新增", Right.WRITE_PRESET, "styles.about_add")
+    async def add(self, request: CommandRequest) -> Answer:
+        return await add_own(self.assets, request)
+
+    @command("preset borrow", "借用 借", Right.SET_UP, "styles.about_borrow")
+    async def borrow(self, request: CommandRequest) -> Answer:
+        if not request.args:
+            raise UserError("styles.borrow_which")
+        if own := await find_own(self.assets, request, request.args):
+            return await use_own(self.assets, request, as_used(own))
+        first = await browsed(self.assets, request)
+        choice = await self._find(request, request.args, first, await self.assets.presets())
+        if (entry := choice.style) is None:
+            raise UserError("styles.borrow_which")
+        if (view := choice.view).hides(entry):
+            raise UserError("presets.adult_refused")
+        if entry == view.own_style:
+            return await use_style(request, choice)
+        style = await asyncio.to_thread(borrowed, view.compiled, view.selection, entry)
+        if not style.text:
+            raise UserError("styles.nothing_to_borrow", name=brief(style.name))
+        return await use_own(self.assets, request, style)
 
     async def _find(
         self, request: CommandRequest, word: str, first: PresetView, presets: list[LibraryItem]
@@ -127,14 +164,20 @@ class StyleCommands:
     async def _numbered(
         self, request: CommandRequest, word: str, first: PresetView, presets: list[LibraryItem]
     ) -> StyleChoice | None:
+        # An import's answer numbers the first styles, and leaves no list or that of the files.
+        if number_in(word) and request.session.kind not in (CHOICES, "", "file"):
+            found = await listed_entry(self.assets, request, word)
+            if found is None or found[1] not in found[0].compiled.styles:
+                raise UserError("styles.other_list", word=word)
+            return StyleChoice(*found)
         listed = request.session.keys if request.session.kind == CHOICES else []
         keys = listed or [_key(StyleChoice(first, style)) for style in first.styles]
         number = number_in(word) or 0
         if not 1 <= number <= len(keys):
             return None
-        _, item_id, *identifier = keys[number - 1].split(":", 2)
+        kind, item_id, *identifier = keys[number - 1].split(":", 2)
         item = next((item for item in presets if str(item.id) == item_id), None)
-        if item is None:
+        if item is None or kind == "own":
             return None
         view = await self.assets.view(request.scene, item)
         if not identifier:
@@ -147,17 +190,20 @@ async def use_style(
     request: CommandRequest, choice: StyleChoice, *, is_elsewhere: bool = False
 ) -> Answer:
     view = choice.view
-    await use_preset(request.actor, view, choice.style)
+    style = None if choice.style == view.own_style else choice.style
+    await use_preset(request.actor, view, style)
+    if style and request.scene.choices.own_style:
+        await use_own_style(request.actor, None)
     request.session.preset = None
     step = Text("presets.then_play" if request.scene.is_on else "presets.then_start")
     if choice.style:
         key = "presets.used_elsewhere" if is_elsewhere else "presets.used"
         return Text(key, name=brief(choice.name), preset=view.name, step=step)
-    if not view.styles:
+    if not (view.styles or view.own_style):
         return Text("presets.used_preset", name=view.name, step=step)
     request.session.kind = ""
-    style = some_of(view.names_on) if view.names_on else Text("presets.no_style")
-    return Text("presets.used_preset_with", name=view.name, style=style, step=step)
+    names = some_of(view.names_on) if view.names_on else Text("presets.no_style")
+    return Text("presets.used_preset_with", name=view.name, style=names, step=step)
 
 
 def _offer_newest(request: CommandRequest, presets: list[LibraryItem]) -> None:
@@ -166,6 +212,21 @@ def _offer_newest(request: CommandRequest, presets: list[LibraryItem]) -> None:
     has_chosen = scene.is_on or scene.choices.preset != BUNDLED or scene.choices.presets
     if request.session.preset is None and not has_chosen:
         request.session.preset = newest(presets).id
+
+
+def _style_options(request: CommandRequest, view: PresetView) -> list[ListOption[StyleChoice]]:
+    on, combining = {style.identifier for style in view.styles_on}, view.compiled.combining
+    is_on = Text("presets.current" if view.is_active else "presets.default").render(
+        request.language
+    )
+    combines = Text("styles.mark_combines").render(request.language)
+    return [
+        _option(
+            StyleChoice(view, style),
+            combines * (style.identifier in combining) + is_on * (style.identifier in on),
+        )
+        for style in view.styles
+    ]
 
 
 def _list_presets(
