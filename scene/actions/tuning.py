@@ -55,7 +55,7 @@ async def clear_preset(actor: Actor, *, everything: bool) -> None:
             tuning = PresetTuning() if everything else choices.tuning(preset)
             tuning = replace(tuning, selection=replace(tuning.selection, style=None))
             choices = choices.with_tuning(preset, tuning)
-        return replace(choices, preset=BUNDLED)
+        return replace(choices, preset=BUNDLED, own_style=None)
 
     await actor.require(Right.SET_UP).choose(change)
 

@@ -86,6 +86,7 @@ class TurnCommitter:
             rolls=(*turn.snapshot.rolls, *told.rolls),
             outside_tools=(*turn.snapshot.outside_tools, *told.outside_tools),
             model=told.model,
+            style=plan.assets.style,
         )
         words = turn.input if turn.move_id else turn.input or draft.input
         return replace(

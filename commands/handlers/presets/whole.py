@@ -26,6 +26,7 @@ from ...command import CommandRequest, UnusableWords, command
 from ...words import is_whole_name, number_in
 from ..items import ItemCommands
 from .choosing import EVERYTHING, browsed, chats_preset, if_idle, numbers_presets, pick_preset
+from .own import delete_own
 
 _LAYOUTS: dict[Layout, str] = {"scene": "场景", "tavern": "酒馆"}
 
@@ -74,6 +75,8 @@ class PresetCommands:
 
     @command("preset delete", "删除", Right.STOCK, "presets.about_delete")
     async def delete(self, request: CommandRequest) -> Answer:
+        if answer := await delete_own(self.assets, request):
+            return answer
         return await self.items.delete(request, "preset", self._to_delete)
 
     @command("preset layout", "布局", Right.SET_UP, "presets.about_layout")
