@@ -30,6 +30,7 @@ from ...command import CommandRequest, UnusableWords, command
 from ...words import CONFIRM_WORDS, is_whole_name, number_in
 from ..items import ItemCommands
 from .choosing import EVERYTHING, browsed, chats_preset, if_idle, numbers_presets, pick_preset
+from .own import delete_own
 from .saved import delete_saved, find_saved
 
 _LAYOUTS: dict[Layout, str] = {"scene": "场景", "tavern": "酒馆"}
@@ -103,9 +104,8 @@ class PresetCommands:
 
     @command("preset delete", "删除", Right.STOCK, "presets.about_delete")
     async def delete(self, request: CommandRequest) -> Answer:
-        return await delete_saved(self.assets, request) or await self.items.delete(
-            request, "preset", self._to_delete
-        )
+        answer = await delete_saved(self.assets, request) or await delete_own(self.assets, request)
+        return answer or await self.items.delete(request, "preset", self._to_delete)
 
     @command("preset layout", "布局", Right.SET_UP, "presets.about_layout")
     async def layout(self, request: CommandRequest) -> Answer:
