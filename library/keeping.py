@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 from typing import cast
 
-from ..db import library
+from ..db import library, own_texts, tuned_presets
 from ..db.database import Database, DatabaseReader, Transaction
 from ..db.library import PRIVATE_KINDS, ItemIdentity, ItemKind, LibraryItem
 from ..errors import UserError
@@ -78,7 +78,8 @@ async def keep_file(
             await _refuse_if_older(tx, previous, version)
         taken = {} if previous else {folded(item.name): item for item in items}
         labels = _labels(found, new.creator, rivals.values())
-        name = previous.name if previous else free_name(found.name, labels, taken)
+        ours = await _own_names(tx) if kind == "preset" else []
+        name = previous.name if previous else free_name(found.name, labels, [*taken, *ours])
         identity = ItemIdentity(own_id or 0, kind, found.title, found.source, version, name)
         item = await library.put(
             tx, identity, new.as_stored(), body, importer, at, is_adult=is_adult
@@ -96,6 +97,12 @@ def free_name(name: str, labels: Iterable[str], taken: Iterable[str]) -> str:
     ends = (f" ({label[:LABEL_CHARS]})" for label in chain(labels, map(str, count(2))) if label)
     names = chain([name], (name[: MAX_NAME - len(end)] + end for end in ends))
     return next(name for name in names if folded(name) not in used)
+
+
+async def _own_names(db: DatabaseReader) -> list[str]:
+    """Of saved presets and own styles, which `use` would find before a preset of that name."""
+    saved = [row["name"] for row in await tuned_presets.rows(db)]
+    return saved + [style.name for style in await own_texts.styles(db)]
 
 
 async def _refuse_if_older(tx: Transaction, item: LibraryItem, version: str) -> None:

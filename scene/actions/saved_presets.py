@@ -6,9 +6,12 @@ Like a preset's update, these change other scenes without their locks, in one tr
 from collections.abc import Collection
 from dataclasses import replace
 
-from ...db import chats, library, tuned_presets
+from ...db import chats, library, preset_moves, tuned_presets
 from ...db.database import DatabaseReader, Transaction
-from ...library.library import BUNDLED
+from ...db.preset_moves import TuningHolder
+from ...library.library import BUNDLED, Library, LibraryItem
+from ...library.lineage import relatives
+from ..story.carrying import VersionStep
 from ..story.choices import SceneChoices
 from ..story.merging import is_untouched, merged, tuned_part
 from ..story.preset_view import PresetView
@@ -23,6 +26,7 @@ from ..story.saved_presets import (
 from ..story.scenes import Scene, all_scenes, scene_by_id
 from .actor import Actor
 from .rights import Right
+from .updates import carry
 
 
 async def save_preset(actor: Actor, view: PresetView, name: str) -> tuple[SavedPreset, int]:
@@ -37,6 +41,7 @@ async def save_preset(actor: Actor, view: PresetView, name: str) -> tuple[SavedP
         if old is None:
             saved = SavedPreset(await tuned_presets.put(tx, name, part.as_stored()), name, part)
         else:
+            old = await _brought_to(tx, old, view.item, actor.scene)
             if own.by_default and actor.scene.chat.is_group and own.length is None:
                 part = replace(part, length=old.choices.length)  # The group was never given it.
             saved = replace(old, choices=part)
@@ -98,6 +103,27 @@ async def delete_saved_presets(actor: Actor, doomed: Collection[SavedPreset]) ->
 
 async def followers(db: DatabaseReader, saved: SavedPreset) -> list[Scene]:
     return [scene for scene in await all_scenes(db) if scene.choices.tuned == saved.id]
+
+
+async def _brought_to(
+    tx: Transaction, saved: SavedPreset, new: LibraryItem, saver: Scene
+) -> SavedPreset:
+    """Saving on another version of its preset is an update, for it and for those who play it."""
+    was = saved.choices.preset
+    if was == new.id or not (kin := await relatives(tx, new, {was})):
+        return saved
+    old, its_own = kin[0].item, TuningHolder(tuned_id=saved.id)
+    among = {
+        TuningHolder(scene.id): scene.choices
+        for scene in await followers(tx, saved)
+        if scene.id != saver.id and scene.choices.preset == was
+    }
+    step = await VersionStep.between(Library(tx), old, new)
+    reached = (await carry(tx, step, {**among, its_own: saved.choices})).reached
+    for holder in reached:
+        if not await preset_moves.cancel(tx, holder, new, old):  # Going back is no update.
+            await preset_moves.note(tx, holder, old, new)
+    return replace(saved, choices=reached[its_own])
 
 
 async def _set_default(tx: Transaction, saved: SavedPreset | None) -> None:

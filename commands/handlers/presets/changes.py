@@ -8,6 +8,7 @@ from ....scene.actions.rights import Right
 from ....scene.outbox import Answer
 from ....scene.story.assets import AssetLoader
 from ....scene.story.choices import SceneChoices
+from ....scene.story.preset_view import PresetView
 from ...command import CommandRequest, command
 from ...lists import ListOption, listing
 from .choosing import browsed, if_idle
@@ -24,7 +25,9 @@ class ChangeCommands:
     async def changes(self, request: CommandRequest) -> Answer:
         page, view = request.number() or 1, await browsed(self.assets, request)
         own, edits = request.scene.choices, dict(view.selection.edits)
-        untuned = replace(request.scene, choices=SceneChoices(adult=own.adult))
+        # The styles that one's own stands in for were not switched off.
+        bare = SceneChoices(adult=own.adult, own_style=own.own_style)
+        untuned = replace(request.scene, choices=bare)
         authors = replace(await self.assets.view(untuned, view.item), layout=view.layout)
         flipped = view.switched_on ^ authors.switched_on
         options = []
@@ -35,10 +38,10 @@ class ChangeCommands:
             if marks and key in authors.compiled.preset.entries:
                 line = Text("saved.change", name=brief(entry.name, NAME_COLUMNS), marks=marks)
                 options.append(ListOption(key, entry.name, entry, line.render(request.language)))
-        rest = [Text("saved.own_style", name=own.own_style.name)] if own.own_style else []
+        rest = [Text("saved.own_style", name=view.own_style.name)] if view.own_style else []
         if own.tuning(view.item.id).layout:
             rest.append(Text("saved.layout", layout=view.layout))
-        rest += telling_lines(own)
+        rest += [*telling_lines(own), *idle_lines(view)]
         if not (options or rest):
             return Text("saved.no_changes", name=view.name)
         more, keys = Text("saved.changes_command"), {option.key for option in options}
@@ -50,6 +53,12 @@ class ChangeCommands:
             *([Text("saved.give_back_switch")] if keys & flipped else []),
             *if_idle(view),
         ]
+
+
+def idle_lines(view: PresetView) -> list[Text]:
+    """About the edits whose entries are gone."""
+    idle = dict(view.selection.edits).keys() - view.compiled.preset.entries.keys()
+    return [Text("updates.idle", n=len(idle))] if idle else []
 
 
 def telling_lines(choices: SceneChoices) -> list[Text]:

@@ -11,6 +11,7 @@ from ....preset_manager.selection import OwnStyle
 from ....scene.actions.own_texts import delete_style, use_own_style, write_style
 from ....scene.outbox import Answer
 from ....scene.story.assets import AssetLoader
+from ....scene.story.saved_presets import saved_presets
 from ....scene.story.scenes import all_scenes
 from ....unicode import folded
 from ...command import CommandRequest
@@ -69,7 +70,9 @@ async def add_own(assets: AssetLoader, request: CommandRequest) -> Answer:
         raise UserError("styles.bad_name", name=name)
     if style := await find_own(assets, request, name):
         return await rewrite_own(request, style, text[0])
-    if any(is_whole_name(item.name, name) for item in await assets.presets()):
+    taken = [item.name for item in await assets.presets()]
+    taken += [saved.name for saved in await saved_presets(assets.db)]
+    if any(is_whole_name(other, name) for other in taken):
         raise UserError("styles.name_taken", name=brief(name))
     await write_style(request.actor, name, text[0])
     return Text("styles.added", name=name)

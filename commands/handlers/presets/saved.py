@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ....db import own_texts
 from ....errors import UserError
 from ....library.keeping import free_name
 from ....messages import Text
@@ -105,6 +106,7 @@ class SavedPresetCommands:
         if not 0 < len(name) <= MAX_NAME or number_in(name) is not None or is_word:
             raise UserError("saved.bad_name", limit=MAX_NAME)
         taken = [item.name for item in await self.assets.presets()]
+        taken += [style.name for style in await own_texts.styles(self.assets.db)]
         taken += [n for style in view.styles for n in (style.name, view.compiled.name_of(style))]
         if any(is_whole_name(other, name) for other in taken):
             raise UserError("saved.name_taken", name=name)

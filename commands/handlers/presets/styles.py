@@ -199,7 +199,8 @@ async def use_style(
         await use_own_style(request.actor, None)
     if not followed:
         return _used(request, choice, is_elsewhere)
-    choice = replace(choice, view=followed.applied_to(choice.view))
+    if style or not choice.view.own_style:  # Else the style is what it was.
+        choice = replace(choice, view=followed.applied_to(choice.view))
     return [_used(request, choice, is_elsewhere), *followed.after_use()]
 
 

@@ -29,6 +29,7 @@ from ....unicode import folded
 from ...command import CommandRequest, UnusableWords, command
 from ...words import CONFIRM_WORDS, is_whole_name, number_in
 from ..items import ItemCommands
+from .changes import idle_lines
 from .choosing import EVERYTHING, browsed, chats_preset, if_idle, numbers_presets, pick_preset
 from .own import delete_own
 from .saved import delete_saved, find_saved
@@ -60,7 +61,7 @@ class PresetCommands:
                 for own in (selection.switches, selection.edits)
             )
             lines.append(Text("presets.status_changes", switches=switches, edits=edits))
-            lines.append(Text("saved.see_changes"))
+            lines += [*idle_lines(view), Text("saved.see_changes")]
         if saved := await followed(self.assets.db, request.scene.choices):
             is_same = is_untouched(request.scene.choices, saved.choices)
             lines.append(
