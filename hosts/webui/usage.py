@@ -18,6 +18,8 @@ from ...scene.agents.figures import UsageFigure, figures
 from ...scene.agents.prices import Pricing
 from ...scene.agents.traces import LostBlock, PromptTrace, SentBlock, load_trace
 from ...scene.story.scenes import all_scenes
+from ...scene.story.state import as_text
+from ...scene.story.turns import turn_by_id
 from ...settings import Environment
 from .library import MAX_ROWS, NAME_CHARS, clipped, scene_name
 
@@ -64,7 +66,9 @@ class UsagePage:
     async def prompt(self, turn: int) -> dict[str, Any]:
         trace = await load_trace(self.db, turn)
         count, context = len(trace.payload), trace.rules.context_tokens
+        secrets = (await turn_by_id(self.db, turn)).state.secrets
         return {
+            "secrets": [Text("state.row", name=n, value=as_text(v)) for n, v in secrets.items()],
             "summary": Text("webui.summary", tokens=trace.tokens, messages=count, context=context),
             "blocks": _blocks(trace, trace.sent),
             "cuts": _blocks(trace, trace.lost),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...messages import Language, Text
-from ..story.state import StoryState, as_text
+from ..story.state import MENU, SECRET, PublicState, StoryState, as_text
 from ..story.turns import TurnSnapshot
 from .views import MenuView, views
 
@@ -16,24 +16,28 @@ _HEADER = {
     "👕": ("服装", "衣着", "穿着", "着装", "服裝", "clothing", "clothes", "outfit"),
 }
 _PREFIXES = ("", "当前", "场景_", "current_", "scene_")
+_REFUSED = {MENU: "state.menu_refused", SECRET: "state.secret_refused"}
 
 
 def decorate(
     text: str, before: StoryState, snapshot: TurnSnapshot, below: Sequence[str], language: Language
 ) -> str:
-    """The story with a header above it if that has changed, then `below`, and last the choices."""
-    after, (assist, menu) = snapshot.state, views(snapshot, language)
+    """The story with a header above it if that has changed, then `below`, choices and notes."""
+    old, after = before.public, snapshot.state.public
+    assist, menu = views(snapshot, language)
     header = _header(after)
     parts = [
-        header if header != _header(before) else "",
+        header if header != _header(old) else "",
         text,
         *below,
         _card(assist, language),
-        _card(menu, language) if after.menu != before.menu else "",
+        _card(menu, language) if after.menu != old.menu else "",
     ]
     if assist.choices or (menu.choices and parts[-1]):
         last = max(index for index, part in enumerate(parts) if part)
         parts[last] += "\n" + Text("state.how_to_choose").render(language)
+    for name in after.refused:
+        parts.append(Text(_REFUSED.get(name, "state.refused"), name=name).render(language))
     return "\n\n".join(filter(None, parts))
 
 
@@ -43,7 +47,7 @@ def menu_text(snapshot: TurnSnapshot, language: Language) -> str:
     return "\n\n".join(filter(None, cards))
 
 
-def _header(state: StoryState) -> str:
+def _header(state: PublicState) -> str:
     variables = {name.lower(): value for name, value in state.variables.items()}
     parts = []
     for sign, names in _HEADER.items():

@@ -8,6 +8,7 @@ from pydantic import BaseModel, JsonValue
 
 from ...messages import Language, Text
 from ..reply import clean, escape_markers
+from ..story.secrets import is_secret
 from ..story.state import Menu, as_text
 from ..story.turns import TurnSnapshot
 from .questions import FormQuestion, read_question
@@ -50,7 +51,7 @@ class MenuView:
 
 def views(snapshot: TurnSnapshot, language: Language) -> tuple[MenuView, MenuView]:
     """The reply's card and the menu. The menu numbers on, so a number has only one meaning."""
-    state = snapshot.state
+    state = snapshot.state.public
     assist = _view(state.assist, 1, language)
     if own := [panel.choices for panel in snapshot.panels if panel.choices]:
         # The reply's own list takes the place of the trailer's, but cannot do that of a form.
@@ -105,6 +106,8 @@ def _line(element: Element) -> str:
     if _kind(element).startswith(("input.", "action.")):
         return ""
     if "title" in element and "value" in element:
+        if is_secret(as_text(element["title"])):
+            return ""
         return f"{_words(element['title']).rstrip(':：')}: {_words(element['value'])}"
     runs = _items(element.get("inlines")) or [element]
     return _words("".join(as_text(run.get("text") or "") for run in runs))

@@ -6,13 +6,17 @@ from dataclasses import replace
 from datetime import datetime, tzinfo
 
 from ...db import posts, stories, turns
-from ...db.database import DatabaseReader
+from ...db.database import DatabaseReader, Row
 from ...db.posts import Post
+from ...messages import Text
+from ...preset_manager.inputs import PromptSetup
 from ...tavern.chatlog import ChatLogLine
 from ..reply import escape_markers
+from ..reply.links import without_links
 from .opening import OpenScene
 from .players import plain_name
-from .text import StoryTextReader
+from .scenes import Scene
+from .text import StoryTextReader, without_trailer
 from .turns import Turn, add_turn
 
 TURNS_A_TRANSACTION = 50  # So that a long log does not keep other chats from storing theirs.
@@ -58,15 +62,18 @@ def _turns(log: Sequence[ChatLogLine], reader: StoryTextReader) -> list[LoggedTu
 
 
 async def log_of(
-    db: DatabaseReader, scene_id: int, character: str, zone: tzinfo | None, *, stored: bool
+    db: DatabaseReader, scene: Scene, setup: PromptSetup, zone: tzinfo | None, *, stored: bool
 ) -> list[ChatLogLine]:
     """What players typed, and the replies as they read them or, with `stored`, as prompts do."""
-    return [
-        ChatLogLine(
-            character if row["is_reply"] else row["name"],
+    rows, mark = await turns.transcript(db, scene.id), Text("state.link").render(setup.language)
+
+    def line(row: Row) -> ChatLogLine:
+        text = without_trailer(row["stored"]) if stored and row["is_reply"] else row["text"]
+        return ChatLogLine(
+            setup.card.name if row["is_reply"] else row["name"],
             "assistant" if row["is_reply"] else "user",
-            row["stored" if stored else "text"],
+            without_links(text, mark) if scene.chat.is_group else text,
             datetime.fromtimestamp(max(row["at"], 0), zone),
         )
-        for row in await turns.transcript(db, scene_id)
-    ]
+
+    return await asyncio.to_thread(lambda: [each for each in map(line, rows) if each.content])

@@ -11,6 +11,7 @@ from pydantic import JsonValue, TypeAdapter
 
 from ...errors import UserError
 from ..reply import Trailer
+from .secrets import is_secret, without_secrets
 
 StateMode = Literal["inline", "planner", "off", "own"]  # "own": the card's or the preset's way.
 Menu = dict[str, JsonValue]  # The `body` and `actions` of an Adaptive Card; empty if there is none.
@@ -21,6 +22,7 @@ MAX_VALUE_CHARS = 1_000
 MAX_STATE_CHARS = 12_000  # Names and values together.
 MAX_CARD_CHARS = 4_000  # As compact JSON.
 MENU = "adaptive_card"
+SECRET = "_"  # Stands for the name of any secret.
 
 _JSON: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
 
@@ -36,7 +38,33 @@ class StoryState:
     refused: tuple[str, ...] = ()  # What passed a limit in that reply: a variable or a menu.
     by_players: tuple[str, ...] = ()  # The variables whose value is one that a player set.
 
+    @property
+    def public(self) -> "PublicState":
+        return PublicState(
+            without_secrets(self.variables),
+            without_secrets(self.menu),
+            without_secrets(self.assist),
+            tuple(dict.fromkeys(SECRET if is_secret(name) else name for name in self.refused)),
+        )
+
+    @property
+    def secrets(self) -> dict[str, JsonValue]:
+        """The variables that `public` leaves out, whole or in part."""
+        public = self.public.variables
+        return {name: value for name, value in self.variables.items() if public.get(name) != value}
+
+
+@dataclass(frozen=True)
+class PublicState:
+    """The state less its secrets. All but the narrator, the planner and the pages read this."""
+
+    variables: Mapping[str, JsonValue]
+    menu: Menu
+    assist: Menu
+    refused: tuple[str, ...]
+
     def as_macros(self) -> dict[str, str]:
+        """A macro may copy what it reads to a variable that a display script prints."""
         return {name: as_text(value) for name, value in self.variables.items()}
 
 

@@ -20,7 +20,9 @@ from ...preset_manager.scripted_text import (
 from ...tavern.chance import Chance
 from ...tavern.macros.variables import GLOBAL, LOCAL
 from ..reply import Trailer, clean, escape_markers, split_reply
+from ..reply.markers import ANY_MARKER, ANY_SECTION
 from ..reply.sequels import breaks_off, rejoined
+from .secrets import without_echoes
 from .state import state_after
 from .turns import CutReply, Turn, TurnSnapshot
 
@@ -28,6 +30,7 @@ from .turns import CutReply, Turn, TurnSnapshot
 TextOrigin = Literal["model", "greeting", "edit", "rewording", "log"]
 
 _MARK = re.compile(r"[*_`~]|</?\w[^<>]{0,80}>")
+_TRAILER_SIGN = re.compile(f"{ANY_MARKER}|{ANY_SECTION}")
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,10 @@ class StoryTextReader:
         An edit or a rewording takes the place of the turn's text; any other is added to it.
         """
         snapshot = replace(turn.snapshot, cut=None)
+        if origin == "model":
+            snapshot = replace(snapshot, state=state_after(snapshot.state, trailers))
+            written = (name for trailer in trailers for name in trailer.variables)
+            text = without_echoes(text, {*turn.state.variables, *written})
         if origin == "log":  # It has passed its scripts already, in the app that wrote it.
             stored = displayed = text = split_reply(text).story
         elif origin == "rewording":
@@ -60,8 +67,6 @@ class StoryTextReader:
             stored, displayed = new.stored, new.displayed
             snapshot = replace(snapshot, card_variables=new.card_variables)
             snapshot = _changed(snapshot, _variables(snapshot), _variables(new))
-        if origin == "model":
-            snapshot = replace(snapshot, state=state_after(snapshot.state, trailers))
         if origin == "greeting":  # Its macros cannot be seen, so no edit takes them back.
             snapshot = replace(snapshot, overwritten={})
         if origin in ("edit", "rewording"):
@@ -124,6 +129,11 @@ class StoryTextReader:
 def reader_between_turns(setup: PromptSetup, now: datetime) -> StoryTextReader:
     """For a text that no prompt asked for."""
     return StoryTextReader(setup, TurnInputs("", now, Chance.seeded(secrets.randbits(32)), 0, 0))
+
+
+def without_trailer(stored: str) -> str:
+    """A greeting keeps its trailer, which may hold secrets, for the narrator alone."""
+    return split_reply(stored).story if _TRAILER_SIGN.search(stored) else stored
 
 
 def reworded(text: str, old: str, new: str) -> tuple[str, int]:

@@ -30,6 +30,7 @@ from ..reply.preprocessor import read_answer
 from ..story.opening import SceneOpener
 from ..story.players import words_of
 from ..story.scenes import Scene
+from ..story.text import without_trailer
 from ..story.turns import Turn, history_of
 
 MACROS = ("userInput", "chatHistory", "worldbookContext", "context")
@@ -136,7 +137,7 @@ def _filled(
         )
 
     names = {"user": setup.user, "assistant": card.name}
-    recent = history[-HISTORY_LINES:]
+    recent = [HistoryLine(x.role, without_trailer(x.content)) for x in history[-HISTORY_LINES:]]
     chat = "\n".join(f"{names.get(line.role, '*')}: {line.content}" for line in recent)
     lore = ""
     if setup.lorebooks or card.book:

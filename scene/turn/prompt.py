@@ -110,7 +110,7 @@ class StoryPrompter:
                 variables=kept.variables,
                 global_variables=kept.global_variables,
                 card_variables=kept.card_variables,
-                state=before.state.as_macros(),
+                state=before.state.public.as_macros(),
                 macros={"engramSummaries": recalled.text},
                 timers=before.snapshot.timers,
                 standing=standing,
