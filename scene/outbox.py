@@ -20,6 +20,7 @@ from ..settings import Environment
 from .answer_html import list_sheet
 from .ports import Chat, ChatFile, ChatPort
 from .reply import split_message, without_pings
+from .reply.links import without_links
 from .tasks import BackgroundTasks
 
 QUIET_SECONDS = 300
@@ -125,14 +126,21 @@ class Outbox:
     async def deliver(self, chat: Chat, text: str) -> str:
         """Send a text now, after those before it. Returns what the chat refused."""
         async with self._lock_of(chat):
-            return await self._send_text(chat, text)
+            rest = await self._send_text(chat, allowed := self._allowed(chat, text))
+        return text if rest == allowed else rest
+
+    def _allowed(self, chat: Chat, text: str) -> str:
+        """A group gets no links, whatever part of a reply or of the state holds them."""
+        mark = Text("state.link").render(self.env.language)
+        return without_links(text, mark) if chat.is_group else text
 
     async def _send(self, chat: Chat, answer: Answer) -> None:
         async with self._lock_of(chat):
             if self.env.settings.play.pictures and await self._send_picture(chat, answer):
                 return
             limit = len(answer) if isinstance(answer, OneLineAnswer) else 0
-            if await self._send_text(chat, written(answer, self.env.language), limit):
+            text = self._allowed(chat, written(answer, self.env.language))
+            if await self._send_text(chat, text, limit and len(text)):
                 await self.host.send_text(chat, Text("scene.send_failed").render(self.env.language))
 
     async def _send_text(self, chat: Chat, text: str, limit: int = 0) -> str:
@@ -164,7 +172,7 @@ class Outbox:
         else:
             return False
         words = html and unescape(await asyncio.to_thread(nh3.clean, html, tags=set()))
-        if not html or await self.host.banned_spans(words):
+        if not html or self._allowed(chat, words) != words or await self.host.banned_spans(words):
             return False
         return await self.host.send_picture(chat, html)
 

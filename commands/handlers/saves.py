@@ -77,7 +77,8 @@ class SaveCommands:
         if not for_tavern and form not in ("", "text", "txt", "文本"):
             raise UserError("timeline.export_how")
         setup = (await self.assets.load(scene)).setup
-        log = await log_of(self.db, scene.id, setup.card.name, now.tzinfo, stored=for_tavern)
+        stored = for_tavern and request.sender.is_operator  # It has what players never read.
+        log = await log_of(self.db, scene, setup, now.tzinfo, stored=stored)
         if not log:
             raise UserError("timeline.nothing_yet")
         if for_tavern:

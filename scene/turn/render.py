@@ -8,7 +8,6 @@ from ..menus.display import decorate
 from ..menus.status import status_bar
 from ..reply.sequels import shared_start, whole_sentences
 from ..story.scenes import Scene
-from ..story.state import MENU
 from ..story.turns import Turn, parent_of
 
 
@@ -25,9 +24,6 @@ async def render_turn(
     changes = changed_lines(old.values, new.values, language) if old and new else []
     below = ["\n".join(f"🎲 {roll}" for roll in rolls), status_bar(panels, changes, language)]
     text = decorate(text, before.state, turn.snapshot, below, language)
-    for name in turn.state.refused:
-        key = "state.menu_refused" if name == MENU else "state.refused"
-        text += "\n\n" + Text(key, name=name).render(language)
     if turn.snapshot.cut:
         text = f"{text}\n\n{Text('judging.cut').render(language)}".lstrip()
     elif seen.snapshot.cut and not text:
