@@ -13,6 +13,11 @@ from .words import shortened
 _OURS = re.compile(
     r"[/／](?:[sｓ][cｃ](?:[eｅ][nｎ][eｅ])?)(?![\w-](?<![一-鿿]))\s*", re.IGNORECASE
 )
+# As QQ's dice bots are asked. A letter after it makes another word, and `.r18` names no dice.
+_DICE = re.compile(
+    r"[.。．][rｒ](?:(?P<skill>[acａｃ])(?![a-z])|(?:oll)?(?=[dｄ](?![a-z])|\d+[dｄ#]|[\s一-鿿+]|$))",
+    re.IGNORECASE,
+)
 _WORD = re.compile(r"(\S+)\s*")
 _CHINESE_THEN_MORE = re.compile(r"([一-鿿]+)(?=[0-9０-９A-Za-z])")
 
@@ -27,6 +32,12 @@ def command_line(text: str) -> str | None:
     """What follows `/scene` or `/sc`; None if the text is not our command."""
     found = _OURS.match(text)
     return text[found.end() :] if found else None
+
+
+def dice_line(text: str) -> str | None:
+    """The command line that `.rd100` or its like stands for; None if the text is no roll."""
+    found = _DICE.match(text)
+    return found and f"{'skill' if found['skill'] else 'roll'} {text[found.end() :]}"
 
 
 def parse(line: str) -> tuple[Command, str]:

@@ -28,6 +28,7 @@ from .finishing import request_to_finish, unfinished
 from .plan import TurnPlan
 from .prompt import NarratorPrompt
 from .protocol import current, protocol
+from .rolls import NarratorDice
 from .tools import TURN_TIMEOUTS, TurnTools
 
 RESULTS_FRAME_TOKENS = 300  # The JSON and the instruction around a round's results.
@@ -60,7 +61,8 @@ class Narrator:
         scene, payer, move = plan.scene, plan.job.payer, plan.ask.words
         prompt, mode = request.prompt, request.mode
         note_use = partial(self._note_use, scene)
-        tools = TurnTools(self.tools, language, note_use, TURN_TIMEOUTS * limits.call_seconds)
+        dice = NarratorDice(self.opener, plan, language)
+        tools = TurnTools(self.tools, dice, language, note_use, TURN_TIMEOUTS * limits.call_seconds)
         parts: list[str] = []
         trailers: list[Trailer] = []
         exchange: list[Message] = []  # What the model asked of the tools, and their results.
@@ -107,8 +109,8 @@ class Narrator:
             exchange.append(Message(role="user", content=sequel.render(language)))
         if not parts and not tools.outside:
             raise UserError("judging.only_thinking" if cut else "state.no_story")
-        story = "\n\n".join(parts) or Text("state.only_tools").render(language)
-        return Narration(story, trailers, model, tools.rolls, tools.outside, cut)
+        story = dice.without_echoes("\n\n".join(parts)) or Text("state.only_tools").render(language)
+        return Narration(story, trailers, model, dice.lines, tools.outside, cut)
 
     async def _finish(
         self,

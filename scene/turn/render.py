@@ -6,6 +6,7 @@ from ...messages import Language, Text
 from ...tavern.mvu import changed_lines
 from ..menus.display import decorate
 from ..menus.status import status_bar
+from ..reply.markers import WithTrueRolls
 from ..reply.sequels import shared_start, whole_sentences
 from ..story.scenes import Scene
 from ..story.state import MENU
@@ -23,7 +24,7 @@ async def render_turn(
     panels = [panel for panel in turn.snapshot.panels if panel not in seen.snapshot.panels]
     old, new = before.snapshot.card_variables.tree, turn.snapshot.card_variables.tree
     changes = changed_lines(old.values, new.values, language) if old and new else []
-    below = ["\n".join(f"🎲 {roll}" for roll in rolls), status_bar(panels, changes, language)]
+    below = [status_bar(panels, changes, language)]
     text = decorate(text, before.state, turn.snapshot, below, language)
     for name in turn.state.refused:
         key = "state.menu_refused" if name == MENU else "state.refused"
@@ -32,9 +33,10 @@ async def render_turn(
         text = f"{text}\n\n{Text('judging.cut').render(language)}".lstrip()
     elif seen.snapshot.cut and not text:
         text = Text("judging.finished").render(language)
+    heading = ""
     if scene.solo and (player := await players.player(db, scene.chat.id, scene.solo)):
-        text = Text("scene.solo_reply", name=player.name).render(language) + "\n" + text
-    return text
+        heading = Text("scene.solo_reply", name=player.name).render(language)
+    return WithTrueRolls.of(rolls, text, heading)
 
 
 def _unseen(shown: str, seen: str) -> str:

@@ -1,16 +1,15 @@
-"""The tools of one turn, and honest dice: the program rolls them, and the table sees each."""
+"""The tools of one turn."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from random import Random, SystemRandom
 
 from ...messages import Language, Text
-from ...unicode import folded
 from ..ports import ToolPort
-from ..reply import ToolCall, clean, escape_markers, storable
-from ..story.state import as_json, as_text
+from ..reply import ToolCall, storable
+from ..reply.markers import escape_rolls, escape_trailers
+from ..story.state import as_json
+from .rolls import NarratorDice
 
 ROLL = "roll"
 DESCRIBE = "describe_tool"  # Offered by `ToolPort` beside the tools that it lists.
@@ -20,14 +19,6 @@ MAX_PARAMETER_CHARS = 8_000
 MAX_RESULT_CHARS = 4_000
 MAX_TURN_RESULT_CHARS = 10_000
 TURN_TIMEOUTS = 2  # All the calls of a turn together get this many times one call's timeout.
-MAX_REASON_CHARS = 30
-
-MAX_DICE = 100
-MAX_SIDES = 1_000
-MAX_FORMULA_CHARS = 40
-
-_TERM = r"(?:[0-9]*d[0-9]+|[0-9]+)"
-_FORMULA = re.compile(rf"{_TERM}(?:[+-]{_TERM})*")
 
 
 @dataclass
@@ -35,11 +26,11 @@ class TurnTools:
     """Runs the dice and tools that one turn asks for, within its limits of time and size."""
 
     port: ToolPort
+    dice: NarratorDice
     language: Language
     before_acting: Callable[[str], Awaitable[None]]
     seconds_left: float
     chars_left: int = MAX_TURN_RESULT_CHARS
-    rolls: list[str] = field(default_factory=list)
     outside: list[str] = field(default_factory=list)  # The tools that may have acted on the world.
 
     async def results(self, calls: Sequence[ToolCall], max_chars: int) -> str:
@@ -51,11 +42,11 @@ class TurnTools:
         ]
         if len(calls) > MAX_CALLS_A_ROUND:
             results.append({"result": self._say("tools.too_many", limit=MAX_CALLS_A_ROUND)})
-        return escape_markers(as_json({"tool_results": results}))
+        return escape_trailers(as_json({"tool_results": results}))
 
     async def _result(self, call: ToolCall) -> str:
         if call.action == ROLL:
-            return self._roll(call)
+            return await self.dice.result(call)
         listed = [tool.name for tool in await self.port.available()]
         if call.action not in (*listed, DESCRIBE):
             return self._say("tools.not_listed", tools=[ROLL, *listed])
@@ -66,7 +57,7 @@ class TurnTools:
         if call.action not in (DESCRIBE, *self.outside):
             await self.before_acting(call.action)
             self.outside.append(call.action)
-        result = storable(await self._timed(call))
+        result = escape_rolls(storable(await self._timed(call)))
         room = min(MAX_RESULT_CHARS, self.chars_left)
         self.chars_left -= min(room, len(result))
         return result if len(result) <= room else result[:room] + self._say("tools.cut")
@@ -83,34 +74,5 @@ class TurnTools:
         self.seconds_left = deadline - loop.time()
         return result
 
-    def _roll(self, call: ToolCall) -> str:
-        # The formula is whichever parameter is one: models name it as they please.
-        for value in (call.parameters.get("dice"), *call.parameters.values()):
-            if rolled := roll(as_text(value), SystemRandom()):
-                reason = " ".join(clean(as_text(call.parameters.get("reason") or "")).text.split())
-                self.rolls.append(f"{reason[:MAX_REASON_CHARS]} {rolled}".strip())
-                return rolled
-        return self._say("tools.bad_dice", dice=MAX_DICE, sides=MAX_SIDES)
-
     def _say(self, key: str, **values: object) -> str:
         return Text(key, **values).render(self.language)
-
-
-def roll(formula: str, chance: Random) -> str | None:
-    """`2d6+3` gives `2d6+3: [4, 2]+3 = 9`. None if it is no formula, or is past a limit."""
-    formula = re.sub(r" ?([+-]) ?", r"\1", folded(formula)).replace("d%", "d100")
-    if len(formula) > MAX_FORMULA_CHARS or not _FORMULA.fullmatch(formula) or "d" not in formula:
-        return None
-    total, dice, working = 0, 0, ""
-    for sign, count, sides, constant in re.findall(r"([+-]?)(?:(\d*)d(\d+)|(\d+))", formula):
-        if constant:
-            value, shown = int(constant), constant
-        else:
-            dice += (count := int(count or 1))
-            if not (count >= 1 and dice <= MAX_DICE and 1 <= int(sides) <= MAX_SIDES):
-                return None
-            faces = [chance.randint(1, int(sides)) for _ in range(count)]
-            value, shown = sum(faces), str(faces)
-        total += -value if sign == "-" else value
-        working += sign + shown
-    return f"{formula}: {working} = {total}"

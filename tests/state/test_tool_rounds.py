@@ -7,11 +7,11 @@ from random import Random
 import pytest
 
 from maibot_scene.assembler.tokens import estimate
+from maibot_scene.scene.dice import roll
 from maibot_scene.scene.ports import ModelError, Tool
 from maibot_scene.scene.reply import Trailer, split_reply
 from maibot_scene.scene.turn import tools as limits
 from maibot_scene.scene.turn.protocol import protocol
-from maibot_scene.scene.turn.tools import roll
 from support.bot import Held, give, play, trailer
 from support.cardfiles import card
 from support.filler import filler
@@ -62,7 +62,7 @@ async def test_the_table_sees_the_roll_that_the_model_was_given(on):
     on.script("你起跳。" + trailer({"a": 1}, mcp_tools=[ROLL]), "落地了。" + trailer({"b": 2}))
     shown = await on.say("跳")
     (rolled,) = results(on)
-    assert shown == f"你起跳。\n\n落地了。\n\n🎲 {rolled}"
+    assert shown == f"🎲 旁白掷「剧情」 {rolled}\n\n你起跳。\n\n落地了。"
     first, second, total = map(int, re.fullmatch(r"2d6\+3: \[(.), (.)]\+3 = (.+)", rolled).groups())
     assert total == first + second + 3
     assert "a：1\nb：2" in await on.say("/sc state")
@@ -164,14 +164,14 @@ async def test_undo_says_what_it_cannot_take_back(on, sky):
 
 def test_dice_are_fair():
     chance = Random(1)
-    faces = Counter(roll("d6", chance)[-1] for _ in range(6000))
-    assert sorted(faces) == list("123456")
+    faces = Counter(roll("d6", chance).total for _ in range(6000))
+    assert sorted(faces) == [1, 2, 3, 4, 5, 6]
     assert all(900 < count < 1100 for count in faces.values())
 
 
 @pytest.mark.parametrize(("formula", "total"), [("２Ｄ１ + 3", 5), ("99d1-d1-2", 96)])
 def test_dice_add_up(formula, total):
-    assert roll(formula, Random(0)).endswith(f" = {total}")
+    assert roll(formula, Random(0)).total == total
 
 
 @pytest.mark.parametrize("formula", ["", "20", "d0", "0d6", "101d6", "99d6+2d6", "d1001", "2d6*3"])
