@@ -7,6 +7,7 @@ from pathlib import Path
 from .commands.dispatch import CommandDispatcher
 from .commands.handlers.ban import BanCommands
 from .commands.handlers.cards import CardCommands
+from .commands.handlers.dice import DiceCommands
 from .commands.handlers.doctor import DoctorCommands
 from .commands.handlers.group import GroupCommands
 from .commands.handlers.importing import ImportCommands
@@ -152,6 +153,7 @@ class SceneApp:
             TemplateCommands(pre, TemplateActions(templates)),
             RegexCommands(library, assets, items),
             BanCommands(),
+            DiceCommands(),
             MemoryCommands(db, memory),
             PromptCommands(db, data_dir),
             UsageCommands(db, pricing, budget, spending),

@@ -25,7 +25,7 @@ from ..scene.tasks import BackgroundTasks
 from ..settings import Environment, is_listed
 from .backlog import MessageBacklog, MessageRateLimit
 from .dispatch import CommandDispatcher
-from .parsing import admits, command_line, parse
+from .parsing import admits, command_line, dice_line, parse
 
 DECIDE_SECONDS = 10  # MaiBot gives a hook 60, and punishes every chat for one that overruns.
 REMEMBERED_MESSAGES = 2000  # Against a second delivery.
@@ -130,6 +130,10 @@ class MessageRouter:
                 if not is_ours or message.text.startswith(ASIDES):
                     return is_ours
                 text = message.text.removeprefix(self._prefix_of(message)).strip()
+                if line := dice_line(message.text) or dice_line(text):
+                    self._rate.count(message.sender)
+                    self.outbox.say(chat, await self.dispatcher.run(actor, message, *parse(line)))
+                    return True
                 if message.has_picture and (text or message.to_bot or not chat.is_group):
                     self.outbox.say_once(chat, Text("scene.blind"))
                 if text:
@@ -183,7 +187,7 @@ class MessageRouter:
         seats = await players.seats(self.db, scene.id)
         since = self.env.now().timestamp() - players.JOIN_SECONDS
         joined = {seat.player.id for seat in seats if seat.joined and seat.active_at > since}
-        return message.sender.id in joined
+        return message.sender.id in joined or bool(dice_line(message.text))
 
     def _may_be_for_import(self, message: IncomingMessage) -> bool:
         is_heeded = not message.chat.is_group or message.chat.id in self.active

@@ -10,6 +10,7 @@ from ..unicode import folded
 from .command import GROUPS, Command, CommandRequest, command, commands_of
 from .handlers.ban import BanCommands
 from .handlers.cards import CardCommands
+from .handlers.dice import DiceCommands
 from .handlers.doctor import DoctorCommands
 from .handlers.group import GroupCommands
 from .handlers.importing import ImportCommands
@@ -61,7 +62,7 @@ _HANDLERS = {
     "lore": (LoreCommands,),
     "telling": (TellingCommands, BanCommands, RegexCommands),
     "timeline": (TimelineCommands, SaveCommands),
-    "state": (StateCommands,),
+    "state": (StateCommands, DiceCommands),
     "group": (GroupCommands,),
     "pre": (PreprocessCommands, TemplateCommands),
     "memory": (MemoryCommands,),

@@ -20,6 +20,7 @@ from ..settings import Environment
 from .answer_html import list_sheet
 from .ports import Chat, ChatFile, ChatPort
 from .reply import split_message, without_pings
+from .reply.markers import WithTrueRolls, escape_rolls
 from .tasks import BackgroundTasks
 
 QUIET_SECONDS = 300
@@ -45,7 +46,10 @@ def written(answer: Answer, language: Language) -> str:
     if isinstance(answer, PictureAnswer):
         return written(answer.text, language)
     lines = [answer] if isinstance(answer, Text | str) else answer or []
-    return "\n".join(render(line, language) for line in lines)
+    exact = WithTrueRolls | OneLineAnswer  # Any other may quote a player or the model.
+    return "\n".join(
+        line if isinstance(line, exact) else escape_rolls(render(line, language)) for line in lines
+    )
 
 
 def notice_of(error: Exception) -> Text:

@@ -44,6 +44,7 @@ class TurnSnapshot:
     cards: tuple[int, ...] | None = None  # The items that it was played with; None if not known.
     panels: tuple[SidePanel, ...] = ()
     rolls: tuple[str, ...] = ()
+    last_roll: int = 0  # The id of the last player's roll that it was told of.
     outside_tools: tuple[str, ...] = ()
     model: str = ""
     style: str = ""  # The name of the one that the model wrote it in.

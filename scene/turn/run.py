@@ -14,6 +14,7 @@ from .commit import TurnCommitter
 from .narrate import Narration, Narrator
 from .plan import NarratorInput, TurnJob, TurnPlan, TurnPlanner
 from .prompt import NarratorPrompt, StoryPrompter
+from .rolls import with_rolls
 
 
 @dataclass
@@ -56,5 +57,6 @@ class TurnRunner:
         )
 
     async def _tell(self, plan: TurnPlan) -> tuple[TurnPlan, NarratorPrompt, Narration]:
+        plan = await with_rolls(self.planner.db, plan)
         request = await self.prompter.prepare(plan)
         return plan, request, await self.narrator.narrate(plan, request)

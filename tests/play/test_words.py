@@ -76,7 +76,7 @@ async def test_no_command_answers_nonsense_as_it_answers_no_words(story):
 
 
 async def test_help_says_that_it_has_no_such_topic(bot):
-    assert "没有「dice」" in await bot.say("/sc help dice")
+    assert "没有「kite」" in await bot.say("/sc help kite")
     assert (await bot.say("/sc help 预设 用")).startswith("/sc 用 <")
 
 
