@@ -13,11 +13,12 @@ ANY_MARKER = (
     rf"(?:\*\*)?(?:(?i:{_OPEN} ?{_WORD}(?: ?/?{_CLOSE}|(?![ \w])))"
     rf"|[\[【]/?SYSTEMOUTPUT[\]】]|SYSTEMOUTPUT(?:{_CLOSE}|[:：]?(?=\s{{0,8}}[{{`])))(?:\*\*(?!\w))?"
 )
-ANY_SECTION = r"(?i:new\\?_?variables|adaptive\\?_?cards?|mcp\\?_?tools)"
+WHISPER_SECTION = r"(?i:whispers?\\?_?to(?![a-z]))"
+ANY_SECTION = rf"(?i:new\\?_?variables|adaptive\\?_?cards?|mcp\\?_?tools|{WHISPER_SECTION})"
 
 _MARKER_WORD = re.compile(r"(?<=SYSTEM)(?=OUTPUT)")
 _SIGNS = re.compile(f"{ANY_MARKER}|{ANY_SECTION}")
-_SEAM = re.compile(r"(system|new|adaptive|mcp)\\?[ _-]?", re.IGNORECASE)
+_SEAM = re.compile(r"(system|new|adaptive|mcp|whisper)\\?[ _-]?", re.IGNORECASE)
 
 
 def escape_markers(text: str) -> str:

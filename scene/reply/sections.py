@@ -37,6 +37,7 @@ class Trailer:
     variables: dict[str, JsonValue] = field(default_factory=dict)  # None deletes.
     cards: dict[str, dict[str, JsonValue]] = field(default_factory=dict)  # `global`, `assist`.
     tools: list[ToolCall] = field(default_factory=list)
+    whispers: list[tuple[str, str]] = field(default_factory=list)  # To whom, and what.
     members: set[str] = field(default_factory=set, compare=False)  # Variables out of an object.
 
 

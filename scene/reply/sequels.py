@@ -6,6 +6,7 @@ from .markers import MARKER
 from .markup import parse
 from .names import HTML, MACHINERY, PANEL, STORY
 from .thinking import without_thinking
+from .whispers import whisper_key
 
 _REACH = 2000  # Characters before the cut in which a repeat is looked for.
 _SAME_START = 8  # In bytes of UTF-8, which weigh three Chinese characters like two English words.
@@ -71,6 +72,9 @@ def rejoined(head: str, more: str, prefill: str = "") -> str:
         head, more = head.replace(f"</{opener[1]}>", ""), more[opener.end() :]
     if (start := _repeated_from(head, more.lstrip())) is not None:
         return head[:start] + more.lstrip()
+    if (key := whisper_key(head + more)) and key.start() < len(head):
+        # The rest of a whisper reads like a story, and must stay behind its key.
+        return head + (_gap(head, more) if key.end() < len(head) else "") + more
     return _around_open_block(head, more) or head + _gap(head, more) + more
 
 

@@ -9,6 +9,7 @@ from .loose_json import LooseJsonReader
 from .markers import ANY_MARKER, ANY_SECTION, MARKER
 from .sections import SECTIONS, Trailer, gather, take_variables
 from .thinking import without_thinking
+from .whispers import without_whispers
 
 _QUOTE = r"""\\?["'“”‘’]"""
 _SECTION_KEY = rf"(?:{_QUOTE})?(?<![A-Za-z_]){ANY_SECTION}(?:{_QUOTE})?[ \t]*[:：]"
@@ -45,6 +46,7 @@ _NOTE = re.compile(
     r"[(（](?:That is the current state[;.]|以上是当前状态[，。])[^()（）\n]{0,300}+[)）]"
 )
 _NARROW = str.maketrans("｛｝［］＂", '{}[]"')
+_NAMES = (*SECTIONS, "whisperto")
 _STORY_KEYS = ("story", "scene", "narrative", "content", "text", "reply", "正文", "故事")
 
 
@@ -60,7 +62,8 @@ def split_reply(text: str, prefill: str = "") -> SplitReply:
     """The story, as the model marked it up, and the trailer. Thinking is in neither."""
     text = without_thinking(whole_characters(text), prefill)
     text = _FULL_WIDTH.sub(lambda wide: wide[0].translate(_NARROW), _NOTE.sub("", text))
-    trailer = Trailer()
+    text, whispers = without_whispers(text)
+    trailer = Trailer(whispers=whispers)
     nested: list[str] = []  # The story, if the model has made its whole reply one object.
     pieces: list[str] = []  # The text around markers and JSON.
     enclosed: set[int] = set()  # The pieces that lie between two markers.
@@ -119,5 +122,5 @@ def _without_cut_off_start(text: str) -> str:
     if found[1]:
         begun = MARKER.lstrip("<").startswith(found[2])
     else:
-        begun = any(name.startswith((found[3] or "").replace("_", "")) for name in SECTIONS)
+        begun = any(name.startswith((found[3] or "").replace("_", "")) for name in _NAMES)
     return text[: found.start()] if begun else text

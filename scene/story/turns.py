@@ -12,6 +12,7 @@ from ...errors import UserError
 from ...preset_manager.inputs import CardVariables, HistoryLine
 from ..reply import SidePanel
 from .state import StoryState
+from .whispers import Whisper
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class TurnSnapshot:
     style: str = ""  # The name of the one that the model wrote it in.
     continues_id: int | None = None  # The turn whose text `continue` made longer into this one's.
     cut: CutReply | None = None
+    whispers: tuple[Whisper, ...] = ()  # The story's latest, up to this turn. Never for a group.
 
 
 @dataclass(frozen=True)

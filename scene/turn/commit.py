@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass, replace
 
-from ...db import posts, tool_uses, traces, turns, unsent
+from ...db import players, posts, tool_uses, traces, turns, unsent
 from ...db.database import DatabaseReader
 from ...errors import UserError
 from ...messages import Text
@@ -14,11 +14,13 @@ from ..outbox import Outbox
 from ..story.opening import SceneOpener
 from ..story.text import StoryTextReader
 from ..story.turns import Turn, append_turn
+from ..story.whispers import latest, told_in
 from .delivery import ReplyDelivery
 from .narrate import Narration
 from .plan import TurnPlan
 from .prompt import NarratorPrompt
 from .render import render_turn
+from .whispering import newly_told
 
 DAY_SECONDS = 24 * 3600
 
@@ -40,6 +42,8 @@ class TurnCommitter:
         turn = await asyncio.to_thread(reader.read_reply, turn, told.story, told.trailers, told.cut)
         if turn.shown == plan.turn.shown and not plan.turn.snapshot.cut:
             raise UserError("scene.no_story")
+        turn = await self._with_whispers(plan, turn, told)
+        whispers = await newly_told(self.db, turn)
         keep = self.env.settings.prompt.trace_turns
         details = {
             "seed": request.seed,
@@ -64,11 +68,18 @@ class TurnCommitter:
                         await traces.add(tx, scene.id, turn.id, trace)
                     await traces.prune(tx, scene.id, keep)
             if is_in_place:
-                self.delivery.send(opened.scene, turn.id, text)
+                self.delivery.send(opened.scene, turn.id, text, whispers)
             else:
                 self.outbox.say(opened.scene.chat, Text("scene.restored"))
         for problem in (*plan.assets.problems, *reader.problems):
             self.outbox.say_once(scene.chat, problem, cause=cause_of(problem), seconds=DAY_SECONDS)
+
+    async def _with_whispers(self, plan: TurnPlan, turn: Turn, told: Narration) -> Turn:
+        whispers = turn.snapshot.whispers
+        if plan.scene.is_shared and any(trailer.whispers for trailer in told.trailers):
+            seated = [seat.player for seat in await players.seats(self.db, plan.scene.id)]
+            whispers += tuple(await asyncio.to_thread(told_in, told.trailers, seated, turn.depth))
+        return replace(turn, snapshot=replace(turn.snapshot, whispers=latest(*whispers)))
 
     def _before_text(self, plan: TurnPlan, request: NarratorPrompt, told: Narration) -> Turn:
         turn, before, draft = plan.turn, plan.before, request.draft

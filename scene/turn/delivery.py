@@ -1,6 +1,7 @@
 """A paid reply arrives: it is owed to its chat until it is sent, and no more is paid meanwhile."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,6 +11,9 @@ from ...messages import Text
 from ...settings import Environment
 from ..outbox import Outbox
 from ..story.scenes import Scene
+from ..story.turns import turn_by_id
+from ..story.whispers import Whisper
+from .whispering import newly_told, send_whispers
 
 ROOM_CHARS = 200_000  # More than a turn stores.
 
@@ -26,9 +30,10 @@ class ReplyDelivery:
     env: Environment
     _sending: dict[int, asyncio.Task[bool]] = field(default_factory=dict)
 
-    def send(self, scene: Scene, turn_id: int, text: str) -> None:
+    def send(self, scene: Scene, turn_id: int, text: str, whispers: Sequence[Whisper]) -> None:
         """`text` is stored as unsent already. Cancelling the turn does not cut this short."""
-        self._sending[scene.id] = self.outbox.tasks.start(self._attempt(scene, turn_id, text))
+        attempt = self._attempt(scene, turn_id, text, whispers)
+        self._sending[scene.id] = self.outbox.tasks.start(attempt)
 
     async def flush(self, scene: Scene) -> DeliveryState:
         """Wait for the reply on its way, or else try again to send the one that is owed."""
@@ -38,7 +43,8 @@ class ReplyDelivery:
                 return "clear"
             if not row["on_path"]:
                 return "void"
-            self.send(scene, row["turn_id"], row["text"])
+            turn = await turn_by_id(self.db, row["turn_id"])
+            self.send(scene, turn.id, row["text"], await newly_told(self.db, turn))
             state = "sent"
         await asyncio.wait([sending := self._sending[scene.id]])
         del self._sending[scene.id]
@@ -60,10 +66,17 @@ class ReplyDelivery:
         async with self.db.transaction() as tx:
             await unsent.drop(tx, scene.id)
 
-    async def _attempt(self, scene: Scene, turn_id: int, text: str) -> bool:
-        if (rest := await self.outbox.deliver(scene.chat, text)) != text:
+    async def _attempt(
+        self, scene: Scene, turn_id: int, text: str, whispers: Sequence[Whisper]
+    ) -> bool:
+        """Whispers follow their reply. With no text left, the turn owes only those."""
+        rest = text and await self.outbox.deliver(scene.chat, text)
+        if rest != text and (rest or whispers):
             async with self.db.transaction() as tx:
-                await (
-                    unsent.put(tx, scene.id, turn_id, rest) if rest else unsent.drop(tx, scene.id)
-                )
-        return not rest
+                await unsent.put(tx, scene.id, turn_id, rest)
+        if rest:
+            return False
+        await send_whispers(self.db, self.outbox, scene, whispers)
+        async with self.db.transaction() as tx:
+            await unsent.drop(tx, scene.id)
+        return True

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ...db import turns
+from ...db import posts, turns
 from ...db.database import DatabaseReader
 from ...db.posts import Post
 from ...messages import Text
@@ -11,7 +11,8 @@ from ..agents import Payer
 from ..story.assets import AssetLoader, SceneAssets
 from ..story.players import words_of
 from ..story.scenes import Scene
-from ..story.turns import Turn, last_turn, parent_of, turn_by_id
+from ..story.turns import Turn, TurnSnapshot, last_turn, parent_of, turn_by_id
+from ..story.whispers import Whisper
 from .day_plan import DayPlanner
 from .finishing import request_to_finish
 from .preprocess import PreprocessedMove, Preprocessor
@@ -71,6 +72,8 @@ class TurnPlanner:
         head = await last_turn(self.db, scene.id)
         assets = await self.assets.load(scene, head.snapshot.seed)
         before, turn = await self._place(head, job)
+        if scene.is_shared and not turn.revises_id:
+            turn = await self._with_whispers(turn, before, job)
         words, setup = words_of(job.posts, named=scene.is_shared) or turn.input, assets.setup
         go_on = Text("narrator.go_on").render(setup.language)
         source = job.posts or turn
@@ -93,6 +96,14 @@ class TurnPlanner:
         earlier, now = ({post.message_id for post in each.posts} for each in (plan.job, job))
         is_same_job = earlier <= now and bool(earlier) == bool(now)
         return is_same_job and await turns.head_id(self.db, plan.scene.id) == plan.head_id
+
+    async def _with_whispers(self, turn: Turn, before: Turn, job: TurnJob) -> Turn:
+        moves = (
+            Whisper(turn.depth, post.player_id, post.name, post.secret, is_move=True)
+            for post in job.posts or await posts.of_move(self.db, turn.move_id)
+            if post.secret
+        )
+        return replace(turn, snapshot=TurnSnapshot(whispers=(*before.snapshot.whispers, *moves)))
 
     async def _place(self, head: Turn, job: TurnJob) -> tuple[Turn, Turn]:
         """The turn to start from, and the new one with its place in the tree."""
