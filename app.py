@@ -30,6 +30,7 @@ from .commands.handlers.state import StateCommands
 from .commands.handlers.telling import TellingCommands
 from .commands.handlers.timeline import TimelineCommands
 from .commands.handlers.usage import UsageCommands
+from .commands.handlers.whispers import WhisperCommands
 from .commands.router import MessageRouter
 from .commands.table import HelpCommands
 from .db.database import Database
@@ -48,6 +49,7 @@ from .scene.actions.seats import SeatActions
 from .scene.actions.stories import StoryActions
 from .scene.actions.templates import TemplateActions
 from .scene.actions.timeline import TimelineActions
+from .scene.actions.whispers import WhisperActions
 from .scene.active_chats import ActiveChats
 from .scene.agents.agents import Agents
 from .scene.agents.budget import DailyBudget
@@ -149,6 +151,7 @@ class SceneApp:
             SaveCommands(db, assets, saves, outbox),
             StateCommands(db, timeline),
             GroupCommands(db, access, moves, seats, stories, outbox),
+            WhisperCommands(db, access, WhisperActions(db, moves), outbox),
             TemplateCommands(pre, TemplateActions(templates)),
             RegexCommands(library, assets, items),
             BanCommands(),

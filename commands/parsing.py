@@ -53,6 +53,11 @@ def admits(line: str) -> bool:
     return bool(word and (row := _BY_WORDS.get((folded(word[1]),))) and row.admits)
 
 
+def is_whisper(line: str) -> bool:
+    word = _next_word((), line)
+    return bool(word and _BY_WORDS.get((folded(word[1]),)) is _BY_WORDS[("whisper",)])
+
+
 def _next_word(words: _Words, line: str) -> re.Match[str] | None:
     for pattern in (_WORD, _CHINESE_THEN_MORE):
         if (found := pattern.match(line)) and (*words, folded(found[1])) in _STARTS:

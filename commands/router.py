@@ -25,7 +25,7 @@ from ..scene.tasks import BackgroundTasks
 from ..settings import Environment, is_listed
 from .backlog import MessageBacklog, MessageRateLimit
 from .dispatch import CommandDispatcher
-from .parsing import admits, command_line, parse
+from .parsing import admits, command_line, is_whisper, parse
 
 DECIDE_SECONDS = 10  # MaiBot gives a hook 60, and punishes every chat for one that overruns.
 REMEMBERED_MESSAGES = 2000  # Against a second delivery.
@@ -88,7 +88,7 @@ class MessageRouter:
         return self._is_allowed(message) and await self._take_talk(message)
 
     def _take_command(self, message: IncomingMessage, line: str) -> None:
-        if not self._is_allowed(message):
+        if not self._is_allowed(message, for_a_group=is_whisper(line)):
             self.outbox.say_once(message.chat, Text("command.not_allowed"))
         elif (key := (message.chat.id, message.id)) not in self._seen:
             self._seen[key] = True
@@ -158,10 +158,11 @@ class MessageRouter:
             else:
                 self.outbox.say(chat, notice_of(error))
 
-    def _is_allowed(self, message: IncomingMessage) -> bool:
+    def _is_allowed(self, message: IncomingMessage, *, for_a_group: bool = False) -> bool:
         """An operator may always play in private, which is where a set-up is made."""
         access, chat, sender = self.env.settings.access, message.chat, message.sender
         in_chat = not access.chats or is_listed(chat.id, access.chats)
+        in_chat |= for_a_group and not chat.is_group  # Then it is the group that must be listed.
         if sender.is_operator:
             return in_chat or not chat.is_group
         return in_chat and (not access.players or is_listed(sender.id, access.players))

@@ -32,6 +32,7 @@ from .handlers.state import StateCommands
 from .handlers.telling import TellingCommands
 from .handlers.timeline import TimelineCommands
 from .handlers.usage import UsageCommands
+from .handlers.whispers import WhisperCommands
 from .words import shortened
 
 
@@ -62,7 +63,7 @@ _HANDLERS = {
     "telling": (TellingCommands, BanCommands, RegexCommands),
     "timeline": (TimelineCommands, SaveCommands),
     "state": (StateCommands,),
-    "group": (GroupCommands,),
+    "group": (GroupCommands, WhisperCommands),
     "pre": (PreprocessCommands, TemplateCommands),
     "memory": (MemoryCommands,),
     "owner": (ImportCommands, PromptCommands, UsageCommands, DoctorCommands),

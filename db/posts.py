@@ -24,6 +24,7 @@ class Post:
     preprocessed: str = ""
     failed_after: int = 0  # The scene's newest move when its turn failed.
     is_refused: bool = False  # It failed for what it says.
+    secret: str = ""  # A whispered move, for the narrator alone. `text` only stands for it.
 
 
 _COLUMNS = ", ".join(field.name for field in fields(Post))

@@ -22,7 +22,13 @@ class MoveActions:
     scheduler: TurnScheduler
 
     async def post(
-        self, actor: Actor, message_id: str, text: str, *, preprocess: bool = False
+        self,
+        actor: Actor,
+        message_id: str,
+        text: str,
+        *,
+        preprocess: bool = False,
+        secret: str = "",
     ) -> Text | None:
         """Store a move and let its turn come. Returns what its player must be told, if anything."""
         opened, sender, env = actor.require(Right.PLAY, playing=True), actor.sender, actor.env
@@ -35,7 +41,9 @@ class MoveActions:
         if sum(post.status == "waiting" for post in own) >= limit:
             self.scheduler.wake(opened)
             raise LastingRefusal("scene.queue_full", limit=limit)
-        move = await resolve_menu_input(opened, sender.id, text, now, env.language)
+        move = (
+            text if secret else await resolve_menu_input(opened, sender.id, text, now, env.language)
+        )
         # A move that failed is answered with this one, unless it would make this one fail too.
         failed = [post for post in unanswered if post.status == "failed"]
         oldest = own[: max(0, len(own) - limit + 1)]
@@ -48,7 +56,7 @@ class MoveActions:
             if not isinstance(move, str):  # No move yet, but it must be known if delivered again.
                 await posts.add(tx, scene.id, replace(post, status="dropped"))
                 return move
-            await posts.add(tx, scene.id, replace(post, text=move))
+            await posts.add(tx, scene.id, replace(post, text=move, secret=secret))
             if failed:
                 await posts.mark(tx, scene.id, left_out, "dropped")
                 await posts.mark(tx, scene.id, [p for p in failed if not p.is_refused], "waiting")

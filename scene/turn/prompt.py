@@ -35,6 +35,7 @@ from .lore_room import draft_to_fit, lacks_constant_lore, refusing_plainly, with
 from .own_protocol import has_own_protocol
 from .plan import TurnPlan
 from .protocol import passing_blocks, standing_blocks
+from .whispering import whisper_notes, whisper_rule
 from .window import HistoryWindow, widened, window_after
 
 MIN_STORY_TOKENS = 1500  # What a preset's own context must leave for lore, history and the input.
@@ -79,11 +80,13 @@ class StoryPrompter:
         standing = [
             *_notes("telling", _telling(self.env.settings, scene, assets), language),
             *standing_blocks(mode, await self.tools.available() if mode != "off" else (), language),
+            *_notes("whisper-rule", whisper_rule(scene, len(assets.players), mode), language),
             *_notes("banned-words", _on_words("ban.rule", banned), language),
         ]
         passing = [
             *passing_blocks(before.state, mode, now, language),
             *_notes("banned-words-used", _on_words("ban.slip", slips), language),
+            *_notes("whispers", whisper_notes(plan.turn), language),
             *_notes("this-turn", ask.notes, language),
         ]
         in_force = await self.agents.rules_for("narrator", scene.choices.model)
