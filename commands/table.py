@@ -33,6 +33,7 @@ from .handlers.state import StateCommands
 from .handlers.telling import TellingCommands
 from .handlers.timeline import TimelineCommands
 from .handlers.usage import UsageCommands
+from .handlers.whispers import WhisperCommands
 from .words import shortened
 
 
@@ -63,7 +64,7 @@ _HANDLERS = {
     "telling": (TellingCommands, BanCommands, RegexCommands),
     "timeline": (TimelineCommands, SaveCommands),
     "state": (StateCommands, DiceCommands),
-    "group": (GroupCommands,),
+    "group": (GroupCommands, WhisperCommands),
     "pre": (PreprocessCommands, TemplateCommands),
     "memory": (MemoryCommands,),
     "owner": (ImportCommands, PromptCommands, UsageCommands, DoctorCommands),
