@@ -72,7 +72,7 @@ async def test_no_command_answers_nonsense_as_it_answers_no_words(story):
         if row.path not in ("retry", "continue", "new"):  # Their words go to the model.
             with_words = await play(story, "/sc on", f"/sc {row.path} qqqq", group=GROUP)
             same = with_words == await story.say(f"/sc {row.path}", group=GROUP)
-            assert not same or re.search("还没有|没有开|已关闭", with_words), row.path
+            assert not same or re.search("还没有|没有开|已关闭|请写上", with_words), row.path
 
 
 async def test_help_says_that_it_has_no_such_topic(bot):

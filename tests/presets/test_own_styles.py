@@ -84,7 +84,7 @@ async def test_it_outlasts_a_change_of_preset_and_ends_with_one_of_the_presets_s
     assert "白描" in await evening.say("/sc use harbour")
     sent = await prompt_after(evening)
     assert (sent.count(PLAIN), "的信" in sent, "海边" in sent) == (1, False, True)
-    for ending in ("use 日志", "preset toggle 日志", "preset toggle 白描", "preset clear"):
+    for ending in ("use 日志", "preset toggle 日志", "preset toggle 白描", "preset clear confirm"):
         assert PLAIN in await prompt_after(evening, "/sc use 白描")
         assert PLAIN not in await prompt_after(evening, f"/sc {ending}")
 
