@@ -13,7 +13,9 @@ from .hosts.maibot.chat import MaiBotChat
 from .hosts.maibot.config import BotConfig
 from .hosts.maibot.incoming import MessageReader
 from .hosts.maibot.models import MaiBotModels
+from .hosts.maibot.reception import MessageReception
 from .hosts.mcp.tools import McpTools
+from .hosts.qq.connector import QQConnector
 from .log import log_to, logger
 from .settings import (
     CONFIG_FILE,
@@ -65,11 +67,13 @@ class ScenePlugin(MaiBotPlugin):
     async def on_load(self) -> None:
         log_to(self.ctx.logger)
         self.chat = MaiBotChat(self.ctx, BotConfig.read())
-        self.reader = MessageReader(self._is_operator, self.chat.sent_ids)
         env, models = Environment(self.settings), MaiBotModels(self.ctx)
         tools = McpTools(self.settings)
         self.models = RoutedModels(models, self.settings, self.ctx.paths.data_dir)
         self.app = SceneApp(self.ctx.paths.data_dir, env, self.chat, self.models, tools)
+        reader = MessageReader(self._is_operator, self.chat.sent_ids)
+        original = QQConnector(self.ctx).original
+        self.reception = MessageReception(reader, original, self.app.router.active)
         self._check_settings_file()
         models.failed_prompts.remove()
         self.app.router.start()  # Until this returns, the host hands our chats to MaiBot.
@@ -87,7 +91,8 @@ class ScenePlugin(MaiBotPlugin):
 
     @HookHandler("chat.receive.after_process")
     async def receive(self, message: dict[str, Any], **_: Any) -> dict[str, str]:
-        is_ours = await self.app.router.receive(self.chat.uploads.notice(self.reader.read(message)))
+        incoming = self.chat.uploads.notice(await self.reception.read(message))
+        is_ours = await self.app.router.receive(incoming)
         return {"action": "abort" if is_ours else "continue"}
 
     def _is_operator(self, sender_id: str) -> bool:

@@ -8,13 +8,13 @@ from functools import partial
 
 from cachetools import FIFOCache
 
-from ..db import players
+from ..db import players, posts
 from ..db.database import DatabaseReader
 from ..db.faults import StorageError
 from ..errors import LastingRefusal
 from ..log import logger
 from ..messages import Text
-from ..scene.actions.actor import SceneAccess
+from ..scene.actions.actor import Actor, SceneAccess
 from ..scene.actions.moves import MoveActions
 from ..scene.active_chats import ActiveChats
 from ..scene.outbox import Outbox, notice_of
@@ -29,6 +29,7 @@ from .parsing import admits, command_line, parse
 
 DECIDE_SECONDS = 10  # MaiBot gives a hook 60, and punishes every chat for one that overruns.
 REMEMBERED_MESSAGES = 2000  # Against a second delivery.
+VOICE_NOTE_SECONDS = 3600
 ASIDES = ("//", "／／")
 HINTED_SUFFIXES = (".json", ".jsonl", ".json.txt", ".png", ".charx")
 
@@ -53,6 +54,8 @@ class MessageRouter:
         self._rate = MessageRateLimit(self.env.now)
         self._backlog = MessageBacklog(self.tasks)
         self._seen: FIFOCache[tuple[str, str], bool] = FIFOCache(REMEMBERED_MESSAGES)
+        # A recall can overtake a message that MaiBot is still transcribing.
+        self._recalled: FIFOCache[tuple[str, str], bool] = FIFOCache(REMEMBERED_MESSAGES)
 
     def start(self) -> None:
         """Open in the background, as a migration may take a while. Messages wait for it."""
@@ -85,6 +88,8 @@ class MessageRouter:
             return True
         if message.text.startswith(("/", "／")) and not message.text.startswith(ASIDES):
             return False  # Another plugin's command.
+        if message.recalled_id:
+            self._recalled[chat.id, message.recalled_id] = True
         return self._is_allowed(message) and await self._take_talk(message)
 
     def _take_command(self, message: IncomingMessage, line: str) -> None:
@@ -127,22 +132,55 @@ class MessageRouter:
             await self.open_database()
             async with self.access.enter(chat, message.sender) as actor:
                 is_ours = await self._is_move(actor.scene, message)
-                if not is_ours or message.text.startswith(ASIDES):
-                    return is_ours
-                text = message.text.removeprefix(self._prefix_of(message)).strip()
-                if message.has_picture and (text or message.to_bot or not chat.is_group):
-                    self.outbox.say_once(chat, Text("scene.blind"))
-                if text:
-                    self._rate.count(message.sender)
-                    said = await self.moves.post(actor, message.id, text)
-                    if said and said.key == "scene.old_left_out":  # So would each further move.
-                        self.outbox.say_once(chat, said)
-                    else:
-                        self.outbox.say(chat, said)
+                if message.recalled_id:
+                    return await self._withdraw(actor, message) or is_ours
+                is_recalled = (chat.id, message.id) in self._recalled
+                if is_ours and not (is_recalled or message.text.startswith(ASIDES)):
+                    await self._play(actor, message)
         return is_ours
+
+    async def _play(self, actor: Actor, message: IncomingMessage) -> None:
+        chat, move_id = message.chat, message.id
+        text = message.text.removeprefix(self._prefix_of(message)).strip()
+        if message.has_picture and (text or message.to_bot or not chat.is_group):
+            self.outbox.say_once(chat, Text("scene.blind"))
+        elif message.has_voice and not text:
+            self.outbox.say_once(chat, Text("scene.deaf"), seconds=VOICE_NOTE_SECONDS)
+        elif message.to_bot and message.quoted_id and not text:
+            move_id, text = await self._quoted_move(actor.scene, message)
+        if text:
+            self._rate.count(message.sender)
+            said = await self.moves.post(actor, move_id, text)
+            if said and said.key == "scene.old_left_out":  # So would each further move.
+                self.outbox.say_once(chat, said)
+            else:
+                self.outbox.say(chat, said)
+            await self.moves.acknowledge(actor, move_id)
+
+    async def _quoted_move(self, scene: Scene, message: IncomingMessage) -> tuple[str, str]:
+        """The id and words of the line that a bare mention points at, if it may be played."""
+        line = message.own_quote
+        text = storable(line.text).strip() if line else ""
+        if not line or text.startswith(("/", "／")) or command_line(text) is not None:
+            if line or message.to_other:  # Else it is a sticker in answer to the bot.
+                self.outbox.say_once(message.chat, Text("scene.quote_own"))
+        elif await posts.is_known(self.db, scene.id, line.id):
+            self.outbox.say_once(message.chat, Text("scene.quote_known"))
+        else:
+            return line.id, text
+        return "", ""
+
+    async def _withdraw(self, actor: Actor, notice: IncomingMessage) -> bool:
+        """Whether what was recalled is a move."""
+        post = await posts.standing(self.db, actor.scene.id, notice.recalled_id)
+        if post and (said := await self.moves.withdraw(actor, post)):
+            self.outbox.say_once(notice.chat, said, seconds=60)
+        return post is not None
 
     async def _seems_a_move(self, message: IncomingMessage) -> bool:
         """By the scene as it is stored, before the chat's earlier messages have been handled."""
+        if message.recalled_id:
+            return True
         with suppress(StorageError):
             scene = await scene_for(self.db, message.chat, message.sender.id)
             return scene is not None and await self._is_move(scene, message)

@@ -42,6 +42,17 @@ async def is_known(db: DatabaseReader, scene_id: int, message_id: str) -> bool:
     return await db.row(sql, (scene_id, message_id)) is not None
 
 
+async def standing(db: DatabaseReader, scene_id: int, message_id: str) -> Post | None:
+    """That post, unless it was dropped or its turn was taken back."""
+    row = await db.row(
+        f"""SELECT {_COLUMNS} FROM post
+            WHERE scene_id = ? AND message_id = ? AND status != 'dropped'
+            AND NOT EXISTS (SELECT 1 FROM move WHERE move.id = post.move_id AND is_undone)""",
+        (scene_id, message_id),
+    )
+    return Post(*row) if row else None
+
+
 async def unanswered(db: DatabaseReader, scene_id: int) -> list[Post]:
     rows = await db.rows(
         f"SELECT {_COLUMNS} FROM post INDEXED BY post_open"

@@ -29,6 +29,14 @@ class Sender:
 
 
 @dataclass(frozen=True)
+class QuotedLine:
+    """An earlier message that a message quotes."""
+
+    id: str
+    text: str
+
+
+@dataclass(frozen=True)
 class IncomingMessage:
     """A message, as the sender typed it: no mention of the bot and no quoted text."""
 
@@ -41,6 +49,9 @@ class IncomingMessage:
     quoted_id: str = ""
     has_picture: bool = False
     file_name: str = ""  # Of the file that came with it, if one did.
+    has_voice: bool = False  # Its words are the text, if any could be made out.
+    own_quote: QuotedLine | None = None  # What it quotes, if that is the sender's own line.
+    recalled_id: str = ""  # It is only a notice: this message of the sender's was recalled.
 
 
 @dataclass(frozen=True)

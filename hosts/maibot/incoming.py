@@ -1,24 +1,21 @@
 """Read a message as MaiBot's hook hands it over."""
 
 import re
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from cachetools import FIFOCache
 
-from ...scene.ports import Chat, IncomingMessage, Sender
-from ..qq.faces import FACES
+from ...scene.ports import Chat, IncomingMessage, QuotedLine, Sender
+from ..qq.faces import UNNAMED_FACE, is_face
+from ..qq.stand_ins import file_name_in, is_media, is_shared_card, transcript_in
 
 REMEMBERED = 500
+RECALLS = ("friend_recall", "group_recall")
 
-# The QQ connector writes each of these as a text segment of its own.
-_FILE = re.compile(r"\[文件\] .{1,255}?(?:，大小: \d+|\.\w{1,8}\b(?=，链接|$))(?:，链接: \S+)?")
-_FILE_DETAILS = re.compile(r"，(?:大小|链接): .*")
-_PLACEHOLDER = re.compile(
-    r"\[(?:emoji|voice|forward|unsupported|xml|share|json|文件|视频|(?:QQ)?表情(?:[:：][^\]]*)?)\]"
-    r"|\[视频\] (?:文件|大小): .*"
-)
+_OPENING_MENTIONS = re.compile(r"^(?:@\S+\s*)+")
+_BRACKETED = re.compile(r"(\[[^\[\]]*\])")
 
 
 @dataclass
@@ -26,7 +23,11 @@ class _Content:
     words: list[str] = field(default_factory=list)
     addressed: set[str] = field(default_factory=set)
     quoted_id: str = ""
+    quoted_author: str = ""
+    quoted_text: str = ""
     has_picture: bool = False
+    has_voice: bool = False
+    has_card: bool = False
     file_name: str = ""
 
 
@@ -38,33 +39,55 @@ class MessageReader:
         self._sent_ids = sent_ids
         self._accounts: set[str] = set()
         self._heard: FIFOCache[tuple[str, ...], tuple[str, str]] = FIFOCache(REMEMBERED)
+        # By chat and the account's own id: the sender, the id for all accounts, and the words.
+        self._lines: FIFOCache[tuple[str, str], tuple[str, str, str]] = FIFOCache(REMEMBERED)
 
-    def read(self, message: Mapping[str, Any]) -> IncomingMessage:
+    def read(
+        self, message: Mapping[str, Any], typed: Collection[str] | None = None
+    ) -> IncomingMessage:
+        """`typed` are the text segments that QQ itself has, if it was asked."""
         info, platform = message["message_info"], str(message["platform"]).lower()
         user, extra = info["user_info"], info.get("additional_config") or {}
         bot = str(message.get("account_id") or extra.get("self_id") or "")
+        bots = {bot, str(extra.get("self_id") or bot)}  # The official adapter can map its id.
         self._accounts.add(f"{platform}:{bot}")
-        sender_id = f"{platform}:{user['user_id']}"
-        name = user.get("user_cardname") or user.get("user_nickname") or str(user["user_id"])
+        is_recall = message.get("is_notify") and extra.get("napcat_notice_type") in RECALLS
+        recall = (extra.get("napcat_notice_payload") or {}) if is_recall else {}
+        # A recall comes from whoever made it, who may be an admin. We want the author.
+        number = str(recall.get("user_id") or user["user_id"])
+        sender_id = f"{platform}:{number}"
+        name = user.get("user_cardname") or user.get("user_nickname") or number
         at_terminal = platform == "bot_console" and extra.get("is_local_operator") is True
         # A connector can be set to pass on the bot's own messages, which must never be obeyed.
         is_mute = message.get("is_notify") or sender_id in self._accounts
-        content = _Content() if is_mute else _content(message["raw_message"], bot)
-        if content.quoted_id and content.quoted_id in self._sent_ids:
+        content = _Content() if is_mute else _content(message["raw_message"], bots, typed)
+        if (message.get("is_at") and not is_mute) or (
+            content.quoted_id and content.quoted_id in self._sent_ids
+        ):
             content.addressed.add(bot)
         chat, text = _chat(message, name), "".join(content.words).strip()
         said = (chat.id, sender_id, str(message.get("timestamp")), text)
         own_id = str(message["message_id"])
+        shared_id = self._shared_id(said, bot, own_id) if chat.is_group and text else own_id
+        self._lines[chat.id, own_id] = number, shared_id, text
+        author, line_id, line = self._lines.get((chat.id, content.quoted_id)) or (
+            content.quoted_author,
+            content.quoted_id,
+            _words_in_preview(content.quoted_text),
+        )
         return IncomingMessage(
-            id=self._shared_id(said, bot, own_id) if chat.is_group and text else own_id,
+            id=shared_id,
             chat=chat,
             sender=Sender(sender_id, name, at_terminal or self._is_operator(sender_id)),
             text=text,
-            to_bot=bot in content.addressed,
-            to_other=bool(content.addressed - {bot}),
+            to_bot=bool(content.addressed & bots),
+            to_other=bool(content.addressed - bots),
             quoted_id=content.quoted_id,
-            has_picture=content.has_picture,
+            has_picture=content.has_picture and not content.has_card,  # A card has a preview.
             file_name=content.file_name,
+            has_voice=content.has_voice,
+            own_quote=QuotedLine(line_id, line) if author == number and line else None,
+            recalled_id=str(recall.get("message_id") or ""),
         )
 
     def _shared_id(self, said: tuple[str, ...], account: str, own_id: str) -> str:
@@ -73,30 +96,60 @@ class MessageReader:
         return own_id if first_account == account else first_id
 
 
-def _content(segments: Sequence[Mapping[str, Any]], bot: str) -> _Content:
+def _content(
+    segments: Sequence[Mapping[str, Any]], bots: Container[str], typed: Collection[str] | None
+) -> _Content:
     """Only the text segments count: the flattened text would run a quoted command again."""
     content = _Content()
-    for segment in segments:
+    for index, segment in enumerate(segments):
         kind, data = segment["type"], segment["data"]
         if kind == "image" or data == "[image]":
             content.has_picture = True
+        elif kind == "voice" or (kind == "file" and data.get("mime_type") == "voice"):
+            content.has_voice = True
+            content.words.append(transcript_in(str(data)) or "")
         elif kind == "file":
             content.file_name = str(data.get("name") or "file")
-        elif kind == "text" and _FILE.fullmatch(data):
-            content.file_name = _FILE_DETAILS.sub("", data.removeprefix("[文件] "))
         elif kind == "text":
-            if not (_PLACEHOLDER.fullmatch(data) or data in FACES):
-                content.words.append(data)
+            near = segments[max(0, index - 1) : index + 2]
+            _add_text(content, data, [s["data"] for s in near if s["type"] == "text"], typed)
         elif kind == "at":
             content.addressed.add(target := str(data["target_user_id"]))
-            if target != bot and "".join(content.words).strip():
+            if target not in bots and "".join(content.words).strip():
                 name = data.get("target_user_cardname") or data.get("target_user_nickname")
                 content.words.append(name or "")
         elif kind == "reply":
             content.quoted_id = str(data["target_message_id"])
+            content.quoted_text = data.get("target_message_content") or ""
             if author := data.get("target_message_sender_id"):  # Unknown if QQ has forgotten it.
+                content.quoted_author = str(author)
                 content.addressed.add(str(author))
     return content
+
+
+def _add_text(
+    content: _Content, text: str, neighbours: Sequence[str], typed: Collection[str] | None
+) -> None:
+    if name := file_name_in(text):
+        content.file_name = name
+    elif typed is not None and text in typed:
+        content.words.append(text)
+    elif (transcript := transcript_in(text)) is not None:
+        content.has_voice = True
+        content.words.append(transcript)
+    elif is_shared_card(text):
+        content.has_card = True
+    elif typed is None and not (is_media(text) or is_face(text, neighbours)):
+        content.words.append(UNNAMED_FACE.sub("", text))  # The official adapter's are inline.
+
+
+def _words_in_preview(preview: str) -> str:
+    """For a quoted line that we no longer remember. Its segments have been run together."""
+    if file_name_in(preview) or is_shared_card(preview) or is_media(preview):
+        return ""
+    pieces = _BRACKETED.split(_OPENING_MENTIONS.sub("", preview.strip()))
+    segments = [{"type": "text", "data": piece} for piece in pieces if not is_face(piece)]
+    return "".join(word for s in segments for word in _content([s], (), None).words).strip()
 
 
 def _chat(message: Mapping[str, Any], sender_name: str) -> Chat:

@@ -1,4 +1,4 @@
-"""Make a move, or start the round that waits."""
+"""Make a move, withdraw one, or start the round that waits."""
 
 from dataclasses import dataclass, replace
 
@@ -52,11 +52,22 @@ class MoveActions:
             if failed:
                 await posts.mark(tx, scene.id, left_out, "dropped")
                 await posts.mark(tx, scene.id, [p for p in failed if not p.is_refused], "waiting")
-        self.scheduler.wake(opened)
+        await self.scheduler.take_in(opened, post)
         if not left_out:
             return None
         key = "scene.refused_left_out" if left_out[-1].is_refused else "scene.old_left_out"
         return Text(key, words=" / ".join(post.text[:QUOTED_CHARS] for post in left_out))
+
+    async def acknowledge(self, actor: Actor, message_id: str) -> None:
+        await self.scheduler.acknowledge(actor.require(Right.LOOK), message_id)
+
+    async def withdraw(self, actor: Actor, post: Post) -> Text | None:
+        """For a message that was recalled. One that has been answered stays, and that is said."""
+        opened = actor.require(Right.LOOK)
+        if post.status == "played":
+            return Text("scene.recalled_late")
+        await self.scheduler.withdraw(opened, post)
+        return None
 
     def send_owed_reply(self, actor: Actor) -> None:
         """A command that got through is a sign that the chat may take messages again."""

@@ -1,11 +1,12 @@
 """Decide when each scene's next turn starts."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ...db import players, posts, unsent
+from ...db import players, posts, tool_uses, unsent
 from ...db.database import DatabaseReader
 from ...db.players import Player
 from ...db.posts import Post, Status
@@ -23,6 +24,8 @@ from .delivery import ReplyDelivery
 from .plan import TurnJob, job_for
 
 RESEND_SECONDS = (2, 3600)  # The least and the most between two tries of a refused reply.
+THOUGHT_SECONDS = 20  # A player's post this soon after their last goes on with the same thought.
+MAX_RESTARTS = 2  # Of one turn, for later posts. A call that is given up is still paid for.
 
 
 @dataclass
@@ -33,7 +36,10 @@ class _Loop:
     woken: asyncio.Event = field(default_factory=asyncio.Event)
     next_job: TurnJob | None = None
     round_ends: float | None = None
-    writing: bool = False
+    job: TurnJob | None = None  # The one being written.
+    restarts: int = 0  # Of that turn.
+    round: int = 0
+    acknowledged_round: int = -1  # The last in which a line said that a post was taken.
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ class TurnScheduler:
 
     def is_writing(self, scene: Scene) -> bool:
         loop = self._loops.get(scene.id)
-        return loop is not None and (loop.writing or loop.next_job is not None)
+        return loop is not None and (loop.job or loop.next_job) is not None
 
     def require_idle(self, scene: Scene) -> None:
         if self.is_writing(scene):
@@ -90,6 +96,54 @@ class TurnScheduler:
         async with opened.transaction() as tx:
             await posts.mark(tx, scene_id, only or await posts.unanswered(tx, scene_id), status)
 
+    async def take_in(self, opened: OpenScene, post: Post) -> None:
+        """Let a new post's turn come. If it goes on with the move being answered, start again."""
+        scene, loop = opened.scene, self._loops.get(opened.scene.id)
+        job = loop and (loop.next_job or loop.job)
+        if loop and job and job.posts and (loop.next_job or loop.restarts < MAX_RESTARTS):
+            waiting = await posts.waiting(self.db, scene.id)
+            if (
+                post.at - job.posts[-1].at <= THOUGHT_SECONDS
+                and all(each.status == "waiting" for each in job.posts)
+                and all(each.player_id == post.player_id for each in waiting)  # Nobody else waits.
+                and not await tool_uses.of_scene(self.db, scene.id)  # They would act twice.
+            ):
+                self._restart(scene, loop, job_for(scene, waiting, job.hint))
+        self.wake(opened)
+
+    async def withdraw(self, opened: OpenScene, post: Post) -> None:
+        """Drop a post. A turn that was to answer it goes on at once with its other posts."""
+        scene = opened.scene
+        async with opened.transaction() as tx:
+            await posts.mark(tx, scene.id, [post], "dropped")
+        loop = self._loops.get(scene.id)
+        if loop and (job := loop.next_job or loop.job):
+            rest = [each for each in job.posts if each.message_id != post.message_id]
+            if len(rest) < len(job.posts):
+                if loop.restarts >= MAX_RESTARTS:  # Their other posts wait for the next round.
+                    rest = [each for each in rest if each.player_id != post.player_id] or rest
+                self._restart(scene, loop, job_for(scene, rest, job.hint) if rest else None)
+        self.wake(opened)
+
+    async def acknowledge(self, opened: OpenScene, message_id: str) -> None:
+        """If a post waits for other players, react to it, or else say so once a round."""
+        scene, loop = opened.scene, self._loops.get(opened.scene.id)
+        if not (loop and scene.is_shared and self.env.settings.play.round_seconds):
+            return
+        job, number = loop.next_job or loop.job, loop.round + bool(loop.next_job)
+        taken = {post.message_id for post in job.posts} if job else set()
+        waiting = [p for p in await posts.waiting(self.db, scene.id) if p.message_id not in taken]
+
+        async def react() -> None:
+            if await self.outbox.host.react(scene.chat, message_id):
+                return
+            if self._loops.get(scene.id) is loop and loop.round <= number > loop.acknowledged_round:
+                loop.acknowledged_round = number
+                self.outbox.say(scene.chat, Text("scene.taken"))
+
+        if any(p.message_id == message_id for p in waiting) and await self.awaited(scene, waiting):
+            self.tasks.start(react())
+
     async def awaited(self, scene: Scene, waiting: Sequence[Post]) -> list[Player]:
         """The players whom a round with these posts still waits for."""
         if not scene.is_shared:
@@ -109,6 +163,15 @@ class TurnScheduler:
             loop.task = self.tasks.start(self._run(scene, loop))
         self._loops[scene.id].woken.set()
 
+    def _restart(self, scene: Scene, loop: _Loop, job: TurnJob | None) -> None:
+        """Only while the scene is open, so that the old turn is not half stored."""
+        loop.task.cancel()
+        self._loops.pop(scene.id, None)
+        self._wake(scene)
+        if job:
+            self._loops[scene.id].next_job = job
+            self._loops[scene.id].restarts = loop.restarts + (loop.job is not None)
+
     async def _run(self, scene: Scene, loop: _Loop) -> None:
         try:
             while loop.woken.is_set():
@@ -121,7 +184,7 @@ class TurnScheduler:
                         return
                     was_asked = loop.next_job is not None
                     job = loop.next_job or await self._due_job(opened, loop)
-                    loop.writing, loop.next_job = job is not None, None
+                    loop.job, loop.next_job = job, None
                 if job:
                     await self._perform(scene, loop, job, was_asked=was_asked)
                 elif loop.round_ends:
@@ -176,7 +239,7 @@ class TurnScheduler:
 
     async def _perform(self, scene: Scene, loop: _Loop, job: TurnJob, *, was_asked: bool) -> None:
         """A command that asked for the job always gets an answer, even if a move has had it."""
-        loop.round_ends = None
+        loop.round_ends, loop.round = None, loop.round + 1
         slow = asyncio.get_running_loop().call_later(
             self.env.settings.play.slow_seconds, self.outbox.say, scene.chat, Text("scene.slow")
         )
@@ -193,11 +256,28 @@ class TurnScheduler:
                 scene.chat, limit.text, cause=limit.limit, seconds=limit.seconds, anyway=was_asked
             )
         except Exception as error:
-            await self._fail(scene, job, error)
+            if not (_is_too_long(error) and await self._leave_out_longest(scene, loop, job)):
+                await self._fail(scene, job, error)
         finally:
             slow.cancel()
-            loop.writing = False
+            loop.job, loop.restarts = None, 0
         loop.woken.set()
+
+    async def _leave_out_longest(self, scene: Scene, loop: _Loop, job: TurnJob) -> bool:
+        """Let a round that does not fit go on, without those who wrote more than their share."""
+        lengths: Counter[str] = Counter()
+        for post in job.posts:
+            lengths[post.player_id] += len(post.text)
+        long = [p for p in job.posts if lengths[p.player_id] * len(lengths) > lengths.total()]
+        if not long:
+            return False
+        async with self.opener.open(scene) as opened:
+            async with opened.transaction() as tx:
+                await posts.mark(tx, scene.id, long, "dropped")
+            loop.next_job = job_for(scene, [p for p in job.posts if p not in long], job.hint)
+        names = list(dict.fromkeys(post.name for post in long))
+        self.outbox.say(scene.chat, Text("scene.round_too_long", names=names))
+        return True
 
     async def _fail(self, scene: Scene, job: TurnJob, error: Exception) -> None:
         """Leave the posts for `retry` or for the next move, which may have come meanwhile."""
@@ -216,4 +296,9 @@ def _blames_the_words(error: Exception) -> bool:
     """A filter refused them, or they do not fit: any move that they joined would fail too."""
     if isinstance(error, CallFailed):
         return error.kind in ("refused", "filtered")
-    return isinstance(error, UserError) and error.text.key == "assembler.input_too_big"
+    return _is_too_long(error)
+
+
+def _is_too_long(error: Exception) -> bool:
+    keys = ("assembler.input_too_big", "assembler.input_too_big_ask")
+    return isinstance(error, UserError) and error.text.key in keys

@@ -1,5 +1,6 @@
 """Messages as the QQ connector and MaiBot's hook shape them, and MaiBot's own settings."""
 
+import asyncio
 import threading
 
 import pytest
@@ -7,6 +8,8 @@ import pytest
 from maibot_scene.hosts.maibot.chat import MaiBotChat
 from maibot_scene.hosts.maibot.config import BotConfig
 from maibot_scene.hosts.maibot.incoming import MessageReader
+from maibot_scene.hosts.maibot.reception import MessageReception
+from maibot_scene.scene.ports import QuotedLine
 
 BOT = "99999"
 
@@ -15,8 +18,8 @@ def at(target, name=None):
     return {"type": "at", "data": {"target_user_id": target, "target_user_cardname": name}}
 
 
-def quote(author):
-    data = {"target_message_id": "7", "target_message_content": "/sc 撤回"}
+def quote(author, preview="/sc 撤回"):
+    data = {"target_message_id": "7", "target_message_content": preview}
     return {"type": "reply", "data": {**data, "target_message_sender_id": author}}
 
 
@@ -51,7 +54,12 @@ def read(*segments, **more):
         (["[推开门]"], "[推开门]"),
         (["我念出[咒语]"], "我念出[咒语]"),
         (["[文件] 翻开第三份"], "[文件] 翻开第三份"),
-        (["[voice]"], ""),
+        (["[捂脸]", "[赞]"], ""),
+        (["好吧", "[明年的新脸]"], "好吧"),
+        (["[推开门]", " ", "[赞]"], "[推开门]"),
+        (["好[表情]吧[表情]"], "好吧"),
+        (["[位置] 酒馆二楼"], "[位置] 酒馆二楼"),
+        (["[低声] 别出声"], "[低声] 别出声"),
         (["[unsupported]"], ""),
         (["[视频] 文件: a.mp4，大小: 9"], ""),
         ([quote(BOT), at(BOT), " 好"], "好"),
@@ -75,6 +83,139 @@ def test_only_what_was_typed_is_text(segments, text):
 )
 def test_a_file_has_a_name_and_no_text(segment, name):
     assert (read(segment).file_name, read(segment).text) == (name, "")
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        "[小程序] 哔哩哔哩：猫的一天 链接: https://example.invalid/a",
+        "[小程序] 跳一跳",
+        "[某某音乐] 晚风 - 小满 链接: https://example.invalid/b",
+        "[知乎] 标题：第一行\n第二行 链接: https://example.invalid/c",
+        "[json:[QQ红包]恭喜发财]",
+        "[卡片:新闻] 标题 摘要",
+        "[推荐群聊] 茶馆",
+        "[赠送礼物: 花] 送你",
+        "[位置] 人民路 1 号 · 书店",
+        "[频道帖子] [风筝]小林:起风了",
+    ],
+)
+def test_a_shared_card_is_neither_words_nor_a_picture(card):
+    incoming = read(card, {"type": "image", "data": ""})
+    assert (incoming.text, incoming.has_picture) == ("", False)
+
+
+@pytest.mark.parametrize(
+    ("segment", "text"),
+    [
+        ({"type": "voice", "data": "[语音: 推开门。]"}, "推开门。"),
+        ("[语音: 推开门。]", "推开门。"),
+        ({"type": "voice", "data": "[语音消息]"}, ""),
+        ({"type": "voice", "data": "[语音消息，转录失败]"}, ""),
+        ({"type": "voice", "data": "[语音: ]"}, ""),
+        ({"type": "file", "data": {"name": "a.amr", "mime_type": "voice"}}, ""),
+        ("[voice]", ""),
+    ],
+)
+def test_a_voice_message_has_its_transcript_for_text(segment, text):
+    incoming = read(segment)
+    assert (incoming.text, incoming.has_voice, incoming.file_name) == (text, True, "")
+
+
+def test_a_mention_needs_no_segment():
+    assert read("推门", is_at=True).to_bot
+    assert not read("麦麦在吗", is_mentioned=True).to_bot
+
+
+def test_a_mention_of_the_bots_unmapped_id_is_not_anothers():
+    sent = message("推门", at("APP1", "麦麦"))
+    sent["message_info"]["additional_config"] = {"self_id": "APP1"}
+    incoming = MessageReader(lambda _: False, ()).read(sent)
+    assert (incoming.text, incoming.to_bot, incoming.to_other) == ("推门", True, False)
+
+
+@pytest.mark.parametrize(
+    ("segment", "line"),
+    [
+        (quote("20001", "推开门[微笑]"), QuotedLine("7", "推开门")),
+        (quote("20001", "@麦麦 /sc 撤回"), QuotedLine("7", "/sc 撤回")),
+        (quote("20001", "[image]"), None),
+        (quote("20001", "[小程序] 跳一跳"), None),
+        (quote("20002", "推开门"), None),
+        (quote(None, "推开门"), None),
+    ],
+)
+def test_only_the_senders_own_words_are_an_own_quote(segment, line):
+    assert read(segment, at(BOT)).own_quote == line
+
+
+def test_a_quote_that_comes_with_only_an_id_is_remembered():
+    reader = MessageReader(lambda _: False, ())
+    reader.read(message("推开门", message_id="7"))
+    assert reader.read(message(quote(None, None), at(BOT))).own_quote == QuotedLine("7", "推开门")
+    assert reader.read(message(quote(None, None), at(BOT), user="20002")).own_quote is None
+
+
+@pytest.mark.parametrize(("kind", "recalled"), [("group_recall", "-7"), ("essence", "")])
+def test_a_recall_is_its_authors_even_if_an_admin_made_it(kind, recalled):
+    sent = message("管理员撤回了一条消息", user="20009", is_notify=True)
+    sent["message_info"]["additional_config"] = {
+        "napcat_notice_type": kind,
+        "napcat_notice_payload": {"user_id": 20001, "operator_id": 20009, "message_id": -7},
+    }
+    incoming = MessageReader(lambda _: False, ()).read(sent)
+    assert (incoming.recalled_id, incoming.text) == (recalled, "")
+    assert (incoming.sender.id == "qq:20001") == bool(recalled)
+
+
+def reception(original, playing=("qq:group:30001",)):
+    return MessageReception(MessageReader(lambda _: False, ()), original, playing)
+
+
+FACE = {"type": "face", "data": {"id": "999"}}
+
+
+def typed(text):
+    return {"type": "text", "data": {"text": text}}
+
+
+@pytest.mark.parametrize(
+    ("segment", "in_qq", "text"),
+    [
+        ("[明年的新脸]", {"message": [FACE]}, ""),
+        ("🙂", {"message": [FACE]}, ""),
+        ("[今晚停水]：请储水", {"message": [{"type": "json", "data": {}}]}, ""),
+        ("[握手]", {"message": [typed("[握手]")]}, "[握手]"),
+        ("[推开门]", None, "[推开门]"),
+        ("[推开门]", {"message": [typed("别的话")]}, "[推开门]"),
+        ("[推开门]", {"message": [FACE], "user_id": 20002}, "[推开门]"),
+        ("[捂脸]", None, ""),
+    ],
+)
+async def test_qq_itself_says_what_was_typed(segment, in_qq, text):
+    async def original(_):
+        return in_qq
+
+    assert (await reception(original).read(message(segment))).text == text
+
+
+async def test_qq_is_not_asked_about_plain_words_nor_outside_a_scene():
+    assert (await reception(None).read(message("推开门"))).text == "推开门"
+    assert (await reception(None, ()).read(message("[推开门]"))).text == "[推开门]"
+
+
+async def test_no_message_overtakes_one_that_qq_is_asked_about():
+    async def original(_):
+        for _ in range(10):
+            await asyncio.sleep(0)
+
+    desk, order = reception(original), []
+
+    async def receive(text):
+        order.append((await desk.read(message(text))).text)
+
+    await asyncio.gather(receive("[推开门]"), receive("走进去"))
+    assert order == ["[推开门]", "走进去"]
 
 
 def test_a_picture_that_the_connector_could_not_load_is_still_one():

@@ -1,6 +1,7 @@
 """A private scene, from `on` to `off`."""
 
 import asyncio
+from datetime import timedelta
 
 import pytest
 
@@ -88,13 +89,14 @@ async def test_a_new_move_takes_the_place_of_a_refused_one(bot):
     assert "推开门" not in bot.prompt
 
 
-async def test_posts_during_a_turn_are_merged_into_the_next(bot):
+async def test_posts_late_in_a_turn_are_merged_into_the_next(bot):
     await bot.say("/sc on")
     bot.script(
         held := Held("灯亮了。" + trailer({"提灯": "亮"})), "地图展开。" + trailer({"地图": "开"})
     )
     await bot.send("点亮提灯")
     await held.asked.wait()
+    bot.now += timedelta(seconds=30)
     await bot.send("打开地图")
     await bot.send("找到北方")
     assert "正在写" in await bot.ask("/sc status")

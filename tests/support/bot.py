@@ -70,6 +70,7 @@ class FakeHost:
         self.embedder = None  # texts -> Embeddings
         self.accepts = lambda text: True
         self.forwards = True
+        self.reactions = []  # Message ids. Make it None for a chat that has no reactions.
 
     async def generate(self, messages, *, task, model, params, timeout):
         self.calls.append(Call(task, model, list(messages), dict(params)))
@@ -110,6 +111,11 @@ class FakeHost:
         if self.files is not None:
             self.files.append(file)
         return self.files is not None
+
+    async def react(self, chat, message_id):
+        if self.reactions is not None:
+            self.reactions.append(message_id)
+        return self.reactions is not None
 
     async def fetch_file(self, message, name):
         return self.uploads.get(message.id if name else message.quoted_id or message.id)
