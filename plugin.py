@@ -72,8 +72,8 @@ class ScenePlugin(MaiBotPlugin):
         self.models = RoutedModels(models, self.settings, self.ctx.paths.data_dir)
         self.app = SceneApp(self.ctx.paths.data_dir, env, self.chat, self.models, tools)
         reader = MessageReader(self._is_operator, self.chat.sent_ids)
-        original = QQConnector(self.ctx).original
-        self.reception = MessageReception(reader, original, self.app.router.active)
+        original, active = QQConnector(self.ctx).original, self.app.router.active
+        self.reception = MessageReception(reader, original, lambda chat_id: chat_id in active)
         self._check_settings_file()
         models.failed_prompts.remove()
         self.app.router.start()  # Until this returns, the host hands our chats to MaiBot.

@@ -1,7 +1,7 @@
 """Ask QQ what was really typed, when a message in a scene could also be a face or a card."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Container, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import Any
 from weakref import WeakValueDictionary
@@ -23,16 +23,16 @@ class MessageReception:
         self,
         reader: MessageReader,
         original: Callable[[str], Awaitable[Mapping[str, Any] | None]],
-        playing: Container[str],
+        is_playing: Callable[[str], bool],
     ) -> None:
         self._reader = reader
         self._original = original
-        self._playing = playing
+        self._is_playing = is_playing
         self._queues: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def read(self, message: Mapping[str, Any]) -> IncomingMessage:
         incoming, asking = self._reader.read(message), None
-        if _is_doubtful(message) and incoming.chat.id in self._playing:
+        if _is_doubtful(message) and self._is_playing(incoming.chat.id):
             asking = asyncio.create_task(self._typed(message))  # Now, so that waits do not add up.
         async with self._queues.setdefault(incoming.chat.id, asyncio.Lock()):
             typed = await asking if asking else None

@@ -168,8 +168,8 @@ def test_a_recall_is_its_authors_even_if_an_admin_made_it(kind, recalled):
     assert (incoming.sender.id == "qq:20001") == bool(recalled)
 
 
-def reception(original, playing=("qq:group:30001",)):
-    return MessageReception(MessageReader(lambda _: False, ()), original, playing)
+def reception(original, is_playing=True):
+    return MessageReception(MessageReader(lambda _: False, ()), original, lambda _: is_playing)
 
 
 FACE = {"type": "face", "data": {"id": "999"}}
@@ -201,7 +201,7 @@ async def test_qq_itself_says_what_was_typed(segment, in_qq, text):
 
 async def test_qq_is_not_asked_about_plain_words_nor_outside_a_scene():
     assert (await reception(None).read(message("推开门"))).text == "推开门"
-    assert (await reception(None, ()).read(message("[推开门]"))).text == "[推开门]"
+    assert (await reception(None, False).read(message("[推开门]"))).text == "[推开门]"
 
 
 async def test_no_message_overtakes_one_that_qq_is_asked_about():

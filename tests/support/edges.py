@@ -8,6 +8,7 @@ import json
 import os
 import resource
 import zlib
+from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -99,6 +100,7 @@ async def one_variable_more(bot):
 async def one_post_more(bot):
     bot.script(held := Held(DEFAULT_REPLY))
     for number in range(LimitSettings().waiting_posts):
+        bot.now += timedelta(minutes=1)  # Or each would start the call again.
         await bot.send(f"第{number}步")
     answer = await bot.ask("再一步")
     held.release()
