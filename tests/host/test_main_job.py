@@ -100,9 +100,9 @@ def test_three_players_get_one_reply_and_an_onlooker_is_left_to_maibot(rig):
     for user, move in moves.items():
         time.sleep(2)
         rig.send(move, user, group)
-    rig._wait(lambda: len(rig.sent) > sent, 30)
+    rig._wait(lambda: len(rig.sent) > sent + 1, 30)
     time.sleep(1)
-    assert [message.text for message in rig.sent[sent:]] == ["三个人出发了。"]
+    assert [message.text for message in rig.sent[sent:]] == ["收到，等其他人。", "三个人出发了。"]
     assert len(rig.story_requests) == asked + 1
     assert all(f"【user{user}】{move}" in rig.prompt for user, move in moves.items())
     assert "火锅" not in rig.prompt
