@@ -47,10 +47,7 @@ class QQConnector:
 
         The text that MaiBot shows for a file has a link too, but anyone can type such a text.
         """
-        original = await self._ask("message.get_msg", message_id=message_id)
-        if not original and message_id.startswith("-"):  # SnowLuma's; that call refuses them.
-            params = {"message_id": int(message_id)}
-            original = await self._ask("action.call", action_name="get_msg", params=params)
+        original = await self.original(message_id)
         if not original or not isinstance(original.get("message"), list):
             raise UserError("qq.no_message")
         parts = {segment.get("type"): segment.get("data") for segment in original["message"]}
@@ -66,6 +63,14 @@ class QQConnector:
         if "image" in parts:
             raise UserError("cards.no_card_in_picture")
         return None
+
+    async def original(self, message_id: str) -> dict[str, Any] | None:
+        """A message as QQ itself has it."""
+        original = await self._ask("message.get_msg", message_id=message_id)
+        if not original and message_id.startswith("-"):  # SnowLuma's; that call refuses them.
+            params = {"message_id": int(message_id)}
+            original = await self._ask("action.call", action_name="get_msg", params=params)
+        return original
 
     async def _content(self, chat: Chat, described: Mapping[str, Any]) -> bytes:
         size = int(described.get("file_size") or 0)
