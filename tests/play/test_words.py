@@ -70,8 +70,9 @@ async def test_no_command_answers_nonsense_as_it_answers_no_words(story):
     story.settings.models.choices = ["large"]
     for row in COMMANDS:
         if row.path not in ("retry", "continue", "new"):  # Their words go to the model.
+            bare = await play(story, "/sc on", f"/sc {row.path}", group=GROUP)
             with_words = await play(story, "/sc on", f"/sc {row.path} qqqq", group=GROUP)
-            same = with_words == await story.say(f"/sc {row.path}", group=GROUP)
+            same = with_words == bare
             assert not same or re.search("还没有|没有开|已关闭|请写上", with_words), row.path
 
 
