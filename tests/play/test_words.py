@@ -69,7 +69,8 @@ async def test_no_command_answers_nonsense_as_it_answers_no_words(story):
     """New commands are covered without being listed."""
     story.settings.models.choices = ["large"]
     for row in COMMANDS:
-        if row.path not in ("retry", "continue", "new"):  # Their words go to the model.
+        # The words of three go to the model; `preset default` names what `preset save` has named.
+        if row.path not in ("retry", "continue", "new", "preset default"):
             bare = await play(story, "/sc on", f"/sc {row.path}", group=GROUP)
             with_words = await play(story, "/sc on", f"/sc {row.path} qqqq", group=GROUP)
             same = with_words == bare
