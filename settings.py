@@ -321,6 +321,7 @@ def problems_in(path: Path) -> list[Text]:
 
 def is_listed(identity: str, listed: list[str]) -> bool:
     """An owner may write "10001" or "qq:10001" for the id "qq:10001" or "qq:private:10001"."""
+    identity = identity.lower()  # An OpenID is in capitals.
     platform, *_, number = identity.split(":")
     return not {identity, number, f"{platform}:{number}"}.isdisjoint(map(str.lower, listed))
 

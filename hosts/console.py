@@ -71,6 +71,9 @@ class ConsoleChat:
     async def fetch_file(self, message: IncomingMessage, name: str) -> ChatFile | None:
         return None
 
+    async def react(self, chat: Chat, message_id: str) -> bool:
+        return False
+
     async def is_group_admin(self, chat: Chat, sender: Sender) -> bool:
         return False
 

@@ -201,6 +201,9 @@ class ChatPort(Protocol):
         With a `name`, only the first of those or one so called. Raises `UserError` if out of reach.
         """
 
+    async def react(self, chat: Chat, message_id: str) -> bool:
+        """Put an emoji on a message, which notifies nobody. False if not done; it never raises."""
+
     async def is_group_admin(self, chat: Chat, sender: Sender) -> bool: ...
 
     async def banned_spans(self, text: str) -> list[tuple[int, int]]:

@@ -12,7 +12,7 @@ from ...log import logger
 from ...messages import Text
 from ...scene.ports import BotPersona, Chat, ChatFile, IncomingMessage, Sender
 from ..console import CONSOLE_CHAT
-from ..qq.connector import QQConnector
+from ..qq.connector import QQConnector, takes_forwards
 from ..qq.uploads import ChatUploads
 from .config import BotConfig
 from .pictures import PictureRenderer
@@ -61,6 +61,8 @@ class MaiBotChat:
         return await self._send(chat, self._ctx.send.hybrid, [_segment("text", text)])
 
     async def send_forward(self, chat: Chat, parts: Sequence[str]) -> bool | None:
+        if not takes_forwards(chat):
+            return False
         speaker = {"nickname": self.persona.name, "user_id": chat.address.get("account_id", "")}
         nodes = [{**speaker, "segments": [_segment("text", part)]} for part in parts]
         return await self._send(chat, self._ctx.send.forward, nodes)
@@ -76,17 +78,14 @@ class MaiBotChat:
     async def fetch_file(self, message: IncomingMessage, name: str) -> ChatFile | None:
         return await self.uploads.fetch(message, name)
 
+    async def react(self, chat: Chat, message_id: str) -> bool:
+        return await self._connector.react(chat, message_id)
+
     async def is_group_admin(self, chat: Chat, sender: Sender) -> bool:
         return await self._connector.is_group_admin(chat, sender)
 
     async def check(self) -> list[tuple[bool, Text]]:
-        connected, drawing = await asyncio.gather(
-            self._connector.is_connected(), self._pictures.check()
-        )
-        return [
-            (connected, Text("doctor.connector" if connected else "doctor.no_connector")),
-            drawing,
-        ]
+        return list(await asyncio.gather(self._connector.check(), self._pictures.check()))
 
     async def _send(self, chat: Chat, send: Send, content: object) -> bool | None:
         """A refusal is tried once more. A timeout (None) is not: the message could come twice."""
@@ -123,18 +122,27 @@ class MaiBotChat:
     async def _stream_id(self, chat: Chat) -> str:
         """The host's name for a chat; empty if it knows none."""
         address = dict(chat.address)
-        if not (stream_id := address.pop("stream_id", "")):  # Not heard from since format 4.
-            platform, *_, number = chat.id.split(":", 2)
-            if chat.is_group:
-                stream = await self._ctx.chat.get_stream_by_group_id(number, platform)
-            else:
-                stream = await self._ctx.chat.get_stream_by_user_id(number, platform)
-            return str((stream or {}).get("stream_id", ""))
+        if not (stream_id := address.pop("stream_id", "")):
+            return await self._found_stream_id(chat)
         # Our hook stops a message before the host has made a stream for its chat.
         if stream_id not in self._opened:
             await self._ctx.chat.open_session(**address)
             self._opened.add(stream_id)
         return stream_id
+
+    async def _found_stream_id(self, chat: Chat) -> str:
+        """For a chat not heard from since format 4, or a member who has written only in a group."""
+        platform, *_, number = chat.id.split(":", 2)
+        chats = self._ctx.chat
+        if chat.is_group:
+            stream = await chats.get_stream_by_group_id(number, platform)
+        else:
+            route = {key: chat.address.get(key, "") for key in ("account_id", "scope")}
+            stream = await chats.get_stream_by_user_id(number, platform)
+            stream = stream or await chats.open_session(
+                platform, "private", user_id=number, **route
+            )
+        return str((stream or {}).get("stream_id", ""))
 
 
 def _segment(kind: str, content: str) -> dict[str, str]:

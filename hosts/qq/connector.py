@@ -1,7 +1,8 @@
-"""What only the QQ connector can do: files, and who runs a group."""
+"""What only the QQ connector can do: files, reactions, and who runs a group."""
 
 import asyncio
 import base64
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,25 @@ from maibot_sdk.context import PluginContext
 
 from ...errors import UserError
 from ...log import logger
+from ...messages import Text
 from ...scene.ports import Chat, ChatFile, Sender
 from ...tavern.files import check_size
 
 FETCH_SECONDS = 120
 MAX_SENT_BYTES = 11 * 2**20  # In base64, it must fit one of the host's 16 MiB frames.
-ROLE_SECONDS = 5  # The chat's other commands wait meanwhile.
+BRIEF_SECONDS = 5  # The chat's other commands wait meanwhile.
+OK_FACE = "124"
+OFFICIAL_ADAPTER = "mai-with-u.qq-adapter"
+
+
+def is_onebot_id(text: str) -> bool:
+    """A QQ client numbers its chats and messages. QQ's official platform names them."""
+    return re.fullmatch(r"-?[0-9]{1,20}", text) is not None
+
+
+def takes_forwards(chat: Chat) -> bool:
+    platform, *_, name = chat.id.split(":", 2)
+    return platform != "qq" or is_onebot_id(name)
 
 
 class QQConnector:
@@ -25,13 +39,25 @@ class QQConnector:
     def __init__(self, ctx: PluginContext) -> None:
         self._ctx = ctx
 
-    async def is_connected(self) -> bool:
-        return bool(await self._ask("system.get_login_info"))
+    async def check(self) -> tuple[bool, Text]:
+        if await self._ask("system.get_login_info"):
+            return True, Text("doctor.connector")
+        if OFFICIAL_ADAPTER in map(str.lower, await self._ctx.component.list_loaded_plugins()):
+            return True, Text("doctor.official")
+        return False, Text("doctor.no_connector")
 
     async def is_group_admin(self, chat: Chat, sender: Sender) -> bool:
         who = {**_peer(chat)[1], "user_id": sender.id.partition(":")[2]}
-        member = await self._ask("group.get_group_member_info", ROLE_SECONDS, **who)
+        member = await self._ask("group.get_group_member_info", BRIEF_SECONDS, **who)
         return (member or {}).get("role") in ("owner", "admin")
+
+    async def react(self, chat: Chat, message_id: str) -> bool:
+        if not (chat.is_group and is_onebot_id(message_id)):  # Only groups have reactions.
+            return False
+        # The connector's own call for this refuses SnowLuma's negative ids.
+        params = {"message_id": int(message_id), "emoji_id": OK_FACE, "set": True}
+        action = {"action_name": "set_msg_emoji_like", "params": params}
+        return await self._ask("action.call", BRIEF_SECONDS, **action) is not None
 
     async def send_file(self, chat: Chat, file: ChatFile) -> bool:
         if len(file.data) > MAX_SENT_BYTES:
@@ -47,6 +73,8 @@ class QQConnector:
 
         The text that MaiBot shows for a file has a link too, but anyone can type such a text.
         """
+        if not is_onebot_id(message_id):
+            raise UserError("qq.no_files")
         original = await self._ask("message.get_msg", message_id=message_id)
         if not original and message_id.startswith("-"):  # SnowLuma's; that call refuses them.
             params = {"message_id": int(message_id)}

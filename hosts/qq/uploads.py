@@ -9,7 +9,7 @@ from ...errors import UserError
 from ...library.importing import name_of
 from ...scene.ports import ChatFile, IncomingMessage
 from ...unicode import folded
-from .connector import QQConnector
+from .connector import QQConnector, is_onebot_id
 
 KEPT_SECONDS = 600  # From a file to the command.
 AWAITED_SECONDS = 180  # From the command to a file.
@@ -88,4 +88,5 @@ class ChatUploads:
 
 
 def _is_called(file: IncomingMessage, name: str) -> bool:
-    return folded(name_of(file.file_name)) == folded(name_of(name))
+    """One that cannot be fetched must not hide its copy in the import folder."""
+    return is_onebot_id(file.id) and folded(name_of(file.file_name)) == folded(name_of(name))

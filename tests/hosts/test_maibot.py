@@ -25,6 +25,7 @@ from support import ROOT
 IMAGE = {"image_base64": "aW1n", "height": 100}
 NO_BROWSER = {"success": False, "error": "no browser"}
 SENT = {"sent": True, "message_id": "7"}
+DONE = {"status": "ok", "retcode": 0, "data": None}
 REFUSED = {"sent": False, "message_id": None}
 
 
@@ -90,10 +91,49 @@ async def test_a_chat_with_no_address_is_found_by_its_id_or_refused(ctx, host):
     ctx.send.forward.return_value = SENT
     ctx.chat.get_stream_by_group_id.return_value = {"stream_id": "s"}
     ctx.chat.get_stream_by_user_id.return_value = None
+    ctx.chat.open_session.return_value = {"success": False}
     assert await host.send_forward(Chat("qq:group:3", is_group=True), ["一"]) is True
     assert ctx.chat.get_stream_by_group_id.await_args.args == ("3", "qq")
     assert await host.send_forward(Chat("qq:private:1"), ["一"]) is False
     assert [call.args[1] for call in ctx.send.forward.await_args_list] == ["s"]
+
+
+async def test_a_member_who_never_wrote_in_private_gets_a_private_stream(ctx, host):
+    ctx.send.hybrid.return_value = SENT
+    ctx.chat.get_stream_by_user_id.return_value = None
+    ctx.chat.open_session.return_value = {"stream_id": "new"}
+    assert await host.send_text(Chat("qq:private:1", address={"account_id": "9"}), "一")
+    ctx.chat.open_session.assert_awaited_once_with(
+        "qq", "private", user_id="1", account_id="9", scope=""
+    )
+    assert ctx.send.hybrid.await_args.args[1] == "new"
+
+
+@pytest.mark.parametrize(
+    ("is_group", "message_id", "answer", "reacted", "calls"),
+    [
+        pytest.param(True, "7", DONE, True, 1, id="napcat"),
+        pytest.param(True, "-7", DONE, True, 1, id="snowluma"),
+        pytest.param(True, "7", {"status": "failed", "retcode": 1200}, False, 1, id="refused"),
+        pytest.param(True, "7", {"success": False}, False, 1, id="no-connector"),
+        pytest.param(True, "7", OSError("E_TIMEOUT"), False, 1, id="timeout"),
+        pytest.param(True, "ROBOT1.0_a", DONE, False, 0, id="official"),
+        pytest.param(False, "7", DONE, False, 0, id="private"),
+    ],
+)
+async def test_a_reaction(ctx, host, is_group, message_id, answer, reacted, calls):
+    ctx.api.call.side_effect = [answer]
+    assert await host.react(Chat("qq:any:3", is_group=is_group), message_id) is reacted
+    asked = [call.kwargs["params"]["message_id"] for call in ctx.api.call.await_args_list]
+    assert list(map(str, asked)) == [message_id] * calls
+
+
+async def test_doctor_misses_the_connector_where_no_official_adapter_is_loaded(ctx, host):
+    ctx.api.call.return_value = {"success": False}
+    ctx.component.list_loaded_plugins.return_value = ["maibot-scene.scene"]
+    ctx.render.html2png.return_value = NO_BROWSER
+    (sound, text), _ = await host.check()
+    assert (sound, text.key) == (False, "doctor.no_connector")
 
 
 async def test_maibots_own_terminal_is_left_the_summary_that_it_shows(ctx, host):

@@ -7,6 +7,7 @@ import base64
 import itertools
 import json
 import threading
+import uuid
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -21,6 +22,7 @@ class QqClient:
         self.messages = {}
         self.files = {}  # By id.
         self.uploads = []  # (group or user, name, content)
+        self.reactions = []  # Ids of the messages that got one.
         self.requested = []  # Paths of downloads.
         self.refused = set()  # Actions that fail.
         self.copy = {}  # What get_file answers.
@@ -73,6 +75,9 @@ class QqClient:
                 return self.copy
             case "get_group_member_info":
                 return {"role": "admin" if str(params["user_id"]) in self.admins else "member"}
+            case "set_msg_emoji_like":
+                self.reactions.append(str(self.messages[params["message_id"]]["message_id"]))
+                return None
             case "upload_group_file" | "upload_private_file":
                 content = base64.b64decode(params["file"].removeprefix("base64://"), validate=True)
                 self.uploads.append((str(peer), params["name"], content))
@@ -121,11 +126,42 @@ class QqRig(Rig):
         manifest = {**_ADAPTER_MANIFEST, "id": "rig.connector", "capabilities": []}
         (folder / "_manifest.json").write_text(json.dumps(manifest), "utf-8")
 
+    def _message(self, segments, user, group, message_id):
+        message_id = message_id or self.client.message("text", text="")
+        return super()._message(segments, user, group, message_id)
+
+    def post(self, text, user=OPERATOR_ID, group=None, at_bot=False):
+        """Like `send`, but returns the message's id."""
+        id = self.client.message("text", text=text)
+        mention = [{"type": "at", "data": {"target_user_id": BOT_ID}}] if at_bot else []
+        self._send_segments([*mention, {"type": "text", "data": text}], user, group, id)
+        return id
+
+    def tell(self, text, user, expect=1):
+        """Write to the bot in private, and return its private answers."""
+        return self.say(text, user, expect=expect)
+
+    def recall(self, id, user=OPERATOR_ID, group=None):
+        """The notice that `user` took their message back."""
+        kind = "group_recall" if group else "friend_recall"
+        payload = {"post_type": "notice", "notice_type": kind, "self_id": int(BOT_ID)}
+        payload |= {"user_id": int(user), "message_id": int(id)}
+        if group:
+            payload |= {"group_id": int(group), "operator_id": int(user)}
+        text = {"type": "text", "data": f"user{user} 撤回了一条消息"}
+        notice = self._message([text], user, group, f"qq-notice-{uuid.uuid4().hex}")
+        notice["message_info"]["additional_config"] |= {
+            "napcat_notice_type": kind,
+            "napcat_notice_sub_type": "",
+            "napcat_notice_payload": payload,
+        }
+        self._tell_adapter({"message": notice | {"is_notify": True}})
+
     def deliver(self, *segments, id=None, user=OPERATOR_ID, group=None, expect=1):
         """Like `say`, for a message with a known id. A string stands for a text segment."""
         whole = [{"type": "text", "data": s} if isinstance(s, str) else s for s in segments]
         start = len(self.sent)
-        self._send_segments(whole, user, group, id or self.client.message("text", text=""))
+        self._send_segments(whole, user, group, id)
         return self._answers(_chat(user, group), start, expect, settle=0.3, timeout=60)
 
     def upload(self, name, content, **where):
@@ -133,6 +169,29 @@ class QqRig(Rig):
         id = self.client.file(name, content)
         text = f"[文件] {name}，大小: {len(content)}，链接: {self.client.url}/from-the-text"
         return id, self.deliver(text, id=id, **where)
+
+
+class OfficialRig(Rig):
+    """A rig whose adapter has the shapes and limits of MaiBot's official QQ adapter."""
+
+    adapter_id = "Mai-with-u.qq-adapter"
+    unsendable = ("forward", "file", "voice")
+
+    def _message(self, segments, user, group, message_id):
+        """In a group it hears only mentions, and QQ has taken the mention out of the text."""
+        message = super()._message(segments, user, group, f"ROBOT1.0_{uuid.uuid4().hex}")
+        info = message["message_info"]
+        info["additional_config"] = {"qq_official_user_openid": user}
+        if group:
+            info["group_info"]["group_name"] = ""
+            info["additional_config"]["qq_official_group_openid"] = group
+        return message | {"account_id": BOT_ID, "is_at": bool(group), "is_mentioned": bool(group)}
+
+    def upload(self, name, user):
+        described = {"name": name, "size": "9", "url": "", "file_id": "", "mime_type": "file"}
+        start = len(self.sent)
+        self._send_segments([{"type": "file", "data": described}], user, None)
+        return self._answers(_chat(user, None), start, 1, settle=0.3, timeout=60)
 
 
 def quote(message_id, author=OPERATOR_ID):
