@@ -137,9 +137,16 @@ class QqRig(Rig):
         self._send_segments([*mention, {"type": "text", "data": text}], user, group, id)
         return id
 
-    def tell(self, text, user, expect=1):
-        """Write to the bot in private, and return its private answers."""
-        return self.say(text, user, expect=expect)
+    def tell(self, text, user, through=None, expect=1):
+        """Write to the bot in private, and return its private answers.
+
+        One who is not its friend writes `through` a group, which the NapCat adapter then names.
+        """
+        start = len(self.sent)
+        message = self._message([{"type": "text", "data": text}], user, through, "")
+        message["message_info"]["additional_config"]["napcat_message_type"] = "private"
+        self._tell_adapter({"message": message})
+        return self._answers(_chat(user, None), start, expect, settle=0.3, timeout=20)
 
     def recall(self, id, user=OPERATOR_ID, group=None):
         """The notice that `user` took their message back."""
