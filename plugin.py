@@ -14,6 +14,7 @@ from .hosts.maibot.config import BotConfig
 from .hosts.maibot.incoming import MessageReader
 from .hosts.maibot.models import MaiBotModels
 from .hosts.mcp.tools import McpTools
+from .hosts.qq.temporary import kept_private
 from .log import log_to, logger
 from .settings import (
     CONFIG_FILE,
@@ -87,12 +88,13 @@ class ScenePlugin(MaiBotPlugin):
 
     @HookHandler("chat.receive.after_process")
     async def receive(self, message: dict[str, Any], **_: Any) -> dict[str, str]:
-        is_ours = await self.app.router.receive(self.chat.uploads.notice(self.reader.read(message)))
+        incoming = self.chat.uploads.notice(self.reader.read(kept_private(message)))
+        is_ours = await self.app.router.receive(incoming)
         return {"action": "abort" if is_ours else "continue"}
 
     def _is_operator(self, sender_id: str) -> bool:
         own = self.settings().access.operators
-        return sender_id in self.chat.config.operators or is_listed(sender_id, own)
+        return sender_id.lower() in self.chat.config.operators or is_listed(sender_id, own)
 
     def _keys(self) -> KeyFolder:
         try:
