@@ -16,6 +16,7 @@ from .hosts.maibot.models import MaiBotModels
 from .hosts.maibot.reception import MessageReception
 from .hosts.mcp.tools import McpTools
 from .hosts.qq.connector import QQConnector
+from .hosts.qq.temporary import kept_private
 from .log import log_to, logger
 from .settings import (
     CONFIG_FILE,
@@ -91,13 +92,13 @@ class ScenePlugin(MaiBotPlugin):
 
     @HookHandler("chat.receive.after_process")
     async def receive(self, message: dict[str, Any], **_: Any) -> dict[str, str]:
-        incoming = self.chat.uploads.notice(await self.reception.read(message))
+        incoming = self.chat.uploads.notice(await self.reception.read(kept_private(message)))
         is_ours = await self.app.router.receive(incoming)
         return {"action": "abort" if is_ours else "continue"}
 
     def _is_operator(self, sender_id: str) -> bool:
         own = self.settings().access.operators
-        return sender_id in self.chat.config.operators or is_listed(sender_id, own)
+        return sender_id.lower() in self.chat.config.operators or is_listed(sender_id, own)
 
     def _keys(self) -> KeyFolder:
         try:

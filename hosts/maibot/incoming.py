@@ -54,7 +54,7 @@ class MessageReader:
         is_recall = message.get("is_notify") and extra.get("napcat_notice_type") in RECALLS
         recall = (extra.get("napcat_notice_payload") or {}) if is_recall else {}
         # A recall comes from whoever made it, who may be an admin. We want the author.
-        number = str(recall.get("user_id") or user["user_id"])
+        number = str(recall.get("user_id") or _user_id(info))
         sender_id = f"{platform}:{number}"
         name = user.get("user_cardname") or user.get("user_nickname") or number
         at_terminal = platform == "bot_console" and extra.get("is_local_operator") is True
@@ -152,6 +152,12 @@ def _words_in_preview(preview: str) -> str:
     return "".join(word for s in segments for word in _content([s], (), None).words).strip()
 
 
+def _user_id(info: Mapping[str, Any]) -> str:
+    """The official adapter lets anyone bind any QQ number, so only its OpenID says who this is."""
+    open_id = (info.get("additional_config") or {}).get("qq_official_user_openid")
+    return str(open_id or info["user_info"]["user_id"])
+
+
 def _chat(message: Mapping[str, Any], sender_name: str) -> Chat:
     info = message["message_info"]
     group = info.get("group_info")
@@ -167,4 +173,5 @@ def _chat(message: Mapping[str, Any], sender_name: str) -> Chat:
         "scope": message.get("scope") or "",
     }
     name = (group.get("group_name") or number) if group else sender_name
-    return Chat(f"{str(message['platform']).lower()}:{kind}:{number}", name, bool(group), address)
+    chat_id = f"{str(message['platform']).lower()}:{kind}:{number if group else _user_id(info)}"
+    return Chat(chat_id, name, bool(group), address)

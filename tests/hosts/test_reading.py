@@ -274,3 +274,14 @@ async def test_banned_patterns_never_run_on_the_event_loop(monkeypatch):
     config = BotConfig.of({"message_receive": {"ban_msgs_regex": ["a+"]}})
     await MaiBotChat(None, config).banned_spans("灯塔")
     assert threads and threading.current_thread() not in threads
+
+
+def test_a_number_bound_in_the_official_adapter_makes_nobody_its_owner():
+    bound = message("/sc 用量", user="10001")
+    bound["message_info"] |= {
+        "group_info": None,
+        "additional_config": {"qq_official_user_openid": "AB" * 16},
+    }
+    incoming = MessageReader(lambda sender: sender == "qq:10001", ()).read(bound)
+    assert not incoming.sender.is_operator
+    assert (incoming.sender.id, incoming.chat.id) == (f"qq:{'AB' * 16}", f"qq:private:{'AB' * 16}")
