@@ -8,6 +8,7 @@ from ..db import players
 from ..db.database import DatabaseReader
 from ..messages import Text
 from ..scene.actions.actor import Actor
+from ..scene.actions.keepers import KeeperActions
 from ..scene.agents.budget import DailyBudget
 from ..scene.outbox import Answer
 from ..scene.ports import IncomingMessage
@@ -21,16 +22,24 @@ REMEMBERED_SENDERS = 2000
 class CommandDispatcher:
     """Checks a command's right and its words, and calls its handler."""
 
-    def __init__(self, db: DatabaseReader, budget: DailyBudget, handlers: Sequence[object]) -> None:
+    def __init__(
+        self,
+        db: DatabaseReader,
+        budget: DailyBudget,
+        keepers: KeeperActions,
+        handlers: Sequence[object],
+    ) -> None:
         self._db = db
         self._budget = budget
+        self._keepers = keepers
         self._handlers = {row: each for each in handlers for row in commands_of(type(each))}
         self._sessions: LRUCache[tuple[str, str], SenderSession] = LRUCache(REMEMBERED_SENDERS)
 
     async def run(self, actor: Actor, message: IncomingMessage, row: Command, args: str) -> Answer:
         await self._budget.meet(message.chat, message.sender)
+        await self._keepers.fill_absence(actor)
         actor.require(row.right)
-        if actor.scene.is_shared and "【" in args:
+        if actor.scene.is_shared and args:
             names = await players.names_of_others(self._db, message.chat.id, message.sender.id)
             args = without_labels_of(names, args)
         session = self._sessions.setdefault((message.chat.id, message.sender.id), SenderSession())

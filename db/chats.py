@@ -44,8 +44,20 @@ async def playing(db: DatabaseReader) -> set[str]:
     return set(await db.column("SELECT chat_id FROM scene WHERE is_on"))
 
 
-async def turn_on(tx: Transaction, scene_id: int, keeper: str) -> None:
-    await tx.execute("UPDATE scene SET is_on = 1, keeper = ? WHERE id = ?", (keeper, scene_id))
+async def turn_on(tx: Transaction, scene_id: int, keeper: str, at: float) -> None:
+    """What one keeper opened to the players, the next has not."""
+    sql = "UPDATE scene SET is_on = 1, players_edit = players_edit AND keeper = ? WHERE id = ?"
+    await tx.execute(sql, (keeper, scene_id))
+    await set_keeper(tx, scene_id, keeper, at)
+
+
+async def set_keeper(tx: Transaction, scene_id: int, keeper: str, seen_at: float) -> None:
+    sql = "UPDATE scene SET keeper = ?, keeper_seen_at = ? WHERE id = ?"
+    await tx.execute(sql, (keeper, seen_at, scene_id))
+
+
+async def set_players_edit(tx: Transaction, scene_id: int, on: bool) -> None:
+    await tx.execute("UPDATE scene SET players_edit = ? WHERE id = ?", (on, scene_id))
 
 
 async def turn_off(tx: Transaction, scene_id: int) -> None:

@@ -32,6 +32,11 @@ async def player(db: DatabaseReader, chat_id: str, player_id: str) -> Player | N
     return Player(*row) if row else None
 
 
+async def of_chat(db: DatabaseReader, chat_id: str) -> list[Player]:
+    rows = await db.rows("SELECT id, name, persona FROM player WHERE chat_id = ?", (chat_id,))
+    return [Player(*row) for row in rows]
+
+
 async def names_of_others(db: DatabaseReader, chat_id: str, player_id: str) -> set[str]:
     sql = "SELECT name FROM player WHERE chat_id = ? AND id != ?"
     return set(await db.column(sql, (chat_id, player_id)))

@@ -13,15 +13,19 @@ class Save:
     turn_id: int
     depth: int
     at: float
+    owner: str = ""  # Empty for an automatic one.
 
 
-async def put(tx: Transaction, scene_id: int, name: str, turn_id: int, at: float) -> None:
-    await tx.execute("REPLACE INTO save VALUES (?, ?, ?, ?)", (scene_id, name, turn_id, at))
+async def put(
+    tx: Transaction, scene_id: int, name: str, turn_id: int, at: float, owner: str = ""
+) -> None:
+    sql = "REPLACE INTO save (scene_id, name, turn_id, at, owner) VALUES (?, ?, ?, ?, ?)"
+    await tx.execute(sql, (scene_id, name, turn_id, at, owner))
 
 
 async def newest_first(db: DatabaseReader, scene_id: int) -> list[Save]:
     rows = await db.rows(
-        "SELECT name, turn_id, depth, save.at FROM save"
+        "SELECT name, turn_id, depth, save.at, owner FROM save"
         " JOIN turn ON turn.id = turn_id JOIN move ON move.id = move_id"
         " WHERE save.scene_id = ? ORDER BY save.rowid DESC",
         (scene_id,),

@@ -5,6 +5,11 @@ from collections.abc import Sequence
 
 from .database import DatabaseReader, Transaction
 
+# The story that a scene stands in.
+_CURRENT = """(SELECT story_id FROM path JOIN turn ON turn.id = turn_id
+    JOIN move ON move.id = move_id WHERE path.scene_id = :scene ORDER BY path.depth LIMIT 1)"""
+_IS_PLAYED = "EXISTS (SELECT 1 FROM move WHERE story_id = story.id AND depth > 0)"
+
 
 async def add(tx: Transaction, scene_id: int) -> int:
     sql = "INSERT INTO story (scene_id, keeper, played_at) VALUES (?, '', 0)"
@@ -21,6 +26,46 @@ async def set_head(tx: Transaction, turn_id: int, cards: Sequence[int], at: floa
                        WHERE turn.id = :turn)""",
         {"turn": turn_id, "cards": json.dumps(cards), "at": at},
     )
+
+
+async def keepers(db: DatabaseReader, scene_id: int) -> list[str]:
+    """The current story's keeper and their stand-in. Either may be empty."""
+    sql = f"SELECT keeper, stand_in FROM story WHERE id = {_CURRENT}"
+    return list(await db.row(sql, {"scene": scene_id}) or ())
+
+
+async def keepers_of_played(db: DatabaseReader, scene_id: int) -> set[str]:
+    sql = f"SELECT keeper FROM story WHERE scene_id = ? AND {_IS_PLAYED}"
+    return set(await db.column(sql, (scene_id,)))
+
+
+async def give(tx: Transaction, scene_id: int, keeper: str, *, if_unplayed: bool = False) -> None:
+    await tx.execute(
+        "UPDATE story SET keeper = :keeper, stand_in = ''"
+        f" WHERE id = {_CURRENT} AND NOT (:if_unplayed AND {_IS_PLAYED})",
+        {"scene": scene_id, "keeper": keeper, "if_unplayed": if_unplayed},
+    )
+
+
+async def set_stand_in(tx: Transaction, scene_id: int, player_id: str) -> None:
+    sql = f"UPDATE story SET stand_in = :player WHERE id = {_CURRENT}"
+    await tx.execute(sql, {"scene": scene_id, "player": player_id})
+
+
+async def played_before(db: DatabaseReader, scene_id: int, player_id: str, at: float) -> bool:
+    sql = f"""SELECT 1 FROM move JOIN post ON post.move_id = move.id
+        WHERE story_id = {_CURRENT} AND player_id = :player AND post.at < :at LIMIT 1"""
+    return bool(await db.row(sql, {"scene": scene_id, "player": player_id, "at": at}))
+
+
+async def time_turns_ago(db: DatabaseReader, scene_id: int, turns: int) -> float:
+    """0 in a story that is shorter."""
+    row = await db.row(
+        "SELECT at FROM path JOIN turn ON turn.id = turn_id"
+        " WHERE path.scene_id = ? ORDER BY depth DESC LIMIT 1 OFFSET ?",
+        (scene_id, turns),
+    )
+    return row["at"] if row else 0
 
 
 async def set_continuing(tx: Transaction, turn_id: int) -> None:

@@ -67,6 +67,9 @@ class SceneCommands:
         if assets.lorebooks:
             names = [shortened(book.name, 16) for book in assets.lorebooks[:5]]
             lines.append(Text("scene.status_lore", names=names))
+        if scene.is_shared and scene.is_on and scene.keeper:
+            lines.append(Text("group.status_keeper", name=request.actor.standing.keeper_name))
+            lines += [Text("group.status_edits")] if scene.players_edit else []
         if scene.chat.is_group and assets.players:
             lines.append(Text("scene.status_players", names=setup.user))
         if pov := scene.choices.pov:

@@ -20,11 +20,12 @@ class Right(Enum):
     LOOK = auto(), Rank.PLAYER
     PLAY = auto(), Rank.PLAYER
     REDO = auto(), Rank.PLAYER
-    REWRITE = auto(), Rank.PLAYER
     SAVE = auto(), Rank.PLAYER
-    PIN = auto(), Rank.PLAYER
-    OVERRULE = auto(), Rank.KEEPER
+    REWRITE = auto(), Rank.KEEPER
+    PIN = auto(), Rank.KEEPER
     UNPIN = auto(), Rank.KEEPER
+    OVERRULE = auto(), Rank.KEEPER
+    MANAGE = auto(), Rank.KEEPER
     RUN = auto(), Rank.KEEPER
     SET_UP = auto(), Rank.KEEPER
     EXPORT = auto(), Rank.KEEPER
@@ -40,10 +41,13 @@ class Right(Enum):
     def rank(self) -> Rank:
         return self.value[1]
 
-    def require_of(self, sender: Sender, rank: Rank = Rank.PLAYER, *, is_on: bool = False) -> None:
+    def require_of(self, sender: Sender) -> None:
         """Outside a scene, whoever is no operator is a player."""
-        if sender.is_operator or rank >= self.rank:
-            return
-        if self.rank == Rank.OPERATOR:
+        if not sender.is_operator and self.rank > Rank.PLAYER:
             raise UserError("command.needs_operator", id=sender.id.partition(":")[2])
-        raise UserError("command.needs_keeper" if is_on else "command.needs_admin")
+
+
+# A group's keeper can open these to its players.
+EDITING = frozenset({Right.REWRITE, Right.PIN, Right.UNPIN})
+# Turning a group's scene on does not give these over a story that another kept.
+OVER_THE_STORY = EDITING | {Right.OVERRULE, Right.ERASE}

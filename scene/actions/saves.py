@@ -24,6 +24,7 @@ from .stories import StoryActions
 
 MAX_SAVE_NAME = 30
 MAX_SAVES = 500
+MAX_PLAYER_SAVES = 20  # In a group each has their own count, so that none can use up another's.
 LOG_NAME_CHARS = 24
 
 
@@ -56,12 +57,17 @@ class SaveActions:
         known = {save.name: save for save in await saves.newest_first(self.db, scene.id)}
         if len(name) > MAX_SAVE_NAME:
             raise UserError("timeline.long_name", limit=MAX_SAVE_NAME)
-        if name in known and known[name].turn_id != head.id and not actor.may(Right.OVERRULE):
+        owner = actor.sender.id
+        own = [each for each, save in known.items() if save.owner == owner or not scene.is_shared]
+        if name in known and name not in own and not actor.may(Right.ERASE_OTHERS):
+            if known[name].turn_id == head.id:
+                return False, ""
             raise UserError("timeline.name_taken", name=name)
-        if name not in known and len(known) >= MAX_SAVES:
-            raise UserError("timeline.too_many_saves", limit=MAX_SAVES)
+        limit = MAX_SAVES if actor.may(Right.OVERRULE) else MAX_PLAYER_SAVES
+        if name not in known and len(own) >= limit:
+            raise UserError("timeline.too_many_saves", limit=limit)
         async with opened.transaction() as tx:
-            await saves.put(tx, scene.id, name, head.id, actor.env.now().timestamp())
+            await saves.put(tx, scene.id, name, head.id, actor.env.now().timestamp(), owner)
             # An earlier place in this story can still be reached without a save.
             if name not in known or await turns.is_on_path(tx, known[name].turn_id):
                 return name in known, ""
@@ -96,10 +102,12 @@ class SaveActions:
 
     async def to_erase(self, actor: Actor, *, solo_too: bool) -> ErasedContents:
         scene = actor.scene
-        # While none is on, any member counts as the keeper.
-        is_anothers = scene.is_shared and not scene.is_on and scene.keeper != actor.sender.id
         solo_too = solo_too and scene.chat.is_group
-        actor.require(Right.ERASE_OTHERS if is_anothers or solo_too else Right.ERASE)
+        actor.require(Right.ERASE_OTHERS if solo_too else Right.ERASE)
+        if scene.is_shared and not actor.may(Right.ERASE_OTHERS):
+            keepers = await stories.keepers_of_played(self.db, scene.id)
+            if keepers - {actor.sender.id}:
+                raise UserError("timeline.others_stories")
         found = ErasedContents(await all_scenes(self.db, scene.chat.id) if solo_too else [scene])
         for each in found.scenes:
             found.stories += await stories.count_played(self.db, each.id)

@@ -6,12 +6,14 @@ from ...db import chats, players
 from ...db.players import Player
 from ...errors import UserError
 from ..story.assets import AssetLoader
-from ..story.players import MAX_NAME, MAX_PERSONA, plain_name, unlabelled
+from ..story.players import MAX_NAME, MAX_PERSONA, name_key, plain_name, unlabelled
 from ..story.scenes import all_scenes
 from ..story.turns import Turn
 from ..turn.schedule import TurnScheduler
 from .actor import Actor
+from .keepers import KeeperActions
 from .rights import Rank, Right
+from .standing import Standing
 from .stories import StoryActions
 
 
@@ -22,6 +24,7 @@ class SeatActions:
     assets: AssetLoader
     stories: StoryActions
     scheduler: TurnScheduler
+    keepers: KeeperActions
 
     async def join(self, actor: Actor) -> Player:
         opened = actor.require(Right.PLAY, playing=True)
@@ -34,6 +37,7 @@ class SeatActions:
         opened = actor.require(Right.PLAY)
         async with opened.transaction() as tx:
             await players.leave(tx, actor.scene.id, actor.sender.id)
+        await self.keepers.step_down(actor)
         self.scheduler.wake(opened)
 
     async def go_solo(self, actor: Actor) -> Turn:
@@ -48,7 +52,7 @@ class SeatActions:
         opened.scene = next(
             s for s in await all_scenes(opened.db, shared.chat.id) if s.solo == player_id
         )
-        actor.rank = max(actor.rank, Rank.KEEPER)
+        actor.rank, actor.standing = max(actor.rank, Rank.KEEPER), Standing()
         return await self.stories.turn_on(actor)
 
     async def limit_starts(self, actor: Actor, admins_only: bool) -> None:
@@ -71,10 +75,12 @@ class SeatActions:
         if len(player.persona) > MAX_PERSONA:
             raise UserError("scene.too_long", limit=MAX_PERSONA)
         character = (await self.assets.load(actor.scene)).setup.card.name
-        if name in {character, *await players.names_of_others(opened.db, chat_id, player_id)}:
+        taken = {character, *await players.names_of_others(opened.db, chat_id, player_id)}
+        is_new = known is None or known.name != name
+        if is_new and name_key(name) in map(name_key, taken):
             raise UserError("cast.name_taken", name=name)
         async with opened.transaction() as tx:
             await players.put(tx, chat_id, player)
-        if known is None or known.name != name:
+        if is_new:
             await self.stories.greet_again(actor)
         return player

@@ -4,7 +4,7 @@ import asyncio
 import secrets
 from dataclasses import dataclass, replace
 
-from ...db import chats, library, players, turns
+from ...db import chats, library, players, stories, turns
 from ...db.database import DatabaseReader
 from ...db.library import LibraryItem
 from ...errors import UserError
@@ -13,6 +13,7 @@ from ..story.assets import AssetLoader
 from ..story.choices import SceneChoices
 from ..story.greetings import StoryOpenings, openings
 from ..story.merging import copied
+from ..story.scenes import scene_by_id
 from ..story.timeline import begin_story, keep_place
 from ..story.turns import Turn, head_of
 from ..turn.plan import TurnJob
@@ -51,8 +52,9 @@ class StoryActions:
             head = (await self._begin(actor, await self._openings(actor))).first
         if not scene.is_on:
             async with opened.transaction() as tx:
-                await chats.turn_on(tx, scene.id, actor.sender.id)
-            opened.scene = replace(opened.scene, is_on=True, keeper=actor.sender.id)
+                await chats.turn_on(tx, scene.id, actor.sender.id, actor.env.now().timestamp())
+                await stories.give(tx, scene.id, actor.sender.id, if_unplayed=True)
+            opened.scene = await scene_by_id(self.db, scene.id)
             self._ask_for_opening(actor, head)
         return head
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from pydantic import TypeAdapter
 
-from ...db import library, players
+from ...db import library, players, stories
 from ...db.database import DatabaseReader
 from ...db.library import LibraryItem
 from ...db.players import Player
@@ -28,6 +28,7 @@ from .sharing import visibility_in
 from .telling import own_topics
 
 MAX_NAMED_PLAYERS = 20
+PERSONA_TURNS = 20  # In a group, the persona of one who sat out so many gives way to history.
 
 _SELECTION_JSON = TypeAdapter(EntrySelection)
 
@@ -76,7 +77,7 @@ class AssetLoader:
         cards = [items[card] for card in choices.cards if card in played]
         books = [items[book] for book in choices.lorebooks if book in played]
         regex_sets = [item for item in items.values() if item.kind == "regex"]
-        bot, people = self.chat_port.persona, await self._players(scene)
+        bot, (people, present) = self.chat_port.persona, await self._players(scene)
         own_character = CharacterCard(name=bot.name, description=bot.description)
         scripted = [*regex_sets, view.item, *cards[:1]]
         scripts = await scripts_of(self.library, scripted, choices.script_switches)
@@ -93,7 +94,7 @@ class AssetLoader:
             user=render([player.name for player in people] or Text("scene.you"), language),
             persona="\n".join(
                 f"【{player.name}】{player.persona}" if scene.is_shared else player.persona
-                for player in people
+                for player in present
                 if player.persona
             ),
             note=AuthorsNote(choices.note) if choices.note else None,
@@ -140,8 +141,11 @@ class AssetLoader:
             is_active=item.id == chosen or stands_in,
         )
 
-    async def _players(self, scene: Scene) -> list[Player]:
-        """In joining order. In a crowd, those who played last."""
+    async def _players(self, scene: Scene) -> tuple[list[Player], list[Player]]:
+        """In joining order, and in a crowd those who played last; then those who still play."""
         seats = await players.seats(self.db, scene.id)
         latest = sorted(seats, key=lambda seat: -seat.active_at)[:MAX_NAMED_PLAYERS]
-        return [seat.player for seat in seats if seat in latest]
+        seats = [seat for seat in seats if seat in latest]
+        is_crowd = len(seats) > 1
+        since = await stories.time_turns_ago(self.db, scene.id, PERSONA_TURNS) if is_crowd else 0
+        return [s.player for s in seats], [s.player for s in seats if s.active_at >= since]

@@ -21,6 +21,8 @@ class Scene:
     is_on: bool = False
     keeper: str = ""
     choices: SceneChoices = field(default_factory=SceneChoices)
+    keeper_seen_at: float = 0
+    players_edit: bool = False
 
     @property
     def is_shared(self) -> bool:
@@ -35,7 +37,8 @@ def _scene(row: Row) -> Scene:
     chat = Chat(row["chat_id"], row["name"], bool(row["is_group"]), json.loads(row["address"]))
     choices = CHOICES_JSON.validate_json(row["choices"])
     admins_only, is_on = bool(row["admins_only"]), bool(row["is_on"])
-    return Scene(row["id"], chat, admins_only, row["solo"], is_on, row["keeper"], choices)
+    table = row["keeper_seen_at"], bool(row["players_edit"])
+    return Scene(row["id"], chat, admins_only, row["solo"], is_on, row["keeper"], choices, *table)
 
 
 async def scene_by_id(db: DatabaseReader, scene_id: int) -> Scene:

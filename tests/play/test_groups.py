@@ -82,7 +82,7 @@ async def test_speakers_are_known_by_id_and_cannot_be_forged(table):
 async def test_only_its_players_and_the_keeper_change_a_turn(table):
     table.settings.play.round_seconds = 0
     await table.say("我拿起水壶", ZHOU, GROUP)
-    for command in ("retry", "undo", "edit 没有水壶", "continue", "swipe"):
+    for command in ("retry", "undo", "continue", "swipe"):
         assert "你没有参与" in await table.say(f"/sc {command}", WU, GROUP)
     assert await table.say("/sc retry", ZHOU, GROUP) == DEFAULT_REPLY
     assert "已撤回" in await table.say("/sc undo", LIN, GROUP)
@@ -124,7 +124,7 @@ async def test_admin_limits_who_may_start(bot):
 
 async def test_a_passer_by_cannot_erase_the_groups_stories(table):
     await table.say("/sc off", LIN, GROUP)
-    assert "只有管理员" in await table.say("/sc forget", GUEST, GROUP)
+    assert "主持人是小林" in await table.say("/sc forget", GUEST, GROUP)
     assert "确认" in await table.say("/sc forget", LIN, GROUP)
 
 
