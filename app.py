@@ -11,6 +11,7 @@ from .commands.handlers.doctor import DoctorCommands
 from .commands.handlers.group import GroupCommands
 from .commands.handlers.importing import ImportCommands
 from .commands.handlers.items import ItemCommands
+from .commands.handlers.keeper import KeeperCommands
 from .commands.handlers.lore import LoreCommands
 from .commands.handlers.memory import MemoryCommands
 from .commands.handlers.pre import PreprocessCommands
@@ -41,6 +42,7 @@ from .hosts.webui.usage import UsagePage
 from .library.library import Library
 from .library.template_files import TemplateFiles
 from .scene.actions.actor import SceneAccess
+from .scene.actions.keepers import KeeperActions
 from .scene.actions.library import LibraryActions
 from .scene.actions.moves import MoveActions
 from .scene.actions.saves import SaveActions
@@ -121,7 +123,8 @@ class SceneApp:
         self.access = access = SceneAccess(opener, chat, env)
         moves, timeline = MoveActions(scheduler), TimelineActions(db, assets, scheduler)
         stories = StoryActions(db, assets, scheduler)
-        seats = SeatActions(assets, stories, scheduler)
+        keepers = KeeperActions(db, chat, scheduler, outbox)
+        seats = SeatActions(assets, stories, scheduler, keepers)
         saves = SaveActions(db, assets, stories, scheduler, memory, outbox.exports)
         stock = LibraryActions(db, library, templates, env)
 
@@ -149,6 +152,7 @@ class SceneApp:
             SaveCommands(db, assets, saves, outbox),
             StateCommands(db, timeline),
             GroupCommands(db, access, moves, seats, stories, outbox),
+            KeeperCommands(db, keepers),
             TemplateCommands(pre, TemplateActions(templates)),
             RegexCommands(library, assets, items),
             BanCommands(),
@@ -157,7 +161,7 @@ class SceneApp:
             UsageCommands(db, pricing, budget, spending),
             HelpCommands(),
         )
-        dispatcher = CommandDispatcher(db, budget, handlers)
+        dispatcher = CommandDispatcher(db, budget, keepers, handlers)
         self.router = MessageRouter(self.open, db, active, access, dispatcher, moves, outbox, env)
         library_page = LibraryPage(db, library, access, assets, outbox, cards, imports)
         self.pages = WebUIPages(self.open, library_page, UsagePage(db, pricing, env), env)

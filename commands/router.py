@@ -93,7 +93,7 @@ class MessageRouter:
         elif (key := (message.chat.id, message.id)) not in self._seen:
             self._seen[key] = True
             with self._explaining(message.chat):
-                self._rate.count(message.sender)
+                self._rate.count_command(message, line)
                 self._backlog.add(message, partial(self._run, message, line), admits(line))
 
     async def _take_talk(self, message: IncomingMessage) -> bool:

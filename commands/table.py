@@ -13,6 +13,7 @@ from .handlers.cards import CardCommands
 from .handlers.doctor import DoctorCommands
 from .handlers.group import GroupCommands
 from .handlers.importing import ImportCommands
+from .handlers.keeper import KeeperCommands
 from .handlers.lore import LoreCommands
 from .handlers.memory import MemoryCommands
 from .handlers.pre import PreprocessCommands
@@ -62,7 +63,7 @@ _HANDLERS = {
     "telling": (TellingCommands, BanCommands, RegexCommands),
     "timeline": (TimelineCommands, SaveCommands),
     "state": (StateCommands,),
-    "group": (GroupCommands,),
+    "group": (GroupCommands, KeeperCommands),
     "pre": (PreprocessCommands, TemplateCommands),
     "memory": (MemoryCommands,),
     "owner": (ImportCommands, PromptCommands, UsageCommands, DoctorCommands),

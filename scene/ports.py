@@ -41,6 +41,7 @@ class IncomingMessage:
     quoted_id: str = ""
     has_picture: bool = False
     file_name: str = ""  # Of the file that came with it, if one did.
+    mentioned: tuple[str, ...] = ()  # The ids of those whom it mentions, less the bot.
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ _PLACEHOLDER = re.compile(
 class _Content:
     words: list[str] = field(default_factory=list)
     addressed: set[str] = field(default_factory=set)
+    mentioned: list[str] = field(default_factory=list)
     quoted_id: str = ""
     has_picture: bool = False
     file_name: str = ""
@@ -65,6 +66,7 @@ class MessageReader:
             quoted_id=content.quoted_id,
             has_picture=content.has_picture,
             file_name=content.file_name,
+            mentioned=tuple(f"{platform}:{user}" for user in content.mentioned),
         )
 
     def _shared_id(self, said: tuple[str, ...], account: str, own_id: str) -> str:
@@ -89,6 +91,7 @@ def _content(segments: Sequence[Mapping[str, Any]], bot: str) -> _Content:
                 content.words.append(data)
         elif kind == "at":
             content.addressed.add(target := str(data["target_user_id"]))
+            content.mentioned += [target] if target not in (bot, "all") else []
             if target != bot and "".join(content.words).strip():
                 name = data.get("target_user_cardname") or data.get("target_user_nickname")
                 content.words.append(name or "")

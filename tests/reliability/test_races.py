@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from maibot_scene.commands.backlog import MAX_IN_HAND, MESSAGES_A_MINUTE
+from maibot_scene.commands.backlog import MAX_IN_HAND, MESSAGES_A_MINUTE, REPEATS_A_MINUTE
 from maibot_scene.scene.actions import timeline
 from maibot_scene.scene.ports import Chat, Completion, ModelError
 from support.bot import DEFAULT_REPLY, OPERATOR, PLAYER, Held
@@ -146,7 +146,8 @@ async def test_a_flood_gets_one_refusal_and_troubles_nobody_else(bot, text):
     for _ in range(3 * MESSAGES_A_MINUTE):
         assert await bot.send(text, PLAYER, GROUP, to_bot=True)
     await bot.app.settle()
-    assert len(bot.host.sent) == 1 + MESSAGES_A_MINUTE + 1
+    answered = REPEATS_A_MINUTE if text.startswith("/") else MESSAGES_A_MINUTE
+    assert len(bot.host.sent) == 1 + answered + 1
     assert all_sent(bot).count("太快") == 1
     assert await bot.say("出发", "20002", GROUP, to_bot=True) == DEFAULT_REPLY
     bot.now = bot.now.replace(hour=10)

@@ -47,12 +47,16 @@ Each rank holds those below it. Pages and the command line act as an operator.
 | rank | who | 谁 |
 |---|---|---|
 | operator 管理员 | listed in `operators`, here or in MaiBot | 本插件或麦麦设置里的管理员 |
-| keeper 主持人 | who turned the scene on, or plays alone | 开场的人，或自己玩的人 |
+| keeper 主持人 | who started or took over, or plays alone | 开场、接手或自己玩的人 |
 | player 玩家 | anyone else who may play | 其他能玩的人 |
 
 While a group's scene is off, any member counts as its keeper; after `/sc admin on`, only the
 group's admins do.
 群里的场景关着时，谁都算主持人；`/sc 管理 开` 之后只有群主和群管理算。
+
+That gives no power over a story that another kept: `rewrite`, `pin`, `unpin`, `overrule` and
+`erase` stay with that story's keeper. `/sc edits on` opens the first three to the players.
+别人主持过的故事，开场的人不能改也不能删。`/sc 允许修改 开` 让玩家也能修改、改变量、增删记忆。
 
 This table is generated from `scene/actions/rights.py`.
 

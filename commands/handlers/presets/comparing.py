@@ -51,7 +51,7 @@ class CompareCommands:
             heading = Text("updates.differences", name=view.name)
             hint = [Text("updates.read_one")] if options else []
             return [heading, *(notes if page == 1 else []), *lines, *hint]
-        Right.INSPECT.require_of(request.sender)
+        request.actor.require(Right.INSPECT)
         word, page = request.words_and_page()
         if not word or matches(options, request.args):
             word, page = request.args, 1
