@@ -14,6 +14,7 @@ from .handlers.dice import DiceCommands
 from .handlers.doctor import DoctorCommands
 from .handlers.group import GroupCommands
 from .handlers.importing import ImportCommands
+from .handlers.keeper import KeeperCommands
 from .handlers.lore import LoreCommands
 from .handlers.memory import MemoryCommands
 from .handlers.pre import PreprocessCommands
@@ -64,7 +65,7 @@ _HANDLERS = {
     "telling": (TellingCommands, BanCommands, RegexCommands),
     "timeline": (TimelineCommands, SaveCommands),
     "state": (StateCommands, DiceCommands),
-    "group": (GroupCommands, WhisperCommands),
+    "group": (GroupCommands, WhisperCommands, KeeperCommands),
     "pre": (PreprocessCommands, TemplateCommands),
     "memory": (MemoryCommands,),
     "owner": (ImportCommands, PromptCommands, UsageCommands, DoctorCommands),

@@ -52,6 +52,7 @@ class IncomingMessage:
     has_voice: bool = False  # Its words are the text, if any could be made out.
     own_quote: QuotedLine | None = None  # What it quotes, if that is the sender's own line.
     recalled_id: str = ""  # It is only a notice: this message of the sender's was recalled.
+    mentioned: tuple[str, ...] = ()  # The ids of those whom it mentions, less the bot.
 
 
 @dataclass(frozen=True)

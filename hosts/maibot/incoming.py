@@ -22,6 +22,7 @@ _BRACKETED = re.compile(r"(\[[^\[\]]*\])")
 class _Content:
     words: list[str] = field(default_factory=list)
     addressed: set[str] = field(default_factory=set)
+    mentioned: list[str] = field(default_factory=list)
     quoted_id: str = ""
     quoted_author: str = ""
     quoted_text: str = ""
@@ -88,6 +89,7 @@ class MessageReader:
             has_voice=content.has_voice,
             own_quote=QuotedLine(line_id, line) if author == number and line else None,
             recalled_id=str(recall.get("message_id") or ""),
+            mentioned=tuple(f"{platform}:{user}" for user in content.mentioned),
         )
 
     def _shared_id(self, said: tuple[str, ...], account: str, own_id: str) -> str:
@@ -115,6 +117,7 @@ def _content(
             _add_text(content, data, [s["data"] for s in near if s["type"] == "text"], typed)
         elif kind == "at":
             content.addressed.add(target := str(data["target_user_id"]))
+            content.mentioned += [target] if target not in bots and target != "all" else []
             if target not in bots and "".join(content.words).strip():
                 name = data.get("target_user_cardname") or data.get("target_user_nickname")
                 content.words.append(name or "")
