@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ...db import players
 from ...db.database import DatabaseReader
 from ...errors import UserError
 from ...messages import Text
@@ -22,6 +23,8 @@ from ..words import CONFIRM_WORDS, ending, shortened
 from .items import less_confirmation
 from .scene import opening_lines
 
+RULES_IN_SIGHT_SECONDS = 600  # A table that is at play need not be told them again.
+
 
 @dataclass(frozen=True)
 class GroupCommands:
@@ -37,13 +40,19 @@ class GroupCommands:
     @command("join", "加入", Right.PLAY, "group.about_join", admits=True)
     async def join(self, request: CommandRequest) -> Answer:
         player = await self.seats.join(_in_group(request))
+        since = request.actor.env.now().timestamp() - RULES_IN_SIGHT_SECONDS
+        others = [s for s in await players.seats(self.db, request.scene.id) if s.player != player]
+        if any(seat.joined and seat.active_at > since for seat in others):
+            return Text("group.joined_too", name=player.name)
         seconds = round(request.settings.play.round_seconds)
         return Text("group.joined", name=player.name, seconds=seconds)
 
     @command("leave", "离开 退出", Right.PLAY, "group.about_leave")
     async def leave(self, request: CommandRequest) -> Answer:
-        is_solo = bool(request.scene.solo)
+        is_solo, keeper = bool(request.scene.solo), request.scene.keeper
         await (self.stories.turn_off if is_solo else self.seats.leave)(_in_group(request))
+        if not is_solo and request.scene.keeper not in (keeper, ""):
+            return None  # The news of the next keeper says it all.
         return Text("group.solo_ended" if is_solo else "group.left")
 
     @command("go", "走 推进", Right.PLAY, "group.about_go")
