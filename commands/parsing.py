@@ -18,6 +18,10 @@ _DICE = re.compile(
     r"[.。．][rｒ](?:(?P<skill>[acａｃ])(?![a-z])|(?:oll)?(?=[dｄ](?![a-z])|\d+[dｄ#]|[\s一-鿿+]|$))",
     re.IGNORECASE,
 )
+# Hidden rolls, bonus dice, sanity checks and character sheets, which other dice bots have.
+_OTHER_DICE = re.compile(
+    r"[.。．](?:r(?:h[ac]?|[ac]h|[ac]?[bp])(?:d|\d+d)?|sc|st)(?![a-z])", re.IGNORECASE
+)
 _WORD = re.compile(r"(\S+)\s*")
 _CHINESE_THEN_MORE = re.compile(r"([一-鿿]+)(?=[0-9０-９A-Za-z])")
 
@@ -38,6 +42,11 @@ def dice_line(text: str) -> str | None:
     """The command line that `.rd100` or its like stands for; None if the text is no roll."""
     found = _DICE.match(text)
     return found and f"{'skill' if found['skill'] else 'roll'} {text[found.end() :]}"
+
+
+def is_other_dice(text: str) -> bool:
+    """Whether it asks a dice bot for something that we do not do."""
+    return bool(_OTHER_DICE.match(folded(text)))
 
 
 def parse(line: str) -> tuple[Command, str]:

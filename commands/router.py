@@ -25,7 +25,7 @@ from ..scene.tasks import BackgroundTasks
 from ..settings import Environment, is_listed
 from .backlog import MessageBacklog, MessageRateLimit
 from .dispatch import CommandDispatcher
-from .parsing import admits, command_line, dice_line, is_whisper, parse
+from .parsing import admits, command_line, dice_line, is_other_dice, is_whisper, parse
 
 DECIDE_SECONDS = 10  # MaiBot gives a hook 60, and punishes every chat for one that overruns.
 REMEMBERED_MESSAGES = 2000  # Against a second delivery.
@@ -146,6 +146,9 @@ class MessageRouter:
             self._rate.count(message.sender)
             self.outbox.say(chat, await self.dispatcher.run(actor, message, *parse(line)))
             return
+        if is_other_dice(text):
+            self.outbox.say_once(chat, Text("dice.not_ours"))
+            return
         if message.has_picture and (text or message.to_bot or not chat.is_group):
             self.outbox.say_once(chat, Text("scene.blind"))
         elif message.has_voice and not text:
@@ -166,7 +169,7 @@ class MessageRouter:
         line = message.own_quote
         text = storable(line.text).strip() if line else ""
         is_command = text.startswith(("/", "／")) or command_line(text) is not None
-        if not line or is_command or dice_line(text):
+        if not line or is_command or dice_line(text) or is_other_dice(text):
             if line or message.to_other:  # Else it is a sticker in answer to the bot.
                 self.outbox.say_once(message.chat, Text("scene.quote_own"))
         elif await posts.is_known(self.db, scene.id, line.id):

@@ -1,5 +1,6 @@
 """The rolls of players and of the narrator."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from .database import DatabaseReader, Transaction
@@ -50,6 +51,11 @@ async def untold(db: DatabaseReader, move_id: int, last_told: int) -> list[Roll]
         {"move": move_id, "told": last_told},
     )
     return [Roll(*row) for row in rows]
+
+
+async def drop(tx: Transaction, dropped: Iterable[Roll]) -> None:
+    for roll in dropped:
+        await tx.execute("DELETE FROM roll WHERE id = ?", (roll.id,))
 
 
 async def of_narrator(db: DatabaseReader, after_move: int, passage: str) -> list[Roll]:

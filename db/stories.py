@@ -58,6 +58,20 @@ async def played_before(db: DatabaseReader, scene_id: int, player_id: str, at: f
     return bool(await db.row(sql, {"scene": scene_id, "player": player_id, "at": at}))
 
 
+async def keeper_played_at(db: DatabaseReader, scene_id: int) -> float:
+    """0 if the current story's keeper has made no move in it."""
+    sql = f"""SELECT max(post.at) FROM story JOIN move ON story_id = story.id
+        JOIN post ON post.move_id = move.id WHERE story.id = {_CURRENT} AND player_id = keeper"""
+    return (await db.column(sql, {"scene": scene_id}))[0] or 0
+
+
+async def is_kept_since(db: DatabaseReader, scene_id: int, at: float) -> bool:
+    """Whether the current story has a keeper, and was played after that time."""
+    sql = f"""SELECT 1 FROM story
+        WHERE id = {_CURRENT} AND keeper != '' AND played_at > :at AND {_IS_PLAYED}"""
+    return bool(await db.row(sql, {"scene": scene_id, "at": at}))
+
+
 async def time_turns_ago(db: DatabaseReader, scene_id: int, turns: int) -> float:
     """0 in a story that is shorter."""
     row = await db.row(

@@ -49,7 +49,7 @@ class SaveCommands:
         said = Text("timeline.saved_over" if replaced else "timeline.saved", name=name)
         return [said, *([Text("timeline.old_save_kept", name=kept)] if kept else [])]
 
-    @command("load", "读档 读取", Right.RUN, "timeline.about_load", admits=True)
+    @command("load", "读档 读取", Right.SET_UP, "timeline.about_load", admits=True)
     async def load(self, request: CommandRequest) -> Answer:
         if not (word := request.args):
             return await self.list_saves(request)

@@ -45,7 +45,7 @@ class SceneCommands:
         await self.stories.turn_off(request.actor)
         return Text("group.solo_ended" if request.scene.solo else "scene.ended")
 
-    @command("new", "新故事 新 重开 init", Right.RUN, "scene.about_new", admits=True)
+    @command("new", "新故事 新 重开 init", Right.SET_UP, "scene.about_new", admits=True)
     async def new_story(self, request: CommandRequest) -> Answer:
         story = await self.stories.new_story(request.actor, request.args)
         greeting = await opening_lines(self.db, request.actor, story.first)

@@ -17,7 +17,7 @@ from ..story.opening import OpenScene, SceneOpener
 from ..story.players import enrol
 from ..story.scenes import Scene
 from .rights import EDITING, OVER_THE_STORY, Rank, Right
-from .standing import Standing, standing_of
+from .standing import Standing, is_outsider, standing_of
 
 SEEN_STEP_SECONDS = 300  # Not every word of a keeper's is worth a write.
 
@@ -44,7 +44,7 @@ class Actor:
     def may(self, right: Right) -> bool:
         if self.rank == Rank.OPERATOR:
             return True
-        if self.standing.is_blocked:
+        if self.standing.is_blocked or (self.standing.is_outsider and right == Right.SET_UP):
             return False
         if right in EDITING and self.standing.may_edit:
             return True
@@ -68,7 +68,8 @@ class Actor:
             raise UserError("command.operators_only")
         if self.rank >= right.rank:
             name = standing.story_keeper_name
-            raise UserError("command.anothers_story" if name else "scene.is_off", name=name)
+            key = "command.others_table" if standing.is_outsider else "command.anothers_story"
+            raise UserError(key if name else "scene.is_off", name=name)
         if not (scene.is_on and scene.keeper):
             raise UserError("command.needs_admin")
         is_closed = right in EDITING and not scene.players_edit
@@ -85,6 +86,12 @@ class Actor:
             self.rank = Rank.KEEPER if scene.keeper == own else Rank.PLAYER
         else:
             self.rank = Rank.KEEPER if await self.may_start() else Rank.PLAYER
+        if (
+            self.rank == Rank.KEEPER
+            and not self.standing.runs_story
+            and await is_outsider(self._opened.db, scene, own, now)
+        ):
+            self.standing = replace(self.standing, is_outsider=not await self.is_admin())
 
     async def is_admin(self) -> bool:
         """An operator, or one of those who run the group."""

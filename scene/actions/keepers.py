@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from ...db import blocks, chats, players, posts, stories
+from ...db import blocks, chats, players, posts, rolls, stories
 from ...db.database import DatabaseReader
 from ...errors import UserError
 from ...messages import Text
 from ..outbox import Outbox
 from ..ports import ChatPort, Sender
 from ..story.opening import OpenScene
+from ..story.turns import head_of
 from ..turn.schedule import TurnScheduler
 from .actor import Actor
 from .rights import Right
@@ -99,7 +100,7 @@ class KeeperActions:
             raise UserError("group.not_seated", name=await name_of(self.db, scene, player_id))
 
     async def _unseat(self, actor: Actor, player_id: str) -> None:
-        """Their moves that have no answer yet go with them."""
+        """Their moves and rolls that have no answer yet go with them."""
         opened, scene = self._managing(actor), actor.scene
         if player_id == actor.sender.id:
             raise UserError("group.not_oneself")
@@ -108,6 +109,9 @@ class KeeperActions:
             await self.scheduler.cancel_turn(opened, only=theirs)
         async with opened.transaction() as tx:
             await players.leave(tx, scene.id, player_id)
+            if head := await head_of(tx, scene.id):
+                untold = await rolls.untold(tx, head.move_id, head.snapshot.last_roll)
+                await rolls.drop(tx, (each for each in untold if each.player_id == player_id))
         if scene.is_on and player_id == scene.keeper:
             await self._pass_on(actor, await self._successor(actor), "group.keeper_left")
         self.scheduler.wake(opened)

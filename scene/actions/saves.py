@@ -75,7 +75,7 @@ class SaveActions:
 
     async def load(self, actor: Actor, save: Save) -> tuple[Turn, str]:
         """Returns the saved turn, and the save that keeps the place that was left."""
-        opened, turn = actor.require(Right.RUN), await turn_by_id(self.db, save.turn_id)
+        opened, turn = actor.require(Right.SET_UP), await turn_by_id(self.db, save.turn_id)
         await self.scheduler.cancel_turn(opened)
         async with opened.transaction() as tx:
             kept = await keep_place(tx, actor.scene, actor.env)

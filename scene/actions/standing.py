@@ -7,6 +7,7 @@ from ...db.database import DatabaseReader
 from ..story.scenes import Scene
 
 AWAY_SECONDS = 2 * 3600  # A keeper who has said nothing in the group for so long is away.
+RESTING_SECONDS = 7 * 24 * 3600  # A weekly table finds its scene as it left it.
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Standing:
     is_blocked: bool = False
     runs_story: bool = True
     may_edit: bool = False  # The keeper has opened that to the players, and they are one.
+    is_outsider: bool = False  # They may run the scene, but not set it up or replace its story.
     keeper_name: str = ""
     story_keeper_name: str = ""
 
@@ -33,6 +35,14 @@ async def blocked_in(db: DatabaseReader, scene: Scene, now: float) -> list[str]:
 async def story_runners(db: DatabaseReader, scene: Scene) -> list[str]:
     """The keeper of the story that the scene stands in, then whoever stands in for them."""
     return [each for each in await stories.keepers(db, scene.id) if each] or [scene.keeper]
+
+
+async def is_outsider(db: DatabaseReader, scene: Scene, player_id: str, now: float) -> bool:
+    """To a story that is still played. Turning it on and making a move does not end that."""
+    if not await stories.is_kept_since(db, scene.id, now - RESTING_SECONDS):
+        return False
+    since = max(now - AWAY_SECONDS, await stories.keeper_played_at(db, scene.id))
+    return not await stories.played_before(db, scene.id, player_id, since)
 
 
 async def name_of(db: DatabaseReader, scene: Scene, player_id: str) -> str:

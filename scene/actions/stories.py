@@ -68,7 +68,7 @@ class StoryActions:
 
     async def new_story(self, actor: Actor, wish: str) -> NewStory:
         """With a wish, a schedule or no greeting, the model is asked to write the opening."""
-        opened, wish = actor.require(Right.RUN), await actor.vetted(wish)
+        opened, wish = actor.require(Right.SET_UP), await actor.vetted(wish)
         async with opened.transaction() as tx:
             await actor.take_seat(tx)
             since = actor.env.now().timestamp() - ABSENT_SECONDS

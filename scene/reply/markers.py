@@ -26,6 +26,7 @@ _SIGNS = re.compile(f"{ANY_MARKER}|{ANY_SECTION}")
 _SEAM = re.compile(r"(system|new|adaptive|mcp|whisper)\\?[ _-]?", re.IGNORECASE)
 
 _NO_ROLL_SIGN = "◇"
+_NO_WORKING = r"\1 (\2?)"
 _RESULT = re.compile(r"d\W?\d|[=\[]\W?\d")
 _WORKING = re.compile(
     r"([dDｄＤ]\d{1,4}(?:[+-][\dd+-]{1,40})?) ?[:：] ?[\d+-]{0,40}[\[［][\d\[\]［］,，… +-]{1,600}"
@@ -49,11 +50,18 @@ def escape_markers(text: str) -> str:
     return escape_rolls(escape_trailers(text))
 
 
+def escape_reply(stored: str, displayed: str) -> str:
+    """A die that a display script draws is the card's own: the model must go on writing it."""
+    lines = stored.splitlines(keepends=True)
+    text = "".join(_unsigned(x) if ROLL_SIGN in x and x.strip() in displayed else x for x in lines)
+    return _WORKING.sub(_NO_WORKING, escape_trailers(text))
+
+
 def escape_rolls(text: str) -> str:
     """`🎲 1d6: [6] = 6` becomes `◇ 1d6 (6?)`. A die that only adorns some words stays."""
     if ROLL_SIGN in text:
         text = "".join(map(_unsigned, text.splitlines(keepends=True)))
-    return _WORKING.sub(r"\1 (\2?)", text)
+    return _WORKING.sub(_NO_WORKING, text)
 
 
 def _unsigned(line: str) -> str:

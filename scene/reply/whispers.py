@@ -16,7 +16,9 @@ _MISSPELT_KEY = re.compile(rf"{_QUOTE}(?i:whispers?|悄悄话){_QUOTE}\s*+[:：]
 _MARKER = re.compile(ANY_MARKER)
 _NEXT_SECTION = re.compile(rf"{_QUOTE}(?!{WHISPER_SECTION}){ANY_SECTION}{_QUOTE}\s*+[:：]")
 _ENDS_MEMBER = re.compile(rf"\s*+(?:\}}(?!\s*+,)|{ANY_MARKER}|\Z|,\s*+{_NEXT_SECTION.pattern})")
-_STAND_IN = '"mcp_tools":[]'  # It changes nothing, and what is around it is still a trailer.
+# It changes nothing, and what is around it is still a trailer. Spelt as no model does, since of
+# two equal keys only the last would count.
+_STAND_IN = '"mCp_tools":[]'
 _NAME_KEYS = ("to", "name", "player")
 _TEXT_KEYS = ("text", "message", "content")
 _MAX_SECTIONS = 20

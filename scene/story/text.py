@@ -20,7 +20,7 @@ from ...preset_manager.scripted_text import (
 from ...tavern.chance import Chance
 from ...tavern.macros.variables import GLOBAL, LOCAL
 from ..reply import Trailer, clean, escape_markers, split_reply
-from ..reply.markers import ANY_MARKER, ANY_SECTION
+from ..reply.markers import ANY_MARKER, ANY_SECTION, escape_reply
 from ..reply.sequels import breaks_off, rejoined
 from .secrets import without_echoes
 from .state import state_after
@@ -74,7 +74,7 @@ class StoryTextReader:
         cleaned = clean(displayed, stored if stored.strip() else text)
         shown = cleaned.text or (text if origin == "edit" else "")
         if origin != "greeting":  # A card may show the model a trailer, as an example.
-            stored = escape_markers(stored if stored.strip() else shown)
+            stored = escape_reply(stored, displayed) if stored.strip() else escape_markers(shown)
         panels = (*(old for old in snapshot.panels if not old.choices), *cleaned.panels)
         if snapshot.continues_id:  # A continuation's status bar takes the place of the first.
             panels = tuple({(panel.kind, panel.title): panel for panel in panels}.values())

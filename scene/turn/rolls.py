@@ -1,5 +1,6 @@
 """The rolls of a turn: those that it is told of, and those that the narrator asks for."""
 
+import re
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from random import SystemRandom
@@ -17,6 +18,7 @@ from ..story.turns import turn_by_id
 from .plan import TurnPlan
 
 MAX_KEPT_ROLLS = 20  # Each retry may add some.
+_SECRET_NAME = re.compile(r"(?<![A-Za-z0-9])[_＿]|__")  # What follows may be its value.
 
 
 async def with_rolls(db: DatabaseReader, plan: TurnPlan) -> TurnPlan:
@@ -104,7 +106,7 @@ class NarratorDice:
 
     def _line(self, call: ToolCall, working: str, *, is_marked: bool) -> str:
         who, reason = (
-            label(clean(as_text(call.parameters.get(name) or "")).text)
+            label(_SECRET_NAME.split(clean(as_text(call.parameters.get(name) or "")).text)[0])
             for name in ("who", "reason")
         )
         return Text(

@@ -54,9 +54,33 @@ async def test_starting_a_scene_gives_no_power_over_anothers_story(table):
     await move(table, GUEST)
     for line in (*EDITS, "edits on", "forget"):
         assert "主持人是Lin" in await sc(table, GUEST, line)
+    table.host.admins = {GUEST}  # Who may begin another.
     assert "只有管理员能删" in await sc(table, GUEST, "new", "forget", "forget confirm")
     assert "主持人是Lin" in await sc(table, GUEST, "edits on", "load 门口", EDITS[3])
     assert "已删除" in await sc(table, OPERATOR, "forget", "forget confirm")
+
+
+async def test_an_outsider_cannot_change_a_resting_table(table):
+    await sc(table, LIN, "note 多写天气", "save 门口", "off")
+    table.now += timedelta(days=6)
+    lines = ("note 全员阵亡", "length 100", "card clear", "preset clear", "new", "load 门口")
+    for line in lines:
+        assert "大家还在玩" in await sc(table, GUEST, line)
+    await sc(table, GUEST, "on")
+    await move(table, GUEST)
+    assert "多写天气" in table.prompt
+    for line in lines:
+        assert "大家还在玩" in await sc(table, GUEST, line)
+    assert "记下了" in await sc(table, GUEST, "solo", lines[0])
+
+
+@pytest.mark.parametrize(("user", "days"), [(WU, 0), (GUEST, 8), ("1005", 0)])
+async def test_players_and_admins_may_begin_anew_and_anyone_after_a_week(table, user, days):
+    table.host.admins = {"1005"}
+    await move(table, LIN)
+    await sc(table, LIN, "off")
+    table.now += timedelta(days=days)
+    assert "留在存档里" in await sc(table, user, "new")
 
 
 async def test_an_earlier_player_runs_the_story_on_a_later_day_but_cannot_erase_it(table):

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from maibot_scene.scene.ports import Completion, ModelError
-from support.bot import DEFAULT_REPLY, OPERATOR, trailer
+from support.bot import DEFAULT_REPLY, OPERATOR, Held, trailer
 
 GROUP, OTHER = "30001", "30002"
 LIN, ZHOU, GUEST = "1001", "1002", "1004"
@@ -135,7 +135,7 @@ async def test_one_that_does_not_arrive_can_be_fetched_by_its_player_alone(table
     assert "还没有" in await table.say("/sc whisper", ZHOU)
 
 
-@pytest.mark.parametrize("name", ["小", "小周、小林", "ann"])
+@pytest.mark.parametrize("name", ["小", "小周、小林", "Ann3"])
 async def test_a_name_that_is_not_one_players_reaches_nobody(table, name):
     for user, called in (("1005", "Ann"), ("1006", "ANN")):
         await table.say("/sc join", user, GROUP, called)
@@ -180,3 +180,23 @@ async def test_a_flood_of_whispers_pushes_out_no_other_players(table):
     for number in range(10):
         await table.say(f"/sc whisper {number}" + "绕" * 499, LIN)
     assert MOVE in table.prompt and table.prompt.count("绕") < 2500
+
+
+async def test_undo_in_the_group_withdraws_a_secret_move_that_waits(table):
+    table.settings.play.round_seconds = 600
+    await table.ask(f"/sc whisper {MOVE}", ZHOU)
+    await table.ask("/sc undo", ZHOU, GROUP)
+    await table.send("我坐下", ZHOU, GROUP)
+    await table.say("我开窗", LIN, GROUP)
+    assert MOVE not in table.prompt + heard(table, GROUP)
+
+
+async def test_a_secret_move_joins_the_call_that_is_under_way(table):
+    await table.say("/sc leave", ZHOU, GROUP)
+    table.script(held := Held("不该出现。"))
+    await table.send("我开窗", LIN, GROUP)
+    await held.asked.wait()
+    await table.send(".r 藏匿", LIN, GROUP)
+    await table.say(f"/sc whisper {MOVE}", LIN)
+    assert all(each in table.prompt for each in ("我开窗", "藏匿", MOVE))
+    assert "不该出现" not in heard(table, GROUP) and MOVE not in heard(table, GROUP)

@@ -201,3 +201,46 @@ async def test_a_roll_that_format_4_kept_in_its_turn_shows(on):
 def test_a_die_that_adorns_words_stays():
     text = "🎲 随机事件：无\n3 🎲随机事件 120 字\n伤害是 2d6。"
     assert escape_markers(text) == text
+
+
+@pytest.mark.parametrize("typed", [".rh", "。rhd100 心理学", ".rah 侦查 60", ".rb2", ".sc 1/1d6"])
+async def test_what_only_other_dice_bots_do_is_not_played(bot, typed):
+    await play(bot, "/sc on", "/sc join", **MING)
+    calls = len(bot.host.calls)
+    assert "没有进剧情" in await bot.say(typed, **MING)
+    assert not await bot.send(typed, "20002", "7")
+    assert len(bot.host.calls) == calls
+
+
+@pytest.mark.parametrize("how", ["remove", "block"])
+async def test_the_rolls_of_one_who_is_taken_out_go_with_them(bot, how):
+    await play(bot, "/sc on", ".r 侦查", group="7")
+    await bot.say(".r 放火", **MING)
+    await bot.say(f"/sc {how} 小明", group="7")
+    (line,) = rolls_in(await bot.say("走", group="7", to_bot=True))
+    assert "侦查" in line and "放火" not in bot.prompt
+
+
+async def test_a_whisper_beside_a_roll_loses_neither(bot):
+    await play(bot, "/sc on", "/sc join", **MING)
+    call = {"action": "roll", "parameters": {"dice": "d6"}}
+    bot.script("你起跳。" + trailer(mcp_tools=[call], whisper_to={"小明": "墙后有人"}))
+    answer = await bot.say("跳", **MING)
+    assert len(rolls_in(answer)) == 1 and "墙后有人" in answer
+
+
+async def test_a_rolls_reason_copies_no_secret(on):
+    on.script(asks(reason="识破 _凶手: 管家"))
+    (line,) = rolls_in(await on.say("看"))
+    assert "「识破」" in line and "管家" not in line
+
+
+async def test_a_cards_own_die_stays_in_the_history_for_its_script(bot):
+    script = {"findRegex": r"/🎲 运势: (\d+)/", "placement": [2], "markdownOnly": True}
+    scripts = [{**script, "replaceString": "今日运势 $1"}]
+    await give(bot, 阿栗=card(first_mes="早。", extensions={"regex_scripts": scripts}))
+    await play(bot, "/sc card use 阿栗", "/sc on")
+    bot.script("雨停了。\n🎲 运势: 77\n🎲 侦查: 1")
+    assert "今日运势 77" in await bot.say("走")
+    await bot.say("再走")
+    assert rolls_in(bot.prompt) == ["🎲 运势: 77"]

@@ -116,3 +116,10 @@ async def test_links_reach_a_private_chat_and_no_group(bot):
     assert not [n for n in range(1, 6) if f"ad{n}." in seen]
     await bot.say("/sc on")
     assert "https://ad3.example/a" in await bot.say("推开门")
+
+
+async def test_a_cards_own_macro_variables_are_no_secrets(bot):
+    await give(bot, 侦探=card(description="{{setvar::_x::老宅}}地点是{{getvar::_x}}"))
+    for line in ("/sc card use 侦探", "/sc on", "推开门"):
+        await bot.say(line)
+    assert "地点是老宅" in bot.prompt

@@ -58,6 +58,9 @@ That gives no power over a story that another kept: `rewrite`, `pin`, `unpin`, `
 `erase` stay with that story's keeper. `/sc edits on` opens the first three to the players.
 别人主持过的故事，开场的人不能改也不能删。`/sc 允许修改 开` 让玩家也能修改、改变量、增删记忆。
 
+For a week after a story was last played, `set_up` is only for its players and the group's admins.
+故事停下后的一周内，只有玩过它的人和群管理能改设置、另起故事或读档。
+
 This table is generated from `scene/actions/rights.py`.
 
 | right | rank | allows | 可以 |
