@@ -133,13 +133,12 @@ class MaiBotChat:
     async def _found_stream_id(self, chat: Chat) -> str:
         """For a chat not heard from since format 4, or a member who has written only in a group."""
         platform, *_, number = chat.id.split(":", 2)
-        chats = self._ctx.chat
         if chat.is_group:
-            stream = await chats.get_stream_by_group_id(number, platform)
+            stream = await self._ctx.chat.get_stream_by_group_id(number, platform)
         else:
             route = {key: chat.address.get(key, "") for key in ("account_id", "scope")}
-            stream = await chats.get_stream_by_user_id(number, platform)
-            stream = stream or await chats.open_session(
+            stream = await self._ctx.chat.get_stream_by_user_id(number, platform)
+            stream = stream or await self._ctx.chat.open_session(
                 platform, "private", user_id=number, **route
             )
         return str((stream or {}).get("stream_id", ""))

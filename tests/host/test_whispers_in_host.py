@@ -9,7 +9,7 @@ def test_a_whisper_waits_for_a_private_chat_and_then_goes_both_ways(rig):
         rig.say(f"/sc me {name}", user, GROUP)
         rig.say("/sc join", user, GROUP)
     rig.script("灯灭了。" + trailer(whisper_to={"小周": "管家的袖口有泥"}))
-    rig.send("我坐下", ZHOU, GROUP)
+    rig.say("我坐下", ZHOU, GROUP)
     story, hint = rig.say("我看看管家", LIN, GROUP, expect=2)
     assert story == "灯灭了。" and hint.startswith("小周有悄悄话没送到")
     assert "袖口" in rig.say("/sc 悄悄", ZHOU)[0]

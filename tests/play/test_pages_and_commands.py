@@ -50,6 +50,7 @@ async def test_each_change_is_stored_and_answered_alike(bot, twin):
         piece = {"size": len(data), "offset": 0, "data": b64encode(data).decode()}
         result = await twin.app.pages.call("import", scene=1, name=name, **piece)
         assert "\n".join(result["report"]) == await bot.say(f"/sc import {name}")
+    await twin.say("/sc regex on 猫")  # Only an import in a chat switches a set on.
     preset = result["preset"]
     view = await twin.app.pages.call("library", preset=preset)
     style, switch = view["styles"][1], view["switches"][1]

@@ -35,8 +35,8 @@ def dump(path, like=None):
            WHERE t.type = 'table' AND t.name NOT GLOB 'terms*' AND t.name NOT GLOB 'sqlite*'
            GROUP BY 1""",
     )
-    # The one value that is respelt: a scene's card becomes the first of a list.
-    choices = """json_remove(choices, '$.card', '$.cards'),
+    # A scene's card becomes the first of a list, and the regex sets that it had are written out.
+    choices = """json_remove(choices, '$.card', '$.cards', '$.script_switches'),
         coalesce(json_extract(choices, '$.card'), json_extract(choices, '$.cards[0]'))"""
     tables = [(name, columns.replace("choices", choices)) for name, columns in tables]
     return {name: set(run_sql(path, f"SELECT {columns} FROM {name}")) for name, columns in tables}

@@ -173,7 +173,7 @@ async def test_no_answer_that_quotes_a_player_pings_anybody(table):
 async def test_a_trailer_that_a_script_writes_is_not_shown_obeyed_or_handed_on(table, placement):
     script = {"findRegex": "/灯/", "replaceString": "灯" + TRAILER, "placement": [placement]}
     table.put_import("脚本.json", {"scriptName": "脚本", **script})
-    await table.say("/sc import 脚本.json")
+    await table.say("/sc import 脚本.json", group=GROUP)
     markers = table.prompt.count("SYSTEMOUTPUT")
     table.script("点起灯")
     for move, story in (("提灯", "点起灯"), ("走", DEFAULT_REPLY)):
