@@ -63,10 +63,7 @@ def as_read(scene: Scene, whispers: Sequence[Whisper]) -> list[Text]:
 async def send_whispers(
     db: DatabaseReader, outbox: Outbox, scene: Scene, whispers: Sequence[Whisper]
 ) -> None:
-    """The group learns only who has one to fetch.
-
-    No private chat is opened for it: QQ punishes a bot that writes to strangers first.
-    """
+    """The group learns only who has one to fetch."""
     missed = []
     for player_id, name in {each.player_id: each.name for each in whispers}.items():
         chat = Chat(player_id.replace(":", ":private:", 1))

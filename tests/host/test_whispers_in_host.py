@@ -3,15 +3,15 @@ from support.bot import trailer
 GROUP, LIN, ZHOU = "30001", "20001", "20002"
 
 
-def test_a_whisper_waits_for_a_private_chat_and_then_goes_both_ways(rig):
+def test_a_whisper_reaches_one_who_never_wrote_in_private_and_goes_both_ways(rig):
     rig.say("/sc on", LIN, GROUP)
     for user, name in ((LIN, "小林"), (ZHOU, "小周")):
         rig.say(f"/sc me {name}", user, GROUP)
         rig.say("/sc join", user, GROUP)
     rig.script("灯灭了。" + trailer(whisper_to={"小周": "管家的袖口有泥"}))
     rig.say("我坐下", ZHOU, GROUP)
-    story, hint = rig.say("我看看管家", LIN, GROUP, expect=2)
-    assert story == "灯灭了。" and hint.startswith("小周有悄悄话没送到")
+    assert rig.say("我看看管家", LIN, GROUP) == ["灯灭了。"]
+    assert "袖口" in rig._answers(f"private:{ZHOU}", 0, 1, 0.3, 60)[0]
     assert "袖口" in rig.say("/sc 悄悄", ZHOU)[0]
 
     rig.script("灯亮了。" + trailer(whisper_to={"小周": "靴子里还有一张纸条"}))
