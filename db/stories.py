@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from .database import DatabaseReader, Transaction
+from .database import DatabaseReader, Row, Transaction
 
 # The story that a scene stands in.
 _CURRENT = """(SELECT story_id FROM path JOIN turn ON turn.id = turn_id
@@ -98,3 +98,60 @@ async def count_played(db: DatabaseReader, scene_id: int) -> int:
 async def scenes_with_card(db: DatabaseReader, card_id: int) -> set[int]:
     sql = "SELECT scene_id FROM story, json_each(cards) WHERE value = ?"
     return set(await db.column(sql, (card_id,)))
+
+
+async def listed(db: DatabaseReader, scene_id: int) -> list[Row]:
+    """Last played first. A greeting that was left with nothing done to it is no story."""
+    return await db.rows(
+        f"""SELECT story.id, name, keeper, stand_in, head_id, depth, played_at,
+               story.id IS {_CURRENT} AS is_current, (
+                   SELECT json_group_array(coalesce(item.name, title)) FROM json_each(cards)
+                   JOIN item_identity ON item_identity.id = value LEFT JOIN item ON item.id = value
+               ) AS cast_names
+            FROM story JOIN turn ON turn.id = head_id JOIN move ON move.id = move_id
+            WHERE story.scene_id = :scene AND (
+                is_current OR name != '' OR {_IS_PLAYED} OR revises_id OR cue != '' AND reply != ''
+                OR head_id IN (SELECT turn_id FROM save WHERE save.scene_id = :scene)
+            ) ORDER BY played_at DESC, story.id DESC""",
+        {"scene": scene_id},
+    )
+
+
+async def first_words(db: DatabaseReader, story_id: int) -> list[str]:
+    """How it began, as the chat saw it. A greeting comes last, since other stories share it."""
+    return await db.column(
+        """WITH early AS (
+               SELECT id, depth, cue FROM move WHERE story_id = ? AND NOT is_undone
+               ORDER BY id LIMIT 4)
+           SELECT substr(text, 1, 200) FROM (
+               SELECT 1 AS place, depth, text FROM early JOIN post ON move_id = early.id
+               WHERE secret = ''
+               UNION ALL
+               SELECT iif(depth, 2, iif(cue = '', 3, 0)), depth, coalesce(shown, reply) FROM early
+               JOIN take ON take.move_id = early.id JOIN turn ON turn.id = turn_id
+           ) WHERE text != '' ORDER BY place, depth""",
+        (story_id,),
+    )
+
+
+async def of_turn(db: DatabaseReader, turn_id: int) -> Row:
+    (row,) = await db.rows(
+        """SELECT story.id, keeper, head_id FROM turn JOIN move ON move.id = move_id
+           JOIN story ON story.id = story_id WHERE turn.id = ?""",
+        (turn_id,),
+    )
+    return row
+
+
+async def rename(tx: Transaction, story_id: int, name: str) -> None:
+    await tx.execute("UPDATE story SET name = ? WHERE id = ?", (name, story_id))
+
+
+async def recap(db: DatabaseReader, story_id: int, place: str) -> str:
+    row = await db.row("SELECT text FROM recap WHERE story_id = ? AND place = ?", (story_id, place))
+    return row["text"] if row else ""
+
+
+async def put_recap(tx: Transaction, story_id: int, place: str, text: str) -> None:
+    sql = "REPLACE INTO recap SELECT id, ?, ? FROM story WHERE id = ?"
+    await tx.execute(sql, (place, text, story_id))

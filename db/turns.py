@@ -52,6 +52,27 @@ async def transcript(db: DatabaseReader, scene_id: int) -> list[Row]:
     )
 
 
+async def as_shown(db: DatabaseReader, head_id: int, first: int, last: int) -> list[Row]:
+    """The turns at these depths on the way to a turn. `posts` is JSON: each one's name and text."""
+    return await db.rows(
+        """WITH RECURSIVE branch (depth, turn_id, parent_id) AS (
+               SELECT :first + 1, NULL, :head UNION ALL
+               SELECT move.depth, turn.id, move.parent_id FROM branch
+               JOIN turn ON turn.id = branch.parent_id JOIN move ON move.id = move_id
+               WHERE branch.depth > :first)
+           SELECT turn.id, depth, coalesce(shown, reply) AS shown, at, (
+               SELECT json_group_array(json_array(name, text))
+               FROM (SELECT name, text FROM post WHERE move_id = turn.move_id ORDER BY id)
+           ) AS posts FROM branch JOIN turn ON turn.id = turn_id
+           WHERE depth BETWEEN :first AND :last ORDER BY depth""",
+        {"head": head_id, "first": first, "last": last},
+    )
+
+
+async def exists(db: DatabaseReader, turn_id: int) -> bool:
+    return await db.row("SELECT 1 FROM turn WHERE id = ?", (turn_id,)) is not None
+
+
 async def add_move(
     tx: Transaction, scene_id: int, story_id: int | None, move: Mapping[str, Any]
 ) -> int:
