@@ -31,3 +31,15 @@ async def newest_first(db: DatabaseReader, scene_id: int) -> list[Save]:
         (scene_id,),
     )
     return [Save(*row) for row in rows]
+
+
+async def names_in(db: DatabaseReader, scene_id: int, story_id: int) -> list[str]:
+    return await db.column(
+        "SELECT name FROM save JOIN turn ON turn.id = turn_id JOIN move ON move.id = move_id"
+        " WHERE save.scene_id = ? AND story_id = ? ORDER BY save.rowid DESC",
+        (scene_id, story_id),
+    )
+
+
+async def remove(tx: Transaction, scene_id: int, name: str) -> None:
+    await tx.execute("DELETE FROM save WHERE scene_id = ? AND name = ?", (scene_id, name))

@@ -41,14 +41,15 @@ async def exchanges(db: DatabaseReader, scene_id: int, first: int, last: int) ->
     )
 
 
-async def transcript(db: DatabaseReader, scene_id: int) -> list[Row]:
-    """The whole story as players typed and read it: a row for each post and each reply."""
+async def transcript(db: DatabaseReader, scene_id: int, depths: range) -> list[Row]:
+    """Part of the story as players typed and read it: a row for each post and each reply."""
+    wanted = "path.scene_id = :scene AND path.depth >= :start AND path.depth < :stop"
     return await db.rows(
         "SELECT path.depth, 0 AS is_reply, post.id, name, text, text AS stored, post.at"
-        f" {_PATH} JOIN post ON post.move_id = move.id WHERE path.scene_id = :scene"
+        f" {_PATH} JOIN post ON post.move_id = move.id WHERE {wanted}"
         " UNION ALL SELECT path.depth, 1, 0, '', coalesce(shown, reply), reply, at"
-        f" {_PATH} WHERE path.scene_id = :scene AND reply != '' ORDER BY 1, 2, 3",
-        {"scene": scene_id},
+        f" {_PATH} WHERE {wanted} AND reply != '' ORDER BY 1, 2, 3",
+        {"scene": scene_id, "start": depths.start, "stop": depths.stop},
     )
 
 

@@ -4,20 +4,19 @@ import asyncio
 import re
 import time
 from collections.abc import Awaitable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from html import unescape
-from pathlib import Path
 from weakref import WeakValueDictionary
 
 import nh3
 
-from ..db.faults import StorageError, unwritable
+from ..db.faults import StorageError
 from ..errors import UserError
 from ..log import logger
 from ..messages import Language, Text, render
 from ..settings import Environment
 from .answer_html import list_sheet
+from .exports import KEPT_DAYS, PREFIX, ExportFolder
 from .ports import Chat, ChatFile, ChatPort
 from .reply import split_message, without_pings
 from .reply.links import without_links
@@ -70,7 +69,7 @@ class Outbox:
     env: Environment
     host: ChatPort
     background: BackgroundTasks
-    exports: Path
+    exports: ExportFolder
     tasks: BackgroundTasks = field(default_factory=BackgroundTasks)  # Those that send.
     _locks: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     _quiet_until: dict[tuple[str, str], float] = field(default_factory=dict)
@@ -109,20 +108,15 @@ class Outbox:
 
     async def hand_over(self, chat: Chat, file: ChatFile) -> Text:
         """Send a file to the chat, or where that cannot be done leave it in the data folder."""
-        name = "scene-" + re.sub(r"[^\w.-]+", "_", file.name)[-60:]
+        name = PREFIX + re.sub(r"[^\w.-]+", "_", file.name)[-60:]
         async with self._lock_of(chat):
             if await self.host.send_file(chat, ChatFile(name, file.data)):
                 return Text("command.file_sent", name=name)
-        try:
-            self.exports.mkdir(exist_ok=True)
-            await asyncio.to_thread((self.exports / name).write_bytes, file.data)
-        except OSError as error:
-            with suppress(OSError):
-                (self.exports / name).unlink()
-            raise unwritable(error) from error
+        await self.exports.leave(name, file.data, self.env.now())
+        said = Text("command.file_left", name=name)
         if self.host.reads_any_path:
-            return Text("command.file_at", path=self.exports / name)
-        return Text("command.file_left", name=name)
+            said = Text("command.file_at", path=self.exports.path / name)
+        return Text("stories.file_expires", said=said, days=KEPT_DAYS)
 
     def _lock_of(self, chat: Chat) -> asyncio.Lock:
         return self._locks.setdefault(chat.id, asyncio.Lock())

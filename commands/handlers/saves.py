@@ -1,6 +1,5 @@
 """Keep, bring back, export and erase stories."""
 
-import asyncio
 import re
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,20 +14,23 @@ from ...preset_manager.phrases import some_of
 from ...scene.actions.rights import Right
 from ...scene.actions.saves import SaveActions
 from ...scene.outbox import Answer, Outbox
-from ...scene.ports import ChatFile
 from ...scene.story.assets import AssetLoader
-from ...scene.story.logs import log_of
-from ...tavern.chatlog import write_chatlog
+from ...scene.story.export import ExportForm, story_file
 from ...unicode import folded
 from ..command import CommandRequest, UnusableWords, command
 from ..lists import ListOption, listing, numbered, pick
-from ..words import ALL_WORDS, CONFIRM_WORDS, ending, shortened
+from ..words import ALL_WORDS, CONFIRM_WORDS, ending, shortened, unquoted
 from .scene import kept_lines
 
 # A name that starts so was meant as a command.
 _VERBS = re.compile(
     r"(?:delete|del|remove|rm|rename|list|load|删|列表)\b|删除|删掉|移除|改名|重命名|读[档取]"
 )
+_FORMS: dict[str, ExportForm] = {
+    **dict.fromkeys(("", "text", "txt", "文本"), "txt"),
+    **dict.fromkeys(("html", "网页"), "html"),
+    **dict.fromkeys(("jsonl", "tavern", "st", "酒馆"), "jsonl"),
+}
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,23 @@ class SaveCommands:
         said = Text("timeline.saved_over" if replaced else "timeline.saved", name=name)
         return [said, *([Text("timeline.old_save_kept", name=kept)] if kept else [])]
 
+    @command("save delete", "删除 删 del rm remove", Right.SAVE, "timeline.about_delete_save")
+    async def delete(self, request: CommandRequest) -> Answer:
+        """By its whole name, or by its number in a list that was shown: never by a guess."""
+        options, word = await self._options(request), request.args
+        if not word:
+            raise UnusableWords
+        named = next((option for option in options if option.name in (word, unquoted(word))), None)
+        listed = (
+            numbered(request, "save", options, word) if request.session.kind == "save" else None
+        )
+        if listed and named and listed != named:
+            raise UserError("timeline.which_save", word=word, name=listed.name)
+        if not (option := listed or named):
+            raise UserError("timeline.no_save", name=shortened(word))
+        await self.actions.delete(request.actor, option.value)
+        return Text("timeline.save_deleted", name=option.name)
+
     @command("load", "读档 读取", Right.SET_UP, "timeline.about_load", admits=True)
     async def load(self, request: CommandRequest) -> Answer:
         if not (word := request.args):
@@ -62,7 +81,7 @@ class SaveCommands:
         head, kept = await self.actions.load(request.actor, save)
         assets = await self.assets.load(request.scene)
         said = Text("timeline.loaded", name=save.name, ending=ending(head.shown))
-        return [said, *assets.problems, *kept_lines("" if kept == save.name else kept)]
+        return [said, *assets.problems, *(line for name in kept for line in kept_lines(name))]
 
     @command("saves", "存档列表", Right.LOOK, "timeline.about_saves")
     async def list_saves(self, request: CommandRequest) -> Answer:
@@ -72,22 +91,14 @@ class SaveCommands:
 
     @command("export", "导出", Right.EXPORT, "timeline.about_export")
     async def export(self, request: CommandRequest) -> Answer:
-        scene, form, now = request.scene, folded(request.args), request.actor.env.now()
-        for_tavern = form in ("jsonl", "tavern", "st", "酒馆")
-        if not for_tavern and form not in ("", "text", "txt", "文本"):
+        if not (form := _FORMS.get(folded(request.args))):
             raise UserError("timeline.export_how")
+        scene, now = request.scene, request.actor.env.now()
         setup = (await self.assets.load(scene)).setup
-        stored = for_tavern and request.sender.is_operator  # It has what players never read.
-        log = await log_of(self.db, scene, setup, now.tzinfo, stored=stored)
-        if not log:
-            raise UserError("timeline.nothing_yet")
-        if for_tavern:
-            text = await asyncio.to_thread(write_chatlog, log, setup.user, setup.card.name, now)
-        else:
-            text = "\n\n".join(f"【{line.name}】\n{line.content}" for line in log) + "\n"
-        name = f"story{scene.id}-{now:%Y%m%d-%H%M%S}.{'jsonl' if for_tavern else 'txt'}"
-        said = await self.outbox.hand_over(request.chat, ChatFile(name, text.encode()))
-        return said if for_tavern else [said, Text("timeline.also_jsonl")]
+        stored = form == "jsonl" and request.sender.is_operator  # It has what players never read.
+        file = await story_file(self.db, scene, setup, form, now, stored=stored)
+        said = await self.outbox.hand_over(request.chat, file)
+        return [said, Text("timeline.other_forms")] if form == "txt" else said
 
     @command("forget", "清除 忘掉", Right.ERASE, "timeline.about_forget")
     async def forget(self, request: CommandRequest) -> Answer:

@@ -50,7 +50,8 @@ class SceneCommands:
         story = await self.stories.new_story(request.actor, request.args)
         greeting = await opening_lines(self.db, request.actor, story.first)
         said = [Text("scene.new")] if story.first.shown else []
-        return [*said, *kept_lines(story.kept), *greeting]
+        others = [Text("timeline.all_stories")] if story.kept else []
+        return [*said, *kept_lines(story.kept), *others, *greeting]
 
     @command("status", "状态", Right.LOOK, "scene.about_status")
     async def status(self, request: CommandRequest) -> Answer:

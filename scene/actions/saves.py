@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
-from pathlib import Path
 
 from ...db import chats, memory, players, saves, stories, turns
 from ...db.database import DatabaseReader
 from ...db.saves import Save
 from ...errors import UserError
 from ...tavern.chatlog import ChatLogLine
+from ..exports import ExportFolder, story_prefix
 from ..memory.memory import StoryMemory
 from ..story.assets import AssetLoader
 from ..story.logs import store_log
 from ..story.scenes import Scene, all_scenes, scene_by_id
+from ..story.shelf import ListedStory
 from ..story.text import reader_between_turns
 from ..story.timeline import autosave, keep_place
 from ..story.turns import Turn, end_story_at, last_turn, turn_by_id
@@ -48,7 +49,7 @@ class SaveActions:
     stories: StoryActions
     scheduler: TurnScheduler
     memory: StoryMemory
-    exports: Path
+    exports: ExportFolder
 
     async def save(self, actor: Actor, name: str) -> tuple[bool, str]:
         """Whether it replaced one with that name, and the save that now keeps that one's place."""
@@ -73,18 +74,44 @@ class SaveActions:
                 return name in known, ""
             return True, await autosave(tx, scene, known[name].turn_id, actor.env)
 
-    async def load(self, actor: Actor, save: Save) -> tuple[Turn, str]:
-        """Returns the saved turn, and the save that keeps the place that was left."""
+    async def delete(self, actor: Actor, save: Save) -> None:
+        """An automatic one belongs to the keeper of its story."""
+        opened = actor.require(Right.SAVE)
+        owner = save.owner or (await stories.of_turn(self.db, save.turn_id))["keeper"]
+        if actor.scene.is_shared and owner != actor.sender.id and not actor.may(Right.ERASE_OTHERS):
+            raise UserError("timeline.not_your_save", name=save.name)
+        async with opened.transaction() as tx:
+            await saves.remove(tx, actor.scene.id, save.name)
+
+    async def load(self, actor: Actor, save: Save) -> tuple[Turn, list[str]]:
+        """Returns the saved turn, and the saves that keep the places that were left."""
         opened, turn = actor.require(Right.SET_UP), await turn_by_id(self.db, save.turn_id)
         await self.scheduler.cancel_turn(opened)
         async with opened.transaction() as tx:
-            kept = await keep_place(tx, actor.scene, actor.env)
+            kept = [await keep_place(tx, actor.scene, actor.env)]
+            # The save's own story may have been left further on, and will no longer end there.
+            end = await turn_by_id(tx, (await stories.of_turn(tx, turn.id))["head_id"])
+            if end.id != turn.id and end.has_progress:
+                kept.append(await autosave(tx, actor.scene, end.id, actor.env))
             await end_story_at(tx, actor.scene.id, turn)
+        await self._play_on(actor, turn)
+        return turn, [name for name in dict.fromkeys(kept) if name not in ("", save.name)]
+
+    async def resume(self, actor: Actor, story: ListedStory) -> Turn:
+        """Go to where a story was left. The one that is left for it needs no save."""
+        opened, turn = actor.require(Right.SET_UP), await turn_by_id(self.db, story.head_id)
+        if not story.is_current:
+            await self.scheduler.cancel_turn(opened)
+            async with opened.transaction() as tx:
+                await end_story_at(tx, actor.scene.id, turn)
+        await self._play_on(actor, turn)
+        return turn
+
+    async def _play_on(self, actor: Actor, turn: Turn) -> None:
         if (cards := turn.snapshot.cards) is not None:
-            await opened.choose(lambda choices: replace(choices, cards=cards))
+            await actor.require(Right.SET_UP).choose(lambda choices: replace(choices, cards=cards))
         await self.stories.turn_on(actor)
         self.memory.catch_up(actor.scene.id, actor.payer)
-        return turn, kept
 
     async def import_log(self, actor: Actor, name: str, log: Sequence[ChatLogLine]) -> Save:
         opened, scene, now = actor.require(Right.STOCK), actor.scene, actor.env.now()
@@ -98,6 +125,7 @@ class SaveActions:
         last = await store_log(opened, log, reader_between_turns(setup, now))
         async with opened.transaction() as tx:
             await saves.put(tx, scene.id, name, last.id, now.timestamp())
+            await stories.rename(tx, (await stories.of_turn(tx, last.id))["id"], name)
         return Save(name, last.id, last.depth, now.timestamp())
 
     async def to_erase(self, actor: Actor, *, solo_too: bool) -> ErasedContents:
@@ -131,5 +159,4 @@ class SaveActions:
         opened.scene = replace(opened.scene, is_on=False)
         await opened.shred()
         for scene in erased:
-            for path in self.exports.glob(f"scene-story{scene.id}-*"):
-                path.unlink()
+            await self.exports.remove(story_prefix(scene.id))

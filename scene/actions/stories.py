@@ -14,6 +14,7 @@ from ..story.choices import SceneChoices
 from ..story.greetings import StoryOpenings, openings
 from ..story.merging import copied
 from ..story.scenes import scene_by_id
+from ..story.shelf import TITLE_BYTES, clipped
 from ..story.timeline import begin_story, keep_place
 from ..story.turns import Turn, head_of
 from ..turn.plan import TurnJob
@@ -78,6 +79,10 @@ class StoryActions:
             cue = Text("narrator.open_with", wish=wish) if wish else Text("narrator.open")
             offered = StoryOpenings([], replace(offered.blank, cue=cue.render(actor.env.language)))
         story = await self._begin(actor, offered)
+        if wish:
+            async with opened.transaction() as tx:
+                begun = await stories.of_turn(tx, story.first.id)
+                await stories.rename(tx, begun["id"], clipped(wish, TITLE_BYTES))
         await self.turn_on(actor)
         return story
 

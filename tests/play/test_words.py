@@ -83,7 +83,7 @@ async def test_help_says_that_it_has_no_such_topic(bot):
     assert (await bot.say("/sc help 预设 用")).startswith("/sc 用 <")
 
 
-@pytest.mark.parametrize("name", ["delete x", "rm x", "删除x", "移除 x", "读档 x"])
+@pytest.mark.parametrize("name", ["rename x", "删除旧档", "移除 x", "读档 x"])
 async def test_a_command_is_no_name_for_a_save(story, name):
     assert "像是一条命令" in await story.say(f"/sc save {name}")
     assert "还没有存档" in await story.say("/sc saves")
