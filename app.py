@@ -29,6 +29,7 @@ from .commands.handlers.regex import RegexCommands
 from .commands.handlers.saves import SaveCommands
 from .commands.handlers.scene import SceneCommands
 from .commands.handlers.state import StateCommands
+from .commands.handlers.stories import StoryCommands
 from .commands.handlers.telling import TellingCommands
 from .commands.handlers.timeline import TimelineCommands
 from .commands.handlers.usage import UsageCommands
@@ -49,6 +50,7 @@ from .scene.actions.library import LibraryActions
 from .scene.actions.moves import MoveActions
 from .scene.actions.saves import SaveActions
 from .scene.actions.seats import SeatActions
+from .scene.actions.shelf import ShelfActions
 from .scene.actions.stories import StoryActions
 from .scene.actions.templates import TemplateActions
 from .scene.actions.timeline import TimelineActions
@@ -62,7 +64,9 @@ from .scene.agents.ledger import UsageLedger
 from .scene.agents.prices import Pricing
 from .scene.agents.prompts import PromptBuilder
 from .scene.agents.spending import SpendingLimits
+from .scene.exports import ExportFolder
 from .scene.memory.memory import StoryMemory
+from .scene.memory.recap import Recapper
 from .scene.outbox import Outbox
 from .scene.ports import ChatPort, ModelPort, ToolPort
 from .scene.story.assets import AssetLoader
@@ -98,7 +102,7 @@ class SceneApp:
         self.upkeep = upkeep = Upkeep(db, env)
         self._timers = BackgroundTasks()  # These never end, so `settle` does not wait for them.
         self.library = library = Library(db)
-        self.outbox = outbox = Outbox(env, chat, work, data_dir / "exports")
+        self.outbox = outbox = Outbox(env, chat, work, ExportFolder(data_dir / "exports"))
         templates, builder = TemplateFiles(data_dir), PromptBuilder(data_dir)
         self.pricing = pricing = Pricing(models, env)
         self._ledger = ledger = UsageLedger(db, env)
@@ -129,6 +133,7 @@ class SceneApp:
         keepers = KeeperActions(db, chat, scheduler, outbox)
         seats = SeatActions(assets, stories, scheduler, keepers)
         saves = SaveActions(db, assets, stories, scheduler, memory, outbox.exports)
+        shelf = ShelfActions(db, stories, scheduler, outbox.exports)
         stock = LibraryActions(db, library, templates, env)
 
         items = ItemCommands(db, library, stock)
@@ -153,6 +158,7 @@ class SceneApp:
             TellingCommands(assets, days, outbox),
             TimelineCommands(db, timeline),
             SaveCommands(db, assets, saves, outbox),
+            StoryCommands(db, assets, saves, shelf, Recapper(db, opener, agents), outbox),
             StateCommands(db, timeline),
             GroupCommands(db, access, moves, seats, stories, outbox),
             WhisperCommands(db, access, WhisperActions(db, moves), outbox),

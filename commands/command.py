@@ -21,6 +21,8 @@ GROUPS = {
     "lore": ("世界书", "设定", "lorebook"),
     "pre": ("预处理",),
     "memory": ("记忆",),
+    "story": ("故事", "stories"),
+    "save": ("存档",),
 }
 
 

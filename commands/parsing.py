@@ -50,9 +50,7 @@ def is_other_dice(text: str) -> bool:
 
 
 def parse(line: str) -> tuple[Command, str]:
-    words: _Words = ()
-    while found := _next_word(words, line):
-        words, line = (*words, folded(found[1])), line[found.end() :].lstrip()
+    words, line = _known_words(line)
     if words in _BY_WORDS:
         return _BY_WORDS[words], line.strip()
     if not line:
@@ -69,13 +67,19 @@ def parse(line: str) -> tuple[Command, str]:
 
 def admits(line: str) -> bool:
     """Whether messages that were MaiBot's may be moves after this command."""
-    word = _next_word((), line)
-    return bool(word and (row := _BY_WORDS.get((folded(word[1]),))) and row.admits)
+    return bool((row := _BY_WORDS.get(_known_words(line)[0])) and row.admits)
 
 
 def is_whisper(line: str) -> bool:
     word = _next_word((), line)
     return bool(word and _BY_WORDS.get((folded(word[1]),)) is _BY_WORDS[("whisper",)])
+
+
+def _known_words(line: str) -> tuple[_Words, str]:
+    words: _Words = ()
+    while found := _next_word(words, line):
+        words, line = (*words, folded(found[1])), line[found.end() :].lstrip()
+    return words, line
 
 
 def _next_word(words: _Words, line: str) -> re.Match[str] | None:

@@ -31,6 +31,7 @@ from .handlers.regex import RegexCommands
 from .handlers.saves import SaveCommands
 from .handlers.scene import SceneCommands
 from .handlers.state import StateCommands
+from .handlers.stories import StoryCommands
 from .handlers.telling import TellingCommands
 from .handlers.timeline import TimelineCommands
 from .handlers.usage import UsageCommands
@@ -63,7 +64,8 @@ _HANDLERS = {
     "card": (CardCommands,),
     "lore": (LoreCommands,),
     "telling": (TellingCommands, BanCommands, RegexCommands),
-    "timeline": (TimelineCommands, SaveCommands),
+    "timeline": (TimelineCommands,),
+    "story": (StoryCommands, SaveCommands),
     "state": (StateCommands, DiceCommands),
     "group": (GroupCommands, WhisperCommands, KeeperCommands),
     "pre": (PreprocessCommands, TemplateCommands),

@@ -3,11 +3,12 @@
 import asyncio
 from collections.abc import Sequence
 
-from ...db import chats, memory, passages
+from ...db import memory, passages
 from ...db.database import Database, Transaction
 from ...db.faults import StorageError
 from ...db.memory import MemoryNote, NoteKind, TurnText
 from ...db.passages import NewPassage, PassageKind
+from ...db.turns import exists as turn_exists
 from .passages import split_passages
 from .terms import index_terms
 
@@ -34,9 +35,9 @@ async def _index_rest(db: Database, scene_id: int, generation: object) -> None:
             for kind, note_id, text in await passages.unindexed_notes(tx, scene_id):
                 await index_note(tx, scene_id, kind, note_id, text)
     while turns := await memory.exchanges(db, scene_id, depth, TURNS_AT_ONCE):
-        if new := await asyncio.to_thread(_of_turns, turns):
+        if new := await asyncio.to_thread(passages_of, turns):
             async with db.transaction() as tx:
-                if not await chats.scene(tx, scene_id):  # It was erased meanwhile.
+                if not await turn_exists(tx, turns[-1].turn_id):  # It was erased meanwhile.
                     return
                 await passages.add(tx, scene_id, new)
                 if await db.file_generation() != generation:  # Earlier turns may be missing now.
@@ -57,7 +58,7 @@ async def forget_note(tx: Transaction, scene_id: int, note: MemoryNote) -> None:
         await passages.unindex(tx, scene_id, _cut(note.kind, note.id, note.text))
 
 
-def _of_turns(turns: Sequence[TurnText]) -> list[NewPassage]:
+def passages_of(turns: Sequence[TurnText]) -> list[NewPassage]:
     new = []
     for turn in turns:
         new += _cut("input", turn.turn_id, turn.input) + _cut("reply", turn.turn_id, turn.reply)

@@ -7,9 +7,10 @@ from itertools import accumulate
 
 from ...assembler.blocks import Block
 from ...assembler.tokens import estimate
-from ...db import chats, memory
+from ...db import memory
 from ...db.database import Database
 from ...db.memory import TurnText
+from ...db.turns import exists as turn_exists
 from ...errors import UserError
 from ...log import logger
 from ...messages import Language, Text
@@ -67,7 +68,7 @@ class Summariser:
                 self._backoffs.pop(scene_id, None)
             del self._refusals[scene_id]
             async with self.db.transaction() as tx:
-                if not await chats.scene(tx, scene_id):  # It was erased meanwhile.
+                if not await turn_exists(tx, batch[-1].turn_id):  # It was erased meanwhile.
                     return
                 note_id = await memory.add_summary(tx, scene_id, batch[0], batch[-1], text)
                 await index_note(tx, scene_id, "summary", note_id, text)

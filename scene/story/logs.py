@@ -62,10 +62,17 @@ def _turns(log: Sequence[ChatLogLine], reader: StoryTextReader) -> list[LoggedTu
 
 
 async def log_of(
-    db: DatabaseReader, scene: Scene, setup: PromptSetup, zone: tzinfo | None, *, stored: bool
+    db: DatabaseReader,
+    scene: Scene,
+    setup: PromptSetup,
+    zone: tzinfo | None,
+    depths: range,
+    *,
+    stored: bool,
 ) -> list[ChatLogLine]:
     """What players typed, and the replies as they read them or, with `stored`, as prompts do."""
-    rows, mark = await turns.transcript(db, scene.id), Text("state.link").render(setup.language)
+    rows = await turns.transcript(db, scene.id, depths)
+    mark = Text("state.link").render(setup.language)
 
     def line(row: Row) -> ChatLogLine:
         text = without_trailer(row["stored"]) if stored and row["is_reply"] else row["text"]
