@@ -41,15 +41,37 @@ async def exchanges(db: DatabaseReader, scene_id: int, first: int, last: int) ->
     )
 
 
-async def transcript(db: DatabaseReader, scene_id: int) -> list[Row]:
-    """The whole story as players typed and read it: a row for each post and each reply."""
+async def transcript(db: DatabaseReader, scene_id: int, depths: range) -> list[Row]:
+    """Part of the story as players typed and read it: a row for each post and each reply."""
+    wanted = "path.scene_id = :scene AND path.depth >= :start AND path.depth < :stop"
     return await db.rows(
         "SELECT path.depth, 0 AS is_reply, post.id, name, text, text AS stored, post.at"
-        f" {_PATH} JOIN post ON post.move_id = move.id WHERE path.scene_id = :scene"
+        f" {_PATH} JOIN post ON post.move_id = move.id WHERE {wanted}"
         " UNION ALL SELECT path.depth, 1, 0, '', coalesce(shown, reply), reply, at"
-        f" {_PATH} WHERE path.scene_id = :scene AND reply != '' ORDER BY 1, 2, 3",
-        {"scene": scene_id},
+        f" {_PATH} WHERE {wanted} AND reply != '' ORDER BY 1, 2, 3",
+        {"scene": scene_id, "start": depths.start, "stop": depths.stop},
     )
+
+
+async def as_shown(db: DatabaseReader, head_id: int, first: int, last: int) -> list[Row]:
+    """The turns at these depths on the way to a turn. `posts` is JSON: each one's name and text."""
+    return await db.rows(
+        """WITH RECURSIVE branch (depth, turn_id, parent_id) AS (
+               SELECT :first + 1, NULL, :head UNION ALL
+               SELECT move.depth, turn.id, move.parent_id FROM branch
+               JOIN turn ON turn.id = branch.parent_id JOIN move ON move.id = move_id
+               WHERE branch.depth > :first)
+           SELECT turn.id, depth, coalesce(shown, reply) AS shown, at, (
+               SELECT json_group_array(json_array(name, text))
+               FROM (SELECT name, text FROM post WHERE move_id = turn.move_id ORDER BY id)
+           ) AS posts FROM branch JOIN turn ON turn.id = turn_id
+           WHERE depth BETWEEN :first AND :last ORDER BY depth""",
+        {"head": head_id, "first": first, "last": last},
+    )
+
+
+async def exists(db: DatabaseReader, turn_id: int) -> bool:
+    return await db.row("SELECT 1 FROM turn WHERE id = ?", (turn_id,)) is not None
 
 
 async def add_move(
