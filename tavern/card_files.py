@@ -1,4 +1,4 @@
-"""Take a card's JSON out of the file that it came in: JSON, a PNG or a CHARX archive."""
+"""Take a card's JSON out of the file that it came in: JSON, a PNG, a WebP or a CHARX archive."""
 
 import base64
 import io
@@ -11,34 +11,43 @@ from typing import Any
 from ..errors import UserError
 from .cards import is_card
 from .files import MAX_FILE_BYTES, check_size, read_json
+from .webp import is_webp, webp_card
 
 MAX_UNPACKED_BYTES = MAX_FILE_BYTES
 MAX_CHUNKS = 100_000
 PNG = b"\x89PNG\r\n\x1a\n"
+ZIP = b"PK\x03\x04"
 TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
 
-_UNREADABLE = ("files.empty", "files.encoding", "files.broken_json")
-_ZIP = b"PK\x03\x04"
-_OTHER_PICTURES = (b"\xff\xd8\xff", b"GIF8", b"RIFF")
+_UNREADABLE = ("files.empty", "files.encoding", "files.broken_json", "files.cut_short")
+_OTHER_PICTURES = (b"\xff\xd8\xff", b"GIF8")
 
 
 def card_json(data: bytes) -> dict[str, Any]:
-    """The card in a JSON, PNG or CHARX file."""
-    try:
-        raw = read_json(_unpack(data) if is_packed(data) else data)
-    except UserError as error:
-        # Nobody can mend the JSON inside a picture or an archive.
-        if is_packed(data) and error.text.key in _UNREADABLE:
-            raise UserError("cards.damaged_card") from None
-        raise
+    """The card in a JSON, PNG, WebP or CHARX file."""
+    return as_card(packed_json(data) if is_packed(data) else read_json(data))
+
+
+def as_card(raw: object) -> dict[str, Any]:
     if not isinstance(raw, dict) or not is_card(raw):
         raise UserError("cards.not_a_card")
     return raw
 
 
+def packed_json(data: bytes) -> Any:
+    """What a picture or a CHARX holds: a card, or in NovelAI's PNG a lorebook."""
+    try:
+        return read_json(_unpack(data))
+    except UserError as error:
+        # Nobody can mend the JSON inside a picture or an archive.
+        if error.text.key in _UNREADABLE:
+            raise UserError("cards.damaged_card") from None
+        raise
+
+
 def is_packed(data: bytes) -> bool:
-    return data.startswith((PNG, _ZIP, *_OTHER_PICTURES))
+    return data.startswith((PNG, ZIP, *_OTHER_PICTURES)) or is_webp(data)
 
 
 def png_chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
@@ -56,12 +65,13 @@ def png_chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
             yield kind, data[start:at]
 
 
-def archived(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
+def archived(archive: zipfile.ZipFile, member: str | zipfile.ZipInfo, limit: int) -> bytes:
     """At most one byte past the limit. Raises one of `ARCHIVE_ERRORS`."""
     # zipfile cannot bound what the other methods unpack to, and CHARX does not use them.
-    if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    info = archive.getinfo(member) if isinstance(member, str) else member
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise zipfile.BadZipFile
-    with archive.open(name) as file:
+    with archive.open(info) as file:
         return file.read(limit + 1)
 
 
@@ -70,9 +80,11 @@ def _unpack(data: bytes) -> bytes:
     if data.startswith(PNG):
         return _from_png(data)
     # RisuAI appends the archive to a JPEG.
-    if data.startswith(_ZIP) or (_ZIP in data and b"card.json" in data):
+    if data.startswith(ZIP) or (ZIP in data and b"card.json" in data):
         return _from_charx(data)
-    raise UserError("cards.no_card_in_picture")
+    if is_webp(data):
+        return webp_card(data)
+    raise UserError("files.plain_picture")
 
 
 def _from_png(data: bytes) -> bytes:
@@ -82,9 +94,9 @@ def _from_png(data: bytes) -> bytes:
         if kind in TEXT_CHUNKS:
             keyword, _, body = whole[8:-4].partition(b"\0")
             chunks.setdefault(keyword.lower(), (kind, body))
-    chunk = chunks.get(b"ccv3") or chunks.get(b"chara")
+    chunk = chunks.get(b"ccv3") or chunks.get(b"chara") or chunks.get(b"naidata")
     if chunk is None:
-        raise UserError("cards.no_card_in_picture" if kind == b"IEND" else "cards.damaged_picture")
+        raise UserError("files.plain_picture" if kind == b"IEND" else "cards.damaged_picture")
     try:
         text = _chunk_text(*chunk)
         return text if text.startswith(b"{") else base64.b64decode(text + b"==")

@@ -1,5 +1,6 @@
 """SillyTavern's chat log: a header, then one JSON object a message."""
 
+import codecs
 import io
 import json
 from collections.abc import Mapping, Sequence
@@ -25,36 +26,46 @@ class ChatLogLine:
     role: Role
     content: str
     when: datetime | None = None
+    is_hidden: bool = False  # From the prompt: by `/hide`, or as a comment.
+
+
+@dataclass(frozen=True)
+class ChatLog:
+    """The messages of a log, and the numbers of the lines that were cut off or broken."""
+
+    lines: list[ChatLogLine]
+    broken: list[int]
 
 
 def is_chatlog(data: bytes) -> bool:
     try:
-        first = as_mapping(read_json(data.lstrip().partition(b"\n")[0]))
+        first = as_mapping(read_json(_as_utf8(data).lstrip().partition(b"\n")[0]))
     except UserError:
         return False
     return "chat_metadata" in first or "mes" in first or {"user_name", "character_name"} <= {*first}
 
 
-def read_chatlog(data: bytes) -> list[ChatLogLine]:
-    """The messages that SillyTavern would send: each one's chosen swipe, and no hidden line."""
+def read_chatlog(data: bytes) -> ChatLog:
+    """Of each message, the chosen swipe. A broken line costs only itself."""
     check_size(len(data))
-    lines = []
-    for number, row in enumerate(io.BytesIO(data), start=1):
+    log = ChatLog([], [])
+    for number, row in enumerate(io.BytesIO(_as_utf8(data)), start=1):
         if number > MAX_MESSAGES + 1:  # The header is a line too.
             raise UserError("importing.log_too_long", limit=MAX_MESSAGES)
-        if not row.strip():
+        if not (row := row.strip()):
             continue
         try:
             raw = as_mapping(read_json(row))
         except UserError as error:
-            if error.text.key != "files.broken_json":
+            if error.text.key not in ("files.broken_json", "files.cut_short"):
                 raise
-            raise UserError("files.broken_json", **error.text.values | {"line": number}) from None
-        content = _content(raw)
-        if content.strip() and not as_flag(raw.get("is_system")):
-            when = _moment(raw.get("send_date"))
-            lines.append(ChatLogLine(as_text(raw.get("name")), _role(raw), content, when))
-    return lines
+            log.broken.append(number)
+            continue
+        if (content := _content(raw)).strip():
+            when, is_hidden = _moment(raw.get("send_date")), as_flag(raw.get("is_system"))
+            name = as_text(raw.get("name"))
+            log.lines.append(ChatLogLine(name, _role(raw), content, when, is_hidden))
+    return log
 
 
 def write_chatlog(lines: Sequence[ChatLogLine], user: str, character: str, now: datetime) -> str:
@@ -63,7 +74,7 @@ def write_chatlog(lines: Sequence[ChatLogLine], user: str, character: str, now: 
         {
             "name": line.name,
             "is_user": line.role == "user",
-            "is_system": False,
+            "is_system": line.is_hidden,
             "send_date": (line.when or now).isoformat(),
             "mes": line.content,
             "extra": {"type": "narrator"} if line.role == "system" else {},
@@ -71,6 +82,12 @@ def write_chatlog(lines: Sequence[ChatLogLine], user: str, character: str, now: 
         for line in lines
     )
     return "\n".join(json.dumps(row, ensure_ascii=False) for row in (header, *messages))
+
+
+def _as_utf8(data: bytes) -> bytes:
+    """Notepad's "Unicode" is UTF-16, which cannot be cut into lines as bytes."""
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16", "ignore").encode() if is_wide else data
 
 
 def _content(raw: Mapping[str, Any]) -> str:

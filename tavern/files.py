@@ -1,6 +1,7 @@
 """Read the JSON that users bring, within stated limits."""
 
 import json
+import re
 from typing import Any
 
 from ..errors import UserError
@@ -21,9 +22,13 @@ def read_json(data: bytes) -> Any:
         raise UserError("files.empty")
     try:
         value = json.loads(data)
-    except UnicodeDecodeError:
+    except UnicodeDecodeError as error:
+        if error.reason in ("unexpected end of data", "truncated data"):
+            raise UserError("files.cut_short", line=data.count(b"\n") + 1) from None
         raise UserError("files.encoding") from None
     except json.JSONDecodeError as error:
+        if _is_at_the_end(error):
+            raise UserError("files.cut_short", line=error.lineno) from None
         raise UserError("files.broken_json", line=error.lineno, column=error.colno) from None
     except RecursionError:
         raise UserError("files.too_deep", limit=MAX_NESTING) from None
@@ -32,6 +37,14 @@ def read_json(data: bytes) -> Any:
     _check_nesting(value)
     text = json.dumps(value, ensure_ascii=False)  # With escaped halves written out.
     return value if (whole := whole_characters(text)) == text else json.loads(whole)
+
+
+def _is_at_the_end(error: json.JSONDecodeError) -> bool:
+    """Nothing follows but part of a value, or the zeros that a downloader had yet to fill."""
+    rest = error.doc[error.pos :].rstrip("\0 \t\r\n")
+    is_begun = error.msg != "Extra data" and error.pos > 0
+    is_part = re.fullmatch(r"[\\\w.+-]{0,11}", rest, re.ASCII) is not None
+    return is_begun and (is_part or error.msg.startswith("Unterminated string"))
 
 
 def _check_nesting(value: Any) -> None:

@@ -1,23 +1,27 @@
 """`/scene import`. Every other import command is this one, held to one kind of file."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import cast
 
 from ...db.database import DatabaseReader
+from ...db.faults import StorageError
 from ...db.library import PRIVATE_KINDS
 from ...errors import UserError
 from ...library.importing import FileKind, RecognisedFile, recognise
+from ...library.importing.archives import ArchivedFile, ArchiveOutcome, files_in, holds_one
 from ...library.importing.folders import find_file, importable, is_offered, read_file
-from ...library.importing.report import report_on
+from ...library.importing.names import readable
+from ...library.importing.report import report_on, report_on_log
 from ...library.library import PRESETS
 from ...library.lineage import newer_version, predecessor
 from ...library.templates import PreprocessTemplate
 from ...messages import Text
 from ...preset_manager.labels import brief
 from ...preset_manager.report import report
-from ...scene.actions.actor import SceneAccess
+from ...scene.actions.actor import Actor, SceneAccess
 from ...scene.actions.library import LibraryActions, StockedFile
 from ...scene.actions.rights import Right
 from ...scene.actions.saves import SaveActions
@@ -30,14 +34,17 @@ from ...scene.story.scenes import Scene
 from ...scene.story.sharing import visibility_in
 from ...scene.turn.preprocess import MACROS
 from ...settings import Environment
-from ...tavern.chatlog import ChatLogLine
+from ...tavern.chatlog import ChatLog
 from ...tavern.macros import unknown_macros
 from ..command import CommandRequest, SenderSession, command
 from ..lists import ListOption, asked_page, listing, numbered, pick_strictly
+from ..progress import ProgressNotices
 from ..words import shortened
 from .presets.updates import outcome_lines
 
 PATIENCE_SECONDS = 3  # A longer download goes on aside, and lets the chat's next messages by.
+LONG_LOG_MESSAGES = 2000
+LONG_ZIP_FILES = 30
 STYLES_SHOWN = 4
 STYLE_COLUMNS = 16
 
@@ -92,6 +99,24 @@ class ImportCommands:
         self.outbox.say_later(request.chat, import_when_fetched())
         return Text("qq.fetching")
 
+    async def take(
+        self,
+        sender: Sender,
+        scene: Scene,
+        session: SenderSession,
+        file: ChatFile,
+        progress: Callable[[int, int], None],
+        only: FileKind | None = None,
+        actor: Actor | None = None,
+    ) -> list[Text]:
+        """Import a file, or all in a zip. A chat log needs the `actor` whose save it becomes."""
+        if files := await asyncio.to_thread(files_in, file.name, file.data):
+            return await self._take_all(sender, scene, session, files, progress, only, actor)
+        found = await asyncio.to_thread(recognise, file.name, file.data, only)
+        if actor and isinstance(found.content, ChatLog):
+            return await self._save_log(actor, found.name, found.content)
+        return await self.keep(sender, scene, session, found)
+
     async def keep(
         self, sender: Sender, scene: Scene, session: SenderSession, found: RecognisedFile
     ) -> list[Text]:
@@ -132,12 +157,60 @@ class ImportCommands:
         if sent is None and (page := asked_page(request)):
             return await self._list_files(request, page)
         file = sent or await self._named(request)
-        found = await asyncio.to_thread(recognise, file.name, file.data, only)
-        if found.kind != "chatlog":
-            return await self.keep(request.sender, request.scene, request.session, found)
-        log = cast(list[ChatLogLine], found.content)
-        save = await self.saves.import_log(request.actor, found.name, log)
-        return Text("importing.saved", name=save.name, turns=save.depth)
+        say = partial(self.outbox.say, request.chat)
+        progress = ProgressNotices(say, "importing.zip_progress", LONG_ZIP_FILES)
+        return await self.take(
+            request.sender, request.scene, request.session, file, progress, only, request.actor
+        )
+
+    async def _save_log(self, actor: Actor, name: str, log: ChatLog) -> list[Text]:
+        read = report_on_log(log)
+        if log.broken and not log.lines:
+            raise UserError("files.cut_short", line=log.broken[0])
+        say = partial(self.outbox.say, actor.scene.chat)
+        progress = ProgressNotices(say, "importing.log_progress", LONG_LOG_MESSAGES)
+        save = await self.saves.import_log(actor, name, log.lines, progress)
+        saved = Text("importing.saved", name=save.name, turns=save.depth)
+        return [*read.warnings, saved, *read.notes]
+
+    async def _take_all(
+        self,
+        sender: Sender,
+        scene: Scene,
+        session: SenderSession,
+        files: list[ArchivedFile],
+        progress: Callable[[int, int], None],
+        only: FileKind | None,
+        actor: Actor | None,
+    ) -> list[Text]:
+        """Failures come first. A zip of one file and its read-me gets that file's own answer."""
+        outcome, whole = ArchiveOutcome(), []
+        is_single = await asyncio.to_thread(holds_one, files)
+        session.kind = ""
+        for done, file in enumerate(files):
+            progress(done, len(files))
+            try:
+                if not (found := await asyncio.to_thread(file.recognise, only)):
+                    outcome.skipped.append(file.path.name)
+                elif actor and isinstance(log := found.content, ChatLog):
+                    whole = await self._save_log(actor, found.name, log)
+                    outcome.kept["chatlog"].append(found.name)
+                    outcome.damaged += [found.name] if log.broken else []
+                elif is_single:
+                    whole = await self.keep(sender, scene, session, found)
+                else:
+                    # Regex sets for different presets must not all start to run.
+                    is_for_chat = sender.is_in_chat and found.kind != "regex"
+                    kept = await self.stock.keep(
+                        sender, found, scene.chat.id if is_for_chat else ""
+                    )
+                    outcome.add(found, kept)
+            except StorageError:
+                raise  # The rest would fail alike.
+            except UserError as error:
+                outcome.failed.append((file.path.name, error.text))
+        said = whole if is_single and whole else outcome.summary(may_share=sender.is_operator)
+        return [*outcome.failures(), *said, *outcome.remarks()]
 
     async def _named(self, request: CommandRequest) -> ChatFile:
         options, files = await self._files(request)
@@ -147,7 +220,7 @@ class ImportCommands:
         if listed or path is None:
             missing = Text("importing.not_found", name=shortened(request.args))
             path = pick_strictly(request, "file", options, request.args, missing)
-        return ChatFile(path.name, await asyncio.to_thread(read_file, path))
+        return ChatFile(readable(path.name), await asyncio.to_thread(read_file, path))
 
     async def _files(
         self, request: CommandRequest

@@ -6,6 +6,7 @@ from pathlib import Path, PureWindowsPath
 from ...errors import UserError
 from ...tavern.files import MAX_FILE_BYTES
 from ..library import PRESETS
+from .names import readable
 from .recognition import SUFFIXES, name_of
 
 _QUOTES = "\"'“”‘’「」『』《》<>"
@@ -20,7 +21,7 @@ def importable(data_dir: Path) -> dict[str, Path]:
         root = folder.resolve()
         inside = [p for p in root.rglob("*") if p.is_file() and p.resolve().is_relative_to(root)]
         for path in sorted(inside, key=lambda path: (-path.stat().st_mtime, path)):
-            files.setdefault(path.relative_to(root).as_posix(), path)
+            files.setdefault(readable(path.relative_to(root).as_posix()), path)
     return files
 
 
@@ -40,8 +41,11 @@ def find_file(typed: str, files: Mapping[str, Path], *, anywhere: bool) -> Path 
         if text in files:
             return files[text]
         wanted = PureWindowsPath(text)  # It takes either separator, and ignores case.
-        found = [path for path in files.values() if _ends_with(path, wanted)] or [
-            path for path in files.values() if _ends_with(path.parent / name_of(path.name), wanted)
+        named = {path: Path(readable(path)) for path in files.values()}
+        found = [path for path, name in named.items() if _ends_with(name, wanted)] or [
+            path
+            for path, name in named.items()
+            if _ends_with(name.parent / name_of(name.name), wanted)
         ]
         if len(found) == 1:
             return found[0]
@@ -56,7 +60,8 @@ def read_file(path: Path) -> bytes:
         with path.open("rb") as file:
             return file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        raise UserError("importing.unreadable", name=path.name, cause=error.strerror) from None
+        name = readable(path.name)
+        raise UserError("importing.unreadable", name=name, cause=error.strerror) from None
 
 
 def _typed_path(text: str) -> Path | None:

@@ -1,7 +1,6 @@
 """What an import says of a file: what is in it, what works here, and what does not."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import cast
 
 from ...assembler.tokens import estimate
 from ...messages import Text
@@ -11,10 +10,10 @@ from ...preset_manager.phrases import amount
 from ...preset_manager.report import ImportReport, report
 from ...tavern.card_pictures import MAX_PICTURE_BYTES
 from ...tavern.cards import CharacterCard
+from ...tavern.chatlog import ChatLog
 from ...tavern.helper_scripts import uses_mvu
 from ...tavern.lore.book import Lorebook, LoreEntry
 from ...tavern.lore.dialects import is_unsupported
-from ...tavern.scripts import RegexScript
 from .recognition import RecognisedFile
 
 ROOM = 0.9  # The share of the context that is left beside a preset, a move and its reply.
@@ -33,14 +32,22 @@ def report_on(
             return read
         case Lorebook() as book:
             return _lorebook(book, context_tokens)
-        case list() as scripts if found.kind == "regex":
-            used = FileMechanisms(scripts=cast(list[RegexScript], scripts))
+        case list() as scripts:
+            used = FileMechanisms(scripts=scripts)
             summary = Text("importing.scripts", n=len(scripts))
             return ImportReport(summary, used.notes(), list(used.warnings()))
-        case list() as lines:
-            return ImportReport(Text("importing.messages", n=len(lines)), [], [])
+        case ChatLog() as log:
+            return report_on_log(log)
         case _:
             return ImportReport(Text("importing.template"), [], [])
+
+
+def report_on_log(log: ChatLog) -> ImportReport:
+    hidden = sum(line.is_hidden for line in log.lines)
+    notes = [Text("importing.log_hidden", n=hidden)] if hidden else []
+    broken = Text("importing.log_broken", n=len(log.broken), first=min(log.broken, default=0))
+    summary = Text("importing.messages", n=len(log.lines))
+    return ImportReport(summary, notes, [broken] if log.broken else [])
 
 
 def _card(card: CharacterCard, context_tokens: int, openings: int) -> ImportReport:

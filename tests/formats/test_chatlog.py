@@ -22,7 +22,7 @@ def log(*rows):
     return b"\r\n".join(map(as_json, [HEADER, *rows])) + b"\r\n\r\n"
 
 
-def test_reads_the_chosen_swipes_and_leaves_out_hidden_lines():
+def test_reads_the_chosen_swipes_and_marks_hidden_lines():
     data = b"\xef\xbb\xbf" + log(
         {"name": "阿栗", "mes": "晚。", "swipes": ["早。", "晚。"], "swipe_id": 1},
         {"name": "小林", "is_user": True, "mes": {"message": "一个面包"}},
@@ -32,9 +32,10 @@ def test_reads_the_chosen_swipes_and_leaves_out_hidden_lines():
         {"name": "阿栗", "mes": ""},
     )
     assert is_chatlog(data)
-    assert read_chatlog(data) == [
+    assert read_chatlog(data).lines == [
         ChatLogLine("阿栗", "assistant", "晚。"),
         ChatLogLine("小林", "user", "一个面包"),
+        ChatLogLine("Note", "assistant", "只给自己看", is_hidden=True),
         ChatLogLine("System", "system", "下雨了。"),
         ChatLogLine("阿栗", "assistant", "拿好。"),
     ]
@@ -52,12 +53,15 @@ def test_reads_the_chosen_swipes_and_leaves_out_hidden_lines():
     ],
 )
 def test_dates(written, expected):
-    assert read_chatlog(log({"mes": "早", "send_date": written}))[0].when == expected
+    assert read_chatlog(log({"mes": "早", "send_date": written})).lines[0].when == expected
 
 
-def test_a_broken_line_is_named():
-    with pytest.raises(UserError, match="line 3, column"):
-        read_chatlog(log({"mes": "早"}).strip() + b'\n{"mes": "')
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_broken_line_costs_only_itself(encoding):
+    text = '{"mes": "早"}\n{"mes" "坏"}\n{"mes": "晚"}\n{"mes": "'
+    assert is_chatlog(text.encode(encoding))
+    read = read_chatlog(text.encode(encoding))
+    assert ([line.content for line in read.lines], read.broken) == (["早", "晚"], [2, 4])
 
 
 def test_a_log_past_the_limit_is_refused():
@@ -69,9 +73,13 @@ ROLES = st.sampled_from(["user", "assistant", "system"])
 
 
 @given(
-    st.lists(st.builds(ChatLogLine, st.text(), ROLES, st.text().filter(str.strip), st.just(NOW)))
+    st.lists(
+        st.builds(
+            ChatLogLine, st.text(), ROLES, st.text().filter(str.strip), st.just(NOW), st.booleans()
+        )
+    )
 )
 def test_what_is_written_reads_back(lines):
     data = write_chatlog(lines, "小林", "阿栗", NOW).encode()
     assert is_chatlog(data)
-    assert read_chatlog(data) == lines
+    assert read_chatlog(data).lines == lines
