@@ -1,9 +1,10 @@
 """A story as a chat log: SillyTavern's comes in as turns, and ours goes out."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
+from itertools import islice
 
 from ...db import posts, stories, turns
 from ...db.database import DatabaseReader, Row
@@ -21,68 +22,73 @@ from .turns import Turn, add_turn, with_speaker
 
 TURNS_A_TRANSACTION = 50  # So that a long log does not keep other chats from storing theirs.
 
-LoggedTurn = tuple[list[ChatLogLine], Turn]  # With what the player typed for it.
 LogProgress = Callable[[int, int], None]  # Is told how many messages are stored, of how many.
+
+
+@dataclass
+class _Run:
+    """The lines that make one turn. It has one speaker, and is hidden whole or not at all."""
+
+    typed: list[ChatLogLine] = field(default_factory=list)
+    replies: list[ChatLogLine] = field(default_factory=list)
+    speaker: str = ""
+    is_hidden: bool = False
 
 
 async def store_log(
     opened: OpenScene, log: Sequence[ChatLogLine], reader: StoryTextReader, progress: LogProgress
 ) -> Turn:
     """Keep a log as a story of its own, and return its last turn."""
-    progress(0, len(log))
-    logged = await asyncio.to_thread(_turns, log, reader)
-    scene_id, parent_id = opened.scene.id, None
-    for start in range(0, len(logged), TURNS_A_TRANSACTION):
+    # A batch at a time: with all the turns in memory, the garbage collector holds up the loop.
+    logged = _turns(log, reader)
+    scene_id, parent_id, done = opened.scene.id, None, 0
+    while batch := await asyncio.to_thread(lambda: list(islice(logged, TURNS_A_TRANSACTION))):
+        progress(done, len(log))
         async with opened.transaction() as tx:
-            for typed, turn in logged[start : start + TURNS_A_TRANSACTION]:
+            for run, turn in batch:
                 turn = await add_turn(tx, scene_id, replace(turn, parent_id=parent_id))
-                parent_id = turn.id
-                for index, line in enumerate(typed):
+                parent_id, done = turn.id, done + len(run.typed) + len(run.replies)
+                for index, line in enumerate(run.typed):
                     speaker = plain_name(line.name)
                     post = Post(f"log:{turn.id}:{index}", "", speaker, False, line.content, turn.at)
                     await posts.add(tx, scene_id, replace(post, status="played"), turn.move_id)
             await stories.set_head(tx, turn.id, (), turn.at)
-        if (stored := start + TURNS_A_TRANSACTION) < len(logged):
-            progress(len(log) * stored // len(logged), len(log))
     return turn
 
 
-def _turns(log: Sequence[ChatLogLine], reader: StoryTextReader) -> list[LoggedTurn]:
-    has_players = len({line.name for line in log if line.role == "user"}) > 1
-    logged, lines = [], 0
-    for depth, (turn, typed, replies) in enumerate(_runs(log)):
-        said = (with_speaker(plain_name(t.name) if has_players else "", t.content) for t in typed)
+def _turns(log: Sequence[ChatLogLine], reader: StoryTextReader) -> Iterator[tuple[_Run, Turn]]:
+    players = {line.name for line in log if line.role == "user"}
+    labels = {name: plain_name(name) if len(players) > 1 else "" for name in players}
+    lines = 0
+    for depth, run in enumerate(_runs(log)):
+        said = (with_speaker(labels[line.name], line.content) for line in run.typed)
         words = escape_markers("\n".join(said))
-        when = next((line.when for line in (*replies, *typed) if line.when), reader.inputs.now)
-        turn = replace(turn, depth=depth, input=words, at=when.timestamp())
-        for line in replies:
+        dates = (line.when for line in (*run.replies, *run.typed) if line.when)
+        at = next(dates, reader.inputs.now).timestamp()
+        turn = Turn(depth=depth, input=words, at=at, speaker=run.speaker, is_hidden=run.is_hidden)
+        for line in run.replies:
             turn = reader.read(turn, line.content, "log")
-        lines += 0 if turn.is_hidden else bool(words) + bool(turn.reply)
-        logged.append((typed, replace(turn, lines=lines)))
-    return logged
+        lines += 0 if run.is_hidden else bool(words) + bool(turn.reply)
+        yield run, replace(turn, lines=lines)
 
 
-def _runs(log: Sequence[ChatLogLine]) -> list[tuple[Turn, list[ChatLogLine], list[ChatLogLine]]]:
-    """Each run of the player's lines with the replies to it; first, the replies to nothing.
-
-    A turn has one speaker, and is hidden as a whole or not at all.
-    """
+def _runs(log: Sequence[ChatLogLine]) -> Iterator[_Run]:
+    """Each run of the player's lines with the replies to it; first, the replies to nothing."""
     cast = {line.name for line in log if line.role == "assistant" and not line.is_hidden}
-    runs: list[tuple[Turn, list[ChatLogLine], list[ChatLogLine]]] = [(Turn(), [], [])]
+    run = _Run()
     for line in log:
-        turn, typed, replies = runs[-1]
         is_named = len(cast) > 1 or (line.is_hidden and line.name not in cast)
         speaker = plain_name(line.name) if is_named and line.role != "user" else ""
-        is_other = bool(typed or replies) and line.is_hidden != turn.is_hidden
         if line.role == "user":
-            is_other = is_other or bool(replies) or len(runs) == 1
-        if is_other or (replies and speaker != turn.speaker):
-            typed, replies = [], []
+            goes_on = bool(run.typed) and not run.replies
         else:
-            runs.pop()
-        (typed if line.role == "user" else replies).append(line)
-        runs.append((Turn(speaker=speaker, is_hidden=line.is_hidden), typed, replies))
-    return runs
+            goes_on = not run.replies or speaker == run.speaker
+        if not goes_on or ((run.typed or run.replies) and line.is_hidden != run.is_hidden):
+            yield run
+            run = _Run()
+        (run.typed if line.role == "user" else run.replies).append(line)
+        run.speaker, run.is_hidden = speaker, line.is_hidden
+    yield run
 
 
 async def log_of(
