@@ -85,6 +85,11 @@ async def exchanges(
     return [TurnText(*row) for row in rows]
 
 
+async def has_hidden_turns(db: DatabaseReader, scene_id: int) -> bool:
+    sql = "SELECT 1 FROM turn INDEXED BY turn_hidden WHERE scene_id = ? AND is_hidden LIMIT 1"
+    return await db.row(sql, (scene_id,)) is not None
+
+
 async def window_start(db: DatabaseReader, scene_id: int) -> int:
     """The first depth that is still in the context."""
     row = await db.row(

@@ -168,7 +168,8 @@ async def on_path(
         f"""SELECT {_PASSAGE} FROM json_each(:ids) AS wanted
             CROSS JOIN passage ON passage.id = wanted.value {_JOINS}
             WHERE EXISTS (
-                SELECT 1 FROM path WHERE turn_id = turn.id AND scene_id = :scene AND depth < :before
+                SELECT 1 FROM path WHERE turn_id = turn.id AND scene_id = :scene
+                AND (depth < :before OR turn.is_hidden)
             ) OR EXISTS (
                 SELECT 1 FROM live_note WHERE id = note.id AND scene_id = :scene AND text != ''
                 AND (kind = 'pin' OR depth < :before)

@@ -16,7 +16,7 @@ async def turn(db: DatabaseReader, turn_id: int) -> dict[str, Any]:
     (row,) = await db.rows(
         """SELECT t.id, t.move_id, parent_id, depth, input, cue, preprocessed, t.take, t.revises_id,
                t.lines, t.reply, coalesce(t.shown, t.reply) AS shown, t.window_start, t.at,
-               t.details AS snapshot, base.details AS base
+               t.speaker, t.is_hidden, t.details AS snapshot, base.details AS base
            FROM turn AS t JOIN move ON move.id = t.move_id
            LEFT JOIN turn AS base ON base.id = t.base_id WHERE t.id = ?""",
         (turn_id,),
@@ -35,8 +35,8 @@ async def head_id(db: DatabaseReader, scene_id: int) -> int | None:
 async def exchanges(db: DatabaseReader, scene_id: int, first: int, last: int) -> list[Row]:
     """The input and reply at each depth in the range, as prompts show them."""
     return await db.rows(
-        f"SELECT path.depth, input, reply {_PATH}"
-        " WHERE path.scene_id = ? AND path.depth BETWEEN ? AND ? ORDER BY path.depth",
+        f"SELECT path.depth, input, reply, speaker {_PATH} WHERE NOT is_hidden"
+        " AND path.scene_id = ? AND path.depth BETWEEN ? AND ? ORDER BY path.depth",
         (scene_id, first, last),
     )
 
@@ -44,9 +44,9 @@ async def exchanges(db: DatabaseReader, scene_id: int, first: int, last: int) ->
 async def transcript(db: DatabaseReader, scene_id: int) -> list[Row]:
     """The whole story as players typed and read it: a row for each post and each reply."""
     return await db.rows(
-        "SELECT path.depth, 0 AS is_reply, post.id, name, text, text AS stored, post.at"
+        "SELECT path.depth, 0 AS is_reply, post.id, name, text, text AS stored, post.at, is_hidden"
         f" {_PATH} JOIN post ON post.move_id = move.id WHERE path.scene_id = :scene"
-        " UNION ALL SELECT path.depth, 1, 0, '', coalesce(shown, reply), reply, at"
+        " UNION ALL SELECT path.depth, 1, 0, speaker, coalesce(shown, reply), reply, at, is_hidden"
         f" {_PATH} WHERE path.scene_id = :scene AND reply != '' ORDER BY 1, 2, 3",
         {"scene": scene_id},
     )
@@ -93,9 +93,10 @@ async def add_turn(tx: Transaction, scene_id: int, new: Mapping[str, Any], detai
             packed, base_id = delta, base["id"]
     turn_id = await tx.insert(
         "INSERT INTO turn (scene_id, move_id, take, revises_id, lines, reply, shown,"
-        " window_start, details, base_id, at) VALUES (:scene, :move_id,"
+        " window_start, details, base_id, at, speaker, is_hidden) VALUES (:scene, :move_id,"
         " coalesce(:take, (SELECT count(*) + 1 FROM take WHERE move_id = :move_id)), :revises_id,"
-        " :lines, :reply, nullif(:shown, :reply), :window_start, :details, :base_id, :at)",
+        " :lines, :reply, nullif(:shown, :reply), :window_start, :details, :base_id, :at,"
+        " :speaker, :is_hidden)",
         {**new, "scene": scene_id, "details": packed, "base_id": base_id},
     )
     await show(tx, turn_id)

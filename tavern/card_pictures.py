@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from .card_files import ARCHIVE_ERRORS, PNG, TEXT_CHUNKS, archived, is_packed, png_chunks
 from .cards import card_fields
 from .lenient import as_mapping, as_text
+from .webp import is_webp, webp_picture
 
 MAX_PICTURE_BYTES = 16 * 2**20
 
@@ -38,6 +39,7 @@ class CardPicture(NamedTuple):
 def card_picture(file: bytes, raw: Mapping[str, Any]) -> CardPicture | None:
     """`raw` is the card in `file`. A missing or damaged picture costs only itself."""
     data = file if file.startswith(PNG) else _icon(file, _icon_address(raw))
+    data = webp_picture(file) if is_webp(file) and not data else data
     data = _without_card(data) if data.startswith(PNG) else data
     types = (name for name, start in _SIGNATURES.items() if re.match(start, data, re.DOTALL))
     return CardPicture(media_type, data) if (media_type := next(types, "")) else None

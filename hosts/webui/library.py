@@ -2,7 +2,7 @@
 
 import asyncio
 from base64 import b64decode
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, TypeVar
@@ -18,17 +18,17 @@ from ...commands.words import shortened
 from ...db.database import DatabaseReader
 from ...db.library import ItemKind, LibraryItem
 from ...errors import UserError
-from ...library.importing import recognise
 from ...library.library import Library
 from ...messages import Text
 from ...preset_manager.selection import never_sent
 from ...scene.actions.actor import SceneAccess
 from ...scene.outbox import Outbox, written
-from ...scene.ports import Chat, IncomingMessage, Sender
+from ...scene.ports import Chat, ChatFile, IncomingMessage, Sender
 from ...scene.story.assets import AssetLoader
 from ...scene.story.preset_view import PresetView
 from ...scene.story.scenes import Scene, all_scenes, scene_by_id
 from ...tavern.files import check_size
+from .slow_imports import SlowImport
 
 # The host passes on at most 512 KiB and 20,000 values in one answer.
 MAX_ROWS = 800
@@ -75,6 +75,7 @@ class LibraryPage:
     cards: CardCommands
     imports: ImportCommands
     _upload: BrowserUpload = field(default_factory=BrowserUpload)
+    _import: SlowImport | None = None
 
     async def view(self, scene: int | None = None, preset: int | None = None) -> dict[str, Any]:
         scenes = sorted(await all_scenes(self.db), key=lambda s: (not s.is_on, -s.id))[:MAX_ROWS]
@@ -128,11 +129,18 @@ class LibraryPage:
     async def upload(
         self, name: str, size: int, offset: int, data: str, scene: int = 0
     ) -> dict[str, Any]:
+        if self._import and offset == size > 0:  # The page asks how far it is.
+            return await self._import.answer()
         if (whole := self._upload.add(name, size, offset, data)) is None:
             return {}
-        found, session = await asyncio.to_thread(recognise, name, whole), SenderSession()
-        report = await self.imports.keep(OWNER, await self._scene(scene), session, found)
-        return {"report": report, "preset": session.preset}
+        file, session, shown = ChatFile(name, whole), SenderSession(), await self._scene(scene)
+
+        async def take(progress: Callable[[int, int], None]) -> dict[str, Any]:
+            report = await self.imports.take(OWNER, shown, session, file, progress)
+            return {"report": report, "preset": session.preset}
+
+        self._import = SlowImport(self.outbox.background, take)
+        return await self._import.answer()
 
     async def _scene(self, scene_id: int) -> Scene:
         return await scene_by_id(self.db, scene_id) if scene_id else NO_SCENE

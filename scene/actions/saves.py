@@ -12,7 +12,7 @@ from ...errors import UserError
 from ...tavern.chatlog import ChatLogLine
 from ..memory.memory import StoryMemory
 from ..story.assets import AssetLoader
-from ..story.logs import store_log
+from ..story.logs import LogProgress, store_log
 from ..story.scenes import Scene, all_scenes, scene_by_id
 from ..story.text import reader_between_turns
 from ..story.timeline import autosave, keep_place
@@ -86,7 +86,9 @@ class SaveActions:
         self.memory.catch_up(actor.scene.id, actor.payer)
         return turn, kept
 
-    async def import_log(self, actor: Actor, name: str, log: Sequence[ChatLogLine]) -> Save:
+    async def import_log(
+        self, actor: Actor, name: str, log: Sequence[ChatLogLine], progress: LogProgress
+    ) -> Save:
         opened, scene, now = actor.require(Right.STOCK), actor.scene, actor.env.now()
         if not log:
             raise UserError("timeline.empty_log")
@@ -95,7 +97,7 @@ class SaveActions:
         names = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
         name = next(name for name in names if name not in taken)
         setup = (await self.assets.load(scene)).setup
-        last = await store_log(opened, log, reader_between_turns(setup, now))
+        last = await store_log(opened, log, reader_between_turns(setup, now), progress)
         async with opened.transaction() as tx:
             await saves.put(tx, scene.id, name, last.id, now.timestamp())
         return Save(name, last.id, last.depth, now.timestamp())

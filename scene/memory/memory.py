@@ -56,6 +56,7 @@ class StoryMemory:
             pins = await memory.notes(self._db, scene.id, "pin")
             shown = fitting(pins, tokens // 2)
             is_all_shown = before_depth <= 0 and len(shown) == len(pins)
+            is_all_shown = is_all_shown and not await memory.has_hidden_turns(self._db, scene.id)
             hits = (
                 [] if is_all_shown else await self.search(scene, query, before_depth, payer=payer)
             )

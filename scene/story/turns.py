@@ -74,6 +74,8 @@ class Turn:
     window_start: int = 0
     snapshot: TurnSnapshot = field(default_factory=TurnSnapshot)
     at: float = 0
+    speaker: str = ""  # Of the reply, in an imported log that has several.
+    is_hidden: bool = False  # An imported log hid it from the prompt.
 
     @property
     def state(self) -> StoryState:
@@ -128,15 +130,21 @@ async def history_of(
     db: DatabaseReader, scene_id: int, first: int, last: int | Turn
 ) -> list[tuple[int, HistoryLine]]:
     """The story's messages, each with its depth, up to a depth or to a turn on or off the path."""
-    own = [(last.depth, last.input, last.reply)] if isinstance(last, Turn) else []
+    own = []
+    if isinstance(last, Turn) and not last.is_hidden:
+        own = [(last.depth, last.input, last.reply, last.speaker)]
     end = last.depth - 1 if isinstance(last, Turn) else last
     history = []
-    for depth, words, reply in (*await turns.exchanges(db, scene_id, first, end), *own):
+    for depth, words, reply, speaker in (*await turns.exchanges(db, scene_id, first, end), *own):
         if words and depth >= first:
             history.append((depth, HistoryLine("user", words)))
         if reply and depth >= first:
-            history.append((depth, HistoryLine("assistant", reply)))
+            history.append((depth, HistoryLine("assistant", with_speaker(speaker, reply))))
     return history
+
+
+def with_speaker(name: str, text: str) -> str:
+    return f"{name}: {text}" if name else text
 
 
 async def add_turn(tx: Transaction, scene_id: int, turn: Turn) -> Turn:

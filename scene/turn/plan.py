@@ -113,7 +113,7 @@ class TurnPlanner:
             base = await turn_by_id(self.db, base_id)
             snapshot = replace(base.snapshot, continues_id=base_id)
             take = head.take if job.continues else None
-            return base, replace(base.revised(), take=take, snapshot=snapshot)
+            return base, replace(base.revised(), take=take, snapshot=snapshot, is_hidden=False)
         move = (head.move_id, head.parent_id, head.depth, head.input, head.cue, head.preprocessed)
         # An opening that has not been written yet fills its empty take.
         return await parent_of(self.db, head), Turn(*move, take=None if head.reply else head.take)

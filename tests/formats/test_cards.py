@@ -59,8 +59,8 @@ def test_every_form_gives_the_same_card(data):
 @pytest.mark.parametrize(
     ("data", "key"),
     [
-        (png(), "cards.no_card_in_picture"),
-        (b"\xff\xd8\xff\xe0 a photo", "cards.no_card_in_picture"),
+        (png(), "files.plain_picture"),
+        (b"\xff\xd8\xff\xe0 a photo", "files.plain_picture"),
         (png(card_chunk(BAKER))[:60], "cards.damaged_picture"),
         (png(chunk(b"zTXt", b"chara\0\0not zlib")), "cards.damaged_picture"),
         (png(chunk(b"iTXt", b"chara\0")), "cards.damaged_picture"),
