@@ -12,7 +12,7 @@ from ...tavern.chatlog import ChatLogLine
 from ..exports import ExportFolder, story_prefix
 from ..memory.memory import StoryMemory
 from ..story.assets import AssetLoader
-from ..story.logs import store_log
+from ..story.logs import LogProgress, store_log
 from ..story.scenes import Scene, all_scenes, scene_by_id
 from ..story.shelf import ListedStory
 from ..story.text import reader_between_turns
@@ -113,7 +113,9 @@ class SaveActions:
         await self.stories.turn_on(actor)
         self.memory.catch_up(actor.scene.id, actor.payer)
 
-    async def import_log(self, actor: Actor, name: str, log: Sequence[ChatLogLine]) -> Save:
+    async def import_log(
+        self, actor: Actor, name: str, log: Sequence[ChatLogLine], progress: LogProgress
+    ) -> Save:
         opened, scene, now = actor.require(Right.STOCK), actor.scene, actor.env.now()
         if not log:
             raise UserError("timeline.empty_log")
@@ -122,7 +124,7 @@ class SaveActions:
         names = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
         name = next(name for name in names if name not in taken)
         setup = (await self.assets.load(scene)).setup
-        last = await store_log(opened, log, reader_between_turns(setup, now))
+        last = await store_log(opened, log, reader_between_turns(setup, now), progress)
         async with opened.transaction() as tx:
             await saves.put(tx, scene.id, name, last.id, now.timestamp())
             await stories.rename(tx, (await stories.of_turn(tx, last.id))["id"], name)

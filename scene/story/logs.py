@@ -1,9 +1,10 @@
 """A story as a chat log: SillyTavern's comes in as turns, and ours goes out."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
+from itertools import islice
 
 from ...db import posts, stories, turns
 from ...db.database import DatabaseReader, Row
@@ -17,23 +18,37 @@ from .opening import OpenScene
 from .players import plain_name
 from .scenes import Scene
 from .text import StoryTextReader, without_trailer
-from .turns import Turn, add_turn
+from .turns import Turn, add_turn, with_speaker
 
 TURNS_A_TRANSACTION = 50  # So that a long log does not keep other chats from storing theirs.
 
-LoggedTurn = tuple[list[ChatLogLine], Turn]  # With what the player typed for it.
+LogProgress = Callable[[int, int], None]  # Is told how many messages are stored, of how many.
 
 
-async def store_log(opened: OpenScene, log: Sequence[ChatLogLine], reader: StoryTextReader) -> Turn:
+@dataclass
+class _Run:
+    """The lines that make one turn. It has one speaker, and is hidden whole or not at all."""
+
+    typed: list[ChatLogLine] = field(default_factory=list)
+    replies: list[ChatLogLine] = field(default_factory=list)
+    speaker: str = ""
+    is_hidden: bool = False
+
+
+async def store_log(
+    opened: OpenScene, log: Sequence[ChatLogLine], reader: StoryTextReader, progress: LogProgress
+) -> Turn:
     """Keep a log as a story of its own, and return its last turn."""
-    logged = await asyncio.to_thread(_turns, log, reader)
-    scene_id, parent_id = opened.scene.id, None
-    for start in range(0, len(logged), TURNS_A_TRANSACTION):
+    # A batch at a time: with all the turns in memory, the garbage collector holds up the loop.
+    logged = _turns(log, reader)
+    scene_id, parent_id, done = opened.scene.id, None, 0
+    while batch := await asyncio.to_thread(lambda: list(islice(logged, TURNS_A_TRANSACTION))):
+        progress(done, len(log))
         async with opened.transaction() as tx:
-            for typed, turn in logged[start : start + TURNS_A_TRANSACTION]:
+            for run, turn in batch:
                 turn = await add_turn(tx, scene_id, replace(turn, parent_id=parent_id))
-                parent_id = turn.id
-                for index, line in enumerate(typed):
+                parent_id, done = turn.id, done + len(run.typed) + len(run.replies)
+                for index, line in enumerate(run.typed):
                     speaker = plain_name(line.name)
                     post = Post(f"log:{turn.id}:{index}", "", speaker, False, line.content, turn.at)
                     await posts.add(tx, scene_id, replace(post, status="played"), turn.move_id)
@@ -41,24 +56,39 @@ async def store_log(opened: OpenScene, log: Sequence[ChatLogLine], reader: Story
     return turn
 
 
-def _turns(log: Sequence[ChatLogLine], reader: StoryTextReader) -> list[LoggedTurn]:
-    """Each run of the player's lines with the replies to it; first, the replies to nothing."""
-    runs: list[tuple[list[ChatLogLine], list[ChatLogLine]]] = [([], [])]
-    for line in log:
-        if line.role == "user" and (runs[-1][1] or len(runs) == 1):
-            runs.append(([], []))
-        typed, replies = runs[-1]
-        (typed if line.role == "user" else replies).append(line)
-    logged, lines = [], 0
-    for depth, (typed, replies) in enumerate(runs):
-        words = escape_markers("\n".join(line.content for line in typed))
-        when = next((line.when for line in (*replies, *typed) if line.when), reader.inputs.now)
-        turn = Turn(depth=depth, input=words, at=when.timestamp())
-        for line in replies:
+def _turns(log: Sequence[ChatLogLine], reader: StoryTextReader) -> Iterator[tuple[_Run, Turn]]:
+    players = {line.name for line in log if line.role == "user"}
+    labels = {name: plain_name(name) if len(players) > 1 else "" for name in players}
+    lines = 0
+    for depth, run in enumerate(_runs(log)):
+        said = (with_speaker(labels[line.name], line.content) for line in run.typed)
+        words = escape_markers("\n".join(said))
+        dates = (line.when for line in (*run.replies, *run.typed) if line.when)
+        at = next(dates, reader.inputs.now).timestamp()
+        turn = Turn(depth=depth, input=words, at=at, speaker=run.speaker, is_hidden=run.is_hidden)
+        for line in run.replies:
             turn = reader.read(turn, line.content, "log")
-        lines += bool(words) + bool(turn.reply)
-        logged.append((typed, replace(turn, lines=lines)))
-    return logged
+        lines += 0 if run.is_hidden else bool(words) + bool(turn.reply)
+        yield run, replace(turn, lines=lines)
+
+
+def _runs(log: Sequence[ChatLogLine]) -> Iterator[_Run]:
+    """Each run of the player's lines with the replies to it; first, the replies to nothing."""
+    cast = {line.name for line in log if line.role == "assistant" and not line.is_hidden}
+    run = _Run()
+    for line in log:
+        is_named = len(cast) > 1 or (line.is_hidden and line.name not in cast)
+        speaker = plain_name(line.name) if is_named and line.role != "user" else ""
+        if line.role == "user":
+            goes_on = bool(run.typed) and not run.replies
+        else:
+            goes_on = not run.replies or speaker == run.speaker
+        if not goes_on or ((run.typed or run.replies) and line.is_hidden != run.is_hidden):
+            yield run
+            run = _Run()
+        (run.typed if line.role == "user" else run.replies).append(line)
+        run.speaker, run.is_hidden = speaker, line.is_hidden
+    yield run
 
 
 async def log_of(
@@ -77,10 +107,11 @@ async def log_of(
     def line(row: Row) -> ChatLogLine:
         text = without_trailer(row["stored"]) if stored and row["is_reply"] else row["text"]
         return ChatLogLine(
-            setup.card.name if row["is_reply"] else row["name"],
+            row["name"] or (setup.card.name if row["is_reply"] else ""),
             "assistant" if row["is_reply"] else "user",
             without_links(text, mark) if scene.chat.is_group else text,
             datetime.fromtimestamp(max(row["at"], 0), zone),
+            bool(row["is_hidden"]),
         )
 
     return await asyncio.to_thread(lambda: [each for each in map(line, rows) if each.content])
