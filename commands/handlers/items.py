@@ -1,20 +1,22 @@
 """What all kinds of library item share: listing, naming, sharing and deleting."""
 
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from ...db.database import DatabaseReader
 from ...db.library import PRIVATE_KINDS, ItemKind, LibraryItem
 from ...errors import UserError
 from ...library.library import Library
+from ...library.owners import plain_name
 from ...messages import Text
 from ...preset_manager.phrases import some_of
 from ...scene.actions.library import LibraryActions
+from ...scene.actions.rights import Right
 from ...scene.actions.saved_presets import delete_saved_presets
+from ...scene.actions.sharing import require_charge
 from ...scene.outbox import Answer
 from ...scene.story.saved_presets import saved_presets
-from ...scene.story.sharing import visibility_in
+from ...scene.story.sharing import Visibility, visibility_in
 from ...unicode import folded
 from ..command import CommandRequest
 from ..lists import ListOption, listing, numbered, pick_strictly
@@ -59,16 +61,22 @@ class ItemCommands:
         visible = await visibility_in(self.db, request.scene)
         return [i for i in await self.library.items(kind) if visible.shows(i, request.sender)]
 
+    async def offered(
+        self, request: CommandRequest, kind: ItemKind, word: str
+    ) -> list[LibraryItem]:
+        """Those that are shown, and an unlisted one that `word` names."""
+        visible, items = await visibility_in(self.db, request.scene), await self.library.items(kind)
+        named = unlisted(request, visible, items, word)
+        return [item for item in items if item is named or visible.shows(item, request.sender)]
+
     async def pick(self, request: CommandRequest, kind: ItemKind) -> LibraryItem:
         """What is not listed here is found only by its whole name, and only by who may know it."""
-        visible, sender = await visibility_in(self.db, request.scene), request.sender
-        options = [_option(item) for item in await self.shown(request, kind)]
-        if not numbered(request, kind, options, request.args):
-            for item in await self.library.items(kind):
-                is_unlisted = not visible.shows(item, sender)
-                is_known = sender.is_operator or visible.is_open(item)
-                if is_unlisted and is_known and is_whole_name(item.name, request.args):
-                    return item
+        visible, items = await visibility_in(self.db, request.scene), await self.library.items(kind)
+        options = [_option(item) for item in items if visible.shows(item, request.sender)]
+        if not numbered(request, kind, options, request.args) and (
+            item := unlisted(request, visible, items, request.args)
+        ):
+            return item
         if not options:
             raise UserError(f"{_SUBJECTS[kind]}.none")
         return pick_strictly(request, kind, options, request.args, Text(f"{_SUBJECTS[kind]}.which"))
@@ -97,19 +105,21 @@ class ItemCommands:
         if folded(request.args) not in ALL_WORDS:
             item = await self.pick(request, kind)
             return [item], Text("sharing.one", name=shortened(item.name))
-        if not (items := await self.library.items(kind)):
+        # A player's file is shared only by its name, so that none goes out unseen.
+        if not (items := [i for i in await self.library.items(kind) if i.is_shared or not i.owner]):
             raise UserError(f"{_SUBJECTS[kind]}.none")
         return items, Text(f"{_SUBJECTS[kind]}.all")
 
     async def delete(
         self,
         request: CommandRequest,
-        kind: ItemKind,
-        find: Callable[[CommandRequest], Awaitable[LibraryItem]] | None = None,
+        among: ItemKind | Callable[[CommandRequest], Awaitable[LibraryItem]],
     ) -> Answer:
         """It asks first about an item that is in use, tuned or saved, or was named only in part."""
         request, confirmed = less_confirmation(request)
-        item, subject = await (find or partial(self.pick, kind=kind))(request), _SUBJECTS[kind]
+        item = await (among(request) if callable(among) else self.pick(request, among))
+        require_charge(request.sender, item)
+        kind, subject = item.kind, _SUBJECTS[item.kind]
         saved = [each for each in await saved_presets(self.db) if each.choices.preset == item.id]
         names = some_of([each.name for each in saved]) if saved else ""
         users = await self.stock.users_of(item)
@@ -119,7 +129,8 @@ class ItemCommands:
         )
         if not is_sure:
             request.session.question = item
-            how = Text(f"{subject}.delete", name=item.name)
+            where = subject if request.actor.may(Right.BRING) else "friends"
+            how = Text(f"{where}.delete", name=item.name)
             key = "command.delete_used" if users else "command.delete_sure"
             lines = [Text(key, name=item.name, n=users, how=how)]
             lines += [Text("saved.goes_too", names=names)] if saved else []
@@ -130,6 +141,18 @@ class ItemCommands:
         key = f"{subject}.deleted" + ("_in_use" if users and kind in ("preset", "card") else "")
         too = [Text("saved.went_too", names=names)] if saved else []
         return [Text(key, name=shortened(item.name), n=users), *too]
+
+
+def unlisted(
+    request: CommandRequest, visible: Visibility, items: Sequence[LibraryItem], word: str
+) -> LibraryItem | None:
+    """The item that no list here shows, if `word` is its whole name. Its owner needs no mark."""
+    sender = request.sender
+    known = [item for item in items if visible.knows(item, sender)] if word else []
+    named = [item for item in known if is_whole_name(item.name, word)] or [
+        item for item in known if item.owner == sender.id and is_whole_name(plain_name(item), word)
+    ]
+    return None if not named or any(visible.shows(item, sender) for item in named) else named[0]
 
 
 def less_confirmation(request: CommandRequest) -> tuple[CommandRequest, bool]:

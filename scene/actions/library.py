@@ -3,15 +3,17 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import get_args
 
 from ...db import chats, library, preset_moves, stories
 from ...db.database import Database, Transaction
-from ...db.library import PRIVATE_KINDS, LibraryItem
+from ...db.library import PRIVATE_KINDS, ItemKind, LibraryItem
 from ...db.preset_moves import TuningHolder
 from ...errors import UserError
 from ...library.importing import RecognisedFile
 from ...library.keeping import KeptFile, keep_file
 from ...library.library import Library
+from ...library.owners import marked
 from ...library.template_files import TemplateFiles
 from ...library.templates import PreprocessTemplate
 from ...settings import Environment
@@ -21,6 +23,7 @@ from ..story.choices import PresetTuning
 from ..story.scenes import all_scenes
 from ..story.scripts import set_key
 from .rights import Right
+from .sharing import require_charge
 from .updates import UpdateOutcome, carry, holders
 
 
@@ -43,8 +46,16 @@ class LibraryActions:
     async def keep(
         self, sender: Sender, found: RecognisedFile, chat_id: str = ""
     ) -> StockedFile | PreprocessTemplate:
-        """The chat that it was imported in, if any, may see a card or book, and runs a set."""
-        Right.STOCK.require_of(sender)
+        """The chat that it was imported in, if any, may see a card or book, and runs a set.
+
+        A player's file is theirs alone, wherever they imported it.
+        """
+        if not self.env.settings.access.player_files:
+            Right.STOCK.require_of(sender)
+        if owner := "" if sender.is_operator else sender.id:
+            if found.kind not in get_args(ItemKind):
+                raise UserError("friends.wrong_kind")
+            found, chat_id = marked(found, owner), ""
         if found.kind == "chatlog":
             raise UserError("importing.log_needs_chat")
         if found.kind == "template":
@@ -56,7 +67,8 @@ class LibraryActions:
             step = await VersionStep.between(Library(tx), old, new)
             outcome = await carry(tx, step, await holders(tx))
 
-        kept = await keep_file(self.db, found, sender.id, self.env.now().timestamp(), update)
+        now = self.env.now().timestamp()
+        kept = await keep_file(self.db, found, sender.id, now, update, owner)
         if chat_id and found.kind in PRIVATE_KINDS:
             async with self.db.transaction() as tx:
                 await library.grant(tx, [kept.item.id], chat_id)
@@ -137,6 +149,6 @@ class LibraryActions:
         return len(users)
 
     async def delete(self, sender: Sender, item: LibraryItem) -> None:
-        Right.STOCK.require_of(sender)
-        async with self.db.transaction() as tx:
+        async with self.db.transaction() as tx:  # Read afresh, as it may just have been shared.
+            require_charge(sender, (await library.in_use(tx, [item.id])).get(item.id, item))
             await library.remove(tx, item.id)

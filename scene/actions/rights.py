@@ -21,6 +21,7 @@ class Right(Enum):
     PLAY = auto(), Rank.PLAYER
     REDO = auto(), Rank.PLAYER
     SAVE = auto(), Rank.PLAYER
+    BRING = auto(), Rank.PLAYER  # An operator's alone, unless the settings allow players' files.
     REWRITE = auto(), Rank.KEEPER
     PIN = auto(), Rank.KEEPER
     UNPIN = auto(), Rank.KEEPER
