@@ -14,6 +14,7 @@ from .hosts.maibot.config import BotConfig
 from .hosts.maibot.incoming import MessageReader
 from .hosts.maibot.models import MaiBotModels
 from .hosts.maibot.reception import MessageReception
+from .hosts.maibot.settings_guard import SettingsGuard
 from .hosts.mcp.tools import McpTools
 from .hosts.qq.connector import QQConnector
 from .hosts.qq.temporary import kept_private
@@ -61,7 +62,8 @@ class ScenePlugin(MaiBotPlugin):
         self, config_data: Mapping[str, Any] | None
     ) -> tuple[dict[str, Any], bool]:
         """What this returns is in force, and is what the form shows and saves."""
-        config, changed = super().normalize_plugin_config(with_mended_defaults(config_data or {}))
+        checked = self._guard().checked(with_mended_defaults(config_data or {}))
+        config, changed = super().normalize_plugin_config(checked)
         self._keys().take_from(config["models"])
         return config, changed
 
@@ -92,7 +94,8 @@ class ScenePlugin(MaiBotPlugin):
 
     @HookHandler("chat.receive.after_process")
     async def receive(self, message: dict[str, Any], **_: Any) -> dict[str, str]:
-        incoming = self.chat.uploads.notice(await self.reception.read(kept_private(message)))
+        read = await self.reception.read(kept_private(message))
+        incoming = self.chat.uploads.notice(read, of_all=self.settings().access.player_files)
         is_ours = await self.app.router.receive(incoming)
         return {"action": "abort" if is_ours else "continue"}
 
@@ -101,14 +104,22 @@ class ScenePlugin(MaiBotPlugin):
         return sender_id.lower() in self.chat.config.operators or is_listed(sender_id, own)
 
     def _keys(self) -> KeyFolder:
+        return KeyFolder(self._data_dir())
+
+    def _guard(self) -> SettingsGuard:
+        return SettingsGuard(CONFIG_FILE, self._data_dir())
+
+    def _data_dir(self) -> Path:
         try:
-            return KeyFolder(self.ctx.paths.data_dir)
+            return self.ctx.paths.data_dir
         except RuntimeError:  # The form also saves the settings of a plugin that is not loaded.
-            return KeyFolder(USUAL_DATA_DIR)
+            return USUAL_DATA_DIR
 
     def _check_settings_file(self) -> None:
         self._keys().sweep(CONFIG_FILE)
-        for problem in problems_in(CONFIG_FILE) if CONFIG_FILE.exists() else []:
+        self._guard().remember(self.settings())
+        problems = problems_in(CONFIG_FILE, self.settings()) if CONFIG_FILE.exists() else []
+        for problem in [*problems, *self.app.pricing.unmatched()]:
             logger.warning("{}", problem.render(self.settings().plugin.language))
 
 

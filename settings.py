@@ -1,15 +1,19 @@
 """The owner's settings. Labels and help are in `messages/settings.toml`."""
 
 import codecs
+import json
+import re
 import shutil
 import tomllib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
+from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin
+from unicodedata import normalize
 
 from maibot_sdk import PluginConfigBase
 from pydantic import (
@@ -19,10 +23,10 @@ from pydantic import (
     Field,
     ValidationError,
     ValidationInfo,
-    ValidatorFunctionWrapHandler,
     field_validator,
     model_validator,
 )
+from pydantic.fields import FieldInfo
 
 from .errors import UserError
 from .messages import Language, Text
@@ -37,6 +41,12 @@ FORMER_DEFAULTS: list[tuple[str, str, object]] = [
     ("models", "side_timeout_seconds", 60),
 ]
 FIRST_RELEASE_KEYS = 49  # Its file spelt out every default, and has no `defaults_seen`.
+
+_OFFSET = re.compile(r"(?:UTC|GMT)?(?:([+-]?)([0-9]{1,2})(?::?([0-9]{2}))?)?")
+_NUMBER = re.compile(r"((?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?) ?([kw千万亿]?)")
+_UNITS = {"": 1, "k": 1000, "千": 1000, "w": 10**4, "万": 10**4, "亿": 10**8}
+_SWITCHES = {"开": True, "是": True, "关": False, "否": False}
+_ID = re.compile(r"[\w:@.-]+", re.ASCII)
 
 
 def describe(key: str, language: Language) -> tuple[str, str]:
@@ -59,36 +69,63 @@ def _zone(offset: str) -> tzinfo | None:
 
 
 def _checked_offset(offset: str) -> str:
+    """`+8`, `UTC+8` and `8` all mean `+08:00`."""
+    offset = normalize("NFKC", offset).replace(" ", "").replace("\N{MINUS SIGN}", "-").upper()
+    if offset and (found := _OFFSET.fullmatch(offset)):
+        offset = f"{found[1] or '+'}{int(found[2] or 0):02}:{found[3] or '00'}"
     _zone(offset)
     return offset
 
 
 def _listed(value: object) -> list[str]:
-    # Never falls back to the default: an empty list of allowed chats would let everyone in.
     values = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str | int | float) for item in values):
+        raise ValueError("not a list of words")
     return [text for item in values if (text := str(item).strip())]
 
 
+def _names(value: object) -> list[str]:
+    return _listed([name for row in _listed(value) for name in re.split("[,，、;；]", row)])
+
+
+def _ids(value: object) -> list[str]:
+    # Refuses nothing: an empty list of allowed chats in its place would let everyone in.
+    rows = value if isinstance(value, list) else [value]
+    text = re.sub(r": +", ":", normalize("NFKC", ",".join(map(str, rows))))
+    return re.findall(r"[^\s,、;]+", text)
+
+
+def _number(text: str) -> object:
+    """`64,000`, `64k` and `6.4万`. Anything else is left for the field to refuse."""
+    if not (found := _NUMBER.fullmatch(text)):
+        return text
+    return Decimal(found[1].replace(",", "")) * _UNITS[found[2]]
+
+
 Words = Annotated[list[str], BeforeValidator(_listed)]
+Names = Annotated[list[str], BeforeValidator(_names)]
+Ids = Annotated[list[str], BeforeValidator(_ids)]
 
 
 class SettingsSection(PluginConfigBase):
     """A section of the settings. MaiBot's form shows each one's docstring to the owner."""
 
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
-    @field_validator("*", mode="wrap")
+    @field_validator("*", mode="before")
     @classmethod
-    def _default_if_wrong(
-        cls, value: object, validate: ValidatorFunctionWrapHandler, info: ValidationInfo
-    ) -> object:
-        """MaiBot unloads a plugin over one wrong value, so it is noted and its default used."""
-        try:
-            return validate(value)
-        except ValidationError:
-            if info.context is not None:
-                info.context.append(Text("settings.wrong_value", key=info.field_name))
-            return cls.model_fields[str(info.field_name)].get_default(call_default_factory=True)
+    def _as_meant(cls, value: object, info: ValidationInfo) -> object:
+        kind = cls.model_fields[str(info.field_name)].annotation
+        if kind in (int, float) and isinstance(value, bool):
+            raise ValueError("not a number")
+        if not isinstance(value, str):
+            return value
+        word = normalize("NFKC", value).strip().lower()
+        if kind in (int, float):
+            return _number(word)
+        if kind is bool:
+            return _SWITCHES.get(word, word)
+        return word if get_origin(kind) is Literal else value
 
 
 class PluginSettings(SettingsSection):
@@ -106,9 +143,10 @@ class AccessSettings(SettingsSection):
     """谁是管理员，谁能玩。Who is an operator, and who may play."""
 
     __ui_label__ = describe("access", "zh")[0]
-    operators: Words = setting("operators", [])
-    chats: Words = setting("chats", [])
-    players: Words = setting("players", [])
+    operators: Ids = setting("operators", [])
+    chats: Ids = setting("chats", [])
+    players: Ids = setting("players", [])
+    player_files: bool = setting("player_files", False)
 
 
 class PlaySettings(SettingsSection):
@@ -167,6 +205,15 @@ class EndpointSettings(SettingsSection):
     key: str = setting("endpoint_key", "", repr=False)
     kind: Literal["auto", "openai", "anthropic"] = setting("endpoint_kind", "auto")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _key_in_place(cls, written: Any) -> object:
+        """A key that was pasted as the kind leaves that blank."""
+        if not isinstance(written, Mapping):
+            return written
+        mended: Any = models_without_keys({"endpoints": written})
+        return {name: value for name, value in mended["endpoints"].items() if value != ""}
+
     @property
     def label(self) -> str:
         return self.name.strip() or self.model.strip()
@@ -178,7 +225,7 @@ class ModelSettings(SettingsSection):
     __ui_label__ = describe("models", "zh")[0]
     story_task: str = setting("story_task", "replyer", min_length=1)
     side_task: str = setting("side_task", "planner", min_length=1)
-    choices: Words = setting("choices", [])
+    choices: Names = setting("choices", [])
     fallback: str = setting("fallback", "")
     timeout_seconds: float = setting("timeout_seconds", 0, ge=0)
     side_timeout_seconds: float = setting("side_timeout_seconds", 0, ge=0)
@@ -225,7 +272,7 @@ class ToolServerSettings(SettingsSection):
     env: Words = setting("server_env", [], repr=False)
     url: str = setting("server_url", "", repr=False)
     headers: Words = setting("server_headers", [], repr=False)
-    tools: Words = setting("server_tools", [])
+    tools: Names = setting("server_tools", [])
 
 
 class ToolSettings(SettingsSection):
@@ -293,28 +340,119 @@ def mend_encoding(path: Path) -> None:
             draft.replace(path)
 
 
-def read_settings(path: Path) -> tuple[Settings, list[Text]]:
-    """The settings in a file, and what in it was wrong and so ignored."""
+@dataclass(frozen=True)
+class SettingProblem:
+    """Something written that cannot be used."""
+
+    key: str  # "prompt.context_tokens", or "models.prices.2.input".
+    written: str = field(repr=False)  # Only to compare. It may be a secret.
+    cause: Text
+    outcome: Text | str = ""
+
+    @property
+    def text(self) -> Text:
+        if not self.outcome:
+            return self.cause
+        return Text("settings.wrong_in_file", cause=self.cause, outcome=self.outcome)
+
+
+def usable(
+    written: Mapping[str, Any], earlier: SettingsSection, path: str = ""
+) -> tuple[dict[str, Any], list[SettingProblem]]:
+    """What was written, with the earlier value in place of each wrong one, and what was wrong."""
+    section, before = type(earlier), earlier.model_dump()
+    values, problems = {}, []
+    for name, value in written.items():
+        if not (about := section.model_fields.get(name)):
+            problems.append(SettingProblem(path + name, "", Text("settings.unknown_key", key=name)))
+            continue
+        key, old, found = path + name, getattr(earlier, name), list[SettingProblem]()
+        if isinstance(old, SettingsSection) and isinstance(value, Mapping):
+            value, found = usable(value, old, f"{key}.")
+        elif (row := _row_type(about)) and isinstance(value, list):
+            value, found = _usable_rows(value, row, old, key)
+        try:
+            read = getattr(section.model_validate({name: value}), name)
+        except ValidationError:
+            kept = Text("settings.list_stays")
+            if about.repr and not isinstance(old, list | SettingsSection):
+                kept = Text("settings.stays", value=json.dumps(old, ensure_ascii=False))
+            found = [SettingProblem(key, repr(value), _cause(key, about, _wanted(about)), kept)]
+            value = before[name]
+        else:
+            is_ids = section is AccessSettings and isinstance(read, list)
+            if is_ids and not all(map(_ID.fullmatch, read)):
+                cause = _cause(key, about, Text("settings.wants_ids"))
+                found = [SettingProblem(key, repr(read), cause, Text("settings.fits_nobody"))]
+        values[name] = value
+        problems += found
+    return values, problems
+
+
+def _usable_rows(
+    rows: list[Any], kind: type[SettingsSection], earlier: list[SettingsSection], key: str
+) -> tuple[list[Any], list[SettingProblem]]:
+    """A row is known by its first field. A new price that is wrong must not count as free."""
+    first, kept, problems = next(iter(kind.model_fields)), [], []
+    for number, row in enumerate(rows, 1):
+        if isinstance(row, Mapping):
+            twin = next((old for old in earlier if getattr(old, first) == row.get(first)), None)
+            row, found = usable(row, twin or kind(), f"{key}.{number}.")
+            if found and not twin and kind is ModelPrice:
+                problems += [replace(p, outcome=Text("settings.row_unused")) for p in found]
+                continue
+            problems += found
+        kept.append(row)
+    return kept, problems
+
+
+def _row_type(about: FieldInfo) -> type[SettingsSection] | None:
+    kinds = (kind for kind in get_args(about.annotation) if isinstance(kind, type))
+    return next((kind for kind in kinds if issubclass(kind, SettingsSection)), None)
+
+
+def _cause(key: str, about: FieldInfo, wanted: Text) -> Text:
+    form: Any = about.json_schema_extra
+    zh, en = (form["label"], form["i18n"]["en"]["label"]) if form else (key, key)
+    return Text("settings.wrong_value", zh=zh, en=en, key=key, wanted=wanted)
+
+
+def _wanted(about: FieldInfo) -> Text:
+    """What a field takes, said from its type and bounds."""
+    kind = about.annotation
+    if kind in (int, float):
+        (bound,) = about.metadata or [None]
+        if hasattr(bound, "gt"):
+            return Text("settings.wants_positive")
+        key = "settings.wants_whole" if kind is int else "settings.wants_number"
+        return Text(key, least=getattr(bound, "ge", 0))
+    if kind is bool or get_origin(kind) is Literal:
+        return Text("settings.wants_one_of", choices=get_args(kind) or ("true", "false"))
+    if kind is str:
+        is_zone = about is PlaySettings.model_fields["utc_offset"]
+        return Text("settings.wants_zone" if is_zone else "settings.wants_text")
+    return Text("settings.wants_list" if get_origin(kind) is list else "settings.wants_section")
+
+
+def read_written(path: Path) -> dict[str, Any]:
     try:
-        raw = with_mended_defaults(tomllib.loads(_decoded(path.read_bytes())))
+        return with_mended_defaults(tomllib.loads(_decoded(path.read_bytes())))
     except UnicodeDecodeError:
         raise UserError("settings.encoding", file=path.name) from None
     except tomllib.TOMLDecodeError as error:
         raise UserError("settings.broken", file=path.name, cause=error) from None
-    problems: list[Text] = []
-    settings = Settings.model_validate(raw, context=problems)
-    known = settings.model_dump()
-    for section, values in raw.items():
-        keys = values if isinstance(values, dict) else {}
-        unknown = [k for k in keys if k not in known[section]] if section in known else [section]
-        problems += [Text("settings.unknown_key", key=key) for key in unknown]
-    return settings, problems
 
 
-def problems_in(path: Path) -> list[Text]:
+def read_settings(path: Path, earlier: Settings | None = None) -> tuple[Settings, list[Text]]:
+    """The settings in a file, and what in it was wrong and so ignored."""
+    values, problems = usable(read_written(path), earlier or Settings())
+    return Settings.model_validate(values), [problem.text for problem in problems]
+
+
+def problems_in(path: Path, in_force: Settings) -> list[Text]:
     """What is wrong in a settings file, which may have been broken since the host read it."""
     try:
-        return read_settings(path)[1]
+        return read_settings(path, in_force)[1]
     except UserError as error:
         return [error.text]
 

@@ -1,12 +1,15 @@
 import tomllib
+from typing import Literal, get_args, get_origin
 
 import pytest
 import tomlkit
 
 from maibot_scene import settings as module
 from maibot_scene.errors import UserError
+from maibot_scene.hosts.maibot.settings_guard import SettingsGuard
 from maibot_scene.plugin import ScenePlugin
-from maibot_scene.settings import Settings, is_listed, mend_encoding, read_settings
+from maibot_scene.scene.ports import ModelCatalog
+from maibot_scene.settings import Settings, is_listed, mend_encoding, problems_in, read_settings
 
 
 def read(tmp_path, data):
@@ -15,7 +18,7 @@ def read(tmp_path, data):
     return settings, [problem.render("en") for problem in problems]
 
 
-def test_a_wrong_value_takes_its_default_and_is_named(tmp_path):
+def test_a_wrong_value_with_none_before_it_is_named(tmp_path):
     settings, problems = read(tmp_path, b'[prompt]\nlayout = "pub"\nreply_cap = "4096"')
     assert (settings.prompt.layout, settings.prompt.reply_cap) == ("scene", 4096)
     assert len(problems) == 1 and "layout" in problems[0]
@@ -96,3 +99,102 @@ def test_a_former_default_holds_when_chosen_in_the_form_or_by_hand(mend):
     by_hand = tomllib.loads(module.CONFIG_FILE.read_text("utf-8") + "[play]\nround_seconds = 90")
     for written in (through_form(before, round_seconds=90), by_hand):
         assert through_form(written)["play"]["round_seconds"] == 90
+
+
+@pytest.mark.parametrize(
+    ("key", "written", "meant"),
+    [
+        *(("play.utc_offset", z, "+08:00") for z in ("+8", 8, "utc+8", "GMT +0800", "＋８：００")),
+        ("play.utc_offset", "-3:30", "-03:30"),
+        *(
+            ("access.operators", [row], ["30002", "30003"])
+            for row in ("30002, 30003", "30002，30003", "30002、30003", "３０００２ 30003；")
+        ),
+        *(("prompt.context_tokens", n, 32_000) for n in ("32k", "32,000", "3.2万", 32000.0)),
+        ("prompt.temperature_cap", "1.5", 1.5),
+        ("prompt.layout", " Tavern", "tavern"),
+        ("play.pictures", "关", False),
+        ("models.choices", ["a b, c"], ["a b", "c"]),
+    ],
+)
+def test_a_value_is_read_as_meant(tmp_path, key, written, meant):
+    section, name = key.split(".")
+    settings, problems = read(tmp_path, tomlkit.dumps({section: {name: written}}).encode())
+    assert (settings.model_dump()[section][name], problems) == (meant, [])
+
+
+def cases(model, path=()):
+    """For every setting: its place, a sound value that is not its default, and wrong ones."""
+    for name, field in model.model_fields.items():
+        kind, place = field.annotation, (*path, name)
+        if not path:
+            yield from cases(kind, place)
+        elif name in ("config_version", "defaults_seen") or not field.repr:
+            continue  # The plugin's own, and secrets, which are not remembered.
+        elif kind is bool:
+            yield place, not field.default, ["maybe", 2]
+        elif kind in (int, float):
+            yield place, field.default + 1, [-1, "many", "", True, float("nan"), "1,5"]
+        elif get_origin(kind) is Literal:
+            yield place, get_args(kind)[-1], ["pub", 1]
+        elif name == "utc_offset":
+            yield place, "+09:00", ["+25", "Beijing", 5.5]
+        elif kind is str and len(path) == 1:
+            yield place, "x", [["x"], True]
+        elif kind == list[str] and path != ("access",):
+            yield place, ["x"], [{"a": 1}, [["x"]]]
+        elif get_origin(kind) is list and (row := get_args(kind)[0]) is not str:
+            yield place, [row(**{next(iter(row.model_fields)): "x"}).model_dump()], ["x", ["x"]]
+            yield from cases(row, (*place, next(iter(row.model_fields))))
+
+
+def written_at(place, value):
+    if len(place) == 4:  # In a row, which the third names.
+        value = [{place[2]: "x", place[3]: value}]
+    return {place[0]: {place[1]: value}}
+
+
+@pytest.mark.parametrize(
+    ("place", "sound", "wrong"), [pytest.param(*c, id=".".join(c[0])) for c in cases(Settings)]
+)
+def test_the_earlier_value_stays_and_the_owner_is_told(tmp_path, place, sound, wrong):
+    guard = SettingsGuard(path := tmp_path / "config.toml", tmp_path)
+    guard.remember(earlier := Settings.model_validate(written_at(place, sound)))
+    assert earlier != Settings()
+    for value in wrong:
+        path.write_text("")
+        with pytest.raises(ValueError, match=place[-1]):  # From the form.
+            guard.checked(written := written_at(place, value))
+        path.write_text(tomlkit.dumps(written), "utf-8")  # By hand.
+        assert Settings.model_validate(guard.checked(written)) == earlier
+        (told,) = problems_in(path, earlier)
+        assert place[-1] in told.render("zh") and place[-1] in told.render("en")
+
+
+@pytest.mark.parametrize("name", ["operators", "chats", "players"])
+def test_a_name_among_numbers_is_told_and_opens_nothing(tmp_path, name):
+    settings, problems = read(tmp_path, f'[access]\n{name} = ["我的群"]'.encode())
+    assert getattr(settings.access, name) and "not names" in problems[0]
+
+
+def test_a_new_price_that_is_wrong_does_not_make_a_model_free(tmp_path):
+    for line in (b"input = -1", b"inptu = 3"):
+        settings, problems = read(tmp_path, b'[[models.prices]]\nmodel = "m"\n' + line)
+        assert settings.models.prices == [] and len(problems) == 1
+
+
+def test_no_secret_is_remembered(tmp_path):
+    settings = Settings(tools={"servers": [{"name": "shop", "headers": ["Key: hush"]}]})
+    SettingsGuard(tmp_path / "config.toml", tmp_path).remember(settings)
+    (text,) = (path.read_text() for path in tmp_path.iterdir())
+    assert "shop" in text and "hush" not in text
+
+
+async def test_a_price_for_a_mistyped_model_gets_a_hint(bot):
+    bot.host.models = ModelCatalog(tasks={"replyer": ["deepseek-v3"]})
+    await bot.say("/sc on")
+    await bot.say("早")
+    for name, is_hinted in (("deepsek-v3", True), ("DeepSeek-V3", False)):
+        bot.settings.models.prices = [{"model": name, "input": 2}]
+        for line in ("/sc usage", "/sc doctor"):
+            assert ("是不是「deepseek-v3」" in await bot.say(line)) == is_hinted

@@ -20,6 +20,7 @@ from ...scene.agents.calls import ModelRoute
 from ...scene.agents.embedding import EmbeddingCalls
 from ...scene.agents.extensions import Extensions
 from ...scene.agents.notices import with_detail
+from ...scene.agents.prices import Pricing
 from ...scene.outbox import Answer, Outbox, notice_of
 from ...scene.ports import ChatPort, Completion, ModelError, ToolPort
 from ...scene.story.scenes import Scene, all_scenes
@@ -54,6 +55,7 @@ class DoctorCommands:
     templates: TemplateFiles
     outbox: Outbox
     runner: TurnRunner
+    pricing: Pricing
 
     @command("doctor", "体检 诊断", Right.INSPECT, "doctor.about")
     async def doctor(self, request: CommandRequest) -> Answer:
@@ -93,7 +95,8 @@ class DoctorCommands:
             self._database(),
             self._backups(),
             self._missing_templates(),
-            asyncio.to_thread(_files, self.data_dir),
+            asyncio.to_thread(_files, self.data_dir, settings),
+            self._prices(),
             self._owners_files(),
             self.tools.check(),
             self.chat_port.check(),
@@ -152,6 +155,9 @@ class DoctorCommands:
             return [(True, Text("doctor.embedding", model=embeddings.model))]
         return [(None, Text("doctor.no_embedding"))]
 
+    async def _prices(self) -> Findings:
+        return [(False, hint) for hint in self.pricing.unmatched()]
+
     async def _owners_files(self) -> Findings:
         _, templates = await asyncio.to_thread(self.templates.all)
         problems = [*self.extensions.problems, *await self.agents.problems(), *templates]
@@ -199,7 +205,7 @@ def _version() -> Findings:
     return [(None, Text("doctor.version", version=manifest["version"]))]
 
 
-def _files(data_dir: Path) -> Findings:
+def _files(data_dir: Path, settings: Settings) -> Findings:
     findings: list[tuple[bool, Text]] = []
     folder = data_dir / "imports"
     try:
@@ -209,4 +215,4 @@ def _files(data_dir: Path) -> Findings:
         findings.append((False, Text("doctor.no_imports")))
     if (free := shutil.disk_usage(data_dir).free // 2**20) < MIN_FREE_MB:
         findings.append((False, Text("doctor.disk", free=free)))
-    return findings + [(False, problem) for problem in problems_in(CONFIG_FILE)]
+    return findings + [(False, problem) for problem in problems_in(CONFIG_FILE, settings)]

@@ -93,7 +93,7 @@ def _total(pricing: Pricing, total: UsageFigure) -> list[Text]:
     ]
     if total.guessed:
         lines.append(pricing.guess_note(total.guessed))
-    return lines
+    return lines + pricing.unmatched()
 
 
 def _rows(pricing: Pricing, by: Grouping, found: Sequence[UsageFigure]) -> list[Text]:

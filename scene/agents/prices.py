@@ -1,6 +1,7 @@
 """What a model costs: by the owner's prices, else the host's, else a guess."""
 
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from ...messages import Text
 from ...settings import Environment
@@ -33,6 +34,25 @@ class Pricing:
         catalog, embeds = self.models.catalog(), task == EMBEDDING
         names = catalog.tasks.get(task) or ([] if embeds else catalog.prices)  # It borrows one.
         return max(names, key=lambda n: self.of(n, embeds=embeds).cost(sent, got), default="")
+
+    def unmatched(self) -> list[Text]:
+        """A hint for each of the owner's prices that names no model."""
+        if not (settings := self.env.settings.models).prices:
+            return []
+        catalog = self.models.catalog()
+        names = [*catalog.prices, *(name for task in catalog.tasks.values() for name in task)]
+        names += [name for _, name in catalog.limits]
+        names += [name for each in settings.endpoints for name in (each.label, each.model)]
+        known = {name.casefold(): name for name in names if name}
+        hints = []
+        for name in (price.model.strip() for price in settings.prices):
+            if not known or name.casefold() in known or catalog.is_direct(name):
+                continue
+            if near := get_close_matches(name.casefold(), known, 1):
+                hints.append(Text("settings.price_mistyped", name=name, near=known[near[0]]))
+            else:
+                hints.append(Text("settings.price_unknown", name=name, known=[*known.values()][:8]))
+        return hints
 
     def written(self, money: float) -> str:
         digits = f"{money:.4f}" if 0 < money < 0.01 else f"{money:,.2f}"
