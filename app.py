@@ -9,6 +9,7 @@ from .commands.handlers.ban import BanCommands
 from .commands.handlers.cards import CardCommands
 from .commands.handlers.dice import DiceCommands
 from .commands.handlers.doctor import DoctorCommands
+from .commands.handlers.files import FileCommands
 from .commands.handlers.group import GroupCommands
 from .commands.handlers.importing import ImportCommands
 from .commands.handlers.items import ItemCommands
@@ -136,7 +137,7 @@ class SceneApp:
         cards = CardCommands(db, library, chat, stories, seats, items)
         doctor = DoctorCommands(
             *(data_dir, db, upkeep, db.checked_size, agents, chat, embedding, tools),
-            *(extensions, templates, outbox, runner),
+            *(extensions, templates, outbox, runner, pricing),
         )
         pre = PreprocessCommands(templates, moves, outbox)
         handlers = (
@@ -159,6 +160,7 @@ class SceneApp:
             KeeperCommands(db, keepers),
             TemplateCommands(pre, TemplateActions(templates)),
             RegexCommands(library, assets, items),
+            FileCommands(db, stock, items),
             BanCommands(),
             DiceCommands(),
             MemoryCommands(db, memory),

@@ -12,6 +12,7 @@ from .handlers.ban import BanCommands
 from .handlers.cards import CardCommands
 from .handlers.dice import DiceCommands
 from .handlers.doctor import DoctorCommands
+from .handlers.files import FileCommands
 from .handlers.group import GroupCommands
 from .handlers.importing import ImportCommands
 from .handlers.keeper import KeeperCommands
@@ -68,7 +69,7 @@ _HANDLERS = {
     "group": (GroupCommands, WhisperCommands, KeeperCommands),
     "pre": (PreprocessCommands, TemplateCommands),
     "memory": (MemoryCommands,),
-    "owner": (ImportCommands, PromptCommands, UsageCommands, DoctorCommands),
+    "owner": (ImportCommands, FileCommands, PromptCommands, UsageCommands, DoctorCommands),
 }
 
 

@@ -12,7 +12,8 @@ ItemKind = Literal["preset", "card", "lorebook", "regex"]
 PRIVATE_KINDS = ("card", "lorebook")  # The others are for every chat.
 
 _ITEMS = """SELECT id, kind, name, version, imported_at, adult,
-    (SELECT shared FROM item_identity WHERE item_identity.id = item.id) FROM item"""
+    (SELECT shared FROM item_identity WHERE item_identity.id = item.id),
+    ifnull((SELECT player_id FROM item_owner WHERE item_id = item.id), '') FROM item"""
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -27,6 +28,7 @@ class LibraryItem:
     imported_at: float
     is_adult: bool = False
     is_shared: bool = False
+    owner: str = ""  # The player who brought it. The operators' have none.
 
 
 @dataclass(frozen=True)

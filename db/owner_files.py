@@ -29,7 +29,7 @@ def gather(data_dir: Path, settings: Settings | None) -> dict[str, bytes]:
             if top.name in FOLDERS or path.stat().st_size <= MAX_TEXT_BYTES:
                 files[name] = path.read_bytes()
     if settings:
-        files[SETTINGS] = json.dumps(_without_keys(settings), ensure_ascii=False).encode()
+        files[SETTINGS] = json.dumps(without_keys(settings), ensure_ascii=False).encode()
     return files
 
 
@@ -68,14 +68,14 @@ def put_settings(config: Path, saved: bytes) -> None:
         config.write_text(tomlkit.dumps(document), "utf-8")  # In place: its permissions stay.
 
 
-def _without_keys(value: object) -> object:
+def without_keys(value: object) -> object:
     """A field that is hidden from `repr` is secret. A default is left out, to follow updates."""
     if isinstance(value, list):
-        return [_without_keys(item) for item in value]
+        return [without_keys(item) for item in value]
     if not isinstance(value, BaseModel):
         return value
     return {
-        name: _without_keys(getattr(value, name))
+        name: without_keys(getattr(value, name))
         for name, field in type(value).model_fields.items()
         if field.repr and getattr(value, name) != field.get_default(call_default_factory=True)
     }

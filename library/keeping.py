@@ -3,11 +3,11 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count
 from typing import cast
 
-from ..db import library, own_texts, tuned_presets
+from ..db import item_owners, library, own_texts, tuned_presets
 from ..db.database import Database, DatabaseReader, Transaction
 from ..db.library import PRIVATE_KINDS, ItemIdentity, ItemKind, LibraryItem
 from ..errors import UserError
@@ -18,6 +18,7 @@ from ..unicode import folded
 from .fingerprints import Fingerprint, fingerprint, likeness
 from .importing.recognition import MAX_NAME, RecognisedFile
 from .library import version_of
+from .owners import check_quota, replaceable
 
 LABEL_CHARS = 20
 IDENTICAL = 2  # More than any likeness.
@@ -51,6 +52,7 @@ async def keep_file(
     importer: str,
     at: float,
     on_update: Callable[[Transaction, LibraryItem, LibraryItem], Awaitable[None]] | None = None,
+    owner: str = "",
 ) -> KeptFile:
     """Keep a preset, card, lorebook or regex set. `on_update` gets a replaced preset's versions."""
     kind = cast(ItemKind, found.kind)
@@ -60,10 +62,10 @@ async def keep_file(
     is_adult = kind in PRIVATE_KINDS and await asyncio.to_thread(
         is_adult_file, as_mapping(found.raw), found.title, found.source
     )
-    for each in await _of_its_name(db, found):  # Some may be missing, and slow to make.
+    for each in await _of_its_name(db, found, owner):  # Some may be missing, and slow to make.
         await fingerprint_of(db, each)
     async with db.transaction() as tx:  # Judged in here, as another import may have come between.
-        rivals = {each: await fingerprint_of(tx, each) for each in await _of_its_name(tx, found)}
+        rivals = {i: await fingerprint_of(tx, i) for i in await _of_its_name(tx, found, owner)}
         ranked = []
         for rival, old in rivals.items():
             is_same_file = rival.source in ("", found.source)  # Format 4 did not note it.
@@ -86,6 +88,10 @@ async def keep_file(
         )
         if found.picture and not found.picture.is_too_big:  # With none, the old one stays.
             await library.put_picture(tx, item.id, *found.picture)
+        if owner:
+            await item_owners.put(tx, item.id, owner)
+            await check_quota(tx, owner)
+            item = replace(item, owner=owner)
         if on_update and previous and kind == "preset" and previous.version != version:
             await on_update(tx, previous, item)
     return KeptFile(item, previous, taken.get(folded(found.name)), bool(own_id and not previous))
@@ -111,13 +117,14 @@ async def _refuse_if_older(tx: Transaction, item: LibraryItem, version: str) -> 
         raise UserError("updates.was_replaced", name=item.name)
 
 
-async def _of_its_name(db: DatabaseReader, found: RecognisedFile) -> list[ItemIdentity]:
+async def _of_its_name(db: DatabaseReader, found: RecognisedFile, owner: str) -> list[ItemIdentity]:
     title, cut = folded(found.title), folded(found.name)  # Format 4 knew only the cut name.
-    return [
+    named = [
         each
         for each in await library.identities(db, cast(ItemKind, found.kind))
         if folded(each.title) in (title, cut) or folded(each.name) == title
     ]
+    return await replaceable(db, named, owner)
 
 
 async def fingerprint_of(db: DatabaseReader, item: ItemIdentity) -> Fingerprint:

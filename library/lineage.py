@@ -28,6 +28,7 @@ async def relatives(
     known = {each.id: each for each in await library.identities(db, "preset")}
     others = [each for each in await library.items(db, "preset") if each.id != item.id]
     others = [each for each in others if among is None or each.id in among]
+    others = [each for each in others if each.owner == item.owner]
     if item.id not in known or not others:
         return []
     own, found = await fingerprint_of(db, known[item.id]), []

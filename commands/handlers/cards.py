@@ -87,7 +87,7 @@ class CardCommands:
     async def unshare(self, request: CommandRequest) -> Answer:
         return await self.items.unshare(request, "card")
 
-    @command("card delete", "删除", Right.STOCK, "cards.about_delete")
+    @command("card delete", "删除", Right.BRING, "cards.about_delete")
     async def delete(self, request: CommandRequest) -> Answer:
         return await self.items.delete(request, "card")
 

@@ -56,15 +56,15 @@ class ImportCommands:
     saves: SaveActions
     env: Environment
 
-    @command("preset import", "导入", Right.STOCK, "presets.about_import")
+    @command("preset import", "导入", Right.BRING, "presets.about_import")
     async def import_preset(self, request: CommandRequest) -> Answer:
         return await self.import_file(request, "preset")
 
-    @command("card import", "导入", Right.STOCK, "cards.about_import")
+    @command("card import", "导入", Right.BRING, "cards.about_import")
     async def import_card(self, request: CommandRequest) -> Answer:
         return await self.import_file(request, "card")
 
-    @command("lore import", "导入", Right.STOCK, "lore.about_import")
+    @command("lore import", "导入", Right.BRING, "lore.about_import")
     async def import_lorebook(self, request: CommandRequest) -> Answer:
         return await self.import_file(request, "lorebook")
 
@@ -72,7 +72,7 @@ class ImportCommands:
     async def import_template(self, request: CommandRequest) -> Answer:
         return await self.import_file(request, "template")
 
-    @command("import", "导入", Right.STOCK, "importing.about")
+    @command("import", "导入", Right.BRING, "importing.about")
     async def import_file(self, request: CommandRequest, only: FileKind | None = None) -> Answer:
         """Import the file that is sent, quoted or named. With none of those, list what could be."""
         fetching = asyncio.create_task(self.chat_port.fetch_file(request.message, request.args))
@@ -117,11 +117,16 @@ class ImportCommands:
             lines = [*read.notes, *read.warnings, Text(f"importing.then_{found.kind}", name=name)]
             if kept.item.is_adult and scene.hides_adult:
                 lines[-1] = Text("sharing.adult_refused")
-            if found.kind in PRIVATE_KINDS and not kept.item.is_shared:
+            if kept.item.owner and found.kind == "regex":
+                lines[-1] = Text("friends.then_regex", name=name)
+            if found.kind in PRIVATE_KINDS and not (kept.item.is_shared or kept.item.owner):
                 lines.insert(-1, Text(f"sharing.imported_{found.kind}", name=name))
         if kept.namesake and sender.is_in_chat:
             visible = await visibility_in(self.db, scene)
             kept = kept if visible.shows(kept.namesake, sender) else replace(kept, namesake=None)
+        if kept.item.owner:  # Only an operator can take an update back.
+            remarks = [] if kept.previous else kept.remarks
+            return [heading, *remarks, Text("friends.yours"), *lines]
         return [heading, *kept.remarks, *lines]
 
     async def _import(
@@ -129,6 +134,8 @@ class ImportCommands:
     ) -> Answer:
         if sent is None and request.message.has_picture and not request.args:
             raise UserError("cards.no_card_in_picture")
+        if sent is None and not request.actor.may(Right.STOCK):  # The folder is the owner's.
+            raise UserError("friends.send_it")
         if sent is None and (page := asked_page(request)):
             return await self._list_files(request, page)
         file = sent or await self._named(request)
@@ -180,7 +187,7 @@ class ImportCommands:
             lines = [*await outcome_lines(kept.outcome, scene), *found.warnings]
             if view.is_active:  # There is nothing to pick, and a phone has little room.
                 return [heading, *lines]
-        elif not kept.previous:
+        elif not (kept.previous or kept.item.owner):
             lines += await self._kin_notes(scene, view)
         return [heading, *lines, *_next_step(view)]
 

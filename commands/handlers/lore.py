@@ -68,7 +68,7 @@ class LoreCommands:
     async def unshare(self, request: CommandRequest) -> Answer:
         return await self.items.unshare(request, "lorebook")
 
-    @command("lore delete", "删除", Right.STOCK, "lore.about_delete")
+    @command("lore delete", "删除", Right.BRING, "lore.about_delete")
     async def delete(self, request: CommandRequest) -> Answer:
         return await self.items.delete(request, "lorebook")
 

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+from ...db.library import LibraryItem
 from ...errors import UserError
 from ...library.library import Library
 from ...messages import Text
 from ...scene.actions.options import switch_script
 from ...scene.actions.rights import Right
+from ...scene.actions.sharing import bring_in
 from ...scene.outbox import Answer
 from ...scene.story.assets import AssetLoader
 from ...scene.story.scripts import set_key
@@ -30,6 +32,7 @@ class _Switch:
     keys: tuple[str, ...]
     is_on: bool
     is_set: bool = False
+    item: LibraryItem | None = None  # Of a set.
 
 
 @dataclass(frozen=True)
@@ -63,11 +66,13 @@ class RegexCommands:
             return _listed(request, options, 1)  # A number means nothing until this is seen.
         switch = pick_strictly(request, "regex", options, name, Text("regex.which_script"))
         on = not switch.is_on if wanted is None else wanted
+        if on and switch.item:
+            await bring_in(request.actor, switch.item)
         await switch_script(request.actor, switch.keys, on)
         return Text("regex.now_on" if on else "regex.now_off", name=shortened(switch.name))
 
     async def _delete(self, request: CommandRequest, options: list[ListOption[_Switch]]) -> Answer:
-        request.actor.require(Right.STOCK)
+        request.actor.require(Right.BRING)
         row = numbered(request, "regex", options, request.args)
         found = [row] if row else matches(options, request.args) if request.args else []
         if found and not any(option.value.is_set for option in found):
@@ -78,11 +83,11 @@ class RegexCommands:
         """The sets come first, under the keys by which `ItemCommands` finds one to delete."""
         options, switches = [], request.scene.choices.script_switches
         plain = set()  # The sets of one script, which need no second switch.
-        for item in await self.library.items("regex"):
+        for item in await self.items.offered(request, "regex", _named(request.args)):
             scripts, key = await self.library.scripts(item), set_key(item)
             if len(scripts) == 1 and not scripts[0].disabled:
                 plain.add(item.id)
-            switch = _Switch(item.name, (key,), switches.get(key, False), is_set=True)
+            switch = _Switch(item.name, (key,), switches.get(key, False), is_set=True, item=item)
             origin = Text("regex.whole_set", n=len(scripts))
             options.append(_option(request, str(item.id), switch, origin))
         for each in (await self.assets.load(request.scene)).scripts:
@@ -93,6 +98,15 @@ class RegexCommands:
         if request.scene.hides_adult:
             return [option for option in options if not says_adult(folded(option.name))]
         return options
+
+
+def _named(args: str) -> str:
+    """The words less a verb before or after them."""
+    first, *rest = args.split(maxsplit=1) or [""]
+    if folded(first) in _VERBS:
+        return "".join(rest)
+    name, last = split_last(args)
+    return name if folded(last) in _VERBS else args
 
 
 def _option(

@@ -31,10 +31,11 @@ class ChatUploads:
         self._files: deque[_Kept] = deque(maxlen=MAX_KEPT)
         self._commands: deque[_Kept] = deque(maxlen=MAX_KEPT)
 
-    def notice(self, message: IncomingMessage) -> IncomingMessage:
+    def notice(self, message: IncomingMessage, *, of_all: bool = False) -> IncomingMessage:
         """Remember a file. If an import was waiting for one, the message becomes that command."""
         # A new owner sends a file first, and only then learns to make themselves an operator.
-        if not message.sender.is_operator and (message.chat.is_group or not message.file_name):
+        may_import = of_all or message.sender.is_operator
+        if not may_import and (message.chat.is_group or not message.file_name):
             return message
         # A card sent as a photo has lost its data, and its sender needs to be told.
         is_photo = message.has_picture and not message.text and not message.chat.is_group

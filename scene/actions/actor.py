@@ -46,6 +46,8 @@ class Actor:
             return True
         if self.standing.is_blocked or (self.standing.is_outsider and right == Right.SET_UP):
             return False
+        if right == Right.BRING:
+            return self.env.settings.access.player_files
         if right in EDITING and self.standing.may_edit:
             return True
         return self.rank >= right.rank and (self.standing.runs_story or right not in OVER_THE_STORY)
@@ -62,9 +64,9 @@ class Actor:
         scene, standing = self.scene, self.standing
         if standing.is_blocked:
             raise LastingRefusal("group.you_are_blocked")
-        if right.rank == Rank.OPERATOR:
+        if right.rank == Rank.OPERATOR or right == Right.BRING:
             if not scene.chat.is_group:  # How to become one is not for a whole group to read.
-                right.require_of(self.sender)
+                Right.STOCK.require_of(self.sender)
             raise UserError("command.operators_only")
         if self.rank >= right.rank:
             name = standing.story_keeper_name

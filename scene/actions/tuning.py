@@ -15,6 +15,7 @@ from ..story.update_report import UpdateReport
 from .actor import Actor
 from .options import MAX_LENGTH, MIN_LENGTH
 from .rights import Right
+from .sharing import bring_in
 from .updates import follow
 
 MAX_EDIT_CHARS = 10_000
@@ -27,6 +28,8 @@ async def use_preset(
 ) -> UpdateReport | None:
     if style and view.hides(style):
         raise UserError("presets.adult_refused")
+    if view.item.owner:
+        await bring_in(actor, view.item)
     report = await follow(actor, view, style)
     if style:
         await _select(actor, view, lambda own: own.with_style(view.compiled, style.identifier))

@@ -70,13 +70,14 @@ class AssetLoader:
         choices, settings, language = scene.choices, self.env.settings.prompt, self.env.language
         chosen = [choices.preset, *choices.cards, *choices.lorebooks]
         items = await library.in_use(self.db, [*chosen, *sets_on(choices.script_switches)])
-        view = await self.view(scene, items.get(choices.preset) or bundled_preset(language))
         visible = await visibility_in(self.db, scene)
         withheld = [item for item in items.values() if not visible.plays(item)]
         played = items.keys() - {item.id for item in withheld}
+        preset = items[choices.preset] if choices.preset in played else bundled_preset(language)
+        view = await self.view(scene, preset)
         cards = [items[card] for card in choices.cards if card in played]
         books = [items[book] for book in choices.lorebooks if book in played]
-        regex_sets = [item for item in items.values() if item.kind == "regex"]
+        regex_sets = [item for item in items.values() if item.kind == "regex" and item.id in played]
         bot, (people, present) = self.chat_port.persona, await self._players(scene)
         own_character = CharacterCard(name=bot.name, description=bot.description)
         scripted = [*regex_sets, view.item, *cards[:1]]
@@ -109,7 +110,9 @@ class AssetLoader:
         )
         keys = ["cards.gone"] if set(choices.cards) - items.keys() else []
         for item in withheld:
-            keys.append(f"sharing.{'adult' if visible.is_open(item) else 'private'}_{item.kind}")
+            why = "adult" if visible.is_open(item) else "private"
+            is_anothers = item.owner and why == "private"
+            keys.append("friends.withheld" if is_anothers else f"sharing.{why}_{item.kind}")
         problems = [Text(key, name=bot.name) for key in dict.fromkeys(keys)]
         style = " + ".join(map(brief, view.names_on)) or view.name
         return SceneAssets(

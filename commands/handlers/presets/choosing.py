@@ -5,28 +5,49 @@ from ....messages import Text
 from ....preset_manager.labels import brief
 from ....scene.story.assets import AssetLoader
 from ....scene.story.preset_view import PresetView
+from ....scene.story.sharing import visibility_in
 from ....tavern.preset import PresetEntry
 from ...command import CommandRequest, SenderSession
 from ...lists import ListOption, pick
 from ...words import number_in
+from ..items import unlisted
 
 # One kind of numbered list holds both presets and styles, since `use` takes either.
 CHOICES = "presets and styles"
 EVERYTHING = ("all", "全部", "presets", "预设")
 
 
+async def presets_for(
+    assets: AssetLoader, request: CommandRequest, word: str = ""
+) -> list[LibraryItem]:
+    """Less the players' own that are not shown here, unless `word` or the last import names one."""
+    presets, sender = await assets.presets(), request.sender
+    if not (brought := [item for item in presets if item.owner]):
+        return presets
+    visible = await visibility_in(assets.db, request.scene)
+    asked = [unlisted(request, visible, presets, word)]
+    asked += [i for i in brought if i.id == request.session.preset and visible.knows(i, sender)]
+    return [item for item in presets if visible.shows(item, sender) or item in asked]
+
+
+async def _first_of(assets: AssetLoader, request: CommandRequest, *ids: int | None) -> PresetView:
+    item = await assets.preset(*ids)
+    if item.owner and item not in await presets_for(assets, request):
+        return await _first_of(assets, request, *(key for key in ids if key != item.id))
+    return await assets.view(request.scene, item)
+
+
 async def chats_preset(assets: AssetLoader, request: CommandRequest) -> PresetView:
-    return await assets.view(request.scene, await assets.preset(request.scene.choices.preset))
+    return await _first_of(assets, request, request.scene.choices.preset)
 
 
 async def browsed(assets: AssetLoader, request: CommandRequest) -> PresetView:
     """The preset that the sender has just imported or listed, else the chat's."""
-    item = await assets.preset(request.session.preset, request.scene.choices.preset)
-    return await assets.view(request.scene, item)
+    return await _first_of(assets, request, request.session.preset, request.scene.choices.preset)
 
 
 async def pick_preset(assets: AssetLoader, request: CommandRequest, word: str) -> LibraryItem:
-    options = [preset_option(item) for item in await assets.presets()]
+    options = [preset_option(item) for item in await presets_for(assets, request, word)]
     return pick(request, CHOICES, options, word, Text("presets.no_such_preset", word=brief(word)))
 
 
@@ -35,7 +56,7 @@ def preset_option(item: LibraryItem, line: str = "") -> ListOption[LibraryItem]:
 
 
 def newest(presets: list[LibraryItem]) -> LibraryItem:
-    return max(presets, key=lambda item: (item.imported_at, item.id))
+    return max(presets, key=lambda item: (not item.owner, item.imported_at, item.id))
 
 
 def numbers_presets(session: SenderSession) -> bool:
@@ -59,7 +80,7 @@ async def listed_entry(
     session = request.session
     if (key := listed_key(session, word)) is None:
         return None
-    for item in await assets.presets():
+    for item in await presets_for(assets, request):
         prefix = f"style:{item.id}:" if session.kind == CHOICES else ""
         if key.startswith(prefix) and session.kind in (CHOICES, entries_kind(item.id)):
             view = await assets.view(request.scene, item)

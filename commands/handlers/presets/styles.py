@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from ....errors import UserError
 from ....library.library import BUNDLED, LibraryItem
+from ....library.owners import plain_name
 from ....messages import Text
 from ....preset_manager.labels import brief
 from ....preset_manager.own_style import borrowed
@@ -31,6 +32,7 @@ from .choosing import (
     numbers_presets,
     pick_preset,
     preset_option,
+    presets_for,
 )
 from .own import add_own, as_used, find_own, own_options, use_own
 from .saved import saved_lines, use_saved
@@ -58,8 +60,8 @@ class StyleCommands:
         "preset list", "列表", Right.LOOK, "presets.about_list", short="列表 list", default=True
     )
     async def list_styles(self, request: CommandRequest) -> Answer:
-        presets = await self.assets.presets()
-        active = await self.assets.preset(request.scene.choices.preset)
+        presets = await presets_for(self.assets, request, request.args)
+        active = (await chats_preset(self.assets, request)).item
         saved = await saved_lines(self.assets, request)
         turns_page = number_in(request.args) and request.session.kind == CHOICES
         is_name = not turns_page and any(folded(i.name) == folded(request.args) for i in presets)
@@ -103,7 +105,7 @@ class StyleCommands:
             return answer
         if own := await find_own(self.assets, request, request.args):
             return await use_own(self.assets, request, as_used(own))
-        presets = await self.assets.presets()
+        presets = await presets_for(self.assets, request, request.args)
         if number_in(request.args):
             _offer_newest(request, presets)
         first = await browsed(self.assets, request)
@@ -121,7 +123,8 @@ class StyleCommands:
         if own := await find_own(self.assets, request, request.args):
             return await use_own(self.assets, request, as_used(own))
         first = await browsed(self.assets, request)
-        choice = await self._find(request, request.args, first, await self.assets.presets())
+        presets = await presets_for(self.assets, request)
+        choice = await self._find(request, request.args, first, presets)
         if (entry := choice.style) is None:
             raise UserError("styles.borrow_which")
         if (view := choice.view).hides(entry):
@@ -140,6 +143,8 @@ class StyleCommands:
         if choice := await self._numbered(request, word, first, presets):
             return choice
         named = [item for item in presets if folded(item.name) == folded(word)]
+        unmarked = [item for item in presets if folded(plain_name(item)) == folded(word)]
+        named = named or (unmarked if len(unmarked) == 1 else [])
         if named and not any(folded(style.name) == folded(word) for style in first.styles):
             return StyleChoice(await self.assets.view(request.scene, named[0]))
         if number_in(word) is not None and word not in first.compiled.preset.entries:

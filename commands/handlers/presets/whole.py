@@ -103,10 +103,12 @@ class PresetCommands:
         back = Text("saved.default_again", name=default.name) if default else None
         return [Text("saved.reset", name=view.name), back or Text("saved.bundled_back")]
 
-    @command("preset delete", "删除", Right.STOCK, "presets.about_delete")
+    @command("preset delete", "删除", Right.BRING, "presets.about_delete")
     async def delete(self, request: CommandRequest) -> Answer:
+        if not request.actor.may(Right.STOCK):
+            return await self.items.delete(request, self._to_delete)
         answer = await delete_saved(self.assets, request) or await delete_own(self.assets, request)
-        return answer or await self.items.delete(request, "preset", self._to_delete)
+        return answer or await self.items.delete(request, self._to_delete)
 
     @command("preset layout", "布局", Right.SET_UP, "presets.about_layout")
     async def layout(self, request: CommandRequest) -> Answer:
