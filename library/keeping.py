@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 from typing import cast
 
-from ..db import library, own_texts, tuned_presets
+from ..db import library, own_texts, revisions, tuned_presets
 from ..db.database import Database, DatabaseReader, Transaction
 from ..db.library import PRIVATE_KINDS, ItemIdentity, ItemKind, LibraryItem
 from ..errors import UserError
@@ -18,6 +18,7 @@ from ..unicode import folded
 from .fingerprints import Fingerprint, fingerprint, likeness
 from .importing.recognition import MAX_NAME, RecognisedFile
 from .library import version_of
+from .revising import carry_edits
 
 LABEL_CHARS = 20
 IDENTICAL = 2  # More than any likeness.
@@ -32,12 +33,15 @@ class KeptFile:
     previous: LibraryItem | None  # The item as it was, if the file replaced it.
     namesake: LibraryItem | None  # The other item that has the wanted name, if both were kept.
     is_restored: bool  # A deleted card came back, with its id.
+    edits: Text | None  # What became of the edits that were made here.
 
     @property
     def remarks(self) -> list[Text]:
         if self.previous and self.item.kind == "preset":
             is_changed = self.previous.version != self.item.version
             return [Text("updates.replaced", name=self.item.name)] if is_changed else []
+        if self.edits:
+            return [self.edits]
         restored = [Text("importing.restored")] if self.is_restored else []
         if not self.namesake:
             return restored
@@ -81,14 +85,21 @@ async def keep_file(
         ours = await _own_names(tx) if kind == "preset" else []
         name = previous.name if previous else free_name(found.name, labels, [*taken, *ours])
         identity = ItemIdentity(own_id or 0, kind, found.title, found.source, version, name)
-        item = await library.put(
-            tx, identity, new.as_stored(), body, importer, at, is_adult=is_adult
-        )
+        imported, edits = previous and await revisions.imported_version(tx, previous), None
+        if previous and imported and version in (imported, previous.version):
+            item, edits = previous, Text("card_editing.edits_stay")
+        else:
+            item = await library.put(
+                tx, identity, new.as_stored(), body, importer, at, is_adult=is_adult
+            )
+            if previous and imported:
+                item, edits = await carry_edits(tx, imported, previous, item, at)
         if found.picture and not found.picture.is_too_big:  # With none, the old one stays.
             await library.put_picture(tx, item.id, *found.picture)
         if on_update and previous and kind == "preset" and previous.version != version:
             await on_update(tx, previous, item)
-    return KeptFile(item, previous, taken.get(folded(found.name)), bool(own_id and not previous))
+    is_restored = bool(own_id and not previous)
+    return KeptFile(item, previous, taken.get(folded(found.name)), is_restored, edits)
 
 
 def free_name(name: str, labels: Iterable[str], taken: Iterable[str]) -> str:
