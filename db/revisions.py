@@ -1,4 +1,4 @@
-"""Versions of a card or lorebook that an edit made. Its identity stays that of the author's file."""
+"""Versions of a card or lorebook that an edit made. The item is still known by its file."""
 
 from dataclasses import replace
 
@@ -14,7 +14,9 @@ async def imported_version(db: DatabaseReader, item: LibraryItem) -> str | None:
     return row[0] if row else None
 
 
-async def put(tx: Transaction, item: LibraryItem, version: str, body: str, at: float) -> LibraryItem:
+async def put(
+    tx: Transaction, item: LibraryItem, version: str, body: str, at: float
+) -> LibraryItem:
     imported = await imported_version(tx, item) or item.version
     await tx.execute("INSERT OR IGNORE INTO version VALUES (?, ?)", (version, body))
     await tx.execute(

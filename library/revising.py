@@ -42,6 +42,10 @@ def field_label(field: str) -> Text:
     return Text(f"card_editing.{field}")
 
 
+def undo_command(item: LibraryItem) -> Text:
+    return Text("card_editing.undo" if item.kind == "card" else "lore_editing.undo", name=item.name)
+
+
 async def revise(
     tx: Transaction, item: LibraryItem, change: Callable[[Json], Json], at: float
 ) -> LibraryItem:
@@ -75,11 +79,11 @@ async def carry_edits(
     item = await revise(tx, new, merged, at)
     if not lost:
         return item, Text("card_editing.edits_carried")
-    how = Text("card_editing.undo" if new.kind == "card" else "lore_editing.undo", name=item.name)
+    steps = 1 + (item != new)
     names = some_of([name for name in lost if isinstance(name, str)])
     parts = [name for name in lost if isinstance(name, Text)]
     parts += [names] if len(parts) < len(lost) else []
-    return item, Text("card_editing.edits_replaced", parts=parts, n=1 + (item != new), how=how)
+    return item, Text("card_editing.edits_replaced", parts=parts, n=steps, how=undo_command(item))
 
 
 def _with_texts(base: Json, ours: Json, theirs: Json, lost: list[Text | str]) -> Json:

@@ -72,7 +72,11 @@ def as_specified(raw: Mapping[str, Any]) -> dict[str, Any]:
     data = deepcopy(_V2_EMPTY) | known | {**as_mapping(raw.get("data"))}
     data["name"] = data.get("name") or parse_card(raw).name
     is_v3 = raw.get("spec") == "chara_card_v3"
-    return {**raw, **({} if is_v3 else {"spec": "chara_card_v2", "spec_version": "2.0"}), "data": data}
+    return {
+        **raw,
+        **({} if is_v3 else {"spec": "chara_card_v2", "spec_version": "2.0"}),
+        "data": data,
+    }
 
 
 def _alternates(fields: Mapping[str, Any]) -> list[Any]:

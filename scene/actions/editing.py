@@ -18,7 +18,7 @@ from ...tavern.card_export import card_as_json, card_as_png
 from ...tavern.lore.editing import (
     EntryChange,
     WrittenEntry,
-    as_world_info,
+    as_tavern_file,
     with_entry_added,
     with_entry_changed,
     written_entries,
@@ -41,7 +41,9 @@ class EditingActions:
         raw = book_in(book.kind, await self._read(sender, book))
         return await asyncio.to_thread(written_entries, raw)
 
-    async def set_text(self, sender: Sender, card: LibraryItem, field: str, text: str) -> LibraryItem:
+    async def set_text(
+        self, sender: Sender, card: LibraryItem, field: str, text: str
+    ) -> LibraryItem:
         return await self._revise(sender, card, lambda raw: with_text(raw, field, text))
 
     async def add_entry(self, sender: Sender, book: LibraryItem, entry: EntryChange) -> LibraryItem:
@@ -64,7 +66,9 @@ class EditingActions:
     async def create(self, sender: Sender, name: str, raw: Json, chat_id: str) -> LibraryItem:
         """Keep it as an import would, but under a name by which it can replace nothing."""
         found = recognise("", json.dumps(raw).encode())
-        known = await library.identities(self.stock.db, "card" if found.kind == "card" else "lorebook")
+        known = await library.identities(
+            self.stock.db, "card" if found.kind == "card" else "lorebook"
+        )
         taken = [word for each in known for word in (each.name, each.title)]
         title = free_name(" ".join(name.split())[:MAX_NAME], [], taken)
         kept = await self.stock.keep(sender, replace(found, title=title, source=title), chat_id)
@@ -86,7 +90,7 @@ class EditingActions:
 
     async def export_book(self, sender: Sender, book: LibraryItem) -> ChatFile:
         raw = book_in(book.kind, await self._read(sender, book))
-        if not (world := await asyncio.to_thread(as_world_info, raw))["entries"]:
+        if not (world := await asyncio.to_thread(as_tavern_file, raw))["entries"]:
             raise UserError("lore_editing.no_book", name=book.name)
         text = await asyncio.to_thread(json.dumps, world, ensure_ascii=False, indent=2)
         return ChatFile(f"{book.name}{'-lore' * (book.kind == 'card')}.json", text.encode())

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from ...errors import UserError
 from ..lenient import as_mapping, as_text
-from .reading import _body, _from_card_entry, _is_card_entry, _listed, parse_lorebook
+from .reading import book_body, from_card_entry, is_card_entry, listed_entries, parse_lorebook
 
 _IN_CARD = {"title": "comment", "keywords": "keys"}
 _IN_WORLD_INFO = {"title": "comment", "keywords": "key"}
@@ -52,7 +52,9 @@ def written_entries(book: Mapping[str, Any]) -> list[WrittenEntry]:
     return [entry for entry, _ in _paired(book)]
 
 
-def with_entry_changed(book: Mapping[str, Any], entry_id: str, change: EntryChange) -> dict[str, Any]:
+def with_entry_changed(
+    book: Mapping[str, Any], entry_id: str, change: EntryChange
+) -> dict[str, Any]:
     changed = deepcopy(dict(book))
     for entry, fields in _paired(changed):
         if entry.id == entry_id:
@@ -64,11 +66,11 @@ def with_entry_changed(book: Mapping[str, Any], entry_id: str, change: EntryChan
 def with_entry_added(book: Mapping[str, Any], change: EntryChange) -> dict[str, Any]:
     """`book` is `{}` for a card that has none yet."""
     changed = deepcopy(dict(book))
-    body = cast(dict[str, Any], _body(changed) or changed)
+    body = cast(dict[str, Any], book_body(changed) or changed)
     if not isinstance(body.get("entries"), list | dict):
         body |= {"extensions": body.get("extensions", {}), "entries": []}
     entries = body["entries"]
-    numbers = (int(uid) for uid, _ in _listed(entries) if uid.isdecimal() and len(uid) < 10)
+    numbers = (int(uid) for uid, _ in listed_entries(entries) if uid.isdecimal() and len(uid) < 10)
     uid = max(numbers, default=-1) + 1
     _apply(change, fields := {"id": uid, **deepcopy(_NEW)})
     if isinstance(entries, list):
@@ -78,29 +80,29 @@ def with_entry_added(book: Mapping[str, Any], change: EntryChange) -> dict[str, 
     return changed
 
 
-def as_world_info(book: Mapping[str, Any]) -> dict[str, Any]:
+def as_tavern_file(book: Mapping[str, Any]) -> dict[str, Any]:
     """The only form in which SillyTavern reads a lorebook's own file."""
-    body = _body(book)
-    listed = _listed(body.get("entries"))
-    if isinstance(book.get("entries"), dict) and not any(_is_card_entry(e) for _, e in listed):
+    body = book_body(book)
+    listed = listed_entries(body.get("entries"))
+    if isinstance(book.get("entries"), dict) and not any(is_card_entry(e) for _, e in listed):
         return dict(book)
     entries = {str(n): _as_world_entry(n, fields) for n, (_, fields) in enumerate(listed)}
     return {**{k: v for k, v in book.items() if v is not body}, **body, "entries": entries}
 
 
 def _as_world_entry(uid: int, fields: Mapping[str, Any]) -> dict[str, Any]:
-    if not _is_card_entry(fields):
+    if not is_card_entry(fields):
         return {**fields, "uid": uid}
     renamed = ("id", "keys", "secondary_keys", "insertion_order", "enabled")
     unknown = {name: value for name, value in fields.items() if name not in renamed}
-    settings = {k: v for k, v in _from_card_entry(fields).items() if v is not None}
+    settings = {k: v for k, v in from_card_entry(fields).items() if v is not None}
     usual = {"key": [], "keysecondary": [], "order": 100, "probability": 100, "depth": 4}
     return {**unknown, **usual, **settings, "uid": uid}
 
 
 def _paired(book: Mapping[str, Any]) -> list[tuple[WrittenEntry, dict[str, Any]]]:
     pairs = []
-    listed = _listed(_body(book).get("entries"))
+    listed = listed_entries(book_body(book).get("entries"))
     for read, (_, fields) in zip(parse_lorebook(book, "").entries, listed, strict=True):
         content = as_text(as_mapping(fields).get("content")).replace("\r", "")
         entry = WrittenEntry(
@@ -111,7 +113,7 @@ def _paired(book: Mapping[str, Any]) -> list[tuple[WrittenEntry, dict[str, Any]]
 
 
 def _apply(change: EntryChange, fields: dict[str, Any]) -> None:
-    names = _IN_CARD if _is_card_entry(fields) else _IN_WORLD_INFO
+    names = _IN_CARD if is_card_entry(fields) else _IN_WORLD_INFO
     for part, value in asdict(change).items():
         if value is not None:
             fields[names.get(part, part)] = list(value) if isinstance(value, tuple) else value
