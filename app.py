@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .commands.dispatch import CommandDispatcher
 from .commands.handlers.ban import BanCommands
+from .commands.handlers.card_editing import CardEditingCommands
 from .commands.handlers.cards import CardCommands
 from .commands.handlers.dice import DiceCommands
 from .commands.handlers.doctor import DoctorCommands
@@ -14,6 +15,7 @@ from .commands.handlers.importing import ImportCommands
 from .commands.handlers.items import ItemCommands
 from .commands.handlers.keeper import KeeperCommands
 from .commands.handlers.lore import LoreCommands
+from .commands.handlers.lore_editing import LoreEditingCommands
 from .commands.handlers.memory import MemoryCommands
 from .commands.handlers.pre import PreprocessCommands
 from .commands.handlers.pre_editing import TemplateCommands
@@ -44,6 +46,8 @@ from .hosts.webui.usage import UsagePage
 from .library.library import Library
 from .library.template_files import TemplateFiles
 from .scene.actions.actor import SceneAccess
+from .scene.actions.drafting import CardDrafter
+from .scene.actions.editing import EditingActions
 from .scene.actions.keepers import KeeperActions
 from .scene.actions.library import LibraryActions
 from .scene.actions.moves import MoveActions
@@ -130,6 +134,7 @@ class SceneApp:
         seats = SeatActions(assets, stories, scheduler, keepers)
         saves = SaveActions(db, assets, stories, scheduler, memory, outbox.exports)
         stock = LibraryActions(db, library, templates, env)
+        editing = EditingActions(stock)
 
         items = ItemCommands(db, library, stock)
         imports = ImportCommands(data_dir, db, assets, chat, access, outbox, stock, saves, env)
@@ -150,6 +155,8 @@ class SceneApp:
             PresetCommands(assets, items, outbox),
             SceneCommands(db, assets, stories, scheduler),
             LoreCommands(assets, items),
+            CardEditingCommands(items, editing, CardDrafter(agents, editing), outbox),
+            LoreEditingCommands(assets, items, editing, outbox),
             TellingCommands(assets, days, outbox),
             TimelineCommands(db, timeline),
             SaveCommands(db, assets, saves, outbox),

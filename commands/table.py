@@ -9,6 +9,7 @@ from ..scene.outbox import Answer
 from ..unicode import folded
 from .command import GROUPS, Command, CommandRequest, command, commands_of
 from .handlers.ban import BanCommands
+from .handlers.card_editing import CardEditingCommands
 from .handlers.cards import CardCommands
 from .handlers.dice import DiceCommands
 from .handlers.doctor import DoctorCommands
@@ -16,6 +17,7 @@ from .handlers.group import GroupCommands
 from .handlers.importing import ImportCommands
 from .handlers.keeper import KeeperCommands
 from .handlers.lore import LoreCommands
+from .handlers.lore_editing import LoreEditingCommands
 from .handlers.memory import MemoryCommands
 from .handlers.pre import PreprocessCommands
 from .handlers.pre_editing import TemplateCommands
@@ -48,6 +50,7 @@ class HelpCommands:
         for topic, commands in TOPICS.items():
             if word in (topic, names[topic], *GROUPS.get(topic, ())):
                 more = [Text("help.see_tuning")] if topic == "preset" else []
+                more += [Text("help.see_editing")] if topic in ("card", "lore") else []
                 return [*(row.usage(language) for row in commands), *more]
         typed = tuple(word.split())
         if named := [row for row in COMMANDS if word in row.aliases or typed in row.spellings]:
@@ -62,6 +65,7 @@ _HANDLERS = {
     "tuning": (EntryCommands, ChangeCommands, SavedPresetCommands, CompareCommands),
     "card": (CardCommands,),
     "lore": (LoreCommands,),
+    "editing": (CardEditingCommands, LoreEditingCommands),
     "telling": (TellingCommands, BanCommands, RegexCommands),
     "timeline": (TimelineCommands, SaveCommands),
     "state": (StateCommands, DiceCommands),

@@ -1,6 +1,5 @@
 """Take back, write again or change the story's last turn."""
 
-import re
 from dataclasses import dataclass
 
 from ...db import turns, unsent
@@ -14,17 +13,14 @@ from ...scene.menus.picking import with_digits
 from ...scene.menus.status import titled
 from ...scene.outbox import Answer, PictureAnswer
 from ...scene.reply import SidePanel
-from ...scene.story.text import reworded
 from ...scene.story.turns import last_turn, turn_by_id
 from ...scene.turn.render import render_turn
 from ...tavern.mvu import tree_lines
 from ...unicode import folded
 from ..command import CommandRequest, UnusableWords, command
-from ..words import ending, number_in, shortened, unquoted
+from ..rewording import old_and_new
+from ..words import ending, number_in, shortened
 from .scene import kept_lines
-
-_REWORDING = re.compile(r"(.*?)\s*(?:(?:[替更]?换|修?改)[成为](?!了)|->|=>|→)\s*(.*)", re.DOTALL)
-_FEW_WORDS = re.compile(r"[^。！？，：；,:;.!?\n]{1,20}")
 
 
 @dataclass(frozen=True)
@@ -71,7 +67,7 @@ class TimelineCommands:
     @command("edit", "修改 改", Right.REWRITE, "timeline.about_edit")
     async def edit(self, request: CommandRequest) -> Answer:
         reply = (await last_turn(self.db, request.scene.id)).reply
-        old, new = _old_and_new(request.args, reply)
+        old, new = old_and_new(request.args, reply)
         if old:
             times = await self.actions.reword(request.actor, old, new)
             key = "timeline.reworded" if new else "timeline.words_removed"
@@ -107,18 +103,3 @@ class TimelineCommands:
         if request.args or not any(panel.html for panel in panels):
             return text
         return PictureAnswer(panel_sheet(panels, request.language), text)
-
-
-def _old_and_new(typed: str, reply: str) -> tuple[str, str]:
-    """The words to replace, and what with. No old words means the whole reply."""
-    if not (parts := _REWORDING.fullmatch(typed)):
-        return "", typed
-    left, new = parts[1], unquoted(parts[2])
-    meanings = [unquoted(words) for words in (left, left.removeprefix("把")) if words.strip()]
-    if old := next((words for words in meanings if reworded(reply, words, "")[1]), ""):
-        is_commands_stop = new[-1:] in "。！" and old[-1] not in "。！？…"
-        return old, unquoted(new[:-1]) if is_commands_stop else new
-    if not meanings:
-        return "", new
-    # A few words that are not there are a slip, to be refused. More of them are a new reply.
-    return (meanings[-1], new) if _FEW_WORDS.fullmatch(meanings[-1]) else ("", typed)

@@ -18,12 +18,12 @@ _TAVERN_ONLY = {"position", "display_index"}  # Extensions that tell one which S
 
 
 def is_lorebook(raw: object) -> bool:
-    return isinstance(_body(as_mapping(raw)).get("entries"), list | dict)
+    return isinstance(book_body(as_mapping(raw)).get("entries"), list | dict)
 
 
 def parse_lorebook(raw: Mapping[str, Any], name: str, *, of_card: bool = False) -> Lorebook:
-    body = _body(raw)
-    listed = _listed(body.get("entries"))
+    body = book_body(raw)
+    listed = listed_entries(body.get("entries"))
     if len(listed) > MAX_ENTRIES:
         raise UserError("lore.too_many", limit=MAX_ENTRIES)
     entries: dict[str, LoreEntry] = {}
@@ -31,7 +31,7 @@ def parse_lorebook(raw: Mapping[str, Any], name: str, *, of_card: bool = False) 
         key = f"{name}#{uid}"
         while key in entries:
             key += f"+{place}"
-        settings = _from_card_entry(written) if _is_card_entry(written) else written
+        settings = from_card_entry(written) if is_card_entry(written) else written
         entries[key] = _entry(key, settings, _v3_settings(written, body))
     words = (word for entry in entries.values() for word in entry.keywords + entry.secondary)
     if sum(map(len, words)) > MAX_KEY_CHARACTERS:
@@ -43,11 +43,11 @@ def parse_lorebook(raw: Mapping[str, Any], name: str, *, of_card: bool = False) 
     )
 
 
-def _body(raw: Mapping[str, Any]) -> Mapping[str, Any]:
+def book_body(raw: Mapping[str, Any]) -> Mapping[str, Any]:
     return raw if "entries" in raw else as_mapping(raw.get("data"))
 
 
-def _listed(entries: object) -> list[tuple[str, Mapping[str, Any]]]:
+def listed_entries(entries: object) -> list[tuple[str, Mapping[str, Any]]]:
     """Each entry's id and fields, in the order that breaks ties."""
     if isinstance(entries, list):
         pairs = [(as_text(as_mapping(e).get("id")) or str(n), e) for n, e in enumerate(entries)]
@@ -58,13 +58,13 @@ def _listed(entries: object) -> list[tuple[str, Mapping[str, Any]]]:
     return [(uid, raw) for uid, raw in pairs if isinstance(raw, Mapping)]
 
 
-def _is_card_entry(raw: Mapping[str, Any]) -> bool:
+def is_card_entry(raw: Mapping[str, Any]) -> bool:
     return bool(raw.keys() & _CARD_ONLY) and "key" not in raw
 
 
 def _follows_v3(raw: Mapping[str, Any]) -> bool:
     """SillyTavern writes `use_regex` on every entry, and keeps fields that it never reads."""
-    return _is_card_entry(raw) and _TAVERN_ONLY.isdisjoint(as_mapping(raw.get("extensions")))
+    return is_card_entry(raw) and _TAVERN_ONLY.isdisjoint(as_mapping(raw.get("extensions")))
 
 
 def _v3_settings(raw: Mapping[str, Any], book: Mapping[str, Any]) -> dict[str, Any]:
@@ -82,7 +82,7 @@ def _v3_settings(raw: Mapping[str, Any], book: Mapping[str, Any]) -> dict[str, A
     return {name: value for name, value in settings.items() if value is not None}
 
 
-def _from_card_entry(raw: Mapping[str, Any]) -> Mapping[str, Any]:
+def from_card_entry(raw: Mapping[str, Any]) -> Mapping[str, Any]:
     """A card keeps most world-info settings under `extensions`, in snake case."""
     position = LorePosition.BEFORE if raw.get("position") == "before_char" else LorePosition.AFTER
     settings: dict[str, Any] = {"position": position, "useProbability": True}
