@@ -13,7 +13,7 @@ from support import SHARED
 from support.bot import trailer
 
 CORPUS = sorted((SHARED / "corpus" / "presets").glob("*.json"))
-NO_CORPUS = "the corpus is not in ../shared"
+NO_CORPUS = "it needs a corpus of community presets, which is not part of this repository"
 MOVE_CHARACTERS = (10, 60)
 REPLY_CHARACTERS = (300, 700)
 DIMENSIONS = 1024

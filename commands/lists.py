@@ -1,20 +1,22 @@
 """Numbered lists: show one a page at a time, and pick from it by number or by name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Generic, Self, TypeVar
 
+from ..db.library import LibraryItem
 from ..errors import UserError
 from ..messages import Text
 from ..scene.answer_html import ListPage
 from ..unicode import folded
 from .command import CommandRequest
-from .words import is_whole_name, number_in, shortened, unquoted
+from .words import number_in, shortened, unquoted
 
 PAGE_LINES = 12
 TEXT_PAGES = 3  # A list this short, as a preset's styles are, is not worth the wait for a picture.
 SHEET_LINES = 10 * PAGE_LINES  # In one picture.
+NEAR_CANDIDATES = 24  # Names that a mistyped one is compared with, which is slow.
 
 T = TypeVar("T", covariant=True)
 
@@ -61,20 +63,33 @@ def listing(
     more: object = "",
 ) -> list[Text | str]:
     """One page of numbered lines. The sender's next number refers to this list."""
-    request.session.kind, request.session.keys = kind, [option.key for option in options]
-    paging = Paging.of(len(options), PAGE_LINES, page)
+
+    def line(place: int) -> str:
+        return options[place].line or shortened(options[place].name)
+
+    return long_listing(request, kind, [option.key for option in options], line, page, more)
+
+
+def long_listing(
+    request: CommandRequest,
+    kind: str,
+    keys: list[str],
+    line: Callable[[int], str],
+    page: int,
+    more: object,
+) -> list[Text | str]:
+    """`listing` for thousands: `line` is asked only for the places that are shown."""
+    request.session.kind, request.session.keys = kind, keys
+    paging = Paging.of(len(keys), PAGE_LINES, page)
     start = paging.span.start
-    rows = [
-        (number, option.line or shortened(option.name))
-        for number, option in enumerate(options[start : start + SHEET_LINES], start + 1)
-    ]
+    rows = [(place + 1, line(place)) for place in range(len(keys))[start : start + SHEET_LINES]]
     lines = [f"{number} {line}" for number, line in rows[:PAGE_LINES]]
     if not (turn := paging.turn(more)):
         return [*lines]
     if paging.pages <= TEXT_PAGES or start % SHEET_LINES:
         return [*lines, turn]
     following = paging.number + SHEET_LINES // PAGE_LINES
-    rest = Text("command.next_sheet", total=len(options), more=more, next=following)
+    rest = Text("command.next_sheet", total=len(keys), more=more, next=following)
     return [ListPage("\n".join(lines), turn, rows, rest if following <= paging.pages else None)]
 
 
@@ -86,20 +101,35 @@ def asked_page(request: CommandRequest) -> int | None:
 
 def matches(options: Sequence[ListOption[T]], word: str) -> list[ListOption[T]]:
     """By identifier, else by name, else by a part of the name."""
-    return (
-        [option for option in options if option.key == word]
-        or [option for option in options if is_whole_name(option.name, word)]
-        or [option for option in options if folded(unquoted(word)) in folded(option.name)]
-    )
+    if keyed := [option for option in options if option.key == word]:
+        return keyed
+    whole, part = folded(word), folded(unquoted(word))
+    found = [option for option in options if part in folded(option.name)]
+    return [option for option in found if folded(option.name) in (whole, part)] or found
+
+
+def halves(word: str) -> tuple[str, str]:
+    """One slip of the finger leaves one of them as it was meant."""
+    middle = len(word) // 2
+    return word[:middle] or word, word[middle:]
+
+
+def worth_comparing(items: list[LibraryItem], word: str) -> list[LibraryItem]:
+    """Of a long list, those that `pick` could take or suggest for a word that is not a key."""
+    if len(items) <= NEAR_CANDIDATES or number_in(word) is not None:
+        return items
+    head, tail = halves(folded(unquoted(word)))
+    return [item for item in items if head in item.folded_name or tail in item.folded_name]
 
 
 def numbered(
     request: CommandRequest, kind: str, options: Sequence[ListOption[T]], word: str
 ) -> ListOption[T] | None:
     """By its number in the sender's last list of this kind, or else in `options`."""
+    if (number := number_in(word)) is None:
+        return None
     keys = request.session.keys if request.session.kind == kind else [o.key for o in options]
-    number = number_in(word)
-    if number is None or not 1 <= number <= len(keys):
+    if not 1 <= number <= len(keys):
         return None
     return next((option for option in options if option.key == keys[number - 1]), None)
 
@@ -134,5 +164,11 @@ def pick_strictly(
 
 
 def _near_misses(options: Sequence[ListOption[T]], word: str) -> list[ListOption[T]]:
-    names = get_close_matches(folded(word)[:100], [folded(o.name) for o in options], cutoff=0.35)
-    return [option for option in options if folded(option.name) in names]
+    word = folded(word)[:100]
+    if len(options) > NEAR_CANDIDATES:
+        head, tail = halves(word)
+        alike = [o for o in options if head in (name := folded(o.name)) or tail in name]
+        alike.sort(key=lambda option: abs(len(option.name) - len(word)))
+        options = [*alike, *options[:NEAR_CANDIDATES]][:NEAR_CANDIDATES]
+    names = get_close_matches(word, {folded(o.name) for o in options}, cutoff=0.35)
+    return list({o.key: o for o in options if folded(o.name) in names}.values())

@@ -37,7 +37,22 @@ async def scene_of(db: DatabaseReader, chat_id: str, player_id: str) -> Row | No
 
 
 async def scenes(db: DatabaseReader, chat_id: str | None = None) -> list[Row]:
-    return await db.rows(f"{_SCENES} WHERE chat_id = coalesce(?, chat_id)", (chat_id,))
+    if chat_id is None:
+        return await db.rows(_SCENES)
+    return await db.rows(f"{_SCENES} WHERE chat_id = ? ORDER BY scene.id", (chat_id,))
+
+
+async def scenes_mentioning(db: DatabaseReader, text: str) -> list[Row]:
+    return await db.rows(f"{_SCENES} WHERE instr(choices, ?)", (text,))
+
+
+async def scenes_knowing(db: DatabaseReader, player_id: str) -> list[Row]:
+    known = "SELECT chat_id FROM player WHERE id = ?"
+    return await db.rows(f"{_SCENES} WHERE chat_id IN ({known}) ORDER BY scene.id", (player_id,))
+
+
+async def is_playing(db: DatabaseReader, chat_id: str) -> bool:
+    return bool(await db.row("SELECT 1 FROM scene WHERE chat_id = ? AND is_on", (chat_id,)))
 
 
 async def playing(db: DatabaseReader) -> set[str]:

@@ -21,6 +21,8 @@ __all__ = ["FILE_NAME", "Database", "DatabaseReader", "Row", "Transaction"]
 
 LOCK_WAIT_SECONDS = 3
 LOCK_TRY_SECONDS = 0.05  # SQLite's own wait cannot be cancelled, so a writer repeats a short one.
+LOOP_SECONDS = 0.02  # Quick reads never wait, so after this long they let other work in.
+SHRINK_PAGES = 256  # A megabyte: as much as a turn may have to wait for.
 
 Row = sqlite3.Row
 T = TypeVar("T")
@@ -55,6 +57,7 @@ class Transaction(DatabaseReader):
         self, connection: aiosqlite.Connection, begin_mended: Callable[[], Awaitable[bool]]
     ) -> None:
         super().__init__(connection)
+        self.must_shred = False  # Set it when deleting a text: see `Database.shred`.
         self._begin_mended = begin_mended
         self._done: list[tuple[Callable[[], Awaitable[object]], object]] = []
 
@@ -77,6 +80,10 @@ class Transaction(DatabaseReader):
         row = await self._run(lambda: self._connection.execute_insert(sql, parameters))
         assert row is not None
         return int(row[0])
+
+    def end(self) -> None:
+        """Else the steps and their texts wait for the garbage collector, which stops the loop."""
+        self._done.clear()
 
     async def _run(self, step: Callable[[], Awaitable[T]]) -> T:
         """SQLite commits nothing that met damage. So the file is mended, and all is done again.
@@ -108,6 +115,7 @@ class Database(DatabaseReader):
         self._must_shred = False
         self._log_state: Literal["folded", "idle", "written"] = "written"
         self._closer = AsyncExitStack()
+        self._reading_since: float | None = None  # In this round of the event loop.
 
     async def __aenter__(self) -> Self:
         await self.connect()
@@ -133,6 +141,7 @@ class Database(DatabaseReader):
             self._closer, self.is_connected = undo.pop_all(), True
 
     async def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+        await self._share_loop()
         if not self.is_connected:
             raise StorageError("storage.locked", file=FILE_NAME)
         if (rows := self._quick.rows(sql, parameters)) is not None:
@@ -158,6 +167,18 @@ class Database(DatabaseReader):
         elif self._log_state == "idle":
             async with self._lock:
                 await self._empty_log()
+
+    async def shrink(self) -> None:
+        """Give the free pages back to the disk, a few at a time, with other writers in between."""
+        sql = "SELECT freelist_count FROM pragma_freelist_count, pragma_auto_vacuum"
+        free = sum(await self.column(f"{sql} WHERE auto_vacuum"))
+        if free < SHRINK_PAGES:  # Play soon fills those.
+            return
+        for _ in range(0, free, SHRINK_PAGES):
+            async with self._lock:
+                with explained():
+                    await self._writer.executescript(f"PRAGMA incremental_vacuum({SHRINK_PAGES})")
+        await self.shred()
 
     async def close(self) -> None:
         self.is_connected = False
@@ -191,7 +212,9 @@ class Database(DatabaseReader):
                 await self._writer.rollback()
                 raise
             finally:
+                transaction.end()
                 self._holder, self._log_state = None, "written"
+            self._must_shred |= transaction.must_shred
             if self._must_shred:
                 with suppress(StorageError):  # What was asked for is stored.
                     await self._empty_log()
@@ -223,6 +246,13 @@ class Database(DatabaseReader):
             raise StorageError("storage.damaged", file=FILE_NAME)
         async with self.transaction():
             return self.path.stat().st_size
+
+    async def _share_loop(self) -> None:
+        if self._reading_since and time.monotonic() - self._reading_since > LOOP_SECONDS:
+            await asyncio.sleep(0)
+        if self._reading_since is None:
+            self._reading_since = time.monotonic()
+            asyncio.get_running_loop().call_soon(setattr, self, "_reading_since", None)
 
     async def _mend(self) -> bool:
         self._log_state = "written"

@@ -1,10 +1,14 @@
 """Imported files: named items, each pointing at an immutable version."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+from weakref import WeakKeyDictionary
 
+from ..errors import UserError
+from ..unicode import folded
 from .database import DatabaseReader, Transaction
 
 ItemKind = Literal["preset", "card", "lorebook", "regex"]
@@ -14,6 +18,14 @@ PRIVATE_KINDS = ("card", "lorebook")  # The others are for every chat.
 _ITEMS = """SELECT id, kind, name, version, imported_at, adult,
     (SELECT shared FROM item_identity WHERE item_identity.id = item.id) FROM item"""
 _AMONG = "IN (SELECT value FROM json_each(?))"
+_UNUSED_VERSIONS = """FROM version WHERE hash NOT IN (
+    SELECT version FROM item UNION ALL SELECT version FROM item_history
+    UNION ALL SELECT version FROM item_identity WHERE fingerprint IS NULL)"""
+
+T = TypeVar("T")
+
+# By query, each after the library's stamp.
+_answers = WeakKeyDictionary[DatabaseReader, dict[object, tuple[int, list[Any]]]]()
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,10 @@ class LibraryItem:
     is_adult: bool = False
     is_shared: bool = False
 
+    @cached_property
+    def folded_name(self) -> str:
+        return folded(self.name)
+
 
 @dataclass(frozen=True)
 class ItemIdentity:
@@ -39,6 +55,19 @@ class ItemIdentity:
     source: str  # The file's name.
     version: str
     name: str  # The name that it is kept under.
+
+
+async def remembered(
+    db: DatabaseReader, sql: str, parameters: tuple[object, ...], make: Callable[..., T]
+) -> list[T]:
+    """For a query that reads only tables whose changes renew `library_stamp`."""
+    (stamp,) = await db.column("SELECT stamp FROM library_stamp")
+    answers = _answers.setdefault(db, {})
+    then, answer = answers.get((sql, parameters), (None, []))
+    if then != stamp:
+        answer = [make(*row) for row in await db.rows(sql, parameters)]
+        answers[sql, parameters] = stamp, answer  # If a write came between, it is never used.
+    return list(answer)
 
 
 async def put(
@@ -122,8 +151,7 @@ async def fill_fingerprint(tx: Transaction, item_id: int, made: str) -> None:
 
 
 async def items(db: DatabaseReader, kind: ItemKind) -> list[LibraryItem]:
-    rows = await db.rows(f"{_ITEMS} WHERE kind = ? ORDER BY id", (kind,))
-    return [LibraryItem(*row) for row in rows]
+    return await remembered(db, f"{_ITEMS} WHERE kind = ? ORDER BY id", (kind,), LibraryItem)
 
 
 async def in_use(db: DatabaseReader, ids: Collection[int]) -> dict[int, LibraryItem]:
@@ -134,21 +162,49 @@ async def in_use(db: DatabaseReader, ids: Collection[int]) -> dict[int, LibraryI
 
 
 async def body(db: DatabaseReader, version: str) -> str:
-    (row,) = await db.rows("SELECT body FROM version WHERE hash = ?", (version,))
+    if not (row := await db.row("SELECT body FROM version WHERE hash = ?", (version,))):
+        raise UserError("storage.item_gone")
     return str(row["body"])
 
 
 async def remove(tx: Transaction, item_id: int) -> None:
-    """Its versions stay, because turns name them. A card leaves its identity as a tombstone."""
+    """Its versions go too, and what scenes changed in it. A card leaves a tombstone."""
     await tx.execute("DELETE FROM item_identity WHERE id = ? AND kind != 'card'", (item_id,))
     await tx.execute("DELETE FROM item WHERE id = ?", (item_id,))
+    await tx.execute("DELETE FROM earlier_edit WHERE preset_id = ?", (item_id,))
+    for table in ("scene", "tuned_preset"):
+        await tx.execute(
+            f"""UPDATE {table} SET choices = json_remove(choices, :path)
+                WHERE instr(choices, :key) AND json_type(choices, :path) IS NOT NULL""",
+            {"key": f'"{item_id}"', "path": f'$.presets."{item_id}"'},
+        )
+    await drop_unused_versions(tx)
+
+
+async def has_unused_versions(db: DatabaseReader) -> bool:
+    return bool(await db.row(f"SELECT 1 {_UNUSED_VERSIONS} LIMIT 1"))
+
+
+async def drop_unused_versions(tx: Transaction) -> None:
+    await tx.execute(f"DELETE {_UNUSED_VERSIONS}")
+    tx.must_shred = True
+
+
+async def tombstones_with_text(db: DatabaseReader) -> list[ItemIdentity]:
+    """Deleted cards that have no fingerprint yet, and so keep their last version."""
+    rows = await db.rows(
+        """SELECT id, kind, title, source, version, '' FROM item_identity
+           JOIN version ON hash = version
+           WHERE fingerprint IS NULL AND id NOT IN (SELECT id FROM item)"""
+    )
+    return [ItemIdentity(*row) for row in rows]
 
 
 async def open_to(db: DatabaseReader, chat_id: str) -> set[int]:
     """The cards and lorebooks that everybody in that chat may know of."""
-    sql = """SELECT id FROM item_identity WHERE shared
-        UNION SELECT item_id FROM item_grant WHERE chat_id = ?"""
-    return set(await db.column(sql, (chat_id,)))
+    shared = await remembered(db, "SELECT id FROM item_identity WHERE shared", (), int)
+    sql = "SELECT item_id FROM item_grant WHERE chat_id = ?"
+    return {*shared, *await db.column(sql, (chat_id,))}
 
 
 async def grant(tx: Transaction, ids: Collection[int], chat_id: str) -> None:

@@ -1,7 +1,7 @@
 """Bring a database up to this version's format, in one transaction."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib import import_module
 from pathlib import Path
 from urllib.parse import quote
@@ -12,6 +12,7 @@ from .mending import mend
 STEPS = Path(__file__).with_name("migrations")
 VERSION = max(int(path.name[:3]) for path in STEPS.glob("*.sql"))
 OLDEST_SQLITE = (3, 35)
+INCREMENTAL = 2  # The `auto_vacuum` under which `Database.shrink` works.
 
 
 def migrate(path: Path) -> None:
@@ -34,6 +35,8 @@ def _migrate(path: Path) -> None:
     elif not marker.exists():
         _check_untouched(path)
     with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        if not path.stat().st_size:
+            db.execute(f"PRAGMA auto_vacuum = {INCREMENTAL}")
         db.execute("PRAGMA journal_mode = WAL")
         if _version(db) < VERSION:
             db.execute("PRAGMA secure_delete = ON")  # Or freed pages would outlast a `forget`.
@@ -44,7 +47,16 @@ def _migrate(path: Path) -> None:
             for number in range(found + 1, VERSION + 1):
                 _step_to(db, number)
             db.execute("COMMIT")
+        if db.execute("PRAGMA auto_vacuum").fetchone() != (INCREMENTAL,):
+            _make_shrinkable(db)
     marker.unlink(missing_ok=True)
+
+
+def _make_shrinkable(db: sqlite3.Connection) -> None:
+    """It rewrites the file. With no room for that, or any fault, the next start tries again."""
+    with suppress(sqlite3.DatabaseError):
+        db.execute(f"PRAGMA auto_vacuum = {INCREMENTAL}")
+        db.execute("VACUUM")
 
 
 def _keep_copy(path: Path, target: Path) -> None:

@@ -14,12 +14,13 @@ from dataclasses import dataclass
 from hashlib import blake2s
 from typing import Literal
 
-from .database import DatabaseReader, Row, Transaction
+from .database import Database, DatabaseReader, Row, Transaction
 
 PassageKind = Literal["input", "reply", "pin", "summary"]
 
 SWEEP_SIZE = 5000  # Terms of erased scenes that one write deletes: about six turns' worth.
 MERGE_PAGES = 32
+PAGES_A_SWEEP = 50  # An index that is larger for each sweep would lose too little by a rewrite.
 _NUMBER_BITS = 24
 
 _JOINS = """
@@ -29,6 +30,7 @@ _JOINS = """
 _SOURCE = "coalesce(note.text, iif(passage.kind = 'input', input, coalesce(shown, reply)))"
 _PASSAGE = f"""passage.id, passage.kind, owner_id, coalesce(note.first_depth, move.depth),
     coalesce(note.depth, move.depth), {_SOURCE}, start, stop"""
+_ERASED = "SELECT id, swept_to FROM terms_key WHERE scene_id IS NULL LIMIT 1"
 _DELETE_CODES = """DELETE FROM passage_code
     WHERE embedder_id IN (SELECT id FROM embedder) AND passage_id BETWEEN ? AND ?"""
 
@@ -112,6 +114,27 @@ async def erase(tx: Transaction, scene_id: int) -> None:
     )
     await tx.execute("DELETE FROM passage WHERE id BETWEEN ? AND ?", id_range(scene_id))
     await tx.execute(_DELETE_CODES, id_range(scene_id))
+
+
+async def clear_away(db: Database) -> None:
+    """Delete all that erased scenes have left, in writes so short that play goes on between."""
+    sweeps = 0
+    while await db.row(_ERASED):
+        async with db.transaction() as tx:
+            await _sweep(tx)
+        sweeps += 1
+    is_larger = "SELECT 1 FROM terms_data LIMIT 1 OFFSET ?"
+    if not sweeps or await db.row(is_larger, (sweeps * PAGES_A_SWEEP,)):
+        return
+    # A deleted term takes room until all segments are merged. A negative count begins that.
+    pages = -MERGE_PAGES
+    while True:
+        async with db.transaction() as tx:
+            (before,) = await tx.column("SELECT total_changes()")
+            await tx.execute("INSERT INTO terms (terms, rank) VALUES ('merge', ?)", (pages,))
+            if (await tx.column("SELECT total_changes()"))[0] - before < 2:  # FTS5's "no work".
+                return
+        pages = MERGE_PAGES
 
 
 async def unindex(tx: Transaction, scene_id: int, old: Sequence[NewPassage]) -> None:
@@ -230,8 +253,7 @@ async def _key(db: DatabaseReader, scene_id: int) -> _Key | None:
 
 async def _sweep(tx: Transaction) -> None:
     """Delete the next few terms that an erased scene has left."""
-    row = await tx.row("SELECT id, swept_to FROM terms_key WHERE scene_id IS NULL LIMIT 1")
-    if not row:
+    if not (row := await tx.row(_ERASED)):
         return
     key_id, swept_to = row
     found = await tx.rows(

@@ -1,4 +1,4 @@
-"""What a running bot does for its file unasked: fold in the log, back up, let old backups go."""
+"""What a running bot does for its file unasked: shrink it, fold in the log, keep backups."""
 
 import asyncio
 import os
@@ -11,6 +11,7 @@ from ..errors import UserError
 from ..log import logger
 from ..messages import Text
 from ..settings import Environment
+from . import passages
 from .backup import DRAFT_PREFIX, FOLDER, back_up, new_file
 from .database import Database
 
@@ -46,6 +47,10 @@ class Upkeep:
         now = self._env.now()
         if not self._db.is_connected or self._db.was_replaced:
             return
+        with suppress(UserError):  # Before the backup, which may be waiting for this very room.
+            await self._db.shrink()
+            await passages.clear_away(self._db)
+            await self._db.shrink()
         if self._failed_at and abs(now - self._failed_at) < _RETRY:
             return
         try:

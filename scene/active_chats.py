@@ -27,10 +27,17 @@ class ActiveChats:
         self._take_up_copy()
         return chat_id in self._chat_ids
 
-    async def refresh(self, db: DatabaseReader) -> None:
+    async def refresh(self, db: DatabaseReader, changed: str | None = None) -> None:
+        """Read the `changed` chat again, or else all."""
         async with self._reading:  # Or a slow read could overwrite a later one.
             self._take_up_copy()
-            self._chat_ids = chat_ids = await chats.playing(db)
+            if changed is None:
+                chat_ids = await chats.playing(db)
+            elif await chats.is_playing(db, changed):
+                chat_ids = self._chat_ids | {changed}
+            else:
+                chat_ids = self._chat_ids - {changed}
+            self._chat_ids = chat_ids
         if chat_ids != self._written:
             with suppress(OSError):  # The database reports a full disk, and the old copy stays.
                 draft = self._file.with_suffix(".tmp")

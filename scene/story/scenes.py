@@ -1,5 +1,6 @@
 """Read a chat's scenes. To change one, open it: see `opening.py`."""
 
+import asyncio
 import json
 from dataclasses import dataclass, field
 
@@ -8,6 +9,8 @@ from ...db.database import DatabaseReader, Row
 from ...errors import UserError
 from ..ports import Chat
 from .choices import CHOICES_JSON, SceneChoices
+
+PARSED_AT_ONCE = 100  # Scenes, before other work gets the event loop.
 
 
 @dataclass(frozen=True)
@@ -54,4 +57,23 @@ async def scene_for(db: DatabaseReader, chat: Chat, player_id: str) -> Scene | N
 
 
 async def all_scenes(db: DatabaseReader, chat_id: str | None = None) -> list[Scene]:
-    return [_scene(row) for row in await chats.scenes(db, chat_id)]
+    return await _scenes(await chats.scenes(db, chat_id))
+
+
+async def scenes_mentioning(db: DatabaseReader, text: str) -> list[Scene]:
+    """A first sieve: those with this text, such as an id or a field's name, in their choices."""
+    return await _scenes(await chats.scenes_mentioning(db, text))
+
+
+async def scenes_knowing(db: DatabaseReader, player_id: str) -> list[Scene]:
+    """Those of the chats in which this player has a name."""
+    return await _scenes(await chats.scenes_knowing(db, player_id))
+
+
+async def _scenes(rows: list[Row]) -> list[Scene]:
+    scenes = []
+    for row in rows:
+        scenes.append(_scene(row))
+        if not len(scenes) % PARSED_AT_ONCE:
+            await asyncio.sleep(0)
+    return scenes

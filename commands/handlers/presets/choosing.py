@@ -1,5 +1,7 @@
 """Which preset a command is about."""
 
+from functools import lru_cache
+
 from ....db.library import LibraryItem
 from ....messages import Text
 from ....preset_manager.labels import brief
@@ -7,12 +9,14 @@ from ....scene.story.assets import AssetLoader
 from ....scene.story.preset_view import PresetView
 from ....tavern.preset import PresetEntry
 from ...command import CommandRequest, SenderSession
-from ...lists import ListOption, pick
+from ...lists import ListOption, long_listing, pick, worth_comparing
 from ...words import number_in
 
 # One kind of numbered list holds both presets and styles, since `use` takes either.
 CHOICES = "presets and styles"
 EVERYTHING = ("all", "全部", "presets", "预设")
+
+_line = lru_cache(4096)(brief)
 
 
 async def chats_preset(assets: AssetLoader, request: CommandRequest) -> PresetView:
@@ -26,12 +30,24 @@ async def browsed(assets: AssetLoader, request: CommandRequest) -> PresetView:
 
 
 async def pick_preset(assets: AssetLoader, request: CommandRequest, word: str) -> LibraryItem:
-    options = [preset_option(item) for item in await assets.presets()]
+    options = [preset_option(item) for item in worth_comparing(await assets.presets(), word)]
     return pick(request, CHOICES, options, word, Text("presets.no_such_preset", word=brief(word)))
 
 
-def preset_option(item: LibraryItem, line: str = "") -> ListOption[LibraryItem]:
-    return ListOption(f"preset:{item.id}", item.name, item, line or brief(item.name))
+def preset_option(item: LibraryItem) -> ListOption[LibraryItem]:
+    return ListOption(f"preset:{item.id}", item.name, item, _line(item.name))
+
+
+def preset_lines(
+    request: CommandRequest, presets: list[LibraryItem], active: LibraryItem, page: int
+) -> list[Text | str]:
+    mark = Text("presets.current").render(request.language)
+
+    def line(place: int) -> str:
+        return _line(presets[place].name) + mark * (presets[place].id == active.id)
+
+    keys = [f"preset:{item.id}" for item in presets]
+    return long_listing(request, CHOICES, keys, line, page, Text("presets.list_all_command"))
 
 
 def newest(presets: list[LibraryItem]) -> LibraryItem:

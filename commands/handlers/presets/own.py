@@ -12,7 +12,7 @@ from ....scene.actions.own_texts import delete_style, use_own_style, write_style
 from ....scene.outbox import Answer
 from ....scene.story.assets import AssetLoader
 from ....scene.story.saved_presets import saved_presets
-from ....scene.story.scenes import all_scenes
+from ....scene.story.scenes import scenes_mentioning
 from ....unicode import folded
 from ...command import CommandRequest
 from ...lists import ListOption
@@ -105,7 +105,8 @@ async def delete_own(assets: AssetLoader, request: CommandRequest) -> Answer:
         return None
     if request.asked != style:
         request.session.question = style
-        users = sum(s.choices.own_style == as_used(style) for s in await all_scenes(assets.db))
+        styled = await scenes_mentioning(assets.db, '"own_style"')
+        users = sum(scene.choices.own_style == as_used(style) for scene in styled)
         return Text("styles.delete_question", name=style.name, n=users)
     await delete_style(request.actor, as_used(style))
     return Text("styles.deleted", name=style.name)

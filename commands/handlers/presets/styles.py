@@ -19,7 +19,7 @@ from ....scene.story.preset_view import PresetView
 from ....tavern.preset import BUILT_IN, PresetEntry
 from ....unicode import folded
 from ...command import CommandRequest, command
-from ...lists import ListOption, listing, matches, pick
+from ...lists import ListOption, listing, matches, pick, worth_comparing
 from ...words import number_in
 from .choosing import (
     CHOICES,
@@ -30,8 +30,10 @@ from .choosing import (
     newest,
     numbers_presets,
     pick_preset,
+    preset_lines,
     preset_option,
 )
+from .finding import StylePlace, styles_like, worth_reading
 from .own import add_own, as_used, find_own, own_options, use_own
 from .saved import saved_lines, use_saved
 
@@ -62,7 +64,7 @@ class StyleCommands:
         active = await self.assets.preset(request.scene.choices.preset)
         saved = await saved_lines(self.assets, request)
         turns_page = number_in(request.args) and request.session.kind == CHOICES
-        is_name = not turns_page and any(folded(i.name) == folded(request.args) for i in presets)
+        is_name = not turns_page and _named(presets, request.args)
         word, page = (request.args, 1) if is_name else request.words_and_page()
         if not word and request.args and numbers_presets(request.session):
             word, page = request.args, 1
@@ -85,7 +87,7 @@ class StyleCommands:
             lines.append(Text("styles.in_place", name=brief(view.own_style.name)))
         if view.compiled.combining:
             lines.append(Text("styles.combine_hint"))
-        others = [item.name for item in reversed(presets) if item != view.item]
+        others = [item.name for item in reversed(presets) if item.id != view.item.id]
         if not view.is_active:
             lines.append(Text("presets.in_use", name=brief(active.name)))
             if active.id != BUNDLED:
@@ -139,13 +141,14 @@ class StyleCommands:
         """In the preset last imported or listed, then in the chat's, then in all."""
         if choice := await self._numbered(request, word, first, presets):
             return choice
-        named = [item for item in presets if folded(item.name) == folded(word)]
+        named = _named(presets, word)
         if named and not any(folded(style.name) == folded(word) for style in first.styles):
-            return StyleChoice(await self.assets.view(request.scene, named[0]))
+            return StyleChoice(await self.assets.view(request.scene, named))
         if number_in(word) is not None and word not in first.compiled.preset.entries:
             raise UserError("presets.no_such_number", word=word)
         missing = Text("presets.no_such_style", word=brief(word))
-        for view in (first, await chats_preset(self.assets, request)):
+        at_hand = (first, await chats_preset(self.assets, request))
+        for view in at_hand:
             if choice := _with_identifier([view], word, styles_only=True):
                 return choice
             options = [_option(StyleChoice(view, style)) for style in view.styles]
@@ -154,16 +157,17 @@ class StyleCommands:
                 return by_short_name[0]
             if matches(options, word):
                 return pick(request, CHOICES, options, word, missing)
-        others = [await self.assets.view(request.scene, i) for i in presets if i != first.item]
-        everywhere = [first, *others]
-        options = [
-            _option(StyleChoice(view, style), f" · {brief(view.item.name, 14)}")
-            for view in everywhere
-            for style in view.styles
+        read = [*at_hand, *await worth_reading(self.assets, request, word, presets)]
+        places: list[ListOption[StylePlace | LibraryItem]] = [
+            *await styles_like(self.assets, request, word, presets, read),
+            *map(preset_option, worth_comparing(presets, word)),
         ]
-        options += [_option(StyleChoice(view)) for view in everywhere]
-        choice = _with_identifier(everywhere, word, styles_only=bool(matches(options, word)))
-        return choice or pick(request, CHOICES, options, word, missing)
+        if choice := _with_identifier(read, word, styles_only=bool(matches(places, word))):
+            return choice
+        place = pick(request, CHOICES, places, word, missing)
+        item, identifier = place if isinstance(place, tuple) else (place, "")
+        view = await self.assets.view(request.scene, item)
+        return StyleChoice(view, view.compiled.preset.entries.get(identifier))
 
     async def _numbered(
         self, request: CommandRequest, word: str, first: PresetView, presets: list[LibraryItem]
@@ -218,6 +222,11 @@ def _used(request: CommandRequest, choice: StyleChoice, is_elsewhere: bool) -> T
     return Text("presets.used_preset_with", name=view.name, style=names, step=step)
 
 
+def _named(presets: list[LibraryItem], word: str) -> LibraryItem | None:
+    name = folded(word)
+    return next((item for item in presets if item.folded_name == name), None) if name else None
+
+
 def _offer_newest(request: CommandRequest, presets: list[LibraryItem]) -> None:
     """A chat that has yet to choose is shown the newest import, whoever made it and when."""
     scene = request.scene
@@ -244,11 +253,9 @@ def _style_options(request: CommandRequest, view: PresetView) -> list[ListOption
 def _list_presets(
     request: CommandRequest, presets: list[LibraryItem], active: LibraryItem, page: int, offer: int
 ) -> list[Text | str]:
-    mark = Text("presets.current").render(request.language)
-    options = [preset_option(item, brief(item.name) + mark * (item == active)) for item in presets]
     return [
         Text("presets.all"),
-        *listing(request, CHOICES, options, page, Text("presets.list_all_command")),
+        *preset_lines(request, presets, active, page),
         Text("presets.pick_preset", n=offer),
     ]
 
