@@ -144,7 +144,7 @@ async def unindex(tx: Transaction, scene_id: int, old: Sequence[NewPassage]) -> 
     for passage in old:
         sql = "SELECT id FROM passage WHERE kind = ? AND owner_id = ? AND start = ?"
         for id_ in await tx.column(sql, (passage.kind, passage.owner_id, passage.start)):
-            await _delete_terms(tx, [(id_, key.hashed(passage.terms))])
+            await _delete_terms(tx, json.dumps({id_: key.hashed(passage.terms)}))
             await tx.execute(_DELETE_CODES, (id_, id_))
 
 
@@ -256,22 +256,28 @@ async def _sweep(tx: Transaction) -> None:
     if not (row := await tx.row(_ERASED)):
         return
     key_id, swept_to = row
-    found = await tx.rows(
-        """SELECT doc, group_concat(term, ' '), max(term) FROM (
-               SELECT doc, term FROM terms_listed WHERE term >= ? AND term < ? LIMIT ?
-           ) GROUP BY doc ORDER BY doc""",
+    # As one text: thousands of rows would bring on the garbage collector, which stops the loop.
+    ((found, last),) = await tx.rows(
+        """SELECT json_group_object(CAST(doc AS TEXT), hashes), max(last) FROM (
+               SELECT doc, group_concat(term, ' ') AS hashes, max(term) AS last FROM (
+                   SELECT doc, term FROM terms_listed WHERE term >= ? AND term < ? LIMIT ?
+               ) GROUP BY doc ORDER BY doc)""",
         (swept_to or f"{key_id}x", f"{key_id}y", SWEEP_SIZE),
     )
-    if found:
-        await _delete_terms(tx, [(id_, hashes) for id_, hashes, _ in found])
-        last = max(term for _, _, term in found)
+    if last:
+        await _delete_terms(tx, found)
         await tx.execute("UPDATE terms_key SET swept_to = ? WHERE id = ?", (last, key_id))
     else:
         await tx.execute("DELETE FROM terms_key WHERE id = ?", (key_id,))
 
 
-async def _delete_terms(tx: Transaction, rows: Sequence[tuple[int, str]]) -> None:
+async def _delete_terms(tx: Transaction, hashes_by_id: str) -> None:
+    """`hashes_by_id` is a JSON object."""
     # FTS5 counts each delete as a row less, though a passage may go in several parts, and calls
     # itself corrupt below zero. An empty row for each keeps the count up, and takes no room.
-    await tx.execute_many("INSERT INTO terms (rowid) VALUES (?)", (row[:1] for row in rows))
-    await tx.execute_many("INSERT INTO terms (terms, rowid, hashes) VALUES ('delete', ?, ?)", rows)
+    await tx.execute("INSERT INTO terms (rowid) SELECT key + 0 FROM json_each(?)", (hashes_by_id,))
+    await tx.execute(
+        "INSERT INTO terms (terms, rowid, hashes)"
+        " SELECT 'delete', key + 0, value FROM json_each(?)",
+        (hashes_by_id,),
+    )
