@@ -41,6 +41,7 @@ from .hosts.javascript import QuickJsEngine
 from .hosts.webui.library import LibraryPage
 from .hosts.webui.pages import WebUIPages
 from .hosts.webui.usage import UsagePage
+from .library.indexing import keep_up
 from .library.library import Library
 from .library.template_files import TemplateFiles
 from .scene.actions.actor import SceneAccess
@@ -179,6 +180,7 @@ class SceneApp:
             if not self.db.is_connected:
                 await self.db.connect()
                 self._timers.start(self.upkeep.run())
+                self._timers.start(keep_up(self.db))
                 self.extensions.load()
                 await self._active.refresh(self.db)
                 await self.memory.resume(self.outbox.host.serves)

@@ -17,7 +17,8 @@ from ..tavern.lenient import as_mapping
 from ..unicode import folded
 from .fingerprints import Fingerprint, fingerprint, likeness
 from .importing.recognition import MAX_NAME, RecognisedFile
-from .library import version_of
+from .indexing import index_preset
+from .library import Library, version_of
 
 LABEL_CHARS = 20
 IDENTICAL = 2  # More than any likeness.
@@ -88,6 +89,8 @@ async def keep_file(
             await library.put_picture(tx, item.id, *found.picture)
         if on_update and previous and kind == "preset" and previous.version != version:
             await on_update(tx, previous, item)
+    if kind == "preset":
+        await index_preset(db, Library(db), item)
     return KeptFile(item, previous, taken.get(folded(found.name)), bool(own_id and not previous))
 
 

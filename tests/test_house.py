@@ -148,7 +148,7 @@ def test_only_an_opened_scene_can_be_changed():
     """The others that hold the database keep the library, an index, accounts or the mail."""
     holders = files_that_use("Database")
     others = ("library/keeping.py", "scene/actions/library.py", "scene/memory/", "scene/agents/")
-    others += ("scene/turn/delivery.py",)
+    others += ("scene/turn/delivery.py", "library/indexing.py")
     assert outside(holders, "app.py", "cli/", "db/", "scene/story/opening.py", *others) == set()
 
 

@@ -22,7 +22,7 @@ from ...scene.agents.extensions import Extensions
 from ...scene.agents.notices import with_detail
 from ...scene.outbox import Answer, Outbox, notice_of
 from ...scene.ports import ChatPort, Completion, ModelError, ToolPort
-from ...scene.story.scenes import Scene, all_scenes
+from ...scene.story.scenes import Scene, scenes_mentioning
 from ...scene.turn.run import TurnRunner
 from ...settings import CONFIG_FILE, Settings, problems_in
 from ...unicode import folded
@@ -159,7 +159,7 @@ class DoctorCommands:
 
     async def _missing_templates(self) -> Findings:
         present, _ = await asyncio.to_thread(self.templates.all)
-        needed = {scene.choices.template for scene in await all_scenes(self.db)}
+        needed = {s.choices.template for s in await scenes_mentioning(self.db, '"template"')}
         missing = sorted(needed - {"", *present})
         return [(False, Text("doctor.no_template", name=name)) for name in missing]
 

@@ -80,18 +80,17 @@ class GroupCommands:
     @command("copy", "复制 套用", Right.CONFIGURE, "group.about_copy")
     async def copy(self, request: CommandRequest) -> Answer:
         """In a group, take the sender's private set-up. In private, give it to a group."""
-        scenes = await all_scenes(self.db)
         if request.chat.is_group:
             if request.args and folded(request.args) not in CONFIRM_WORDS:
                 raise UnusableWords
             private_id = request.sender.id.replace(":", ":private:", 1)
-            if not (private := [scene for scene in scenes if scene.chat.id == private_id]):
+            if not (private := await all_scenes(self.db, private_id)):
                 raise UserError("group.no_setup")
             setup = private[0].choices
             question = None if request.args else await self._question(request.scene, setup, "")
             return question or await self._copy(request.actor, setup, is_seen=True)
         request, confirmed = less_confirmation(request)
-        shared = [scene for scene in scenes if scene.is_shared]
+        shared = [scene for scene in await all_scenes(self.db) if scene.is_shared]
         groups = [ListOption(s.chat.id.rpartition(":")[2], s.chat.name, s) for s in shared]
         if not groups:
             raise UserError("group.unknown")

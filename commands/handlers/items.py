@@ -17,7 +17,7 @@ from ...scene.story.saved_presets import saved_presets
 from ...scene.story.sharing import visibility_in
 from ...unicode import folded
 from ..command import CommandRequest
-from ..lists import ListOption, listing, numbered, pick_strictly
+from ..lists import ListOption, long_listing, numbered, pick_strictly, worth_comparing
 from ..words import CONFIRM_WORDS, is_whole_name, number_in, shortened, split_last
 
 # Each catalog has `none`, `title`, `list`, `list_next`, `which`, `delete` and `deleted`.
@@ -42,34 +42,39 @@ class ItemCommands:
         items = await self.shown(request, kind)
         can_share = request.sender.is_operator and kind in PRIVATE_KINDS
         unshared = {item.id for item in items if can_share and not item.is_shared}
-        options = [
-            _option(item, used * (item.id in in_use) + private * (item.id in unshared))
-            for item in items
-        ]
+
+        def line(place: int) -> str:
+            item = items[place]
+            marks = used * (item.id in in_use) + private * (item.id in unshared)
+            return shortened(item.name) + marks
+
         hints = [Text(f"{subject}.how_to_share")] if unshared else []
         if can_share and request.chat.is_group:  # Said always, so that it gives nothing away.
             hints.append(Text("sharing.group_list"))
-        if not options:
+        if not items:
             return [Text(f"{subject}.none"), *hints]
-        lines = listing(request, kind, options, page, Text(f"{subject}.list"))
+        keys = [str(item.id) for item in items]
+        lines = long_listing(request, kind, keys, line, page, Text(f"{subject}.list"))
         return [Text(f"{subject}.title"), *lines, Text(f"{subject}.list_next"), *hints]
 
     async def shown(self, request: CommandRequest, kind: ItemKind) -> list[LibraryItem]:
         """Those that an answer to this request may name."""
-        visible = await visibility_in(self.db, request.scene)
-        return [i for i in await self.library.items(kind) if visible.shows(i, request.sender)]
+        visible, sender = await visibility_in(self.db, request.scene), request.sender
+        return [i for i in await self.library.items(kind) if visible.shows(i, sender)]
 
     async def pick(self, request: CommandRequest, kind: ItemKind) -> LibraryItem:
         """What is not listed here is found only by its whole name, and only by who may know it."""
         visible, sender = await visibility_in(self.db, request.scene), request.sender
-        options = [_option(item) for item in await self.shown(request, kind)]
+        items = await self.library.items(kind)
+        alike = worth_comparing(items, request.args)
+        options = [_option(item) for item in alike if visible.shows(item, sender)]
         if not numbered(request, kind, options, request.args):
-            for item in await self.library.items(kind):
+            for item in alike:
                 is_unlisted = not visible.shows(item, sender)
                 is_known = sender.is_operator or visible.is_open(item)
                 if is_unlisted and is_known and is_whole_name(item.name, request.args):
                     return item
-        if not options:
+        if not any(visible.shows(item, sender) for item in items):
             raise UserError(f"{_SUBJECTS[kind]}.none")
         return pick_strictly(request, kind, options, request.args, Text(f"{_SUBJECTS[kind]}.which"))
 
@@ -143,5 +148,5 @@ def _typed(request: CommandRequest, items: list[LibraryItem]) -> str:
     return request.args if folded(request.args) in ALL_WORDS else items[0].name
 
 
-def _option(item: LibraryItem, mark: str = "") -> ListOption[LibraryItem]:
-    return ListOption(str(item.id), item.name, item, shortened(item.name) + mark)
+def _option(item: LibraryItem) -> ListOption[LibraryItem]:
+    return ListOption(str(item.id), item.name, item)

@@ -10,7 +10,7 @@ from ...scene.actions.actor import SceneAccess
 from ...scene.actions.rights import Right
 from ...scene.actions.whispers import WhisperActions
 from ...scene.outbox import Answer, Outbox, written
-from ...scene.story.scenes import Scene, all_scenes
+from ...scene.story.scenes import Scene, scenes_knowing
 from ...scene.story.turns import Turn, head_of
 from ...scene.turn.whispering import as_read
 from ..command import CommandRequest, command
@@ -38,7 +38,7 @@ class WhisperCommands:
     async def whisper(self, request: CommandRequest) -> Answer:
         if request.chat.is_group:
             raise UserError("whisper.not_here" if request.args else "whisper.in_private")
-        shared = [scene for scene in await all_scenes(self.db) if scene.is_shared]
+        shared = [s for s in await scenes_knowing(self.db, request.sender.id) if s.is_shared]
         if not request.args:
             return await self._told(request, shared)
         tables = [

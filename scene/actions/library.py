@@ -18,7 +18,7 @@ from ...settings import Environment
 from ..ports import Chat, Sender
 from ..story.carrying import VersionStep
 from ..story.choices import PresetTuning
-from ..story.scenes import all_scenes
+from ..story.scenes import all_scenes, scenes_mentioning
 from ..story.scripts import set_key
 from .rights import Right
 from .updates import UpdateOutcome, carry, holders
@@ -54,7 +54,7 @@ class LibraryActions:
         async def update(tx: Transaction, old: LibraryItem, new: LibraryItem) -> None:
             nonlocal outcome  # Only the transaction can read the new version yet.
             step = await VersionStep.between(Library(tx), old, new)
-            outcome = await carry(tx, step, await holders(tx))
+            outcome = await carry(tx, step, await holders(tx, old.id))
 
         kept = await keep_file(self.db, found, sender.id, self.env.now().timestamp(), update)
         if chat_id and found.kind in PRIVATE_KINDS:
@@ -94,7 +94,7 @@ class LibraryActions:
         Right.STOCK.require_of(sender)
         step = await VersionStep.between(self.library, old, new)
         async with self.db.transaction() as tx:
-            outcome = await carry(tx, step, await holders(tx))
+            outcome = await carry(tx, step, await holders(tx, old.id))
             for holder in outcome.reached:
                 await preset_moves.note(tx, holder, old, new)
         return outcome
@@ -103,7 +103,7 @@ class LibraryActions:
         """Those who came to it from other items return to those; with none, its own past does."""
         Right.STOCK.require_of(sender)
         async with self.db.transaction() as tx:
-            shelf, everybody = Library(tx), await holders(tx)
+            shelf, everybody = Library(tx), await holders(tx, item.id)
             presets = {each.id: each for each in await shelf.items("preset")}
             item = presets.get(item.id, item)  # An import may have come between.
             if not (origins := await preset_moves.origins(tx, item)):
@@ -128,7 +128,7 @@ class LibraryActions:
     async def users_of(self, item: LibraryItem) -> int:
         """How many scenes have chosen it, tuned it, or keep a story that was played with it."""
         users = await stories.scenes_with_card(self.db, item.id)
-        for scene in await all_scenes(self.db):
+        for scene in await scenes_mentioning(self.db, str(item.id)):
             choices = scene.choices
             is_chosen = item.id in (choices.preset, *choices.cards, *choices.lorebooks)
             is_tuned = choices.tuning(item.id) != PresetTuning()

@@ -10,7 +10,7 @@ from ...preset_manager.selection import OwnStyle
 from ...tavern.preset import PresetEntry
 from ..story.choices import CHOICES_JSON
 from ..story.preset_view import PresetView
-from ..story.scenes import all_scenes
+from ..story.scenes import scenes_mentioning
 from .actor import Actor
 from .rights import Right
 from .tuning import MAX_EDIT_CHARS, edit_entry
@@ -63,7 +63,7 @@ async def rewrite_entry(
 
 async def _follow(tx: Transaction, old: OwnStyle, new: OwnStyle | None) -> int:
     """Replace every copy, in saved presets too. Returns how many scenes had one."""
-    scenes = [scene for scene in await all_scenes(tx) if scene.choices.own_style == old]
+    scenes = [s for s in await scenes_mentioning(tx, '"own_style"') if s.choices.own_style == old]
     for scene in scenes:
         await chats.set_choices(tx, scene.id, replace(scene.choices, own_style=new).as_stored())
     for row in await tuned_presets.rows(tx):

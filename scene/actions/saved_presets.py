@@ -23,7 +23,7 @@ from ..story.saved_presets import (
     released,
     saved_presets,
 )
-from ..story.scenes import Scene, all_scenes, scene_by_id
+from ..story.scenes import Scene, all_scenes, scene_by_id, scenes_mentioning
 from .actor import Actor
 from .rights import Right
 from .updates import carry
@@ -102,7 +102,7 @@ async def delete_saved_presets(actor: Actor, doomed: Collection[SavedPreset]) ->
 
 
 async def followers(db: DatabaseReader, saved: SavedPreset) -> list[Scene]:
-    return [scene for scene in await all_scenes(db) if scene.choices.tuned == saved.id]
+    return [s for s in await scenes_mentioning(db, '"tuned"') if s.choices.tuned == saved.id]
 
 
 async def _brought_to(

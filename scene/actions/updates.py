@@ -12,7 +12,7 @@ from ...tavern.preset import PresetEntry
 from ..story.carrying import VersionStep
 from ..story.choices import CHOICES_JSON, PresetTuning, SceneChoices
 from ..story.preset_view import PresetView
-from ..story.scenes import all_scenes, scene_by_id
+from ..story.scenes import scene_by_id, scenes_mentioning
 from ..story.update_report import UpdateReport
 from .actor import Actor
 from .rights import Right
@@ -31,8 +31,10 @@ class UpdateOutcome:
         return sum(choices.preset == self.step.new.id for choices in scenes)
 
 
-async def holders(tx: Transaction) -> dict[TuningHolder, SceneChoices]:
-    found = {TuningHolder(scene.id): scene.choices for scene in await all_scenes(tx)}
+async def holders(tx: Transaction, preset_id: int) -> dict[TuningHolder, SceneChoices]:
+    """Among them are all that play that preset or have tuned it."""
+    scenes = await scenes_mentioning(tx, str(preset_id))
+    found = {TuningHolder(scene.id): scene.choices for scene in scenes}
     for row in await tuned_presets.rows(tx):
         found[TuningHolder(tuned_id=row["id"])] = CHOICES_JSON.validate_json(row["choices"])
     return found

@@ -1,5 +1,6 @@
 """What a turn and the commands ask of memory."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -89,6 +90,7 @@ class StoryMemory:
         for scene in await all_scenes(self._db):
             if scene.is_on and serves(scene.chat):
                 self.catch_up(scene.id, Payer(scene.chat.id))
+                await asyncio.sleep(0)  # Thousands that start at once would hold the event loop.
 
     async def _index(self, scene_id: int, payer: Payer) -> None:
         await index_turns(self._db, scene_id)

@@ -66,7 +66,7 @@ class SceneOpener:
             finally:
                 opened.is_closed = True
                 if opened.scene is not scene:
-                    await self._active.refresh(self._db)
+                    await self._active.refresh(self._db, chat.id)
 
     async def _found_or_made(self, chat: Chat, player_id: str) -> Scene:
         scene = await scene_for(self._db, chat, player_id)
