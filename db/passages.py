@@ -14,12 +14,13 @@ from dataclasses import dataclass
 from hashlib import blake2s
 from typing import Literal
 
-from .database import DatabaseReader, Row, Transaction
+from .database import Database, DatabaseReader, Row, Transaction
 
 PassageKind = Literal["input", "reply", "pin", "summary"]
 
 SWEEP_SIZE = 5000  # Terms of erased scenes that one write deletes: about six turns' worth.
 MERGE_PAGES = 32
+PAGES_A_SWEEP = 50  # An index that is larger for each sweep would lose too little by a rewrite.
 _NUMBER_BITS = 24
 
 _JOINS = """
@@ -29,6 +30,7 @@ _JOINS = """
 _SOURCE = "coalesce(note.text, iif(passage.kind = 'input', input, coalesce(shown, reply)))"
 _PASSAGE = f"""passage.id, passage.kind, owner_id, coalesce(note.first_depth, move.depth),
     coalesce(note.depth, move.depth), {_SOURCE}, start, stop"""
+_ERASED = "SELECT id, swept_to FROM terms_key WHERE scene_id IS NULL LIMIT 1"
 _DELETE_CODES = """DELETE FROM passage_code
     WHERE embedder_id IN (SELECT id FROM embedder) AND passage_id BETWEEN ? AND ?"""
 
@@ -114,6 +116,27 @@ async def erase(tx: Transaction, scene_id: int) -> None:
     await tx.execute(_DELETE_CODES, id_range(scene_id))
 
 
+async def clear_away(db: Database) -> None:
+    """Delete all that erased scenes have left, in writes so short that play goes on between."""
+    sweeps = 0
+    while await db.row(_ERASED):
+        async with db.transaction() as tx:
+            await _sweep(tx)
+        sweeps += 1
+    is_larger = "SELECT 1 FROM terms_data LIMIT 1 OFFSET ?"
+    if not sweeps or await db.row(is_larger, (sweeps * PAGES_A_SWEEP,)):
+        return
+    # A deleted term takes room until all segments are merged. A negative count begins that.
+    pages = -MERGE_PAGES
+    while True:
+        async with db.transaction() as tx:
+            (before,) = await tx.column("SELECT total_changes()")
+            await tx.execute("INSERT INTO terms (terms, rank) VALUES ('merge', ?)", (pages,))
+            if (await tx.column("SELECT total_changes()"))[0] - before < 2:  # FTS5's "no work".
+                return
+        pages = MERGE_PAGES
+
+
 async def unindex(tx: Transaction, scene_id: int, old: Sequence[NewPassage]) -> None:
     """Take passages out of both searches. Their rows stay, so that no id is used twice."""
     if not (key := await _key(tx, scene_id)):
@@ -121,7 +144,7 @@ async def unindex(tx: Transaction, scene_id: int, old: Sequence[NewPassage]) -> 
     for passage in old:
         sql = "SELECT id FROM passage WHERE kind = ? AND owner_id = ? AND start = ?"
         for id_ in await tx.column(sql, (passage.kind, passage.owner_id, passage.start)):
-            await _delete_terms(tx, [(id_, key.hashed(passage.terms))])
+            await _delete_terms(tx, json.dumps({id_: key.hashed(passage.terms)}))
             await tx.execute(_DELETE_CODES, (id_, id_))
 
 
@@ -231,26 +254,31 @@ async def _key(db: DatabaseReader, scene_id: int) -> _Key | None:
 
 async def _sweep(tx: Transaction) -> None:
     """Delete the next few terms that an erased scene has left."""
-    row = await tx.row("SELECT id, swept_to FROM terms_key WHERE scene_id IS NULL LIMIT 1")
-    if not row:
+    if not (row := await tx.row(_ERASED)):
         return
     key_id, swept_to = row
-    found = await tx.rows(
-        """SELECT doc, group_concat(term, ' '), max(term) FROM (
-               SELECT doc, term FROM terms_listed WHERE term >= ? AND term < ? LIMIT ?
-           ) GROUP BY doc ORDER BY doc""",
+    # As one text: thousands of rows would bring on the garbage collector, which stops the loop.
+    ((found, last),) = await tx.rows(
+        """SELECT json_group_object(CAST(doc AS TEXT), hashes), max(last) FROM (
+               SELECT doc, group_concat(term, ' ') AS hashes, max(term) AS last FROM (
+                   SELECT doc, term FROM terms_listed WHERE term >= ? AND term < ? LIMIT ?
+               ) GROUP BY doc ORDER BY doc)""",
         (swept_to or f"{key_id}x", f"{key_id}y", SWEEP_SIZE),
     )
-    if found:
-        await _delete_terms(tx, [(id_, hashes) for id_, hashes, _ in found])
-        last = max(term for _, _, term in found)
+    if last:
+        await _delete_terms(tx, found)
         await tx.execute("UPDATE terms_key SET swept_to = ? WHERE id = ?", (last, key_id))
     else:
         await tx.execute("DELETE FROM terms_key WHERE id = ?", (key_id,))
 
 
-async def _delete_terms(tx: Transaction, rows: Sequence[tuple[int, str]]) -> None:
+async def _delete_terms(tx: Transaction, hashes_by_id: str) -> None:
+    """`hashes_by_id` is a JSON object."""
     # FTS5 counts each delete as a row less, though a passage may go in several parts, and calls
     # itself corrupt below zero. An empty row for each keeps the count up, and takes no room.
-    await tx.execute_many("INSERT INTO terms (rowid) VALUES (?)", (row[:1] for row in rows))
-    await tx.execute_many("INSERT INTO terms (terms, rowid, hashes) VALUES ('delete', ?, ?)", rows)
+    await tx.execute("INSERT INTO terms (rowid) SELECT key + 0 FROM json_each(?)", (hashes_by_id,))
+    await tx.execute(
+        "INSERT INTO terms (terms, rowid, hashes)"
+        " SELECT 'delete', key + 0, value FROM json_each(?)",
+        (hashes_by_id,),
+    )

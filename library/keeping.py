@@ -17,7 +17,8 @@ from ..tavern.lenient import as_mapping
 from ..unicode import folded
 from .fingerprints import Fingerprint, fingerprint, likeness
 from .importing.recognition import MAX_NAME, RecognisedFile
-from .library import version_of
+from .indexing import index_preset
+from .library import Library, version_of
 from .owners import check_quota, replaceable
 from .revising import carry_edits
 
@@ -104,6 +105,8 @@ async def keep_file(
             item = replace(item, owner=owner)
         if on_update and previous and kind == "preset" and previous.version != version:
             await on_update(tx, previous, item)
+    if kind == "preset":
+        await index_preset(db, Library(db), item)
     is_restored = bool(own_id and not previous)
     return KeptFile(item, previous, taken.get(folded(found.name)), is_restored, edits)
 

@@ -10,3 +10,7 @@ CREATE TABLE item_loan (
     item_id INTEGER NOT NULL REFERENCES item_identity ON DELETE CASCADE,
     PRIMARY KEY (scene_id, item_id)
 ) WITHOUT ROWID;
+
+-- The library's lists name each item's owner.
+CREATE TRIGGER item_owner_added AFTER INSERT ON item_owner
+BEGIN UPDATE library_stamp SET stamp = random(); END;

@@ -20,7 +20,7 @@ from ...settings import Environment
 from ..ports import Chat, Sender
 from ..story.carrying import VersionStep
 from ..story.choices import PresetTuning
-from ..story.scenes import all_scenes
+from ..story.scenes import all_scenes, scenes_mentioning
 from ..story.scripts import set_key
 from .rights import Right
 from .sharing import require_charge
@@ -65,7 +65,7 @@ class LibraryActions:
         async def update(tx: Transaction, old: LibraryItem, new: LibraryItem) -> None:
             nonlocal outcome  # Only the transaction can read the new version yet.
             step = await VersionStep.between(Library(tx), old, new)
-            outcome = await carry(tx, step, await holders(tx))
+            outcome = await carry(tx, step, await holders(tx, old.id))
 
         now = self.env.now().timestamp()
         kept = await keep_file(self.db, found, sender.id, now, update, owner)
@@ -106,7 +106,7 @@ class LibraryActions:
         Right.STOCK.require_of(sender)
         step = await VersionStep.between(self.library, old, new)
         async with self.db.transaction() as tx:
-            outcome = await carry(tx, step, await holders(tx))
+            outcome = await carry(tx, step, await holders(tx, old.id))
             for holder in outcome.reached:
                 await preset_moves.note(tx, holder, old, new)
         return outcome
@@ -115,7 +115,7 @@ class LibraryActions:
         """Those who came to it from other items return to those; with none, its own past does."""
         Right.STOCK.require_of(sender)
         async with self.db.transaction() as tx:
-            shelf, everybody = Library(tx), await holders(tx)
+            shelf, everybody = Library(tx), await holders(tx, item.id)
             presets = {each.id: each for each in await shelf.items("preset")}
             item = presets.get(item.id, item)  # An import may have come between.
             if not (origins := await preset_moves.origins(tx, item)):
@@ -140,7 +140,7 @@ class LibraryActions:
     async def users_of(self, item: LibraryItem) -> int:
         """How many scenes have chosen it, tuned it, or keep a story that was played with it."""
         users = await stories.scenes_with_card(self.db, item.id)
-        for scene in await all_scenes(self.db):
+        for scene in await scenes_mentioning(self.db, str(item.id)):
             choices = scene.choices
             is_chosen = item.id in (choices.preset, *choices.cards, *choices.lorebooks)
             is_tuned = choices.tuning(item.id) != PresetTuning()
