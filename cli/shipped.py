@@ -6,9 +6,11 @@ A copy that was installed by hand has no record of its own, and is told from an 
 SHIPPED = {
     "b881897309d88a2d config.toml",
     "bfc1def81d76767d config.toml",
+    "e3da82061850c7a1 presets/contracts/drafter.yaml",
     "753aaa24988eb4d5 presets/contracts/narrator.yaml",
     "2ccd08905934cd7e presets/contracts/planner.yaml",
     "072cef0f99d3c732 presets/contracts/preprocessor.yaml",
+    "f2237ec537c00546 presets/contracts/recapper.yaml",
     "0344337abfad7938 presets/contracts/scheduler.yaml",
     "91c66ed926b7611b presets/contracts/summariser.yaml",
     "5516428e9d5d922e presets/default.en.json",
