@@ -1,118 +1,106 @@
-"""The usage page: where the tokens went, and what one turn's prompt was made of."""
+"""Where the money went."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from itertools import groupby
-from typing import Any
+from datetime import date, timedelta
+from typing import Annotated, Literal
 
-from ...commands.handlers.prompt import block_name, source_name
-from ...commands.handlers.usage import named_figures
-from ...commands.words import shortened
-from ...db import traces
+from pydantic import Field
+
 from ...db.database import DatabaseReader
 from ...db.usage import Grouping
-from ...errors import UserError
-from ...messages import Text
+from ...messages import Text, catalog, render
 from ...scene.agents.figures import UsageFigure, figures
 from ...scene.agents.prices import Pricing
-from ...scene.agents.traces import LostBlock, PromptTrace, SentBlock, load_trace
-from ...scene.story.scenes import all_scenes
-from ...scene.story.state import as_text
-from ...scene.story.turns import turn_by_id
 from ...settings import Environment
-from .library import MAX_ROWS, NAME_CHARS, clipped, scene_name
+from .calls import ALL, RowSearch, Shown, reads
+from .chats import with_number
 
-PERIODS = (1, 7, 30, 365)
-TABLES: tuple[Grouping, ...] = ("day", "chat", "player", "agent", "model")
-TABLE_ROWS = 14
-LISTED_TURNS = 100
-MESSAGES_AT_EACH_END = 100
+Days = Annotated[int, Field(ge=1, le=366)]
+MOST_DAY_BARS = 90  # A longer time is drawn by month.
+SMALLEST_SUM = 0.0001
 
 
 @dataclass(frozen=True)
-class UsagePage:
-    """The calls behind the usage page."""
+class UsageCalls:
+    """Cost and tokens: in all, by day, and by who or what spent them."""
 
     db: DatabaseReader
     pricing: Pricing
     env: Environment
 
-    async def usage(self, days: int) -> dict[str, Any]:
-        since = self.env.now().date() - timedelta(days - 1)
-
-        async def found(by: Grouping) -> list[UsageFigure]:
-            return await figures(self.db, self.pricing, by=by, since=since)
-
-        total = sum(await found("all"), UsageFigure("", ""))
+    @reads
+    async def usage(self, days: Days) -> Shown:
+        by_day = await self._figures("day", days)
+        total = sum(by_day, UsageFigure("", ""))
+        bars: dict[str, UsageFigure] = {}
+        spent = {figure.key: figure for figure in by_day}
+        for n in range(days):
+            day = (self._since(days) + timedelta(n)).isoformat()
+            name = day[5:] if days <= MOST_DAY_BARS else day[:7]
+            nothing = UsageFigure(name, name)
+            bars[name] = bars.get(name, nothing) + spent.get(day, nothing)
         totals = {
-            "sent": f"{total.prompt_tokens:,}",
-            "received": f"{total.completion_tokens:,}",
-            "calls": f"{total.calls:,}",
-            "failures": f"{total.failures:,}",
+            "webui.money": self._written(total.money),
+            "webui.calls": f"{total.calls:,}",
+            "webui.failures": f"{total.failures:,}",
+            "webui.sent": f"{total.prompt_tokens:,}",
+            "webui.received": f"{total.completion_tokens:,}",
+            "usage.cached_tile": f"{total.cached_percent}%",
         }
-        tiles = [{"name": Text(f"webui.{key}"), "value": n} for key, n in totals.items()]
-        if total.calls:
-            tiles.append({"name": Text("usage.cached_tile"), "value": f"{total.cached_percent}%"})
-            name = self.pricing.guess_note(total.guessed) if total.guessed else Text("webui.money")
-            tiles.append({"name": name, "value": self.pricing.written(total.money)})
+        hints = [self.pricing.guess_note(total.guessed)] if total.guessed else []
         return {
-            "periods": [{"id": n, "name": Text(f"webui.days_{n}")} for n in PERIODS],
-            "totals": tiles,
-            "tables": [_table(by, await found(by)) for by in TABLES if total.calls],
-            "turns": await self._turns(),
+            "totals": [{"name": Text(key), "value": value} for key, value in totals.items()],
+            "hints": [*hints, *await self._unused_prices()],
+            "bars": [self._row(name, figure, total) for name, figure in bars.items()],
         }
 
-    async def prompt(self, turn: int) -> dict[str, Any]:
-        trace = await load_trace(self.db, turn)
-        count, context = len(trace.payload), trace.rules.context_tokens
-        secrets = (await turn_by_id(self.db, turn)).state.secrets
-        return {
-            "secrets": [Text("state.row", name=n, value=as_text(v)) for n, v in secrets.items()],
-            "summary": Text("webui.summary", tokens=trace.tokens, messages=count, context=context),
-            "blocks": _blocks(trace, trace.sent),
-            "cuts": _blocks(trace, trace.lost),
-            "messages": [
-                {"id": index, "name": f"{index + 1} {sent['role']}: {shortened(sent['content'])}"}
-                for index, sent in enumerate(trace.payload)
-                if min(index, count - 1 - index) < MESSAGES_AT_EACH_END
-            ],
-        }
+    @reads
+    async def spenders(
+        self, days: Days, by: Literal["chat", "player", "model", "agent"], search: RowSearch = ALL
+    ) -> Shown:
+        found = await self._figures(by, days)
+        total = sum(found, UsageFigure("", ""))
+        names = {figure.key: render(_name(by, figure), self.env.language) for figure in found}
+        return search.rows(
+            (figure for figure in found if search.finds(names[figure.key])),
+            lambda figure: self._row(names[figure.key], figure, total),
+            {
+                "dearest": lambda figure: -figure.money,
+                "most_tokens": lambda figure: -figure.tokens,
+                "most_failures": lambda figure: -figure.failures,
+            },
+        )
 
-    async def message(self, turn: int, index: int) -> dict[str, Any]:
-        payload = (await load_trace(self.db, turn)).payload
-        if index >= len(payload):
-            raise UserError("webui.gone")
-        return {"text": clipped(payload[index]["content"])}
+    def _since(self, days: int) -> date:
+        return self.env.now().date() - timedelta(days - 1)
 
-    async def _turns(self) -> list[dict[str, Any]]:
-        chats = {s.chat.id: scene_name(s) for s in await all_scenes(self.db) if not s.solo}
-        rows, zone = [], self.env.now().tzinfo
-        for turn in reversed((await traces.listing(self.db))[-LISTED_TURNS:]):
-            when = f"{datetime.fromtimestamp(turn.at, zone):%m-%d %H:%M}"
-            chat = chats.get(turn.chat_id, turn.chat_id)
-            name = Text("webui.turn_name", when=when, chat=chat, turn=turn.depth)
-            rows.append({"id": turn.turn_id, "name": name})
-        return rows
+    async def _figures(self, by: Grouping, days: int) -> list[UsageFigure]:
+        return await figures(self.db, self.pricing, by=by, since=self._since(days))
+
+    async def _unused_prices(self) -> list[Text]:
+        """A price under a mistyped name would count for nothing, unnoticed."""
+        if not (prices := self.env.settings.models.prices):
+            return []
+        used = {figure.key.casefold() for figure in await self._figures("model", 366)}
+        unused = [price.model for price in prices if price.model.strip().casefold() not in used]
+        return [Text("webui.unused_prices", names=unused)] if used and unused else []
+
+    def _row(self, name: str, figure: UsageFigure, total: UsageFigure) -> Shown:
+        notes = [
+            Text("webui.tokens", tokens=f"{figure.tokens:,}"),
+            Text("webui.n_calls", n=figure.calls),
+            Text("webui.n_failures", n=figure.failures) if figure.failures else "",
+        ]
+        share = figure.money / total.money if total.money else figure.tokens / (total.tokens or 1)
+        return {"name": name, "notes": notes, "value": self._written(figure.money), "share": share}
+
+    def _written(self, money: float) -> str:
+        is_tiny = 0 < money < SMALLEST_SUM
+        return "<" * is_tiny + self.pricing.written(SMALLEST_SUM if is_tiny else money)
 
 
-def _table(by: Grouping, found: Sequence[UsageFigure]) -> dict[str, Any]:
-    named = named_figures(by, found, TABLE_ROWS)
-    rows = [{"name": name, "tokens": figure.tokens} for name, figure in named]
-    return {"name": Text(f"webui.by_{by}"), "rows": rows}
-
-
-def _blocks(trace: PromptTrace, blocks: Sequence[SentBlock | LostBlock]) -> list[dict[str, Any]]:
-    """In order, with each run of history as one row."""
-    rows: list[dict[str, Any]] = []
-    for source, grouped in groupby(blocks, key=lambda block: block.source):
-        run, kind = list(grouped), source_name(source)
-        if source == "history":
-            tokens = sum(block.tokens for block in run)
-            rows.append({"name": kind, "note": f"×{len(run)}", "tokens": tokens})
-        else:
-            rows += [
-                {"name": block_name(trace, block, NAME_CHARS), "note": kind, "tokens": block.tokens}
-                for block in run[: max(0, MAX_ROWS - len(rows))]
-            ]
-    return rows
+def _name(by: Grouping, figure: UsageFigure) -> Text | str:
+    if by == "agent" and f"agent_{figure.key}" in catalog("usage"):
+        return Text(f"usage.agent_{figure.key}")
+    name = with_number(figure.name, figure.key) if by in ("chat", "player") else figure.name
+    return name or Text("usage.nobody")

@@ -1,0 +1,47 @@
+// Import files, in pieces.
+const PIECE_BYTES = 45000; // In base64, just under the host's 64 KiB for one call.
+const nextUpload = inTurn();
+
+function importButton(at) {
+  const input = h("input", { type: "file", multiple: true, hidden: true });
+  input.onchange = () => {
+    const files = [...input.files];
+    input.value = "";
+    nextUpload(() => importFiles(files, at));
+  };
+  return [button(words.import, () => input.click()), input];
+}
+
+async function importFiles(files, at) {
+  const reports = [], failures = [];
+  let preset;
+  notify("refused", "");
+  for (const file of files) {
+    try {
+      const result = await sendFile(file, at.scene);
+      reports.push(result.answer);
+      preset = result.preset ?? preset;
+    } catch (error) {
+      failures.push(`${file.name}: ${error.message}`);
+      notify("refused", failures.join("\n"), { isError: true });
+    }
+  }
+  notify("progress", "");
+  notify("answer", reports.join("\n\n"));
+  // Whoever has moved on meanwhile is left where they are.
+  await nextDrawing(() => {
+    if (preset && place === at) place = { ...place, tab: "preset", preset, part: undefined };
+  });
+  await refresh();
+}
+
+async function sendFile(file, scene) {
+  let offset = 0, result;
+  do {
+    notify("progress", `${file.name} ${Math.floor((100 * offset) / (file.size || 1))}%`);
+    const bytes = new Uint8Array(await file.slice(offset, offset + PIECE_BYTES).arrayBuffer());
+    const data = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+    result = await call("change", "upload", { scene, name: file.name, size: file.size, offset, data });
+  } while ((offset += PIECE_BYTES) < file.size);
+  return result;
+}
