@@ -68,11 +68,11 @@ class RowSearch:
 ALL = RowSearch()
 
 
-def long_text(text: str) -> Shown:
+def long_text(text: str, limit: int = MAX_TEXT_CHARS) -> Shown:
     """A text that is not whole must not be offered for editing: saving it would lose the rest."""
-    if (rest := len(text) - MAX_TEXT_CHARS) <= 0:
+    if (rest := len(text) - limit) <= 0:
         return {"text": text, "is_whole": True}
-    return {"text": Text("webui.clipped", text=text[:MAX_TEXT_CHARS], rest=rest), "is_whole": False}
+    return {"text": Text("webui.clipped", text=text[:limit], rest=rest), "is_whole": False}
 
 
 def still_there(found: T | None) -> T:

@@ -10,3 +10,5 @@ async function inChat(at, content, beside) {
   const name = link({ name: h("b", {}, chat.name) }, () => go({ choosing: true }));
   return [line(Object.assign(name, { id: "chat" }), beside), await content()];
 }
+
+const chatFirst = () => panel("", h("p", {}, words.chat_first), mainButton(words.pick_chat, () => go({ choosing: true })));

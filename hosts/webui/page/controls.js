@@ -47,14 +47,17 @@ async function fold(id, item, content, before) {
 }
 
 // A text box that keeps what is typed until it is stored, and says so meanwhile.
-function editor(id, label, stored, [name, args], { tag = "textarea", always = false, ...more } = {}) {
+function editor(id, label, stored, [name, args], { tag = "textarea", as = "text", always, onStored, ...more } = {}) {
   const box = h(tag, { id, className: "maibot-input", ariaLabel: label, value: stored, ...more });
   const original = box.value; // A box changes line ends.
   const discard = button(words.discard, () => (drafts.delete(id), box.restore()));
   const mark = h("span", { className: "unsaved grow" }, words.unsaved);
   const save = mainButton(words.save, () => {
     const text = box.value;
-    change(name, { ...args, text }, () => drafts.get(id) === text && drafts.delete(id));
+    change(name, { ...args, [as]: text }, () => {
+      if (drafts.get(id) === text) drafts.delete(id);
+      onStored?.();
+    });
   });
   const buttons = line(save, discard, mark);
   box.restore = () => {

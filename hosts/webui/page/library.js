@@ -8,7 +8,7 @@ views.library = (at) => inChat(at, async () => {
 }, importButton(at));
 
 async function setupView({ scene }) {
-  if (!scene) return panel("", h("p", {}, words.chat_first), mainButton(words.pick_chat, () => go({ choosing: true })));
+  if (!scene) return chatFirst();
   const setup = await read("setup", { scene });
   const chosen = (tab, none) =>
     row(link({ name: setup[tab].join(" · ") || none, notes: [words[`tab_${tab}`]] }, () => openTab(tab)));
