@@ -83,7 +83,8 @@ class CardCalls:
         keywords: str | None = None,
         constant: bool | None = None,
     ) -> Shown:
-        change = EntryChange(content, None if keywords is None else _lines(keywords), constant, title)
+        words = None if keywords is None else _lines(keywords)
+        change = EntryChange(content, words, constant, title)
         await self.editing.change_entry(OWNER, await self._item(item, version), key, change)
         return _STORED
 

@@ -36,7 +36,7 @@ class PageChats:
         """The one asked for, else the last one asked for, else the only one. Never a guess."""
         rows = await overview.scenes(self.db, scene or self._chosen or None)
         if len(rows) != 1:
-            return {"id": 0, "name": Text("webui.pick_chat" if rows else "webui.no_chats")}
+            return {"id": 0, "name": Text("webui.pick_chat")}
         self._chosen = rows[0]["scene_id"]
         return self._row(rows[0])
 

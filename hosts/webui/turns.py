@@ -61,7 +61,9 @@ class TurnCalls:
             "reply": long_text(played.shown),
             "facts": facts,
             "secrets": secrets_of(played),
-            "sources": [_row(_Part(source_name(s), n, []), total) for s, n in sources.most_common()],
+            "sources": [
+                _row(_Part(source_name(s), n, []), total) for s, n in sources.most_common()
+            ],
         }
 
     @reads

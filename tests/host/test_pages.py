@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 from maibot_scene.settings import describe
 from support import ROOT
-from support.cardfiles import card
+from support.cardfiles import card, world_info
 from support.webui import WebRig, logged_in
 
 PLUGIN_ID = json.loads((ROOT / "_manifest.json").read_text("utf-8"))["id"]
@@ -94,8 +94,9 @@ def check_looks(tab, name):
     page = tab.frame_locator("iframe")
     for size in (DESKTOP, PHONE):
         tab.set_viewport_size(size)
-        if folder := os.environ.get("PAGE_SHOTS"):
-            tab.screenshot(path=f"{folder}/{name}-{size['width']}.png", animations="disabled")
+        folder = os.environ.get("PAGE_SHOTS")
+        path = folder and f"{folder}/{name}-{size['width']}.png"
+        tab.screenshot(path=path, animations="disabled")  # It also waits for the new layout.
         assert page.locator("html").evaluate("(e) => e.scrollWidth <= e.clientWidth")
     bar = tab.get_by_role("link", name="首页").or_(tab.get_by_role("button", name="首页"))
     for notice in page.locator(".notice").all():
@@ -144,6 +145,9 @@ def test_import_find_a_switch_edit_it_and_play(rig, tab):
     write(page, "存给别的聊天用", "雨夜")
     expect(page.get_by_text("和存下的一样")).to_be_visible()
     check_looks(tab, "layout")
+    press(page, "别的预设")
+    expect(page.get_by_role("radio", name="雨夜")).to_be_checked()
+    check_looks(tab, "presets")
 
     rig.say("推开门", user="20001")
     assert "句子像棉花。" in rig.prompt and "总是在下小雨。" in rig.prompt
@@ -159,6 +163,10 @@ def test_set_up_a_chat_and_correct_its_card_then_read_the_story(rig, tab):
     expect(page.get_by_role("button", name="第二人称")).to_have_attribute("aria-pressed", "true")
     check_looks(tab, "setup")
     upload(page, 阿栗=json.dumps(card(description="黑发的面包师", first_mes="早，面包刚出炉。")))
+    upload(page, 小镇=json.dumps(world_info({"constant": True, "content": "镇上有雾。"})))
+    press(page, "世界书", "tab")
+    press(page, "小镇", "checkbox")
+    expect(page.get_by_role("checkbox", name="小镇")).to_be_checked()
     press(page, "角色卡", "tab")
     press(page, "阿栗", "radio")
     press(page, "确定")
@@ -177,12 +185,18 @@ def test_set_up_a_chat_and_correct_its_card_then_read_the_story(rig, tab):
     check_looks(tab, "lore")
 
     rig.say(f"去灯塔{MARKUP}", user="20004")
-    assert all(text in rig.prompt for text in ("银发的面包师", "九点亮灯", "天快黑了", "300"))
+    assert all(text in rig.prompt for text in ("银发的面包师", "九点亮灯", "天快黑了", "有雾"))
+    for step in range(8):
+        rig.say(f"再走 {step} 步", user="20004", settle=0)
     page = visit(tab, "stories")
     press(page, "当前")
     expect(page.locator("article").first).to_contain_text("面包刚出炉")
-    expect(page.locator("article").last).to_contain_text(MARKUP)
+    expect(page.locator("article").nth(1)).to_contain_text(MARKUP)
     check_looks(tab, "story")
+    press(page, "最新")
+    expect(page.locator("article").last).to_contain_text("再走 7 步")
+    press(page, "提示词")
+    expect(page.get_by_role("region", name="没发给模型的")).to_be_visible()
 
 
 def test_the_page_shows_what_is_stored_for_the_chat_that_it_names(rig, tab):
@@ -200,7 +214,7 @@ def test_the_page_shows_what_is_stored_for_the_chat_that_it_names(rig, tab):
         expect(page.get_by_role("radio", name=unticked)).not_to_be_checked()
         check_looks(tab, "offline")
     press(page, "重试")
-    page.locator("#chat").click()
+    page.locator("#chat").click(delay=300)  # The page is drawn again under this slow finger.
     expect(page.get_by_role("button", name="20006")).to_be_visible()
     with network_down(tab):
         press(page, "20006")

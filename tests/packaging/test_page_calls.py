@@ -61,7 +61,9 @@ async def test_the_chat_is_the_one_chosen_last_and_never_a_guess(bot):
     await bot.say("你好", user="20002")
     assert (await read(bot, "chat"))["name"] == "私聊 小明 (20001)"
     assert (await read(bot, "chat", scene=99))["id"] == 0
-    assert names(await read(bot, "chats", search={"words": "小明 ２０００２"})) == ["私聊 小明 (20002)"]
+    assert names(await read(bot, "chats", search={"words": "小明 ２０００２"})) == [
+        "私聊 小明 (20002)"
+    ]
 
 
 async def test_a_long_list_is_sorted_and_paged_to_its_end(bot):
@@ -153,7 +155,8 @@ async def test_the_largest_block_comes_first_even_within_the_history(bot):
     await play(bot, "/sc on", "走", "走", "/sc retry")
     sent = await read(bot, "blocks", turn=await latest_turn(bot), kind="sent")
     assert names(sent)[0].startswith("雨声很长")
-    assert [name[-5:] for name in names(await read(bot, "turns"))[:2]] == ["第 2 版", "第 1 版"]
+    takes = [name.split(" · ")[1] for name in names(await read(bot, "turns"))[:2]]
+    assert takes == ["第 2 版", "第 1 版"]
 
 
 async def test_cost_is_sorted_by_money_with_whole_names_and_small_sums(bot):

@@ -64,7 +64,7 @@ async def test_each_change_is_stored_and_answered_alike(bot, twin):
         ("use 晚风2", "use_preset", preset),
         (f"use {style}", "use_preset", {**preset, "key": style}),
         (f"preset toggle {switch} off", "switch_entry", {**preset, "key": switch, "on": False}),
-        (f"preset edit {switch} 少写天气", "edit_entry", {**preset, "key": switch, "text": "少写天气"}),
+        (f"preset edit {switch} 少写雨", "edit_entry", {**preset, "key": switch, "text": "少写雨"}),
         ("preset layout tavern", "set_layout", {**preset, "layout": "tavern"}),
         ("preset save 夜航", "save_preset", {**preset, "text": "夜航"}),
         ("use 夜航", "use_saved", {"name": "夜航"}),

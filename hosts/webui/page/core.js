@@ -1,6 +1,7 @@
 // Calls, notices and drawing. All text is set as text nodes: nothing here may parse it as HTML.
 const CALL_GAP_MS = 55; // The host stops a page that makes over 20 calls a second.
 const MAX_CALL_BYTES = 65000;
+const GLANCE_CHARS = 80, GLANCE_MS = 6000; // An answer this short leaves by itself.
 const views = {}; // By the page's id in webui.json: from a place to its elements.
 const drafts = new Map(); // What is typed and not stored, by the id of its box.
 let words = { offline: "连不上麦麦 · MaiBot cannot be reached", close: "×", retry: "↻" };
@@ -46,14 +47,25 @@ function notify(id, text, { isError = false, offer } = {}) {
     offer && h("button", { className: "plain", onclick: () => (close(), offer.run()) }, offer.name),
     h("button", { className: "plain", ariaLabel: words.close, onclick: close }, "✕"));
   document.getElementById("notices").append(notice);
+  return close;
 }
 const complain = (error, offer) => notify("error", error.message, { isError: true, offer });
 addEventListener("unhandledrejection", ({ reason }) => complain(reason));
+
+// A swap would swallow a tap that is half made, or a word that is half typed in pinyin.
+let handsOff = Promise.resolve();
+for (const [start, end, limitMs] of [["pointerdown", "click", 600], ["compositionstart", "compositionend", 8000]]) {
+  addEventListener(start, () => (handsOff = new Promise((resolve) => {
+    addEventListener(end, () => setTimeout(resolve), { once: true });
+    setTimeout(resolve, limitMs);
+  })));
+}
 
 // The page is built aside and swapped in whole, so its rows are always those of the chat it names.
 const draw = (move) => nextDrawing(async () => {
   const next = { ...place, ...move };
   const children = h("div", {}, await views[maibot.page.id](next)).children;
+  await handsOff;
   const focused = document.activeElement.id;
   place = next;
   document.getElementById("page").replaceChildren(...children);
@@ -87,7 +99,8 @@ async function change(name, args, onStored) {
     const run = () => change(name, { ...args, sure: true }, onStored);
     if (question) return notify("answer", question, { offer: { name: words.sure, run } });
     onStored?.();
-    notify("answer", answer);
+    const close = notify("answer", answer);
+    if (close && answer.length < GLANCE_CHARS) setTimeout(close, GLANCE_MS);
   } catch (error) {
     complain(error);
   }

@@ -5,7 +5,7 @@ views.library = (at) => inChat(at, async () => {
   const all = { setup: setupView, preset: presetView, card: cardsView, lorebook: lorebooksView };
   const tab = at.tab ?? "setup";
   return [tabs(Object.keys(all), tab, openTab), await all[tab](at)];
-}, importButton(at));
+}, importButton());
 
 async function setupView({ scene }) {
   if (!scene) return chatFirst();

@@ -2,15 +2,14 @@
 const PIECE_BYTES = 45000; // In base64, just under the host's 64 KiB for one call.
 const nextUpload = inTurn();
 
-function importButton(at) {
-  const input = h("input", { type: "file", multiple: true, hidden: true });
-  input.onchange = () => {
-    const files = [...input.files];
-    input.value = "";
-    nextUpload(() => importFiles(files, at));
-  };
-  return [button(words.import, () => input.click()), input];
-}
+// It stands outside the page, which may be drawn again while the browser's dialog is open.
+const fileInput = document.body.appendChild(h("input", { type: "file", multiple: true, hidden: true }));
+fileInput.onchange = () => {
+  const [files, at] = [[...fileInput.files], place];
+  fileInput.value = "";
+  nextUpload(() => importFiles(files, at));
+};
+const importButton = () => button(words.import, () => fileInput.click());
 
 async function importFiles(files, at) {
   const reports = [], failures = [];
