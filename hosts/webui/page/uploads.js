@@ -42,5 +42,9 @@ async function sendFile(file, scene) {
     const data = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
     result = await call("change", "upload", { scene, name: file.name, size: file.size, offset, data });
   } while ((offset += PIECE_BYTES) < file.size);
+  while (result.progress) { // A long import goes on between calls.
+    notify("progress", `${file.name} ${result.progress}`);
+    result = await call("change", "upload", { scene, name: file.name, size: file.size, offset: file.size, data: "" });
+  }
   return result;
 }
