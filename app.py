@@ -38,12 +38,19 @@ from .commands.table import HelpCommands
 from .db.database import Database
 from .db.upkeep import Upkeep
 from .hosts.javascript import QuickJsEngine
-from .hosts.webui.library import LibraryPage
+from .hosts.webui.cards import CardCalls
+from .hosts.webui.chats import PageChats
 from .hosts.webui.pages import WebUIPages
-from .hosts.webui.usage import UsagePage
+from .hosts.webui.setting_up import SetupCalls
+from .hosts.webui.stories import StoryCalls
+from .hosts.webui.tuning import TuningCalls
+from .hosts.webui.turns import TurnCalls
+from .hosts.webui.uploads import UploadCalls
+from .hosts.webui.usage import UsageCalls
 from .library.library import Library
 from .library.template_files import TemplateFiles
 from .scene.actions.actor import SceneAccess
+from .scene.actions.editing import EditingActions
 from .scene.actions.keepers import KeeperActions
 from .scene.actions.library import LibraryActions
 from .scene.actions.moves import MoveActions
@@ -168,8 +175,18 @@ class SceneApp:
         )
         dispatcher = CommandDispatcher(db, budget, keepers, handlers)
         self.router = MessageRouter(self.open, db, active, access, dispatcher, moves, outbox, env)
-        library_page = LibraryPage(db, library, access, assets, outbox, cards, imports)
-        self.pages = WebUIPages(self.open, library_page, UsagePage(db, pricing, env), env)
+        chats = PageChats(db, access, env)
+        page_calls = (
+            chats,
+            UploadCalls(chats, imports),
+            SetupCalls(chats, assets, outbox, cards, TellingCommands(assets, days, outbox)),
+            TuningCalls(chats, assets, SavedPresetCommands(assets)),
+            CardCalls(db, EditingActions(stock)),
+            StoryCalls(db, chats),
+            TurnCalls(chats, assets),
+            UsageCalls(db, pricing, env),
+        )
+        self.pages = WebUIPages(self.open, env, page_calls)
 
     async def open(self) -> None:
         """Raises `UserError` while the database cannot be opened; the next call tries again."""

@@ -31,24 +31,11 @@ from .settings import (
 USUAL_DATA_DIR = Path("data/plugins/maibot-scene.scene")  # A plugin runs in the instance's root.
 
 
-def _page_call(name: str) -> Any:
-    async def call(self: "ScenePlugin", **args: Any) -> Any:
-        return await self.app.pages.call(name, **args)
-
-    call.__name__ = f"page_{name}"
-    return API(call.__name__)(call)
-
-
 class ScenePlugin(MaiBotPlugin):
     """Scene mode as a MaiBot plugin."""
 
     config_model = Settings
     config_reload_subscriptions = ("bot",)
-
-    # The host looks for `@API` methods here.
-    page_words, page_library, page_entry = map(_page_call, ("words", "library", "entry"))
-    page_choose, page_import = map(_page_call, ("choose", "import"))
-    page_usage, page_prompt, page_message = map(_page_call, ("usage", "prompt", "message"))
 
     def settings(self) -> Settings:
         return cast(Settings, self.config)
@@ -95,6 +82,14 @@ class ScenePlugin(MaiBotPlugin):
         incoming = self.chat.uploads.notice(await self.reception.read(kept_private(message)))
         is_ours = await self.app.router.receive(incoming)
         return {"action": "abort" if is_ours else "continue"}
+
+    @API("page_read")
+    async def page_read(self, call: str, args: str) -> Any:
+        return await self.app.pages.call("read", call, args)
+
+    @API("page_change")
+    async def page_change(self, call: str, args: str) -> Any:
+        return await self.app.pages.call("change", call, args)
 
     def _is_operator(self, sender_id: str) -> bool:
         own = self.settings().access.operators

@@ -10,6 +10,7 @@ from maibot_scene.scene.agents.spending import LimitReached
 from maibot_scene.scene.ports import Completion, ModelCatalog, ModelError, TokenPrice
 from maibot_scene.settings import ModelPrice
 from support.bot import DEFAULT_REPLY, OPERATOR, PLAYER, Held, play, trailer
+from support.pages import read
 
 OWNERS_CHAT = f"qq:private:{OPERATOR}"
 
@@ -151,7 +152,7 @@ async def test_the_owners_price_comes_before_the_hosts_and_a_guess_is_named(bot)
     await play(bot, "/sc on", "走", "走")
     answer = await bot.say("/sc usage")
     assert "¥15.00" in answer and "\nnew 没填价格" in answer
-    page = str(await bot.app.pages.call("usage", days=7))
+    page = str(await read(bot, "usage", days=7))
     assert "¥15.00" in page and "new 没填价格" in page
     bot.settings.models.prices = [ModelPrice(model="Dear", output=1000)]
     assert "¥13.00" in await bot.say("/sc usage")

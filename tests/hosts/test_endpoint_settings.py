@@ -22,6 +22,7 @@ from maibot_scene.scene.ports import ModelError
 from maibot_scene.settings import Environment, ModelSettings, read_settings
 from support import ROOT
 from support.bot import Bot
+from support.pages import read
 from support.provider import error, provider, streamed
 
 KEY = "sk-test0Key1For2The3Mock4"
@@ -212,7 +213,7 @@ async def test_the_key_is_nowhere_but_in_its_file(bot, server, caplog, kind):
     await bot.say("看墙")
     for command in ("doctor", "prompt", "usage", "export", "export jsonl", "backup"):
         await bot.say(f"/sc {command}")
-    pages = await bot.app.pages.call("usage", days=7), await bot.app.pages.call("library")
+    pages = await read(bot, "usage", days=7), await read(bot, "spenders", days=7, by="model")
     logger.remove(sink)
 
     files = {path: path.read_bytes() for path in bot.data_dir.rglob("*") if path.is_file()}

@@ -21,6 +21,7 @@ from maibot_scene.tavern.lore.reading import parse_lorebook
 from maibot_scene.tavern.preset import BUILT_IN
 from support import needs_shared
 from support.drafting import build
+from support.pages import read
 from support.presets import CORPUS, HISTORY, entry, evening_breeze, preset
 
 FIELDS = {"description": "CARD_", "personality": "NATURE_", "post_history_instructions": "POST_"}
@@ -256,10 +257,10 @@ async def test_an_entry_that_is_not_sent_is_marked_wherever_it_is_listed(bot):
         await bot.say(line)
 
     async def marked():
-        rows = (await bot.app.pages.call("library"))["switches"]
+        rows = (await read(bot, "entries", scene=1, preset=1, kind="switch"))["rows"]
         listed = (await bot.say("/sc preset entries")).splitlines()
         return (
-            [row["name"] for row in rows if "不发送" in row["note"]],
+            [row["name"] for row in rows if "不发送" in str(row["notes"])],
             ["结尾" in line for line in listed if "不发送" in line],
             "不发送" in await bot.say("/sc preset show 结尾"),
         )

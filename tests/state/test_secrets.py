@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.bot import PLAYER, give, trailer
+from support.pages import read
 
 SECRETS = {
     "_凶手": "XYZZY1",
@@ -53,8 +54,8 @@ async def test_secrets_reach_the_model_and_the_page_and_no_chat(bot, where):
     assert "XYZZY" not in seen and "凶手" not in seen
     shown = json.loads(await bot.say("/sc state json", **where))
     assert shown == {"管家_年龄": 60, "客人": [{"名字": "阿青"}]}
-    turn = (await bot.app.pages.call("usage", days=1))["turns"][0]["id"]
-    rows = (await bot.app.pages.call("prompt", turn=turn))["secrets"]
+    turn = (await read(bot, "turns"))["rows"][0]["id"]
+    rows = (await read(bot, "turn", turn=turn))["secrets"]
     assert rows[0] == "_凶手：XYZZY1" and len(rows) == len(SECRETS)
 
 

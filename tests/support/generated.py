@@ -11,6 +11,7 @@ from maibot_scene.scene.actions.rights import Right
 from maibot_scene.settings import Settings, describe
 from support import ROOT
 from support.checkout import runtime_files
+from support.pages import pages_html
 
 SETTINGS_HEAD = """# Settings
 
@@ -136,4 +137,5 @@ GENERATED = {
     "cli/shipped.py": shipped_files,
     "docs/settings.md": settings_page,
     "docs/commands.md": commands_page,
+    "hosts/webui/pages.html": pages_html,
 }
