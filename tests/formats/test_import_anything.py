@@ -252,10 +252,10 @@ def test_progress_is_told_only_now_and_then():
 async def test_the_page_asks_until_a_long_zip_is_done(bot, monkeypatch):
     monkeypatch.setattr(slow_imports, "PATIENCE_SECONDS", 0)
     data = zipped({**GIFT, "坏.json": PRESET[:30]})
-    call = partial(bot.app.pages.call, "import", name="a.zip", size=len(data))
+    call = partial(change, bot, "upload", name="a.zip", size=len(data))
     answer = await call(offset=0, data=base64.b64encode(data).decode())
     assert "个文件" in answer["progress"]
     await bot.app.settle()
     answer = await call(offset=len(data), data="")
-    assert answer["report"][0].startswith("⚠ 1 个文件")
+    assert answer["answer"].startswith("⚠ 1 个文件")
     assert await names(bot, "card") == {"阿栗", "小满"}
