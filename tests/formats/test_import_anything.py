@@ -16,6 +16,7 @@ from maibot_scene.hosts.webui import slow_imports
 from maibot_scene.library.importing import archives, recognise
 from maibot_scene.scene.ports import ChatFile
 from support.cardfiles import as_json, card, card_chunk, chunk, png, world_info
+from support.pages import change
 
 PRESET = as_json({"prompts": [{"identifier": "main", "name": "Main", "content": "写得温柔些。"}]})
 BAKER = card(description="小镇的面包师", first_mes="面包刚出炉！")
