@@ -10,6 +10,7 @@ from support import ROOT
 from support.bot import DEFAULT_REPLY
 
 PAGES = [*ROOT.glob("README*.md"), *(ROOT / "docs").glob("*.md")]
+MANUALS = sorted((ROOT / "docs").glob("*.zh-CN.md"))
 READMES = {"en": ("README.md", "You: ", "Bot: "), "zh": ("README.zh-CN.md", "我：", "麦麦：")}
 
 
@@ -48,7 +49,26 @@ def test_a_link_to_a_heading_finds_it(page):
         assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
+@pytest.mark.parametrize("page", MANUALS, ids=lambda page: page.name)
+def test_each_line_of_the_chinese_manual_names_a_command(page):
+    """`parse` alone would let a misspelt second word pass as the first one's argument."""
+    lines = re.findall(r"/sc [^`\n]*", page.read_text("utf-8"))
+    assert lines
+    for typed in lines:
+        command, arguments = parse(command_line(typed))
+        _, *words = typed.removesuffix(arguments).split()
+        if arguments:
+            assert command.described("zh")[0], typed
+            assert len(words) == len(command.path.split()) or words[0] in command.short, typed
+
+
+@pytest.mark.parametrize("page", sorted({*PAGES} - {*MANUALS}), ids=lambda page: page.name)
+def test_an_english_page_has_no_chinese_sentence(page):
+    if page.name not in ("README.zh-CN.md", "rights.md"):
+        assert not re.findall(r".*[一-鿿]。.*", re.sub(r"`[^`]*`", "", prose(page)))
+
+
 def test_both_readmes_list_every_page():
     for name, _, _ in READMES.values():
-        linked = set(re.findall(r"docs/([\w-]+\.md)", prose(ROOT / name)))
+        linked = set(re.findall(r"docs/([\w.-]+\.md)", prose(ROOT / name)))
         assert linked == {page.name for page in (ROOT / "docs").glob("*.md")}
