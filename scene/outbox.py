@@ -112,7 +112,7 @@ class Outbox:
         async with self._lock_of(chat):
             if await self.host.send_file(chat, ChatFile(name, file.data)):
                 return Text("command.file_sent", name=name)
-        await self.exports.leave(name, file.data, self.env.now())
+        name = await self.exports.leave(name, file.data, self.env.now())
         said = Text("command.file_left", name=name)
         if self.host.reads_any_path:
             said = Text("command.file_at", path=self.exports.path / name)

@@ -1,6 +1,7 @@
 """Stories are found again, told again, exported and deleted."""
 
 import asyncio
+import os
 import shutil
 from datetime import timedelta
 from html.parser import HTMLParser
@@ -254,3 +255,29 @@ async def test_the_released_formats_stories_are_listed(tmp_path):
         assert await old.app.db.is_sound() and not await old.app.db.rows("PRAGMA foreign_key_check")
     finally:
         await old.app.close()
+
+
+async def test_only_exports_that_are_as_they_were_left_expire_or_are_replaced(bot):
+    folder = bot.data_dir / "exports"
+    await give(bot, 阿栗=card())
+    await play(bot, "/sc card export 阿栗 json")
+    (changed,) = folder.iterdir()
+    changed.write_text("mine")
+    (earlier := folder / "scene-晚风.json").write_text("mine")
+    os.utime(earlier, (0, 0))
+    bot.now += timedelta(days=40)
+    assert "scene-阿栗-2.json" in await bot.say("/sc card export 阿栗 json")
+    assert changed.read_text() == earlier.read_text() == "mine"
+
+
+async def test_no_whisper_or_secret_is_in_a_recap_or_a_page(bot):
+    bot.host.files, bot.settings.play.round_seconds, bot.settings.prompt.state = [], 0, "inline"
+    await bot.say("/sc on", PLAYER, GROUP)
+    bot.script(LONG + trailer({"_凶手": "管家"}), LONG, LONG)
+    await bot.say("推门", PLAYER, GROUP, to_bot=True)
+    await bot.say("/sc whisper 我偷走钥匙", PLAYER)
+    await bot.say("上楼", PLAYER, GROUP, to_bot=True)
+    assert "偷走钥匙" in bot.prompt and "管家" in bot.prompt
+    told = [await bot.say(f"/sc {w}", PLAYER, GROUP) for w in ("story", "recap", "export html")]
+    shown = "".join([*told, side_calls(bot)[-1].text, bot.host.files[0].data.decode()])
+    assert "上楼" in shown and "钥匙" not in shown and "管家" not in shown
