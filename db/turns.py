@@ -61,7 +61,7 @@ async def as_shown(db: DatabaseReader, head_id: int, first: int, last: int) -> l
                SELECT move.depth, turn.id, move.parent_id FROM branch
                JOIN turn ON turn.id = branch.parent_id JOIN move ON move.id = move_id
                WHERE branch.depth > :first)
-           SELECT turn.id, depth, coalesce(shown, reply) AS shown, at, (
+           SELECT turn.id, depth, coalesce(shown, reply) AS shown, at, speaker, is_hidden, (
                SELECT json_group_array(json_array(name, text))
                FROM (SELECT name, text FROM post WHERE move_id = turn.move_id ORDER BY id)
            ) AS posts FROM branch JOIN turn ON turn.id = turn_id

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from hashlib import blake2s
 from weakref import WeakValueDictionary
 
-from ...db import memory, stories
+from ...db import memory, stories, turns
 from ...db.database import DatabaseReader
 from ...errors import UserError
 from ...log import logger
@@ -55,9 +55,12 @@ class Recapper:
         """Of the current story, while its scene is open."""
         notes, (least, most) = await memory.notes(self.db, scene.id, "summary"), RECENT_TURNS
         count = min(max(story.turns - (notes[0].depth if notes else -1), least), most)
-        recent = await turns_of(self.db, story, story.turns - count + 1, count)
-        first = await memory.exchanges(self.db, scene.id, -1, min(2, recent[0].depth))
-        opening = next((turn.reply for turn in first if turn.reply), "")
+        last = await turns_of(self.db, story, story.turns - most + 1, most)
+        recent = ([turn for turn in last if not turn.is_hidden] or last)[-count:]
+        first = await turns.transcript(self.db, scene.id, range(min(2, recent[0].depth)))
+        opening = next(
+            (row["text"] for row in first if row["is_reply"] and not row["is_hidden"]), ""
+        )
         summaries = [note.text for note in reversed(notes[:SUMMARIES])]
         return RecapSources(story, opening, summaries, [t for t in recent if t.posts or t.reply])
 
@@ -109,14 +112,16 @@ def _excerpts(sources: RecapSources, language: Language) -> str:
     return "\n".join([*(line.render(language) for line in lines), *lately])
 
 
-def _lines(turns: Sequence[ShownTurn], size: int, language: Language) -> list[str]:
+def _lines(shown: Sequence[ShownTurn], size: int, language: Language) -> list[str]:
     """Each move and each reply on a line of about so many bytes. A reply keeps both its ends."""
     lines = []
-    for turn in turns:
+    for turn in shown:
         said = (Text("stories.said", name=name, text=text) for name, text in turn.posts)
         lines.append(clipped(" ".join(each.render(language) for each in said), size))
         reply = " ".join(turn.reply.split())
         if len(data := reply.encode()) > size:
             reply = clipped(reply, size // 2) + data[-size // 2 :].decode(errors="ignore")
+        if turn.speaker and reply:
+            reply = Text("stories.said", name=turn.speaker, text=reply).render(language)
         lines.append(reply)
     return [line for line in lines if line]

@@ -44,8 +44,10 @@ class StoryBook:
 
     story: ListedStory
     language: Language
+    narrator: str  # Replies bear a name only once somebody else has spoken, as in a group's log.
     _names: dict[str, None] = field(default_factory=dict)
     _days: list[date] = field(default_factory=list)
+    _has_cast: bool = False
 
     def section(self, lines: Sequence[ChatLogLine]) -> str:
         """A browser lays out only the sections near the screen."""
@@ -55,7 +57,8 @@ class StoryBook:
             if line.when and [day := line.when.date()] != self._days[-1:]:
                 parts.append(f'<h2 id="day{len(self._days)}">{day}</h2>\n')
                 self._days.append(day)
-            parts.append(_line(line))
+            self._has_cast |= line.role != "user" and line.name != self.narrator
+            parts.append(_line(line, is_named=self._has_cast))
         return f"<section>{''.join(parts)}</section>\n"
 
     def front(self) -> str:
@@ -71,13 +74,14 @@ class StoryBook:
         )
 
 
-def _line(line: ChatLogLine) -> str:
+def _line(line: ChatLogLine, *, is_named: bool) -> str:
     text = "".join(
         f"<p>{_paragraph(each)}</p>" for each in line.content.splitlines() if each.strip()
     )
     if line.role == "user":
         return f'<div class="user"><b>{escape(line.name)}</b>{text}</div>\n'
-    return f"<div>{text}</div>\n"
+    name = f"<b>{escape(line.name)}</b>" if is_named else ""
+    return f"<div>{name}{text}</div>\n"
 
 
 def _paragraph(text: str) -> str:

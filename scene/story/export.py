@@ -36,7 +36,7 @@ async def story_file(
     if not (story := await current_story(db, scene.id, setup.language)):
         raise UserError("timeline.nothing_yet")
     book, header = (
-        StoryBook(story, setup.language),
+        StoryBook(story, setup.language, setup.card.name),
         write_chatlog([], setup.user, setup.card.name, now),
     )
     parts: list[bytes] = []

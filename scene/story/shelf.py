@@ -40,6 +40,8 @@ class ShownTurn:
     posts: tuple[tuple[str, str], ...]  # Who, and what.
     reply: str
     at: float
+    speaker: str  # Of the reply, in a log with several.
+    is_hidden: bool  # From the prompt.
 
 
 async def stories_of(db: DatabaseReader, scene_id: int, language: Language) -> list[ListedStory]:
@@ -71,8 +73,8 @@ async def turns_of(
 ) -> list[ShownTurn]:
     """From the depth `first` on. The scene need not stand in that story."""
     return [
-        ShownTurn(id_, depth, tuple(map(tuple, json.loads(posts))), shown, at)
-        for id_, depth, shown, at, posts in await turns.as_shown(
+        ShownTurn(id_, depth, tuple(map(tuple, json.loads(posts))), shown, at, who, bool(hidden))
+        for id_, depth, shown, at, who, hidden, posts in await turns.as_shown(
             db, story.head_id, first, first + count - 1
         )
     ]

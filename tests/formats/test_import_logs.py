@@ -86,3 +86,14 @@ async def test_a_long_log_is_announced(bot, monkeypatch):
     assert "正在导入" not in await load(bot, *HIDING)
     monkeypatch.setattr(importing, "LONG_LOG_MESSAGES", 5)
     assert (await load(bot, *HIDING)).startswith("正在导入 5 条消息")
+
+
+async def test_a_page_and_a_recap_say_who_spoke_and_only_the_page_has_hidden_lines(bot):
+    aside = said("小林", "场外：先去吃饭", is_system=True)
+    await load(bot, said("阿栗", "早。"), aside, said("小林", "有信吗"), said("<小满>", "有。"))
+    recap = await bot.say("/sc recap")
+    assert "阿栗：早。" in recap and "小满" in recap and "吃饭" not in recap
+    bot.host.files = []
+    await bot.say("/sc export html")
+    page = bot.host.files[0].data.decode()
+    assert "<b>阿栗</b><p>早。" in page and "吃饭" in page and "<小满>" not in page
