@@ -12,7 +12,8 @@ from .words import shortened, unquoted
 _REWORDING = re.compile(r"(.*?)\s*(?:(?:[替更]?换|修?改)[成为](?!了)|->|=>|→)\s*(.*)", re.DOTALL)
 _FEW_WORDS = re.compile(r"[^。！？，：；,:;.!?\n]{1,20}")
 _ARROW = re.compile(r"->|=>|→")
-_CLEAR_WORDS = ("clear", "清空", "清除")
+DELETE_WORDS = ("delete", "remove", "删除", "删掉", "删")
+_CLEAR_WORDS = ("clear", "清空", "清除", *DELETE_WORDS)
 
 
 def edited(text: str, typed: str) -> tuple[str, Text]:

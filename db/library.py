@@ -21,6 +21,7 @@ _ITEMS = """SELECT id, kind, name, version, imported_at, adult,
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _UNUSED_VERSIONS = """FROM version WHERE hash NOT IN (
     SELECT version FROM item UNION ALL SELECT version FROM item_history
+    UNION ALL SELECT imported FROM item_revision
     UNION ALL SELECT version FROM item_identity WHERE fingerprint IS NULL)"""
 
 T = TypeVar("T")
@@ -120,6 +121,10 @@ async def restore(tx: Transaction, earlier: LibraryItem) -> None:
     await tx.execute(sql, (earlier.version, earlier.id))
     last = "SELECT max(rowid) FROM item_history WHERE item_id = ?"
     await tx.execute(f"DELETE FROM item_history WHERE rowid = ({last})", (earlier.id,))
+
+
+async def mark_adult(tx: Transaction, item_id: int) -> None:
+    await tx.execute("UPDATE item SET adult = 1 WHERE id = ?", (item_id,))
 
 
 async def put_picture(tx: Transaction, item_id: int, media_type: str, data: bytes) -> None:

@@ -6,6 +6,18 @@ from . import library
 from .database import DatabaseReader, Transaction
 from .library import LibraryItem
 
+NO_FILE = "/"  # The source of an item that was begun here. No file has this name.
+
+
+async def is_only_copy(db: DatabaseReader, item: LibraryItem) -> bool:
+    """Whether it holds text that was written here, and so is in nobody's file."""
+    sql = "SELECT 1 FROM item_identity WHERE id = ? AND source = ?"
+    return await _was_edited(db, item) or bool(await db.row(sql, (item.id, NO_FILE)))
+
+
+async def _was_edited(db: DatabaseReader, item: LibraryItem) -> bool:
+    return bool(await db.row("SELECT 1 FROM item_revision WHERE item_id = ?", (item.id,)))
+
 
 async def imported_version(db: DatabaseReader, item: LibraryItem) -> str | None:
     """The version that its edits began from; None if it is as it was imported."""
@@ -32,13 +44,13 @@ async def put(
 
 
 async def take_back(tx: Transaction, item: LibraryItem) -> LibraryItem | None:
-    """Undo its last edit, or an import that replaced one. None if there is neither."""
-    if not (history := await library.history(tx, item)):
+    """Undo its last edit, or an import that came after one. None if there is neither."""
+    if not (await _was_edited(tx, item) and (history := await library.history(tx, item))):
         return None
-    earlier, imported = history[0], await imported_version(tx, history[0])
-    if not (imported or await imported_version(tx, item)):
-        return None
-    await library.restore(tx, earlier)
-    if imported:
+    await library.restore(tx, earlier := history[0])
+    if item.version not in {each.version for each in history}:
+        sql = "DELETE FROM item_revision WHERE item_id = ? AND version = ?"
+        await tx.execute(sql, (item.id, item.version))
+    if imported := await imported_version(tx, earlier):
         await tx.execute("UPDATE item_identity SET version = ? WHERE id = ?", (imported, item.id))
     return earlier

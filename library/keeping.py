@@ -19,8 +19,8 @@ from .fingerprints import Fingerprint, fingerprint, likeness
 from .importing.recognition import MAX_NAME, RecognisedFile
 from .indexing import index_preset
 from .library import Library, version_of
-from .owners import check_quota, replaceable
-from .revising import carry_edits
+from .owners import TITLE_CHARS, check_quota, own_titles, replaceable
+from .revising import Json, carry_edits, holds_edits, revise, undo_command
 
 LABEL_CHARS = 20
 IDENTICAL = 2  # More than any likeness.
@@ -60,7 +60,7 @@ async def keep_file(
     owner: str = "",
 ) -> KeptFile:
     """Keep a preset, card, lorebook or regex set. `on_update` gets a replaced preset's versions."""
-    kind = cast(ItemKind, found.kind)
+    kind, raw = cast(ItemKind, found.kind), cast(Json, found.raw)
     body = await asyncio.to_thread(json.dumps, found.raw, ensure_ascii=False, separators=(",", ":"))
     version = await asyncio.to_thread(version_of, body)
     new = await asyncio.to_thread(fingerprint, kind, found.raw)
@@ -91,6 +91,12 @@ async def keep_file(
         imported, edits = previous and await revisions.imported_version(tx, previous), None
         if previous and imported and version in (imported, previous.version):
             item, edits = previous, Text("card_editing.edits_stay")
+        elif previous and imported and await holds_edits(tx, imported, previous, raw):
+            # An export came back. The author's file is still what the edits are measured by.
+            item = await revise(tx, previous, lambda _: raw, at)
+            if is_adult:
+                await library.mark_adult(tx, item.id)
+            edits = Text("card_editing.export_back", how=undo_command(item))
         else:
             item = await library.put(
                 tx, identity, new.as_stored(), body, importer, at, is_adult=is_adult
@@ -109,6 +115,15 @@ async def keep_file(
         await index_preset(db, Library(db), item)
     is_restored = bool(own_id and not previous)
     return KeptFile(item, previous, taken.get(folded(found.name)), is_restored, edits)
+
+
+async def unused_title(db: DatabaseReader, found: RecognisedFile, name: str, owner: str) -> str:
+    """One by which the file replaces nothing. A player's tells nothing of others' items."""
+    known = await library.identities(db, cast(ItemKind, found.kind))
+    name = " ".join(name.split())
+    if owner:
+        return free_name(name[: TITLE_CHARS - len(" (99)")], [], await own_titles(db, known, owner))
+    return free_name(name[:MAX_NAME], [], [word for i in known for word in (i.name, i.title)])
 
 
 def free_name(name: str, labels: Iterable[str], taken: Iterable[str]) -> str:
@@ -157,4 +172,5 @@ def _labels(found: RecognisedFile, creator: str, rivals: Iterable[Fingerprint]) 
     labels = [found.title[MAX_NAME:]]
     if all(folded(rival.creator) != folded(creator) for rival in rivals):
         labels.append(creator)
-    return labels if folded(found.source) == folded(found.title) else [*labels, found.source]
+    tells_nothing = folded(found.source) in (folded(found.title), revisions.NO_FILE)
+    return labels if tells_nothing else [*labels, found.source]

@@ -21,6 +21,11 @@ def marked(found: RecognisedFile, owner: str) -> RecognisedFile:
     return replace(found, title=found.title[:TITLE_CHARS].strip() + _mark(owner))
 
 
+async def own_titles(db: DatabaseReader, among: Sequence[ItemIdentity], owner: str) -> list[str]:
+    """Less their mark."""
+    return [each.title.removesuffix(_mark(owner)) for each in await replaceable(db, among, owner)]
+
+
 def plain_name(item: LibraryItem) -> str:
     return item.name.replace(_mark(item.owner), "") if item.owner else item.name
 

@@ -20,6 +20,7 @@ from ..tavern.lore.editing import (
     WrittenEntry,
     with_entry_added,
     with_entry_changed,
+    without_entry,
     written_entries,
 )
 from ..tavern.lore.reading import parse_lorebook
@@ -60,6 +61,22 @@ async def revise(
 
     version, body = await asyncio.to_thread(changed, await Library(tx).raw(item))
     return item if version == item.version else await revisions.put(tx, item, version, body, at)
+
+
+async def holds_edits(tx: Transaction, imported: str, edited: LibraryItem, file: Json) -> bool:
+    """Whether the file has any text that was written here, and so grew from an export."""
+    body, ours = await library.body(tx, imported), await Library(tx).raw(edited)
+
+    def texts(raw: Json) -> set[object]:
+        fields = card_texts(raw).items() if edited.kind == "card" else ()
+        entries = map(_parts, written_entries(book_in(edited.kind, raw)))
+        return {*(field for field in fields if field[1]), *entries}
+
+    def is_held() -> bool:
+        own, theirs = texts(ours), texts(file)
+        return own == theirs or bool((own - texts(json.loads(body))) & theirs)
+
+    return await asyncio.to_thread(is_held)
 
 
 async def carry_edits(
@@ -105,7 +122,8 @@ def _with_entries(base: Json, ours: Json, theirs: Json, lost: list[Text | str]) 
     """An entry is known by what it says, since authors' programs number entries anew."""
     before = {entry.id: _parts(entry) for entry in written_entries(base)}
     authors = {_parts(entry): entry.id for entry in written_entries(theirs)}
-    for entry in written_entries(ours):
+    own = written_entries(ours)
+    for entry in own:
         old, change = before.get(entry.id), _parts(entry)
         if change == old or change in authors:
             continue
@@ -115,6 +133,12 @@ def _with_entries(base: Json, ours: Json, theirs: Json, lost: list[Text | str]) 
             theirs = with_entry_changed(theirs, authors[old], change)
         else:
             lost.append(entry.title)
+    kept = {entry.id for entry in own}
+    for old in {old for key, old in before.items() if key not in kept} - set(map(_parts, own)):
+        if old in authors:
+            theirs = without_entry(theirs, authors[old])
+        elif any(old.title == each.title for each in authors):
+            lost.append(old.title or "")
     return theirs
 
 

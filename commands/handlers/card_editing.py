@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from ...db.library import LibraryItem
 from ...errors import UserError
+from ...library.owners import plain_name
 from ...library.revising import field_label, undo_command
 from ...messages import Text
 from ...scene.actions.drafting import CardDrafter
@@ -16,7 +17,7 @@ from ...tavern.card_editing import FIELDS, GREETING
 from ...unicode import folded
 from ..command import CommandRequest, UnusableWords, command
 from ..rewording import edited
-from ..words import shortened, split_last
+from ..words import number_in, shortened, split_last
 from .items import ItemCommands
 
 _FIELD_WORDS = {
@@ -40,10 +41,10 @@ class CardEditingCommands:
     drafter: CardDrafter
     outbox: Outbox
 
-    @command("card show", "查看 看 详情", Right.INSPECT, "card_editing.about_show")
+    @command("card show", "查看 看 详情", Right.BRING, "card_editing.about_show")
     async def show(self, request: CommandRequest) -> Answer:
         name, rest = await self._name_and_rest(request, request.args)
-        card = await self._card(request, name)
+        await self.items.require_readable(request, card := await self._card(request, name))
         texts = await self.editing.texts(request.sender, card)
         if not rest:
             return _overview(card, texts)
@@ -51,7 +52,7 @@ class CardEditingCommands:
             raise UserError("card_editing.no_field")
         return texts[field].strip() or Text("card_editing.blank")
 
-    @command("card edit", "修改 改 编辑", Right.STOCK, "card_editing.about_edit")
+    @command("card edit", "修改 改 编辑", Right.BRING, "card_editing.about_edit")
     async def edit(self, request: CommandRequest) -> Answer:
         name, rest = await self._name_and_rest(request, request.args)
         word, typed = first_word(rest)
@@ -67,12 +68,12 @@ class CardEditingCommands:
         key = "card_editing.in_new_stories" if opens else "card_editing.in_force"
         return [said, Text(key, name=shortened(card.name), how=undo_command(card))]
 
-    @command("card undo", "撤销 撤回", Right.STOCK, "card_editing.about_undo")
+    @command("card undo", "撤销 撤回", Right.BRING, "card_editing.about_undo")
     async def undo(self, request: CommandRequest) -> Answer:
         card = await self.editing.take_back(request.sender, await self._card(request, request.args))
         return Text("card_editing.undone", name=shortened(card.name))
 
-    @command("card new", "新建 起草 生成", Right.STOCK, "card_editing.about_new")
+    @command("card new", "新建 起草 生成", Right.BRING, "card_editing.about_new")
     async def new(self, request: CommandRequest) -> Answer:
         if not request.args:
             raise UserError("card_editing.new_how")
@@ -87,18 +88,20 @@ class CardEditingCommands:
         self.outbox.say_later(request.chat, drafted())
         return None
 
-    @command("card export", "导出", Right.INSPECT, "card_editing.about_export")
+    @command("card export", "导出", Right.BRING, "card_editing.about_export")
     async def export(self, request: CommandRequest) -> Answer:
         name, form = split_last(request.args)
         if folded(form) not in ("png", "json"):
             name, form = request.args, "png"
-        card = await self._card(request, name)
+        await self.items.require_readable(request, card := await self._card(request, name))
         file = await self.editing.export_card(request.sender, card, as_png=folded(form) == "png")
         return await self.outbox.hand_over(request.chat, file)
 
     async def _name_and_rest(self, request: CommandRequest, typed: str) -> tuple[str, str]:
         """A card's whole name, or else one word that is no field, may come first."""
-        names = [card.name for card in await self.items.library.items("card")]
+        known = await self.items.known(request, "card")
+        names = [card.name for card in known]
+        names += [plain_name(card) for card in known if card.owner == request.sender.id]
         spaced = folded(" ".join(typed.split())) + " "
         if name := max(
             (n for n in names if spaced.startswith(folded(n) + " ")), key=len, default=""
@@ -110,7 +113,9 @@ class CardEditingCommands:
 
     async def _card(self, request: CommandRequest, name: str) -> LibraryItem:
         if name:
-            return readable(request, await self.items.pick(replace(request, args=name), "card"))
+            request = replace(request, args=name)
+            named = None if number_in(name) else await self.items.named(request, "card", name)
+            return readable(request, named or await self.items.pick(request, "card"))
         for card in await self.items.shown(request, "card"):
             if card.id in request.scene.choices.cards[:1]:
                 return readable(request, card)

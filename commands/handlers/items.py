@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
+from ...db import revisions
 from ...db.database import DatabaseReader
 from ...db.library import PRIVATE_KINDS, ItemKind, LibraryItem
 from ...errors import UserError
@@ -72,6 +73,25 @@ class ItemCommands:
         named = unlisted(request, visible, items, word)
         return [item for item in items if item is named or visible.shows(item, request.sender)]
 
+    async def known(self, request: CommandRequest, kind: ItemKind) -> list[LibraryItem]:
+        """Those that the sender may ask for by a whole name."""
+        visible, sender = await visibility_in(self.db, request.scene), request.sender
+        return [item for item in await self.library.items(kind) if visible.knows(item, sender)]
+
+    async def named(self, request: CommandRequest, kind: ItemKind, word: str) -> LibraryItem | None:
+        """By its whole name. The sender's own comes first, and needs no mark."""
+        known = await self.known(request, kind)
+        own = [i for i in known if i.owner == request.sender.id]
+        named = [i for i in own if is_whole_name(plain_name(i), word)]
+        return next(iter(named or [i for i in known if is_whole_name(i.name, word)]), None)
+
+    async def require_readable(self, request: CommandRequest, item: LibraryItem) -> None:
+        """All of a group read the answer, so there it must be an item that the group may play."""
+        require_charge(request.sender, item)
+        visible = await visibility_in(self.db, request.scene)
+        if request.chat.is_group and not visible.plays(item):
+            raise UserError("card_editing.in_private")
+
     async def pick(self, request: CommandRequest, kind: ItemKind) -> LibraryItem:
         """What is not listed here is found only by its whole name, and only by who may know it."""
         visible, sender = await visibility_in(self.db, request.scene), request.sender
@@ -120,7 +140,7 @@ class ItemCommands:
         request: CommandRequest,
         among: ItemKind | Callable[[CommandRequest], Awaitable[LibraryItem]],
     ) -> Answer:
-        """It asks first about an item that is in use, tuned or saved, or was named only in part."""
+        """It asks first about an item that is in use, tuned, saved or edited, or named in part."""
         request, confirmed = less_confirmation(request)
         item = await (among(request) if callable(among) else self.pick(request, among))
         require_charge(request.sender, item)
@@ -129,7 +149,8 @@ class ItemCommands:
         names = some_of([each.name for each in saved]) if saved else ""
         users = await self.stock.users_of(item)
         is_named = is_whole_name(item.name, request.args) or number_in(request.args) is not None
-        is_sure = (is_named and not users and not saved) or (
+        is_only_copy = await revisions.is_only_copy(self.db, item)
+        is_sure = (is_named and not (users or saved or is_only_copy)) or (
             confirmed and (is_named or request.asked == item)
         )
         if not is_sure:
@@ -138,6 +159,9 @@ class ItemCommands:
             how = Text(f"{where}.delete", name=item.name)
             key = "command.delete_used" if users else "command.delete_sure"
             lines = [Text(key, name=item.name, n=users, how=how)]
+            lines += (
+                [Text(f"card_editing.{kind}_only_copy", name=item.name)] if is_only_copy else []
+            )
             lines += [Text("saved.goes_too", names=names)] if saved else []
             return lines + [Text("saved.is_default", name=s.name) for s in saved if s.is_default]
         if saved:

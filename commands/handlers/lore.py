@@ -15,7 +15,7 @@ from ...tavern.lore.book import Lorebook, LoreEntry
 from ...unicode import folded
 from ..command import CommandRequest, command
 from ..lists import ListOption, listing, pick_strictly
-from ..words import shortened
+from ..words import number_in, shortened
 from .items import ItemCommands
 
 
@@ -70,6 +70,8 @@ class LoreCommands:
 
     @command("lore delete", "删除", Right.BRING, "lore.about_delete")
     async def delete(self, request: CommandRequest) -> Answer:
+        if request.session.kind == "lore entry" and (n := number_in(request.args)):
+            raise UserError("lore_editing.entry_or_book", n=n)
         return await self.items.delete(request, "lorebook")
 
     async def _switch(self, request: CommandRequest, *, on: bool) -> Answer:

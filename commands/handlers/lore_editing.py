@@ -1,4 +1,4 @@
-"""Read, add to, correct and export a lorebook, or a card's own."""
+"""Read, add to, correct, cut and export a lorebook, or a card's own."""
 
 import asyncio
 import re
@@ -11,14 +11,15 @@ from ...messages import Text
 from ...scene.actions.editing import EditingActions
 from ...scene.actions.options import switch_lorebook
 from ...scene.actions.rights import Right
+from ...scene.actions.sharing import is_in_charge
 from ...scene.outbox import Answer, Outbox
 from ...scene.story.assets import AssetLoader
 from ...tavern.lore.editing import EntryChange, WrittenEntry
 from ...unicode import folded
 from ..command import CommandRequest, command
 from ..lists import ListOption, pick_strictly
-from ..rewording import edited
-from ..words import SWITCH_WORDS, is_whole_name, shortened, unquoted
+from ..rewording import DELETE_WORDS, edited
+from ..words import SWITCH_WORDS, shortened, unquoted
 from .card_editing import first_word, readable
 from .items import ItemCommands
 
@@ -50,7 +51,7 @@ class LoreEditingCommands:
     editing: EditingActions
     outbox: Outbox
 
-    @command("lore show", "查看 看", Right.INSPECT, "lore_editing.about_show")
+    @command("lore show", "查看 看", Right.BRING, "lore_editing.about_show")
     async def show(self, request: CommandRequest) -> Answer:
         if not request.args:
             raise UserError("lore_editing.show_how")
@@ -58,9 +59,10 @@ class LoreEditingCommands:
         entry, name = found.entry, shortened(found.book.name)
         heading = Text("lore_editing.heading", title=shortened(entry.title), name=name)
         content = entry.content.strip() or Text("card_editing.blank")
-        return [heading, _when(entry), *_if_off(request, found), content]
+        how = Text("lore_editing.show_next", entry=request.args)
+        return [heading, _when(entry), *_if_off(request, found), content, how]
 
-    @command("lore add", "添加 加 新建", Right.STOCK, "lore_editing.about_add")
+    @command("lore add", "添加 加 新建", Right.BRING, "lore_editing.about_add")
     async def add(self, request: CommandRequest) -> Answer:
         if not (typed := _NEW_ENTRY.fullmatch(request.args)):
             raise UserError("lore_editing.add_how")
@@ -70,6 +72,7 @@ class LoreEditingCommands:
         entry = EntryChange(content, keywords, always, next(iter(keywords), content[:12].strip()))
         in_use = await self._in_use(request)
         if not (book := await self._named(request, name) if name else next(iter(in_use), None)):
+            request.actor.require(Right.SET_UP)
             name = name or Text("lore_editing.own_book").render(request.language)
             book = await self.editing.new_book(request.sender, name, entry, request.chat.id)
             await switch_lorebook(request.actor, book, True)
@@ -84,7 +87,7 @@ class LoreEditingCommands:
             lines.append(Text("lore_editing.not_on", name=shortened(book.name)))
         return lines
 
-    @command("lore edit", "修改 改 编辑", Right.STOCK, "lore_editing.about_edit")
+    @command("lore edit", "修改 改 编辑", Right.BRING, "lore_editing.about_edit")
     async def edit(self, request: CommandRequest) -> Answer:
         options, typed = await self._options(request), request.args
         titles = (option.name for option in options if typed.startswith(f"{option.name} "))
@@ -93,6 +96,10 @@ class LoreEditingCommands:
         if not rest:
             raise UserError("lore_editing.edit_how")
         found = await self._entry(request, options, word)
+        if folded(rest) in DELETE_WORDS:
+            await self.editing.remove_entry(request.sender, found.book, found.entry.id)
+            removed = Text("lore_editing.removed", title=shortened(found.entry.title))
+            return [removed, _in_force(found.book)]
         change, said = _change(found.entry, rest)
         if all(new in (None, getattr(found.entry, part)) for part, new in vars(change).items()):
             return Text("card_editing.same")
@@ -100,33 +107,33 @@ class LoreEditingCommands:
         changed = Text("lore_editing.changed", title=shortened(change.title or found.entry.title))
         return [changed, *said, _in_force(found.book), *_if_off(request, found)]
 
-    @command("lore undo", "撤销 撤回", Right.STOCK, "lore_editing.about_undo")
+    @command("lore undo", "撤销 撤回", Right.BRING, "lore_editing.about_undo")
     async def undo(self, request: CommandRequest) -> Answer:
         book = max(await self._meant(request), key=lambda item: item.imported_at)
         await self.editing.take_back(request.sender, book)
         return Text("card_editing.undone", name=shortened(book.name))
 
-    @command("lore export", "导出", Right.INSPECT, "lore_editing.about_export")
+    @command("lore export", "导出", Right.BRING, "lore_editing.about_export")
     async def export(self, request: CommandRequest) -> Answer:
         meant = await self._meant(request)
         books = [b for b in meant if b.kind != "card" or (await self.items.library.card(b)).book]
         if len(books) > 1:
             raise UserError("lore_editing.export_which", names=[book.name for book in books])
-        file = await self.editing.export_book(request.sender, (books or meant)[0])
+        await self.items.require_readable(request, book := (books or meant)[0])
+        file = await self.editing.export_book(request.sender, book)
         return await self.outbox.hand_over(request.chat, file)
 
     async def _in_use(self, request: CommandRequest) -> list[LibraryItem]:
-        """The card first, whether or not it has a book yet."""
+        """Those that the sender is in charge of. The card first, even with no book yet."""
         assets = await self.assets.load(request.scene)
-        return [*assets.cards[:1], *assets.lorebooks]
+        books = (*assets.cards[:1], *assets.lorebooks)
+        return [book for book in books if is_in_charge(request.sender, book)]
 
     async def _named(self, request: CommandRequest, name: str) -> LibraryItem | None:
         """The lorebook or card with just that name."""
         for kind in ("lorebook", "card"):
-            if any(
-                is_whole_name(item.name, name) for item in await self.items.shown(request, kind)
-            ):
-                return readable(request, await self.items.pick(replace(request, args=name), kind))
+            if item := await self.items.named(request, kind, name):
+                return readable(request, item)
         return None
 
     async def _meant(self, request: CommandRequest) -> list[LibraryItem]:
@@ -135,17 +142,18 @@ class LoreEditingCommands:
             named = await self._named(request, request.args)
             return [named or readable(request, await self.items.pick(request, "lorebook"))]
         if not (in_use := await self._in_use(request)):
-            raise UserError("lore.none_on")
+            raise UserError(
+                "lore.none_on" if request.sender.is_operator else "lore_editing.only_own"
+            )
         return in_use
 
     async def _options(self, request: CommandRequest) -> list[ListOption[_FoundEntry]]:
         """Numbered as `lore entries` numbers them."""
         options = []
         for book in await self._in_use(request):
-            is_card = book.kind == "card"
-            name = f"@{(await self.items.library.card(book)).name}" if is_card else book.name
+            prefix = await self.editing.key_prefix(book)
             for entry in await self.editing.entries(request.sender, book):
-                key = f"{name}#{entry.id}"
+                key = prefix + entry.id
                 options.append(ListOption(key, entry.title, _FoundEntry(book, key, entry)))
         return options
 
@@ -153,6 +161,7 @@ class LoreEditingCommands:
         self, request: CommandRequest, options: list[ListOption[_FoundEntry]], word: str
     ) -> _FoundEntry:
         missing = Text("lore.no_entry" if options else "lore.none_on")
+        missing = missing if request.sender.is_operator else Text("lore_editing.only_own")
         return await asyncio.to_thread(pick_strictly, request, "lore entry", options, word, missing)
 
 

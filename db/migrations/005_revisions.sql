@@ -2,6 +2,6 @@
 CREATE TABLE item_revision (
     item_id INTEGER NOT NULL REFERENCES item ON DELETE CASCADE,
     version TEXT NOT NULL,
-    imported TEXT NOT NULL,  -- It is in the item's history.
+    imported TEXT NOT NULL,
     PRIMARY KEY (item_id, version)
 ) WITHOUT ROWID;

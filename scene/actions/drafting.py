@@ -23,7 +23,7 @@ class CardDrafter:
 
     async def start(self, actor: Actor, idea: str) -> Awaitable[LibraryItem]:
         """Refuses at once. What it returns is slow, and is awaited once the scene is closed."""
-        actor.require(Right.STOCK)
+        actor.require(Right.BRING)
         idea = await actor.vetted(idea)
         await self.agents.admit(actor.payer)
         return self._draft(actor.sender, idea, actor.payer)

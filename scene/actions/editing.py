@@ -6,13 +6,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import cast
 
-from ...db import library, revisions
+from ...db import chats, library, revisions
 from ...db.database import Transaction
 from ...db.library import LibraryItem
 from ...errors import UserError
-from ...library.importing.recognition import MAX_NAME, recognise
-from ...library.keeping import KeptFile, free_name
+from ...library.importing.recognition import recognise
+from ...library.keeping import KeptFile, unused_title
+from ...library.library import Library
+from ...library.owners import check_quota
 from ...library.revising import Json, book_in, revise, with_book
+from ...tavern.adult import is_adult_file
 from ...tavern.card_editing import card_texts, with_text
 from ...tavern.card_export import card_as_json, card_as_png
 from ...tavern.lore.editing import (
@@ -21,11 +24,14 @@ from ...tavern.lore.editing import (
     as_tavern_file,
     with_entry_added,
     with_entry_changed,
+    without_entry,
     written_entries,
 )
 from ..ports import ChatFile, Sender
+from ..story.scenes import scenes_mentioning
 from .library import LibraryActions
 from .rights import Right
+from .sharing import require_charge
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,16 @@ class EditingActions:
 
     async def add_entry(self, sender: Sender, book: LibraryItem, entry: EntryChange) -> LibraryItem:
         _check_new(entry)
-        return await self._revise_book(sender, book, lambda raw: with_entry_added(raw, entry))
+        old = {each.id for each in await self.entries(sender, book)}
+        added = await self._revise_book(sender, book, lambda raw: with_entry_added(raw, entry))
+        (new,) = (each.id for each in await self.entries(sender, added) if each.id not in old)
+        await self._forget_switch(book, f"{await self.key_prefix(book)}{new}")
+        return added
+
+    async def key_prefix(self, book: LibraryItem) -> str:
+        """What comes before an entry's id in a chat's switches."""
+        is_card = book.kind == "card"
+        return f"@{(await self.stock.library.card(book)).name}#" if is_card else f"{book.name}#"
 
     async def change_entry(
         self, sender: Sender, book: LibraryItem, entry_id: str, change: EntryChange
@@ -56,6 +71,9 @@ class EditingActions:
         return await self._revise_book(
             sender, book, lambda raw: with_entry_changed(raw, entry_id, change)
         )
+
+    async def remove_entry(self, sender: Sender, book: LibraryItem, entry_id: str) -> LibraryItem:
+        return await self._revise_book(sender, book, lambda raw: without_entry(raw, entry_id))
 
     async def new_book(
         self, sender: Sender, name: str, entry: EntryChange, chat_id: str = ""
@@ -66,19 +84,18 @@ class EditingActions:
     async def create(self, sender: Sender, name: str, raw: Json, chat_id: str) -> LibraryItem:
         """Keep it as an import would, but under a name by which it can replace nothing."""
         found = recognise("", json.dumps(raw).encode())
-        known = await library.identities(
-            self.stock.db, "card" if found.kind == "card" else "lorebook"
-        )
-        taken = [word for each in known for word in (each.name, each.title)]
-        title = free_name(" ".join(name.split())[:MAX_NAME], [], taken)
-        kept = await self.stock.keep(sender, replace(found, title=title, source=title), chat_id)
-        return cast(KeptFile, kept).item
+        owner = "" if sender.is_operator else sender.id
+        title = await unused_title(self.stock.db, found, name, owner)
+        found = replace(found, title=title, source=revisions.NO_FILE)
+        return cast(KeptFile, await self.stock.keep(sender, found, chat_id)).item
 
     async def take_back(self, sender: Sender, item: LibraryItem) -> LibraryItem:
-        await self._require(sender, item, Right.STOCK)
         async with self.stock.db.transaction() as tx:
-            if not (earlier := await revisions.take_back(tx, await _stored(tx, item))):
+            self._require(sender, stored := await _stored(tx, item))
+            if not (earlier := await revisions.take_back(tx, stored)):
                 raise UserError("card_editing.no_edits", name=item.name)
+            if is_adult_file(cast(Json, await Library(tx).raw(earlier))):  # A file had replaced it.
+                await library.mark_adult(tx, item.id)
         return earlier
 
     async def export_card(self, sender: Sender, card: LibraryItem, *, as_png: bool) -> ChatFile:
@@ -95,22 +112,39 @@ class EditingActions:
         text = await asyncio.to_thread(json.dumps, world, ensure_ascii=False, indent=2)
         return ChatFile(f"{book.name}{'-lore' * (book.kind == 'card')}.json", text.encode())
 
-    async def _require(self, sender: Sender, item: LibraryItem, right: Right) -> None:
+    async def _forget_switch(self, book: LibraryItem, key: str) -> None:
+        """A new entry may get the id of a deleted one, which some chat had switched off."""
+        async with self.stock.db.transaction() as tx:
+            for scene in await scenes_mentioning(tx, str(book.id)):
+                choices = scene.choices
+                if key in choices.lore_switches and book.id in (*choices.cards, *choices.lorebooks):
+                    left = {k: on for k, on in choices.lore_switches.items() if k != key}
+                    stored = replace(choices, lore_switches=left).as_stored()
+                    await chats.set_choices(tx, scene.id, stored)
+
+    def _require(self, sender: Sender, item: LibraryItem) -> None:
         """Reading is a right too: a card holds spoilers, and what its author keeps private."""
-        right.require_of(sender)
+        if not self.stock.env.settings.access.player_files:
+            Right.STOCK.require_of(sender)
+        require_charge(sender, item)
 
     async def _read(self, sender: Sender, item: LibraryItem) -> Json:
-        await self._require(sender, item, Right.INSPECT)
+        self._require(sender, item)
         return cast(Json, await self.stock.library.raw(item))
 
     async def _revise(
         self, sender: Sender, item: LibraryItem, change: Callable[[Json], Json]
     ) -> LibraryItem:
-        await self._require(sender, item, Right.STOCK)
         async with self.stock.db.transaction() as tx:
-            if (stored := await _stored(tx, item)).version != item.version:
+            self._require(
+                sender, stored := await _stored(tx, item)
+            )  # It may just have been shared.
+            if stored.version != item.version:
                 raise UserError("card_editing.changed_meanwhile", name=item.name)
-            return await revise(tx, stored, change, self.stock.env.now().timestamp())
+            revised = await revise(tx, stored, change, self.stock.env.now().timestamp())
+            if not sender.is_operator:
+                await check_quota(tx, sender.id)
+        return revised
 
     async def _revise_book(
         self, sender: Sender, item: LibraryItem, change: Callable[[Json], Json]

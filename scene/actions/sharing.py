@@ -9,11 +9,6 @@ from .actor import Actor
 from .rights import Right
 
 
-def may_edit_item(actor: Actor, item: LibraryItem) -> bool:
-    """Whether they may read all of it and change it. A change ends with `owners.check_quota`."""
-    return actor.may(Right.BRING) and is_in_charge(actor.sender, item)
-
-
 def is_in_charge(sender: Sender, item: LibraryItem) -> bool:
     """Others play what is shared, so it is out of its owner's hands until that is taken back."""
     return sender.is_operator or (item.owner == sender.id and not item.is_shared)

@@ -80,6 +80,21 @@ def with_entry_added(book: Mapping[str, Any], change: EntryChange) -> dict[str, 
     return changed
 
 
+def without_entry(book: Mapping[str, Any], entry_id: str) -> dict[str, Any]:
+    changed = deepcopy(dict(book))
+    if (gone := next((f for e, f in _paired(changed) if e.id == entry_id), None)) is None:
+        raise UserError("lore.no_entry")
+    body = cast(dict[str, Any], book_body(changed))
+    if isinstance(entries := body["entries"], dict):
+        body["entries"] = {uid: fields for uid, fields in entries.items() if fields is not gone}
+        return changed
+    for place, fields in enumerate(entries):
+        if isinstance(fields, dict) and not as_text(fields.get("id")):
+            fields["id"] = place  # Chats' switches know it by its place, which is about to change.
+    body["entries"] = [fields for fields in entries if fields is not gone]
+    return changed
+
+
 def as_tavern_file(book: Mapping[str, Any]) -> dict[str, Any]:
     """The only form in which SillyTavern reads a lorebook's own file."""
     body = book_body(book)

@@ -13,10 +13,10 @@ from maibot_scene.commands import backlog
 from maibot_scene.commands.table import COMMANDS
 from maibot_scene.messages import render
 from maibot_scene.scene.outbox import notice_of
-from maibot_scene.scene.ports import Completion
+from maibot_scene.scene.ports import ChatFile, Completion
 from support.bot import OPERATOR, give, play, trailer
-from support.cardfiles import card, world_info
-from support.presets import evening_breeze
+from support.cardfiles import as_json, card, world_info
+from support.presets import entry, evening_breeze, preset
 
 GROUP = "30001"
 KEEPER, FRIEND, PLAYER, STRANGER, BLOCKED = "1001", "1002", "1003", "1004", "1005"
@@ -29,6 +29,8 @@ JUNK = ("-1", "9" * 30, "'; DROP TABLE save;--", "{{getvar::_culprit}}", "../x",
 
 # Accounts and indexes, which follow from the rest.
 DERIVED = ("sqlite_", "usage", "token_scale", "lesson", "terms", "passage", "trace")
+OF_ITEMS = {"item", "item_identity", "item_history", "item_revision", "item_loan", "version"}
+OF_ITEMS |= {"library_stamp"}
 # What a turn adds to, and the columns that it moves.
 GROWING = {"move", "turn", "take", "path"}
 MOVING = {
@@ -42,8 +44,8 @@ MOVING = {
 RUNNING = {"scene", "seat", "path", "form", "unsent", "day_plan"}
 
 
-@pytest.fixture
-async def table(bot, monkeypatch):
+@pytest.fixture(params=[False, True], ids=["closed", "player-files"])
+async def table(bot, monkeypatch, request):
     """A group with a story, saves, a memory and a block, beside a solo and a private scene."""
     monkeypatch.setattr(backlog, "MESSAGES_A_MINUTE", 10**6)
     monkeypatch.setattr(backlog, "REPEATS_A_MINUTE", 10**6)
@@ -63,6 +65,13 @@ async def table(bot, monkeypatch):
     await sc(bot, KEEPER, "memory add 门锁着")
     await bot.say("跟上", PLAYER, GROUP, to_bot=True)
     await sc(bot, KEEPER, "save 终点")
+    if request.param:  # A friend's own files, which the others must not find or change.
+        bot.settings.access.player_files = True
+        book = world_info({"key": ["门"], "comment": SECRET, "content": SECRET})
+        styles = preset(entry("main", SECRET), entry("s", SECRET, name=f"文风-{SECRET}"))
+        for own in (card(description=SECRET), book, styles):
+            file = ChatFile("管家.json", as_json(own))
+            assert "已导入" in await bot.say("/sc import", FRIEND, file=file)
     bot.host.sent.clear()
     return bot
 
@@ -85,7 +94,7 @@ class Watch:
 
     def __init__(self, db, user, is_running):
         self.db, self.own, self.is_running = db, f"qq:{user}", is_running
-        self.version, self.rows = None, set()
+        self.version, self.rows, self.items = None, set(), set()
         self.changes()
         sql = "SELECT id FROM scene WHERE chat_id = ? AND solo = ''"
         (self.shared,) = self.column(sql, f"qq:group:{GROUP}")
@@ -127,6 +136,8 @@ class Watch:
     def allows(self, name, row, is_new, model_wrote):
         if self.own in (row.get("player_id"), row.get("owner"), row.get("id")):
             return True
+        if name in OF_ITEMS and self.is_own_item(row, is_new):
+            return True
         if name == "turn" and is_new and row["move_id"] in self.moves:
             return model_wrote and row["move_id"] in self.own_moves
         if name in ("move", "take") and (row.get("move_id") or row["id"]) not in self.moves:
@@ -145,6 +156,13 @@ class Watch:
         if name == "note":
             return is_new and row["move_id"] not in (None, *self.moves)
         return name in RUNNING or (name == "block" and row["keeper"] == self.own)
+
+    def is_own_item(self, row, is_new):
+        """A version can only be added, and the stamp says nothing."""
+        own = self.column("SELECT item_id FROM item_owner WHERE player_id = ?", self.own)
+        self.items |= own
+        key = row.get("item_id", row.get("id"))
+        return key in self.items if key else is_new or "stamp" in row
 
     def was_others(self, turn_id):
         (move,) = self.column("SELECT move_id FROM turn WHERE id = ?", turn_id)
@@ -215,6 +233,6 @@ async def test_spending_stops_at_the_limit(table):
     """The turn that crosses a limit in tokens is the last."""
     table.settings.limits.player_tokens_per_day = 25_000
     table.script(*[Completion("雨停了。", "m", 9_000, 1_000)] * 1000)
-    calls = len(table.host.calls)
+    calls = len(table.story_calls)
     await send_all(table, PLAYER, "taken", ("雨",))
-    assert len(table.host.calls) - calls == 3
+    assert len(table.story_calls) - calls == 3 and table.host.calls[-1] is table.story_calls[-1]

@@ -75,7 +75,9 @@ async def test_no_command_answers_nonsense_as_it_answers_no_words(story):
             bare = await play(story, "/sc on", f"/sc {row.path}", group=GROUP)
             with_words = await play(story, "/sc on", f"/sc {row.path} qqqq", group=GROUP)
             same = with_words == bare
-            assert not same or re.search("还没有|没有开|已关闭|请写上|没有和", with_words), row.path
+            assert not same or re.search("还没有|没有开|已关闭|请写上|没有和|请私聊", with_words), (
+                row.path
+            )
 
 
 async def test_help_says_that_it_has_no_such_topic(bot):
