@@ -19,7 +19,7 @@ Change them on the plugin's page in MaiBot's WebUI. They apply when saved. A set
 changed follows the default of each new release; one that you changed holds.
 
 They are kept in `config.toml` in the plugin's folder, where you may also write them, under their
-section. A wrong value falls back to its default, and the log and `/scene doctor` name it. Broken
+section. After a wrong value the earlier one stays, and the log and `/scene doctor` say so. Broken
 TOML makes MaiBot unload the plugin until the file is mended. The console reads a `config.toml` in
 its data folder if there is one.
 
