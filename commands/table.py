@@ -41,6 +41,9 @@ from .handlers.usage import UsageCommands
 from .handlers.whispers import WhisperCommands
 from .words import shortened
 
+# Other words that open a topic of help.
+_ALSO = {"model": ("telling", "叙述"), "retry": ("timeline", "时间线")}
+
 
 class HelpCommands:
     """`help`, which is made from the table."""
@@ -50,7 +53,7 @@ class HelpCommands:
         word, language = folded(request.args), request.language
         names = {topic: Text(f"help.topic_{topic}").render(language) for topic in TOPICS}
         for topic, commands in TOPICS.items():
-            if word in (topic, names[topic], *GROUPS.get(topic, ())):
+            if word in (topic, names[topic], *GROUPS.get(topic, ()), *_ALSO.get(topic, ())):
                 more = [Text("help.see_tuning")] if topic == "preset" else []
                 more += [Text("help.see_editing")] if topic in ("card", "lore") else []
                 return [*(row.usage(language) for row in commands), *more]
@@ -68,8 +71,8 @@ _HANDLERS = {
     "card": (CardCommands,),
     "lore": (LoreCommands,),
     "editing": (CardEditingCommands, LoreEditingCommands),
-    "telling": (TellingCommands, BanCommands, RegexCommands),
-    "timeline": (TimelineCommands,),
+    "model": (TellingCommands, BanCommands, RegexCommands),
+    "retry": (TimelineCommands,),
     "story": (StoryCommands, SaveCommands),
     "state": (StateCommands, DiceCommands),
     "group": (GroupCommands, WhisperCommands, KeeperCommands),

@@ -1,3 +1,4 @@
+import re
 from typing import get_args
 
 import pytest
@@ -27,6 +28,7 @@ async def test_a_player_reads_the_cause_and_an_operator_the_next_step(bot, kind,
         assert said.endswith(("/sc 重试", "/sc retry")) and "\n" not in said
     assert not set("_[") & set(players)
     assert "no_such thing" in operators
+    assert len(set(commands := re.findall(r"/sc \w+", operators))) == len(commands)
 
 
 @pytest.mark.parametrize("address", ["https://relay.example/v1", "10.0.0.7", "relay:3000", "[::1]"])
@@ -41,5 +43,5 @@ async def test_a_group_is_never_shown_an_address(bot, address):
 async def test_the_step_names_the_setting_that_binds(bot):
     assert "max_tokens" in await notice(bot, ModelError("empty"))
     bot.settings.prompt.reply_cap = 2000
-    assert "reply_cap" in await notice(bot, ModelError("empty"))
-    assert "timeout_seconds" in await notice(bot, ModelError("timeout"))
+    assert "「回复上限」" in await notice(bot, ModelError("empty"))
+    assert "「正文超时」" in await notice(bot, ModelError("timeout"))

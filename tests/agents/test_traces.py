@@ -114,7 +114,7 @@ async def test_retention_keeps_the_newest_of_each_scene(bot):
     await play(bot, 4)
     kept = [(await load_trace(bot.app.db, turn)).replay() for turn in await traced_ids(bot)]
     assert kept == [bot.story_calls[index].messages for index in (0, 3, 4)]
-    assert "trace_turns" in await bot.say("/sc prompt 1")
+    assert "「保留的提示词记录」" in await bot.say("/sc prompt 1")
 
     bot.settings.prompt.trace_turns = 0
     await play(bot, 1)

@@ -110,7 +110,7 @@ def test_without_json_the_prompt_is_printed_for_people(build):
         ({"preset": PRESET, "history": [{"role": "bot", "content": ""}]}, "history.0.role"),
         ({"preset": PRESET, "card": "晚风.json"}, "晚风.json"),
         ({"preset": PRESET, "lorebooks": ["晚风.json"]}, "不是世界书"),
-        ({"preset": PRESET | {"openai_max_context": 400}, "input": "长" * 500}, "输入太长"),
+        ({"preset": PRESET | {"openai_max_context": 400}, "input": "长" * 500}, "消息太长"),
     ],
 )
 def test_a_bad_case_names_its_cause_and_the_next_is_still_built(build, case, cause):

@@ -65,4 +65,4 @@ async def test_what_a_file_uses_is_named(bot, raw, words):
 async def test_always_on_lore_past_the_context_is_said(bot, is_constant):
     lore = {"constant": is_constant, "key": ["雪"], "keys": ["雪"], "content": "雪" * 100_000}
     for raw in (world_info(lore), card(character_book={"entries": [lore]})):
-        assert ("context_tokens" in await give(bot, a=raw)) == is_constant
+        assert ("「上下文上限」" in await give(bot, a=raw)) == is_constant

@@ -61,7 +61,7 @@ def green_share(image):
 def test_doctor_names_what_is_broken_and_how_to_mend_it(rig):
     rig.script(Reply("bad key", status=401))
     report = doctor(rig)
-    assert "✗ 剧情任务 replyer：密钥" in report and "✓ 辅助任务 planner：mock-planner" in report
+    assert "✗ 正文任务 replyer：密钥" in report and "✓ 辅助任务 planner：mock-planner" in report
     assert "✗ QQ 适配器" in report
 
 

@@ -143,7 +143,7 @@ async def test_a_removed_player_loses_their_move_and_may_return(table):
     table.script(held := Held("不该出现。"))
     await table.send("我放火", ZHOU, GROUP, to_bot=True)
     await held.asked.wait()
-    assert "已离场" in await sc(table, LIN, "remove 小周")
+    assert "已移出小周" in await sc(table, LIN, "remove 小周")
     await move(table, WU)
     assert "放火" not in table.prompt and "玩家：Lin、小吴\n" in await sc(table, WU, "status")
     assert "//" in await sc(table, ZHOU, "join")

@@ -41,7 +41,7 @@ async def begin(bot, entries, layout="scene", **fields):
 @LAYOUTS
 async def test_constant_lore_is_sent_whole_and_leaves_keyed_lore_its_quarter(bot, layout):
     await begin(bot, lore(30, 1000) + lore(20, 1000, "灯塔", name="词"), layout)
-    assert "context_tokens" not in await bot.say("去灯塔")
+    assert "「上下文上限」" not in await bot.say("去灯塔")
     assert (in_prompt(bot), in_prompt(bot, "词")) == ([*range(30)], [*range(6, 20)])
     explained = await bot.say("/sc prompt")
     assert re.search("世界书 ×6 去掉.*超出关键词条目的额度", explained)
@@ -64,7 +64,7 @@ async def test_a_card_that_cannot_fit_plays_and_names_a_size_that_is_enough(bot,
     await begin(bot, lore(80, 1000) + lore(1, 2000, "步", name="词"), layout)
     bot.script(*(f"〔答{n}〕" + filler(900) for n in range(4)))
     said = "".join([await bot.say(f"第{n}步") for n in range(4)])
-    assert said.count("context_tokens") == 1
+    assert said.count("「上下文上限」") == 1
     kept = in_prompt(bot)
     assert len(kept) > 50
     assert kept == [*range(80 - len(kept), 80)]
@@ -84,7 +84,7 @@ async def test_a_player_is_told_without_the_name_of_a_setting(bot, fields):
     await bot.say("/sc card share all")
     said = await play(bot, "/sc card use 1", "/sc on", "你好", user=PLAYER)
     assert "请主人" in said
-    assert "context_tokens" not in said
+    assert "「上下文上限」" not in said
 
 
 @LAYOUTS

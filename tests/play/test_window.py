@@ -172,4 +172,4 @@ async def test_a_card_too_big_for_the_context_is_named_in_plain_words(bot):
         await bot.say(line)
     refusal = await bot.say("走")
     assert "「角色设定」" in refusal
-    assert "context_tokens" in refusal
+    assert "「上下文上限」" in refusal

@@ -83,6 +83,20 @@ async def test_help_says_that_it_has_no_such_topic(bot):
     assert (await bot.say("/sc help 预设 用")).startswith("/sc 用 <")
 
 
+@pytest.mark.parametrize(
+    ("words", "listed"),
+    [
+        ("模型 model 叙述 telling", ("/sc 模型", "/sc 温度")),
+        ("重试 retry 时间线 timeline", ("/sc 重试", "/sc 撤回")),
+    ],
+)
+async def test_a_topic_of_help_opens_by_each_of_its_names(bot, words, listed):
+    assert words.split()[0] in (await bot.say("/sc help")).splitlines()[-1]
+    for word in words.split():
+        answer = await bot.say(f"/sc help {word}")
+        assert all(command in answer for command in listed), word
+
+
 @pytest.mark.parametrize("name", ["rename x", "删除旧档", "移除 x", "读档 x"])
 async def test_a_command_is_no_name_for_a_save(story, name):
     assert "像是一条命令" in await story.say(f"/sc save {name}")

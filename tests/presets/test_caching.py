@@ -122,4 +122,4 @@ async def test_the_prompt_command_names_what_spoils_the_cache(bot, entries, name
     share = (await shares(bot, 8))[-1]
     answer = await bot.say("/sc prompt")
     assert f"开头 {int(share * 100)}% 和上一轮相同" in answer
-    assert re.findall("卡在「(.*?)」", answer) == ([named] if named else [])
+    assert re.findall("断在「(.*?)」", answer) == ([named] if named else [])

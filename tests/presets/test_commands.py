@@ -153,7 +153,7 @@ async def test_presets_are_listed_and_picked_by_number(evening):
         ("用 main", "main"),
         ("预设 删除 3", "要删哪个"),
         ("预设 删除 内置", "不能删"),
-        ("预设 布局 酒吧", "只有 scene 和 tavern"),
+        ("预设 布局 酒吧", "只有「场景」和「酒馆」"),
         ("预设 开关", "哪个条目"),
         ("预设 清除 晚风", "清除 [全部]"),
         ("预设 更新", "没有找到"),
@@ -247,7 +247,7 @@ async def test_the_layout_is_remembered_for_each_preset(evening):
     await evening.say("/sc 用 内置")
     assert "<scene>" in await sent(evening)
     await evening.say("/sc 用 晚风V3")
-    assert "布局：tavern" in await evening.say("/sc 预设 状态")
+    assert "布局：酒馆" in await evening.say("/sc 预设 状态")
 
 
 async def test_status_names_a_changing_entry_and_the_command_that_moves_it(bot):
@@ -273,7 +273,7 @@ async def test_the_report_says_what_is_left_out_and_what_cannot_work(bot):
     )
     answer = await load(bot, "怪", raw)
     assert "不发送「结尾要求」" in answer
-    assert "更适合按酒馆原样发：/sc 预设 布局 tavern" in answer
+    assert "更适合按酒馆原样发：/sc 预设 布局 酒馆" in answer
     for thing in (
         "脚本「按钮」不运行",
         "EJS 模板",
@@ -290,7 +290,7 @@ async def test_a_preset_that_cannot_be_played_as_it_is_imports_and_says_why(bot)
     answer = await load(bot, "大", preset(deep, entry("long", "长" * 70_000)))
     assert answer.startswith("已导入「大」")
     assert "套娃" in answer
-    assert "context_tokens" in answer
+    assert "「上下文上限」" in answer
 
 
 NEWER = preset(

@@ -178,6 +178,7 @@ async def test_a_number_is_of_the_last_list_or_is_refused(evening):
     await evening.say("/sc list")
     assert HEALING in await evening.say("/sc preset show 2")
     assert "日系治愈" in await evening.say("/sc preset edit 2 换掉")
+    assert "这里改写了 1 个条目。" in await evening.say("/sc preset status")
     assert "硬派侦探" in await evening.say("/sc preset toggle 3")
     assert PLAIN in await evening.say("/sc preset show 4")
     await evening.say("/sc preset entries")

@@ -80,9 +80,9 @@ async def test_taking_it_back_keeps_what_was_tuned_since(tuned, route):
     first = await sent(tuned)
     await update(tuned, route)
     await play(tuned, "/sc preset edit 描写 LATER", "/sc preset edit second NEW-ONLY")
-    assert "有 1 处修改" in await tuned.say("/sc preset rollback")
+    assert "你改过的 1 个条目" in await tuned.say("/sc preset rollback")
     assert await sent(tuned) == first.replace("MY-pace", "LATER")
-    assert "没有可以撤回" in await tuned.say("/sc preset rollback")
+    assert "没有可以退回" in await tuned.say("/sc preset rollback")
     await update(tuned, "import" if route == "import" else "preset update")
     assert "NEW-ONLY" in await tuned.say("/sc preset show second")
 

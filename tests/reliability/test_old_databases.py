@@ -75,7 +75,7 @@ async def test_takes_saves_panels_traces_and_usage_are_there(old):
 
 
 async def test_the_group_its_failed_move_and_its_solo_scene_are_there(old):
-    assert "tavern" in await old.say("/sc status", PLAYER, GROUP)
+    assert "酒馆布局" in await old.say("/sc status", PLAYER, GROUP)
     assert await old.say("/sc retry", PLAYER, GROUP) == DEFAULT_REPLY
     assert "风筝飞起来了。" in old.prompt and f"【玩家{PLAYER}】我收起线" in old.prompt
     await old.say("靠岸", SOLO, GROUP)

@@ -110,7 +110,7 @@ async def test_links_reach_a_private_chat_and_no_group(bot):
     reply += trailer({"地点": "ad5.com"}, adaptive_card=menu)
     bot.script(reply, reply)
     await bot.say("/sc on", **GROUP)
-    assert "雨停了。（链接已略）" in await bot.say("推开门", **GROUP)
+    assert "雨停了。（链接已屏蔽）" in await bot.say("推开门", **GROUP)
     await bot.say("1", **GROUP)
     seen = await all_seen(bot, **GROUP)
     assert not [n for n in range(1, 6) if f"ad{n}." in seen]
