@@ -108,3 +108,10 @@ async def test_edit_finds_words_as_they_were_shown(bot):
     bot.script("她**轻轻**笑了，手握着把手，花了3.5元。")
     await play(bot, "/sc on", "早", "/sc edit 轻轻笑了 改成 哭了", "/sc edit 把手 改成 门环")
     assert await play(bot, "/sc edit 3.5改成4.5", "/sc last") == "她哭了，手握着门环，花了4.5元。"
+
+
+async def test_a_reply_is_written_again_by_the_communitys_word(bot):
+    await bot.say("/sc on")
+    bot.script("下雨了。", "天晴了。")
+    await bot.say("推开门")
+    assert "天晴了。" in await bot.say("/sc 重Roll")

@@ -61,7 +61,7 @@ async def test_secrets_reach_the_model_and_the_page_and_no_chat(bot, where):
 async def test_a_secret_that_does_not_fit_is_named_only_to_the_model(on):
     on.script("灯灭了。" + trailer({"_管家下毒" + "长" * 64: 1}))
     answer = await on.say("推开门")
-    assert "没有变" in answer and "管家" not in answer
+    assert "没有更新" in answer and "管家" not in answer
     await on.say("点灯")
     assert "_管家下毒" in on.prompt
 
