@@ -140,7 +140,7 @@ class DoctorCommands:
             sound, result = True, Text("doctor.model_works") if route.model else answer.model
         except ModelError as error:
             is_own = error.kind in _MENDED_IN_SETTINGS and self.agents.adapter.is_direct(route)
-            step = Text(f"doctor.{'endpoint' if is_own else 'model'}_{error.kind}", setting=setting)
+            step = Text(f"doctor.{'endpoint' if is_own else 'model'}_{error.kind}")
             sound, result = False, with_detail(step, error, payer)
         except UserError as error:
             sound, result = False, error.text

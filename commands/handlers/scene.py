@@ -61,7 +61,11 @@ class SceneCommands:
         character = assets.cards[0].name if assets.cards else setup.card.name
         lines = [
             Text("scene.status_on" if scene.is_on else "scene.status_off", turns=head.depth),
-            Text("scene.status_preset", name=shortened(assets.preset.name), layout=setup.layout),
+            Text(
+                "scene.status_preset",
+                name=shortened(assets.preset.name),
+                layout=Text(f"presets.name_{setup.layout}"),
+            ),
             Text("scene.status_style", names=styles or Text("scene.none")),
             Text("scene.status_character", name=shortened(character)),
         ]

@@ -30,7 +30,7 @@ class TimelineCommands:
     db: DatabaseReader
     actions: TimelineActions
 
-    @command("retry", "重试 重写 重来", Right.REDO, "timeline.about_retry")
+    @command("retry", "重试 重写 重来 重roll", Right.REDO, "timeline.about_retry")
     async def retry(self, request: CommandRequest) -> Answer:
         question = ("retry", await turns.head_id(self.db, request.scene.id))
         confirmed = request.asked == question

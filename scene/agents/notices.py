@@ -29,7 +29,7 @@ def failure_notice(
     step = error.advice or Text(
         "calls.mend_empty_capped" if is_capped else f"calls.{mend}_{error.kind}",
         name=route.model or route.task,
-        setting="timeout_seconds" if call.is_patient else "side_timeout_seconds",
+        setting=Text("calls.story_timeout" if call.is_patient else "calls.side_timeout"),
     )
     quoted = Text("calls.with_detail", step=step, detail=detail) if detail else step
     logger.warning("No answer for the {} ({}). {}", call.contract.agent, error, quoted.render("en"))

@@ -40,7 +40,7 @@ class ChangeCommands:
                 options.append(ListOption(key, entry.name, entry, line.render(request.language)))
         rest = [Text("saved.own_style", name=view.own_style.name)] if view.own_style else []
         if own.tuning(view.item.id).layout:
-            rest.append(Text("saved.layout", layout=view.layout))
+            rest.append(Text("saved.layout", layout=Text(f"presets.name_{view.layout}")))
         rest += [*telling_lines(own), *idle_lines(view)]
         if not (options or rest):
             return Text("saved.no_changes", name=view.name)

@@ -51,16 +51,18 @@ class PresetCommands:
         selection = view.selection
         found = await asyncio.to_thread(survey, view.compiled, selection, view.layout)
         styles = [brief(name) for name in view.names_on] or Text("presets.no_style")
+        layout = Text(f"presets.name_{view.layout}")
         lines = [
             Text("presets.status", name=view.name, styles=styles),
-            Text("presets.status_layout", layout=view.layout, tokens=amount(found.tokens)),
+            Text("presets.status_layout", layout=layout, tokens=amount(found.tokens)),
         ]
         if selection.switches or selection.edits:
-            switches, edits = (
-                len(dict(own).keys() & view.compiled.preset.entries)
-                for own in (selection.switches, selection.edits)
-            )
-            lines.append(Text("presets.status_changes", switches=switches, edits=edits))
+            changes = [
+                Text(f"presets.status_{kind}", n=n)
+                for kind, own in (("switches", selection.switches), ("edits", selection.edits))
+                if (n := len(dict(own).keys() & view.compiled.preset.entries))
+            ]
+            lines += [Text("presets.status_changes", changes=changes)] if changes else []
             lines += [*idle_lines(view), Text("saved.see_changes")]
         if saved := await followed(self.assets.db, request.scene.choices):
             is_same = is_untouched(request.scene.choices, saved.choices)
@@ -114,8 +116,9 @@ class PresetCommands:
     async def layout(self, request: CommandRequest) -> Answer:
         view = await browsed(self.assets, request)
         if not request.args:
-            other = "tavern" if view.layout == "scene" else "scene"
-            return Text("presets.layout_is", name=view.name, layout=view.layout, other=other)
+            order = ("scene", "tavern") if view.layout == "scene" else ("tavern", "scene")
+            now, other = (Text(f"presets.name_{each}") for each in order)
+            return Text("presets.layout_is", name=view.name, layout=now, other=other)
         for layout, chinese in _LAYOUTS.items():
             if folded(request.args) in (layout, chinese):
                 await set_layout(request.actor, view, layout)
