@@ -85,6 +85,20 @@ async def test_help_says_that_it_has_no_such_topic(bot):
     assert (await bot.say("/sc help 预设 用")).startswith("/sc 用 <")
 
 
+@pytest.mark.parametrize(
+    ("words", "listed"),
+    [
+        ("模型 model 叙述 telling", ("/sc 模型", "/sc 温度")),
+        ("重试 retry 时间线 timeline", ("/sc 重试", "/sc 撤回")),
+    ],
+)
+async def test_a_topic_of_help_opens_by_each_of_its_names(bot, words, listed):
+    assert words.split()[0] in (await bot.say("/sc help")).splitlines()[-1]
+    for word in words.split():
+        answer = await bot.say(f"/sc help {word}")
+        assert all(command in answer for command in listed), word
+
+
 @pytest.mark.parametrize("name", ["rename x", "删除旧档", "移除 x", "读档 x"])
 async def test_a_command_is_no_name_for_a_save(story, name):
     assert "像是一条命令" in await story.say(f"/sc save {name}")
@@ -96,3 +110,10 @@ async def test_edit_finds_words_as_they_were_shown(bot):
     bot.script("她**轻轻**笑了，手握着把手，花了3.5元。")
     await play(bot, "/sc on", "早", "/sc edit 轻轻笑了 改成 哭了", "/sc edit 把手 改成 门环")
     assert await play(bot, "/sc edit 3.5改成4.5", "/sc last") == "她哭了，手握着门环，花了4.5元。"
+
+
+async def test_a_reply_is_written_again_by_the_communitys_word(bot):
+    await bot.say("/sc on")
+    bot.script("下雨了。", "天晴了。")
+    await bot.say("推开门")
+    assert "天晴了。" in await bot.say("/sc 重Roll")
