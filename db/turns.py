@@ -101,25 +101,31 @@ async def set_preprocessed(tx: Transaction, move_id: int, result: str | None) ->
     await tx.execute("UPDATE move SET preprocessed = ? WHERE id = ?", (result, move_id))
 
 
+def packed(details: bytes, base: bytes) -> tuple[bytes, bool]:
+    """Compressed, and whether against `base`, which has to save half."""
+    alone = compress(details)
+    if base and len(delta := compress(details, base)) < len(alone) / 2:
+        return delta, True
+    return alone, False
+
+
 async def add_turn(tx: Transaction, scene_id: int, new: Mapping[str, Any], details: bytes) -> int:
     """Add a turn as what its take now shows. A take of None is the move's next."""
-    packed, base_id = compress(details), None
     base = await tx.row(
         "SELECT id, details FROM turn"
         " WHERE id = (SELECT coalesce(base_id, id) FROM turn WHERE id = ?)",
         (new["revises_id"] or new["parent_id"],),
     )
-    if base and new["depth"] % REBASE_EVERY:
-        delta = compress(details, decompress(base["details"]))
-        if len(delta) < len(packed) / 2:
-            packed, base_id = delta, base["id"]
+    like = decompress(base["details"]) if base and new["depth"] % REBASE_EVERY else b""
+    details, is_delta = packed(details, like)
+    base_id = base["id"] if base and is_delta else None
     turn_id = await tx.insert(
         "INSERT INTO turn (scene_id, move_id, take, revises_id, lines, reply, shown,"
         " window_start, details, base_id, at, speaker, is_hidden) VALUES (:scene, :move_id,"
         " coalesce(:take, (SELECT count(*) + 1 FROM take WHERE move_id = :move_id)), :revises_id,"
         " :lines, :reply, nullif(:shown, :reply), :window_start, :details, :base_id, :at,"
         " :speaker, :is_hidden)",
-        {**new, "scene": scene_id, "details": packed, "base_id": base_id},
+        {**new, "scene": scene_id, "details": details, "base_id": base_id},
     )
     await show(tx, turn_id)
     return turn_id

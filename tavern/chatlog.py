@@ -3,10 +3,11 @@
 import codecs
 import io
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import starmap
 from typing import Any
 
 from ..errors import UserError
@@ -29,11 +30,32 @@ class ChatLogLine:
     is_hidden: bool = False  # From the prompt: by `/hide`, or as a comment.
 
 
+class ChatLogLines:
+    """Kept as plain tuples, which the garbage collector leaves alone.
+
+    Tens of thousands of objects would set off a full collection, and that stops every thread.
+    """
+
+    def __init__(self) -> None:
+        self._rows: list[tuple[Any, ...]] = []
+        self.hidden_count = 0
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[ChatLogLine]:
+        return starmap(ChatLogLine, self._rows)
+
+    def append(self, line: ChatLogLine) -> None:
+        self._rows.append(tuple(vars(line).values()))
+        self.hidden_count += line.is_hidden
+
+
 @dataclass(frozen=True)
 class ChatLog:
     """The messages of a log, and the numbers of the lines that were cut off or broken."""
 
-    lines: list[ChatLogLine]
+    lines: ChatLogLines
     broken: list[int]
 
 
@@ -48,7 +70,7 @@ def is_chatlog(data: bytes) -> bool:
 def read_chatlog(data: bytes) -> ChatLog:
     """Of each message, the chosen swipe. A broken line costs only itself."""
     check_size(len(data))
-    log = ChatLog([], [])
+    log = ChatLog(ChatLogLines(), [])
     for number, row in enumerate(io.BytesIO(_as_utf8(data)), start=1):
         if number > MAX_MESSAGES + 1:  # The header is a line too.
             raise UserError("importing.log_too_long", limit=MAX_MESSAGES)

@@ -1,6 +1,5 @@
 """Keep a place in a story, go back to one, and erase stories."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
@@ -8,7 +7,7 @@ from ...db import chats, memory, players, saves, stories, turns
 from ...db.database import DatabaseReader
 from ...db.saves import Save
 from ...errors import UserError
-from ...tavern.chatlog import ChatLogLine
+from ...tavern.chatlog import ChatLogLines
 from ..exports import ExportFolder, story_prefix
 from ..memory.memory import StoryMemory
 from ..story.assets import AssetLoader
@@ -114,7 +113,7 @@ class SaveActions:
         self.memory.catch_up(actor.scene.id, actor.payer)
 
     async def import_log(
-        self, actor: Actor, name: str, log: Sequence[ChatLogLine], progress: LogProgress
+        self, actor: Actor, name: str, log: ChatLogLines, progress: LogProgress
     ) -> Save:
         opened, scene, now = actor.require(Right.STOCK), actor.scene, actor.env.now()
         if not log:
@@ -124,7 +123,8 @@ class SaveActions:
         names = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
         name = next(name for name in names if name not in taken)
         setup = (await self.assets.load(scene)).setup
-        last = await store_log(opened, log, reader_between_turns(setup, now), progress)
+        last_id = await store_log(opened, log, reader_between_turns(setup, now), progress)
+        last = await turn_by_id(self.db, last_id)
         async with opened.transaction() as tx:
             await saves.put(tx, scene.id, name, last.id, now.timestamp())
             await stories.rename(tx, (await stories.of_turn(tx, last.id))["id"], name)

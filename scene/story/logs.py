@@ -1,26 +1,27 @@
 """A story as a chat log: SillyTavern's comes in as turns, and ours goes out."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from itertools import islice
+from typing import Any
 
-from ...db import posts, stories, turns
+from ...db import logs, stories, turns
 from ...db.database import DatabaseReader, Row
-from ...db.posts import Post
 from ...messages import Text
 from ...preset_manager.inputs import PromptSetup
-from ...tavern.chatlog import ChatLogLine
+from ...tavern.chatlog import ChatLogLine, ChatLogLines
 from ..reply import escape_markers
 from ..reply.links import without_links
 from .opening import OpenScene
 from .players import plain_name
 from .scenes import Scene
 from .text import StoryTextReader, without_trailer
-from .turns import Turn, add_turn, with_speaker
+from .turns import Turn, stored_snapshot, with_speaker
 
 TURNS_A_TRANSACTION = 50  # So that a long log does not keep other chats from storing theirs.
+_STORED = ("depth", "input", "lines", "reply", "shown", "at", "speaker", "is_hidden")
 
 LogProgress = Callable[[int, int], None]  # Is told how many messages are stored, of how many.
 
@@ -36,27 +37,41 @@ class _Run:
 
 
 async def store_log(
-    opened: OpenScene, log: Sequence[ChatLogLine], reader: StoryTextReader, progress: LogProgress
-) -> Turn:
-    """Keep a log as a story of its own, and return its last turn."""
+    opened: OpenScene, log: ChatLogLines, reader: StoryTextReader, progress: LogProgress
+) -> int:
+    """Keep a log as a story of its own, and return the id of its last turn."""
     # A batch at a time: with all the turns in memory, the garbage collector holds up the loop.
     logged = _turns(log, reader)
-    scene_id, parent_id, done = opened.scene.id, None, 0
-    while batch := await asyncio.to_thread(lambda: list(islice(logged, TURNS_A_TRANSACTION))):
+    scene_id, story_id, last_id, done = opened.scene.id, 0, 0, 0
+    while batch := await asyncio.to_thread(_next_rows, logged):
         progress(done, len(log))
         async with opened.transaction() as tx:
-            for run, turn in batch:
-                turn = await add_turn(tx, scene_id, replace(turn, parent_id=parent_id))
-                parent_id, done = turn.id, done + len(run.typed) + len(run.replies)
-                for index, line in enumerate(run.typed):
-                    speaker = plain_name(line.name)
-                    post = Post(f"log:{turn.id}:{index}", "", speaker, False, line.content, turn.at)
-                    await posts.add(tx, scene_id, replace(post, status="played"), turn.move_id)
-            await stories.set_head(tx, turn.id, (), turn.at)
-    return turn
+            story_id = story_id or await stories.add(tx, scene_id)
+            last_id = await logs.add_turns(tx, scene_id, story_id, last_id or None, batch)
+            await stories.set_head(tx, last_id, (), batch[-1]["at"])
+        done += sum(row["messages"] for row in batch)
+    return last_id
 
 
-def _turns(log: Sequence[ChatLogLine], reader: StoryTextReader) -> Iterator[tuple[_Run, Turn]]:
+def _next_rows(logged: Iterator[tuple[_Run, Turn]]) -> list[dict[str, Any]]:
+    rows, base = [], b""
+    for run, turn in islice(logged, TURNS_A_TRANSACTION):
+        snapshot = stored_snapshot(turn)
+        details, is_delta = turns.packed(snapshot, base)
+        base = base or snapshot
+        rows.append(
+            {
+                **{name: getattr(turn, name) for name in _STORED},
+                "details": details,
+                "is_delta": is_delta,
+                "posts": tuple((plain_name(line.name), line.content) for line in run.typed),
+                "messages": len(run.typed) + len(run.replies),
+            }
+        )
+    return rows
+
+
+def _turns(log: ChatLogLines, reader: StoryTextReader) -> Iterator[tuple[_Run, Turn]]:
     players = {line.name for line in log if line.role == "user"}
     labels = {name: plain_name(name) if len(players) > 1 else "" for name in players}
     lines = 0
@@ -72,7 +87,7 @@ def _turns(log: Sequence[ChatLogLine], reader: StoryTextReader) -> Iterator[tupl
         yield run, replace(turn, lines=lines)
 
 
-def _runs(log: Sequence[ChatLogLine]) -> Iterator[_Run]:
+def _runs(log: ChatLogLines) -> Iterator[_Run]:
     """Each run of the player's lines with the replies to it; first, the replies to nothing."""
     cast = {line.name for line in log if line.role == "assistant" and not line.is_hidden}
     run = _Run()

@@ -32,7 +32,7 @@ def test_reads_the_chosen_swipes_and_marks_hidden_lines():
         {"name": "阿栗", "mes": ""},
     )
     assert is_chatlog(data)
-    assert read_chatlog(data).lines == [
+    assert list(read_chatlog(data).lines) == [
         ChatLogLine("阿栗", "assistant", "晚。"),
         ChatLogLine("小林", "user", "一个面包"),
         ChatLogLine("Note", "assistant", "只给自己看", is_hidden=True),
@@ -53,7 +53,8 @@ def test_reads_the_chosen_swipes_and_marks_hidden_lines():
     ],
 )
 def test_dates(written, expected):
-    assert read_chatlog(log({"mes": "早", "send_date": written})).lines[0].when == expected
+    (line,) = read_chatlog(log({"mes": "早", "send_date": written})).lines
+    assert line.when == expected
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
@@ -82,4 +83,4 @@ ROLES = st.sampled_from(["user", "assistant", "system"])
 def test_what_is_written_reads_back(lines):
     data = write_chatlog(lines, "小林", "阿栗", NOW).encode()
     assert is_chatlog(data)
-    assert read_chatlog(data).lines == lines
+    assert list(read_chatlog(data).lines) == lines

@@ -4,6 +4,7 @@ import json
 
 from maibot_scene.commands.handlers import importing
 from maibot_scene.scene.ports import ChatFile
+from maibot_scene.scene.story.logs import TURNS_A_TRANSACTION
 from support.cardfiles import as_json
 
 
@@ -86,3 +87,20 @@ async def test_a_long_log_is_announced(bot, monkeypatch):
     assert "正在导入" not in await load(bot, *HIDING)
     monkeypatch.setattr(importing, "LONG_LOG_MESSAGES", 5)
     assert (await load(bot, *HIDING)).startswith("正在导入 5 条消息")
+
+
+async def test_a_log_of_several_batches_is_one_story_with_each_turns_own_panel(bot):
+    await bot.say("/sc on")  # So that the log's turns are not the first in the file.
+    bar = "，".join(f"第{n}封信在第{n * 7}格" for n in range(40))
+    turns = range(1, 2 * TURNS_A_TRANSACTION + 4)
+    rows = [said("阿栗", "早。")]
+    for n in turns:
+        reply = f"这是第{n}封。\n<details><summary>状态栏</summary>{bar}，已读{n}封</details>"
+        rows += [said("小林", f"拆第{n}封"), said("阿栗", reply)]
+    await load(bot, *rows)
+    assert [text for _, text, _ in await exported(bot)][1::2] == [f"拆第{n}封" for n in turns]
+    for n in reversed(turns[-6:]):
+        assert f"已读{n}封" in await bot.say("/sc more text")
+        await bot.say("/sc undo")
+    await bot.say("谢谢")
+    assert f"这是第{turns[-7]}封。" in bot.prompt
