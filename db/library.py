@@ -1,7 +1,7 @@
 """Imported files: named items, each pointing at an immutable version."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, TypeVar
@@ -133,13 +133,18 @@ async def picture(db: DatabaseReader, item_id: int) -> tuple[str, bytes] | None:
     return (row["media_type"], row["data"]) if row else None
 
 
-async def identities(db: DatabaseReader, kind: ItemKind) -> list[ItemIdentity]:
-    rows = await db.rows(
-        "SELECT id, own.kind, title, source, own.version, ifnull(name, '')"
+async def identities(db: DatabaseReader, kind: ItemKind) -> Iterator[ItemIdentity]:
+    """Read as a few arrays, and made one at a time.
+
+    Each file of a zip asks, and all those rows would soon set off a full garbage collection.
+    """
+    fields = ("id", "own.kind", "title", "source", "own.version", "ifnull(name, '')")
+    (arrays,) = await db.rows(
+        f"SELECT {', '.join(f'json_group_array({field})' for field in fields)}"
         " FROM item_identity AS own LEFT JOIN item USING (id) WHERE own.kind = ?",
         (kind,),
     )
-    return [ItemIdentity(*row) for row in rows]
+    return map(ItemIdentity, *map(json.loads, arrays))
 
 
 async def fingerprint(db: DatabaseReader, item_id: int) -> str | None:
