@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from ..db.library import LibraryItem
 from ..errors import UserError
@@ -29,6 +29,22 @@ class ListOption(Generic[T]):
     name: str
     value: T
     line: str = ""  # How a list shows it, if more than its name.
+
+
+@dataclass(frozen=True)
+class ItemKeys(Sequence[str]):
+    """The keys of a list of items, each written only when it is asked for."""
+
+    items: Sequence[LibraryItem]
+    prefix: str = ""
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return ItemKeys(self.items[place], self.prefix)
+        return f"{self.prefix}{self.items[place].id}"
 
 
 @dataclass(frozen=True)
@@ -73,7 +89,7 @@ def listing(
 def long_listing(
     request: CommandRequest,
     kind: str,
-    keys: list[str],
+    keys: Sequence[str],
     line: Callable[[int], str],
     page: int,
     more: object,
@@ -82,15 +98,16 @@ def long_listing(
     request.session.kind, request.session.keys = kind, keys
     paging = Paging.of(len(keys), PAGE_LINES, page)
     start = paging.span.start
-    rows = [(place + 1, line(place)) for place in range(len(keys))[start : start + SHEET_LINES]]
-    lines = [f"{number} {line}" for number, line in rows[:PAGE_LINES]]
+    places = range(len(keys))[start : start + SHEET_LINES]
+    lines = [f"{place + 1} {line(place)}" for place in places[:PAGE_LINES]]
     if not (turn := paging.turn(more)):
         return [*lines]
     if paging.pages <= TEXT_PAGES or start % SHEET_LINES:
         return [*lines, turn]
     following = paging.number + SHEET_LINES // PAGE_LINES
     rest = Text("command.next_sheet", total=len(keys), more=more, next=following)
-    return [ListPage("\n".join(lines), turn, rows, rest if following <= paging.pages else None)]
+    is_last = following > paging.pages
+    return [ListPage("\n".join(lines), turn, places, line, None if is_last else rest)]
 
 
 def asked_page(request: CommandRequest) -> int | None:

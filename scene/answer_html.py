@@ -1,7 +1,8 @@
 """Answers laid out as HTML, for a picture. `hosts/maibot/picture.html` has their styles."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
 from html import escape
 
 from ..messages import Language, Text, render
@@ -19,30 +20,40 @@ class ListPage(Text):
     """One page of a long list. A picture shows `rows` and then `rest` in its place."""
 
     def __init__(
-        self, lines: str, turn: Text, rows: Sequence[tuple[int, str]], rest: Text | None
+        self, lines: str, turn: Text, places: range, line: Callable[[int], str], rest: Text | None
     ) -> None:
         super().__init__("command.page", lines=lines, turn=turn)
-        self.rows = rows
+        self.places = places
         self.rest = rest
+        self._line = line
+
+    @cached_property
+    def rows(self) -> list[str]:
+        """Made only for a picture, which has ten pages' worth."""
+        return [self._line(place) for place in self.places]
 
 
-def list_sheet(lines: Sequence[Text | str], language: Language) -> str:
-    """The whole of an answer that holds a `ListPage`; empty if it holds none."""
+def list_sheet(lines: Sequence[Text | str], language: Language) -> tuple[str, str]:
+    """The whole of an answer that holds a `ListPage`, and its words; empty if it holds none."""
     at, page = next(((n, x) for n, x in enumerate(lines) if isinstance(x, ListPage)), (0, None))
     if page is None:
-        return ""
-    rows = "".join(
-        f'<div class="sc-row"><b>{number}</b><span>{escape(text)}</span></div>'
-        for number, text in page.rows
-    )
-    lengths = sorted(len(text) for _, text in page.rows)
+        return "", ""
+    title = [render(line, language) for line in lines[:at]]
+    steps = [render(line, language) for line in (page.rest, *lines[at + 1 :]) if line is not None]
+    rows = "".join(map(_row, page.places, page.rows))
+    lengths = sorted(map(len, page.rows))
     layout = "sc-columns" if lengths[len(lengths) * 4 // 5] <= COLUMN_CHARS else ""
-    steps = [*([page.rest] if page.rest else []), *lines[at + 1 :]]
-    return (
-        box("title", lines[:at], language)
+    html = (
+        box("title", title, language)
         + f'<div class="{layout}">{rows}</div>'
         + box("next", steps, language)
     )
+    return html, "\n".join([*title, *page.rows, *steps])
+
+
+@lru_cache(4096)
+def _row(place: int, text: str) -> str:
+    return f'<div class="sc-row"><b>{place + 1}</b><span>{escape(text)}</span></div>'
 
 
 def panel_sheet(panels: Sequence[SidePanel], language: Language) -> str:

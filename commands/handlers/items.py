@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from ...db.database import DatabaseReader
 from ...db.library import PRIVATE_KINDS, ItemKind, LibraryItem
@@ -19,12 +20,14 @@ from ...scene.story.saved_presets import saved_presets
 from ...scene.story.sharing import Visibility, visibility_in
 from ...unicode import folded
 from ..command import CommandRequest
-from ..lists import ListOption, long_listing, numbered, pick_strictly, worth_comparing
+from ..lists import ItemKeys, ListOption, long_listing, numbered, pick_strictly, worth_comparing
 from ..words import CONFIRM_WORDS, is_whole_name, number_in, shortened, split_last
 
 # Each catalog has `none`, `title`, `list`, `list_next`, `which`, `delete` and `deleted`.
 _SUBJECTS = {"preset": "presets", "card": "cards", "lorebook": "lore", "regex": "regex"}
 ALL_WORDS = ("all", "全部", "所有")
+
+_short_name = lru_cache(4096)(shortened)
 
 
 @dataclass(frozen=True)
@@ -43,26 +46,25 @@ class ItemCommands:
         private = Text("sharing.mark").render(request.language)
         items = await self.shown(request, kind)
         can_share = request.sender.is_operator and kind in PRIVATE_KINDS
-        unshared = {item.id for item in items if can_share and not item.is_shared}
+        any_private = can_share and not all(item.is_shared for item in items)
 
         def line(place: int) -> str:
             item = items[place]
-            marks = used * (item.id in in_use) + private * (item.id in unshared)
-            return shortened(item.name) + marks
+            marks = used * (item.id in in_use) + private * (can_share and not item.is_shared)
+            return _short_name(item.name) + marks
 
-        hints = [Text(f"{subject}.how_to_share")] if unshared else []
+        hints = [Text(f"{subject}.how_to_share")] if any_private else []
         if can_share and request.chat.is_group:  # Said always, so that it gives nothing away.
             hints.append(Text("sharing.group_list"))
         if not items:
             return [Text(f"{subject}.none"), *hints]
-        keys = [str(item.id) for item in items]
-        lines = long_listing(request, kind, keys, line, page, Text(f"{subject}.list"))
+        lines = long_listing(request, kind, ItemKeys(items), line, page, Text(f"{subject}.list"))
         return [Text(f"{subject}.title"), *lines, Text(f"{subject}.list_next"), *hints]
 
     async def shown(self, request: CommandRequest, kind: ItemKind) -> list[LibraryItem]:
         """Those that an answer to this request may name."""
-        visible, sender = await visibility_in(self.db, request.scene), request.sender
-        return [i for i in await self.library.items(kind) if visible.shows(i, sender)]
+        visible = await visibility_in(self.db, request.scene)
+        return visible.shown(await self.library.items(kind), request.sender)
 
     async def offered(
         self, request: CommandRequest, kind: ItemKind, word: str

@@ -1,5 +1,6 @@
 """Which items of the library a scene may show and play."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...db import item_owners, library
@@ -34,6 +35,11 @@ class Visibility:
         """Whether an answer may name it unasked. All of a group read what one of them is told."""
         is_own = item.owner == sender.id if item.owner else sender.is_operator
         return self.plays(item) or (is_own and not self.scene.chat.is_group)
+
+    def shown(self, items: Iterable[LibraryItem], sender: Sender) -> list[LibraryItem]:
+        """Most of a large library is open and for all ages, and needs no closer look."""
+        ids = self.open_ids
+        return [i for i in items if (i.id in ids and not i.is_adult) or self.shows(i, sender)]
 
     def _is_chosen(self, item: LibraryItem) -> bool:
         choices = self.scene.choices
