@@ -10,7 +10,7 @@ from importlib import import_module
 from .table import HEADER, line, row
 
 USUAL = ("build", "latency", "long_story", "prefix", "lore", "scripted", "footprint", "growth")
-LONG = ("memory", "kills", "load", "scaling", "library", "real_model")
+LONG = ("memory", "kills", "load", "scaling", "library", "imports", "real_model")
 
 
 def main():

@@ -4,10 +4,8 @@ Commands are compared by the process's CPU time, in turns, so that a busy machin
 """
 
 import asyncio
-import gc
 import json
 import time
-from contextlib import asynccontextmanager
 from datetime import timedelta
 from itertools import count
 from statistics import median
@@ -22,6 +20,7 @@ from maibot_scene.scene.story.choices import PresetTuning, SceneChoices
 from support.bot import PLAYER, give
 from support.cardfiles import card
 
+from .holds import watched
 from .material import Author
 from .playing import started, store
 from .table import ratio_row, row
@@ -30,7 +29,6 @@ FEW, MANY = (5, 5, 5), (500, 1000, 2000)  # Presets, cards and scenes.
 ENTRIES, STYLES, ENTRY_CHARACTERS = 100, 10, 400  # 140 KB, as the mean community preset has.
 LONG_STORY = 20_000
 ROUNDS, COLD_ROUNDS = 31, 5
-MAX_HOLD_MS = 100
 START_SECONDS = 1  # From a start to the first command.
 LISTS = ("/sc preset list", "/sc list all", "/sc card list")
 TYPOS = ("/sc use 不存在的文风", "/sc card use 不存在的人")
@@ -119,40 +117,16 @@ async def _cpu_ms(bot, lines, user, cold):
     return (time.process_time() - start) * 1000
 
 
-@asynccontextmanager
-async def _watched(rows, what):
-    """The longest that the loop's own thread worked without a break, and that a timer waited."""
-    held = waited = 0
-
-    async def watch():
-        nonlocal held, waited
-        while True:
-            worked, began = time.thread_time(), time.perf_counter()
-            await asyncio.sleep(0.001)
-            held = max(held, (time.thread_time() - worked) * 1000)
-            waited = max(waited, (time.perf_counter() - began) * 1000)
-
-    gc.collect()  # What the set-up left.
-    watcher = asyncio.create_task(watch())
-    await asyncio.sleep(0)
-    yield
-    await asyncio.sleep(0.01)
-    watcher.cancel()
-    figure = f"{held:.0f} ms of CPU, {waited:.0f} ms by the clock"
-    what = f"the longest hold of the loop: {what}"
-    rows.append(row(what, figure, target=f"{MAX_HOLD_MS} ms of CPU", met=held < MAX_HOLD_MS))
-
-
 async def emptying(bot):
     rows, new = [], preset(Author(seed=2))
-    async with _watched(rows, "a start"):
+    async with watched(rows, "a start"):
         await bot.restart()
         await bot.app.settle()
-    async with _watched(rows, "importing a preset, and its next version"):
+    async with watched(rows, "importing a preset, and its next version"):
         await give(bot, 新预设=new)
         await give(bot, 新预设=new | {"temperature": 0.5})
     before = await _size(bot)
-    async with _watched(rows, "deleting every preset, and shrinking the file"):
+    async with watched(rows, "deleting every preset, and shrinking the file"):
         for item in await bot.app.library.items("preset"):
             bot.now += timedelta(minutes=1)
             await bot.say(f"/sc preset delete {item.name} confirm")
@@ -168,7 +142,7 @@ async def forgetting(turns):
         await bot.say("推开门")
         await store(bot, Author().past(turns), window_turns=2 * turns)
         before = await _size(bot)
-        async with _watched(rows, f"`forget` of {turns:,} turns, and shrinking the file"):
+        async with watched(rows, f"`forget` of {turns:,} turns, and shrinking the file"):
             await bot.say("/sc forget")
             await bot.say("/sc forget confirm")
             await bot.app.upkeep.tick()
