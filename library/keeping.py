@@ -79,11 +79,12 @@ async def keep_file(
                 bonus = SAME_FILE_BONUS if rival.source == found.source else 0
                 ranked.append((share + bonus, bool(rival.name), rival.id))  # The deleted lose ties.
         own_id = max(ranked)[-1] if ranked else None
-        items = await library.items(tx, kind)
-        previous = next((item for item in items if item.id == own_id), None)
+        previous = await _item(tx, own_id)
         if previous and kind == "preset":
             await _refuse_if_older(tx, previous, version)
-        taken = {} if previous else {folded(item.name): item for item in items}
+        others = () if previous else await library.identities(tx, kind)
+        taken = {folded(each.name): each.id for each in others if each.name}
+        namesake = await _item(tx, taken.get(folded(found.name)))
         labels = _labels(found, new.creator, rivals.values())
         ours = await _own_names(tx) if kind == "preset" else []
         name = previous.name if previous else free_name(found.name, labels, [*taken, *ours])
@@ -108,7 +109,7 @@ async def keep_file(
     if kind == "preset":
         await index_preset(db, Library(db), item)
     is_restored = bool(own_id and not previous)
-    return KeptFile(item, previous, taken.get(folded(found.name)), is_restored, edits)
+    return KeptFile(item, previous, namesake, is_restored, edits)
 
 
 def free_name(name: str, labels: Iterable[str], taken: Iterable[str]) -> str:
@@ -117,6 +118,10 @@ def free_name(name: str, labels: Iterable[str], taken: Iterable[str]) -> str:
     ends = (f" ({label[:LABEL_CHARS]})" for label in chain(labels, map(str, count(2))) if label)
     names = chain([name], (name[: MAX_NAME - len(end)] + end for end in ends))
     return next(name for name in names if folded(name) not in used)
+
+
+async def _item(db: DatabaseReader, item_id: int | None) -> LibraryItem | None:
+    return (await library.in_use(db, [item_id])).get(item_id) if item_id else None
 
 
 async def _own_names(db: DatabaseReader) -> list[str]:

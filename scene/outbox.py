@@ -165,11 +165,11 @@ class Outbox:
     async def _send_picture(self, chat: Chat, answer: Answer) -> bool:
         if isinstance(answer, PictureAnswer):
             html = answer.html
+            words = html and unescape(await asyncio.to_thread(nh3.clean, html, tags=set()))
         elif isinstance(answer, list):
-            html = list_sheet(answer, self.env.language)
+            html, words = list_sheet(answer, self.env.language)
         else:
             return False
-        words = html and unescape(await asyncio.to_thread(nh3.clean, html, tags=set()))
         if not html or self._allowed(chat, words) != words or await self.host.banned_spans(words):
             return False
         return await self.host.send_picture(chat, html)

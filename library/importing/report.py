@@ -43,7 +43,7 @@ def report_on(
 
 
 def report_on_log(log: ChatLog) -> ImportReport:
-    hidden = sum(line.is_hidden for line in log.lines)
+    hidden = log.lines.hidden_count
     notes = [Text("importing.log_hidden", n=hidden)] if hidden else []
     broken = Text("importing.log_broken", n=len(log.broken), first=min(log.broken, default=0))
     summary = Text("importing.messages", n=len(log.lines))

@@ -147,13 +147,16 @@ def with_speaker(name: str, text: str) -> str:
     return f"{name}: {text}" if name else text
 
 
+def stored_snapshot(turn: Turn) -> bytes:
+    return _SNAPSHOT_JSON.dump_json(turn.snapshot, exclude_defaults=True)
+
+
 async def add_turn(tx: Transaction, scene_id: int, turn: Turn) -> Turn:
     """Store a turn, and its move and story if those are new. The scene does not move to it."""
     if not turn.move_id:
         story_id = None if turn.parent_id else await stories.add(tx, scene_id)
         turn = replace(turn, move_id=await turns.add_move(tx, scene_id, story_id, vars(turn)))
-    snapshot = _SNAPSHOT_JSON.dump_json(turn.snapshot, exclude_defaults=True)
-    return replace(turn, id=await turns.add_turn(tx, scene_id, vars(turn), snapshot))
+    return replace(turn, id=await turns.add_turn(tx, scene_id, vars(turn), stored_snapshot(turn)))
 
 
 async def end_story_at(tx: Transaction, scene_id: int, turn: Turn) -> None:

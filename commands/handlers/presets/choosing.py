@@ -10,7 +10,7 @@ from ....scene.story.preset_view import PresetView
 from ....scene.story.sharing import visibility_in
 from ....tavern.preset import PresetEntry
 from ...command import CommandRequest, SenderSession
-from ...lists import ListOption, long_listing, pick, worth_comparing
+from ...lists import ItemKeys, ListOption, long_listing, pick, worth_comparing
 from ...words import number_in
 from ..items import unlisted
 
@@ -68,7 +68,7 @@ def preset_lines(
     def line(place: int) -> str:
         return _line(presets[place].name) + mark * (presets[place].id == active.id)
 
-    keys = [f"preset:{item.id}" for item in presets]
+    keys = ItemKeys(presets, "preset:")
     return long_listing(request, CHOICES, keys, line, page, Text("presets.list_all_command"))
 
 
