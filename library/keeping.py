@@ -120,7 +120,7 @@ async def keep_file(
 
 async def unused_title(db: DatabaseReader, found: RecognisedFile, name: str, owner: str) -> str:
     """One by which the file replaces nothing. A player's tells nothing of others' items."""
-    known = await library.identities(db, cast(ItemKind, found.kind))
+    known = list(await library.identities(db, cast(ItemKind, found.kind)))
     name = " ".join(name.split())
     if owner:
         return free_name(name[: TITLE_CHARS - len(" (99)")], [], await own_titles(db, known, owner))
