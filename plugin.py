@@ -11,6 +11,7 @@ from .hosts.endpoints.keys import KeyFolder
 from .hosts.endpoints.routing import RoutedModels
 from .hosts.maibot.chat import MaiBotChat
 from .hosts.maibot.config import BotConfig
+from .hosts.maibot.everyday import MaiBotEveryday
 from .hosts.maibot.incoming import MessageReader
 from .hosts.maibot.models import MaiBotModels
 from .hosts.maibot.reception import MessageReception
@@ -60,7 +61,8 @@ class ScenePlugin(MaiBotPlugin):
         env, models = Environment(self.settings), MaiBotModels(self.ctx)
         tools = McpTools(self.settings)
         self.models = RoutedModels(models, self.settings, self.ctx.paths.data_dir)
-        self.app = SceneApp(self.ctx.paths.data_dir, env, self.chat, self.models, tools)
+        everyday = MaiBotEveryday(self.ctx, lambda: self.chat.config)
+        self.app = SceneApp(self.ctx.paths.data_dir, env, self.chat, self.models, tools, everyday)
         reader = MessageReader(self._is_operator, self.chat.sent_ids)
         original, active = QQConnector(self.ctx).original, self.app.router.active
         self.reception = MessageReception(reader, original, lambda chat_id: chat_id in active)

@@ -9,6 +9,7 @@ from ...preset_manager.labels import brief
 from ...scene.actions.actor import Actor
 from ...scene.actions.rights import Right
 from ...scene.actions.stories import StoryActions
+from ...scene.memory.account import SceneAccounts
 from ...scene.outbox import Answer
 from ...scene.story.assets import AssetLoader
 from ...scene.story.greetings import replaces_stub
@@ -29,6 +30,7 @@ class SceneCommands:
     assets: AssetLoader
     stories: StoryActions
     scheduler: TurnScheduler
+    accounts: SceneAccounts
 
     @command("on", "开 开始 开启 start", Right.LOOK, "scene.about_on", admits=True)
     async def turn_on(self, request: CommandRequest) -> Answer:
@@ -43,6 +45,7 @@ class SceneCommands:
     @command("off", "关 关闭 结束 stop", Right.RUN, "scene.about_off")
     async def turn_off(self, request: CommandRequest) -> Answer:
         await self.stories.turn_off(request.actor)
+        self.accounts.give_later(request.scene, request.actor.payer)
         return Text("group.solo_ended" if request.scene.solo else "scene.ended")
 
     @command("new", "新故事 新 重开 init", Right.SET_UP, "scene.about_new", admits=True)

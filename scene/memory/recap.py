@@ -75,7 +75,8 @@ class Recapper:
             if known := await stories.recap(self.db, story_id, sources.place):
                 return known
             try:
-                text = await self._written(sources, payer, language)
+                earlier = [clipped(sources.opening, SCREEN_BYTES), *sources.summaries]
+                text = await self._written(earlier, sources.recent, payer, language)
             except UserError as error:
                 logger.warning("No recap could be written: {}", error)
                 return _excerpts(sources, language)
@@ -84,12 +85,27 @@ class Recapper:
                 await stories.put_recap(tx, story_id, sources.place, text)
         return text
 
-    async def _written(self, sources: RecapSources, payer: Payer, language: Language) -> str:
+    async def briefly(self, played: Sequence[ShownTurn], payer: Payer, language: Language) -> str:
+        """These turns alone. Without the model: the first, one from the middle, and the last."""
+        whole = "\n".join(_lines(played, SCREEN_BYTES, language))
+        if len(whole.encode()) < SCREEN_BYTES:
+            return whole
+        try:
+            if text := await self._written([], played, payer, language):
+                return text
+        except UserError as error:
+            logger.warning("No account could be written: {}", error)
+        picked = dict.fromkeys((played[0], played[len(played) // 2], played[-1]))
+        return "\n…\n".join("\n".join(_lines([turn], EXCERPT_BYTES, language)) for turn in picked)
+
+    async def _written(
+        self, earlier: Sequence[str], recent: Sequence[ShownTurn], payer: Payer, language: Language
+    ) -> str:
         await self.agents.admit(payer)
-        *before, last = sources.recent
-        lines = _lines(before, RECENT_BYTES // len(sources.recent), language)
+        *before, last = recent
+        lines = _lines(before, RECENT_BYTES // len(recent), language)
         inputs = {
-            "earlier": "\n".join([clipped(sources.opening, SCREEN_BYTES), *sources.summaries]),
+            "earlier": "\n".join(earlier),
             "turns": "\n".join([*lines, *_lines([last], RECENT_BYTES // 4, language)]),
         }
         answer = await self.agents.ask("recapper", inputs, payer)
