@@ -76,7 +76,9 @@ from .scene.agents.ledger import UsageLedger
 from .scene.agents.prices import Pricing
 from .scene.agents.prompts import PromptBuilder
 from .scene.agents.spending import SpendingLimits
+from .scene.everyday import EverydayPort
 from .scene.exports import ExportFolder
+from .scene.memory.account import SceneAccounts
 from .scene.memory.memory import StoryMemory
 from .scene.memory.recap import Recapper
 from .scene.outbox import Outbox
@@ -84,6 +86,7 @@ from .scene.ports import ChatPort, ModelPort, ToolPort
 from .scene.story.assets import AssetLoader
 from .scene.story.opening import SceneOpener
 from .scene.tasks import BackgroundTasks
+from .scene.turn.acquaintance import Acquaintance
 from .scene.turn.commit import TurnCommitter
 from .scene.turn.day_plan import DayPlanner
 from .scene.turn.delivery import ReplyDelivery
@@ -103,7 +106,13 @@ class SceneApp:
     """All of scene mode, wired to one data folder and to the ports of one host."""
 
     def __init__(
-        self, data_dir: Path, env: Environment, chat: ChatPort, models: ModelPort, tools: ToolPort
+        self,
+        data_dir: Path,
+        env: Environment,
+        chat: ChatPort,
+        models: ModelPort,
+        tools: ToolPort,
+        everyday: EverydayPort | None = None,
     ) -> None:
         self._tools = tools
         self._opening = asyncio.Lock()
@@ -128,9 +137,10 @@ class SceneApp:
         opener, assets = SceneOpener(db, active), AssetLoader(db, library, chat, javascript, env)
 
         days, delivery = DayPlanner(db, opener, agents, env), ReplyDelivery(db, outbox, env)
+        preprocessor = Preprocessor(db, opener, agents, templates, env)
         runner = TurnRunner(
             agents,
-            TurnPlanner(db, assets, Preprocessor(db, opener, agents, templates, env), days),
+            TurnPlanner(db, assets, preprocessor, days, Acquaintance(db, opener, everyday)),
             StoryPrompter(db, agents, memory, tools, env),
             Narrator(agents, tools, opener, env),
             TurnCommitter(db, opener, outbox, delivery, env),
@@ -148,6 +158,8 @@ class SceneApp:
         shelf = ShelfActions(db, stories, scheduler, outbox.exports)
         stock = LibraryActions(db, library, templates, env)
         editing = EditingActions(stock)
+        recapper = Recapper(db, opener, agents)
+        accounts = SceneAccounts(db, opener, recapper, everyday, env, work)
 
         items = ItemCommands(db, library, stock)
         imports = ImportCommands(data_dir, db, assets, chat, access, outbox, stock, saves, env)
@@ -166,14 +178,14 @@ class SceneApp:
             ChangeCommands(assets),
             SavedPresetCommands(assets),
             PresetCommands(assets, items, outbox),
-            SceneCommands(db, assets, stories, scheduler),
+            SceneCommands(db, assets, stories, scheduler, accounts),
             LoreCommands(assets, items),
             CardEditingCommands(items, editing, CardDrafter(agents, editing), outbox),
             LoreEditingCommands(assets, items, editing, outbox),
             TellingCommands(assets, days, outbox),
             TimelineCommands(db, timeline),
             SaveCommands(db, assets, saves, outbox),
-            StoryCommands(db, assets, saves, shelf, Recapper(db, opener, agents), outbox),
+            StoryCommands(db, assets, saves, shelf, recapper, outbox),
             StateCommands(db, timeline),
             GroupCommands(db, access, moves, seats, stories, outbox),
             WhisperCommands(db, access, WhisperActions(db, moves), outbox),

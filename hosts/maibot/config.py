@@ -23,6 +23,7 @@ class BotConfig:
     persona: BotPersona
     operators: Sequence[str]
     banned: Sequence[regex.Pattern[str]]
+    mixes_private_chats: bool = False  # Its focus mode thinks about them and groups in one context.
 
     @classmethod
     def read(cls) -> Self:
@@ -40,6 +41,7 @@ class BotConfig:
             except regex.error:
                 logger.warning("MaiBot's banned pattern {!r} does not compile", pattern)
         operators = config.get("plugin", {}).get("permission", ())
+        trials = config.get("experimental", {})
         return cls(
             persona=BotPersona(
                 config.get("bot", {}).get("nickname") or "麦麦",
@@ -47,6 +49,7 @@ class BotConfig:
             ),
             operators=["".join(str(who).lower().split()) for who in operators],
             banned=banned,
+            mixes_private_chats=bool(trials.get("focus_mode") and trials.get("focus_on_private")),
         )
 
     def banned_spans(self, text: str) -> list[tuple[int, int]]:

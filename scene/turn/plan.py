@@ -13,6 +13,7 @@ from ..story.players import words_of
 from ..story.scenes import Scene
 from ..story.turns import Turn, TurnSnapshot, last_turn, parent_of, turn_by_id
 from ..story.whispers import Whisper
+from .acquaintance import Acquaintance
 from .day_plan import DayPlanner
 from .finishing import request_to_finish
 from .preprocess import PreprocessedMove, Preprocessor
@@ -67,6 +68,7 @@ class TurnPlanner:
     assets: AssetLoader
     preprocessor: Preprocessor
     day_planner: DayPlanner
+    acquaintance: Acquaintance
 
     async def plan(self, scene: Scene, job: TurnJob) -> TurnPlan:
         head = await last_turn(self.db, scene.id)
@@ -87,6 +89,7 @@ class TurnPlanner:
             are_stored = not (job.posts or turn.preprocessed)
             ask = NarratorInput(words or turn.cue or go_on, are_stored)
         notes = await self.day_planner.notes(scene, assets, before, job.payer)
+        notes += await self.acquaintance.notes(scene, head, before)
         notes += [Text("narrator.hint", hint=job.hint)] if job.hint else []
         notes += [request_to_finish(turn.snapshot.cut.text)] if turn.snapshot.cut else []
         return TurnPlan(scene, job, head.id, before, turn, assets, replace(ask, notes=notes))

@@ -99,8 +99,10 @@ def test_what_is_imported_is_what_is_declared():
 
 
 def test_the_host_calls_are_the_declared_ones():
-    names = (ast.unparse(node) for node in source_nodes() if isinstance(node, ast.Attribute))
-    used = {m[1] for name in names if (m := re.search(r"ctx\.((?!paths|logger)\w+\.\w+)$", name))}
+    call = r"ctx\.(?:call_capability\(')?((?!paths|logger)\w+(?:\.\w+)+)"
+    nodes = (node for node in source_nodes() if isinstance(node, ast.Attribute | ast.Call))
+    used = {name for node in nodes for name in re.findall(call, ast.unparse(node))}
+    used -= {"maisaka.context"}  # Only the way to a call.
     assert used == set(MANIFEST["capabilities"])
 
 
