@@ -26,6 +26,7 @@ class Message(TypedDict):
     role: Role
     content: str
     name: NotRequired[str]
+    pictures: NotRequired[list[str]]  # JPEGs in base64. Added as it is sent, so no trace has them.
 
 
 @dataclass(slots=True)

@@ -18,6 +18,7 @@ from ..scene.actions.actor import Actor, SceneAccess
 from ..scene.actions.moves import MoveActions
 from ..scene.active_chats import ActiveChats
 from ..scene.outbox import Outbox, notice_of
+from ..scene.pictures.sight import Sight
 from ..scene.ports import Chat, IncomingMessage
 from ..scene.reply import storable
 from ..scene.story.scenes import Scene, scene_for
@@ -44,6 +45,7 @@ class MessageRouter:
     access: SceneAccess
     dispatcher: CommandDispatcher
     moves: MoveActions
+    sight: Sight
     outbox: Outbox
     env: Environment
 
@@ -149,15 +151,18 @@ class MessageRouter:
         if is_other_dice(text):
             self.outbox.say_once(chat, Text("dice.not_ours"))
             return
-        if message.has_picture and (text or message.to_bot or not chat.is_group):
-            self.outbox.say_once(chat, Text("scene.blind"))
-        elif message.has_voice and not text:
+        # In a group, a picture with no word and no mention is only chat.
+        has_picture = message.has_picture and (bool(text) or self._is_addressed(message))
+        if message.has_voice and not text:
             self.outbox.say_once(chat, Text("scene.deaf"), seconds=VOICE_NOTE_SECONDS)
-        elif message.to_bot and message.quoted_id and not text:
+        elif message.to_bot and message.quoted_id and not (text or has_picture):
             move_id, text = await self._quoted_move(actor.scene, message)
-        if text:
+        if text or has_picture:
             self._rate.count(message.sender)
-            said = await self.moves.post(actor, move_id, text)
+        if pictures := await self.sight.take(actor.scene, message) if has_picture else []:
+            text = f"{text} {self.sight.mark}".lstrip()
+        if text:
+            said = await self.moves.post(actor, move_id, text, pictures=pictures)
             if said and said.key == "scene.old_left_out":  # So would each further move.
                 self.outbox.say_once(chat, said)
             else:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Literal
 
+from . import post_pictures
 from .database import DatabaseReader, Transaction
 
 Status = Literal["waiting", "failed", "dropped", "played"]
@@ -72,6 +73,13 @@ async def of_move(db: DatabaseReader, move_id: int) -> list[Post]:
     return [Post(*row) for row in rows]
 
 
+async def last_at(db: DatabaseReader, scene_id: int) -> float:
+    """When the scene's newest post was made; 0 if it has none."""
+    sql = "SELECT at FROM post WHERE id = (SELECT max(id) FROM post WHERE scene_id = ?)"
+    row = await db.row(sql, (scene_id,))
+    return float(row["at"]) if row else 0
+
+
 async def mark(
     tx: Transaction,
     scene_id: int,
@@ -90,6 +98,8 @@ async def mark(
            WHERE scene_id = ? AND message_id = ? AND status IN ('waiting', 'failed')""",
         [(status, move_id, is_refused, scene_id, post.message_id) for post in posts],
     )
+    if status == "dropped":
+        await post_pictures.clear_dropped(tx, scene_id)
 
 
 async def set_preprocessed(tx: Transaction, scene_id: int, post: Post, result: str) -> None:

@@ -65,6 +65,9 @@ class ConsoleChat:
     async def send_picture(self, chat: Chat, html: str) -> bool:
         return False
 
+    async def send_image(self, chat: Chat, image: bytes) -> bool:
+        return False
+
     async def send_file(self, chat: Chat, file: ChatFile) -> bool:
         return False
 

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from html import unescape
 from weakref import WeakValueDictionary
@@ -105,6 +105,20 @@ class Outbox:
                 self.say(chat, notice_of(error))
 
         self.background.start(answer())
+
+    def show(self, chat: Chat, image: Callable[[], Awaitable[bytes]]) -> None:
+        """Send an image, if there is one, before all that is said later. Nothing depends on it."""
+
+        async def send() -> None:
+            async with self._lock_of(chat):
+                try:
+                    if data := await image():
+                        await self.host.send_image(chat, data)
+                except Exception as error:
+                    logger.warning("An image for {} was not sent: {}", chat.id, error)
+
+        if self.env.settings.play.pictures:
+            self.tasks.start(send())
 
     async def hand_over(self, chat: Chat, file: ChatFile) -> Text:
         """Send a file to the chat, or where that cannot be done leave it in the data folder."""

@@ -37,6 +37,14 @@ class QuotedLine:
 
 
 @dataclass(frozen=True)
+class IncomingPicture:
+    """A picture as the host handed it over, not yet read. A sticker is none."""
+
+    base64: str = field(repr=False)  # Empty if it did not arrive.
+    description: str = ""  # The host's own, if it has one already.
+
+
+@dataclass(frozen=True)
 class IncomingMessage:
     """A message, as the sender typed it: no mention of the bot and no quoted text."""
 
@@ -48,6 +56,7 @@ class IncomingMessage:
     to_other: bool = False  # It mentions or quotes somebody else.
     quoted_id: str = ""
     has_picture: bool = False
+    pictures: tuple[IncomingPicture, ...] = ()
     file_name: str = ""  # Of the file that came with it, if one did.
     has_voice: bool = False  # Its words are the text, if any could be made out.
     own_quote: QuotedLine | None = None  # What it quotes, if that is the sender's own line.
@@ -129,6 +138,12 @@ class ModelCatalog:
     limits: Mapping[tuple[str, str], ModelLimits] = field(default_factory=dict)
     # Whether a model, or a task, is an endpoint that the plugin calls by itself.
     is_direct: Callable[[str], bool] = field(default=lambda _: False, compare=False)
+    visual: frozenset[str] = frozenset()  # The models that are known to take pictures.
+
+    def sees(self, task: str, model: str) -> bool:
+        """A task does if all its models do. Nothing is known of an endpoint, so it is tried."""
+        models = [model] if model else self.tasks.get(task) or [""]
+        return self.is_direct(model or task) or self.visual.issuperset(models)
 
 
 # What an endpoint adds to a request can be changed, by a parameter of this name that is true.
@@ -137,6 +152,7 @@ DIRECT_FORMS: frozenset[DirectForm] = frozenset(get_args(DirectForm))
 
 
 EMBEDDING = "embedding"  # The task, and the agent that its usage is booked to.
+VISION = "vlm"  # MaiBot's task for describing pictures.
 
 # "refused" is a status such as 400, whatever its cause. "filtered" is known to be about the words.
 Failure = Literal[
@@ -204,6 +220,8 @@ class ChatPort(Protocol):
     async def send_forward(self, chat: Chat, parts: Sequence[str]) -> bool | None: ...
 
     async def send_picture(self, chat: Chat, html: str) -> bool: ...
+
+    async def send_image(self, chat: Chat, image: bytes) -> bool: ...
 
     async def send_file(self, chat: Chat, file: ChatFile) -> bool: ...
 

@@ -10,6 +10,7 @@ from .address import Endpoint
 DEFAULT_REPLY_TOKENS = 4096  # Anthropic wants a limit.
 OPENING = "[Start]"  # And a user's message first.
 MARKED_REPLIES = (1, 3, 6)  # Counted from the end. With the system prompt, all four marks.
+JPEG = "image/jpeg"
 
 _RANGES = {
     "temperature": (0, 2),
@@ -54,6 +55,15 @@ def prefill_of(messages: Sequence[Message]) -> str:
     return messages[-1]["content"] if messages and messages[-1]["role"] == "assistant" else ""
 
 
+def openai_content(message: Mapping[str, Any]) -> Any:
+    """Its text alone, or parts if it has pictures. MaiBot takes the same form."""
+    if "pictures" not in message:
+        return message["content"]
+    urls = (f"data:{JPEG};base64,{picture}" for picture in message["pictures"])
+    parts = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+    return [*parts, _block(message["content"])]
+
+
 def body_for(
     endpoint: Endpoint, messages: Sequence[Message], options: Mapping[str, Any]
 ) -> dict[str, Any]:
@@ -71,6 +81,9 @@ def body_for(
         return {"max_tokens": DEFAULT_REPLY_TOKENS} | body | _for_anthropic(sent, marks)
     for place in marks:
         sent[place]["content"] = [_block(sent[place]["content"], is_marked=True)]
+    for message in (message for message in sent if "pictures" in message):  # A user's: unmarked.
+        message["content"] = openai_content(message)
+        del message["pictures"]
     if is_prefix:
         sent[-1]["prefix"] = True
     if "stream" not in body:
@@ -108,6 +121,9 @@ def _for_anthropic(messages: Sequence[Mapping[str, Any]], marks: Collection[int]
         role = "assistant" if message["role"] == "assistant" else "user"
         if role != turns[-1]["role"]:
             turns.append({"role": role, "content": []})
+        for picture in message.get("pictures", ()):
+            source = {"type": "base64", "media_type": JPEG, "data": picture}
+            turns[-1]["content"].append({"type": "image", "source": source})
         turns[-1]["content"].append(block)
     turns[0]["content"] = turns[0]["content"] or [_block(OPENING)]
     return {"messages": turns} | ({"system": blocks[:system]} if system else {})

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from base64 import b64encode
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
@@ -71,6 +72,10 @@ class MaiBotChat:
         if (image := await self._pictures.draw(html)) is None:
             return False
         return bool(await self._send(chat, self._ctx.send.hybrid, [_segment("image", image)]))
+
+    async def send_image(self, chat: Chat, image: bytes) -> bool:
+        segment = _segment("image", b64encode(image).decode())
+        return bool(await self._send(chat, self._ctx.send.hybrid, [segment]))
 
     async def send_file(self, chat: Chat, file: ChatFile) -> bool:
         return await self._connector.send_file(chat, file)

@@ -7,7 +7,7 @@ from typing import Any
 
 from cachetools import FIFOCache
 
-from ...scene.ports import Chat, IncomingMessage, QuotedLine, Sender
+from ...scene.ports import Chat, IncomingMessage, IncomingPicture, QuotedLine, Sender
 from ..qq.faces import UNNAMED_FACE, is_face
 from ..qq.stand_ins import file_name_in, is_media, is_shared_card, transcript_in
 
@@ -15,6 +15,7 @@ REMEMBERED = 500
 RECALLS = ("friend_recall", "group_recall")
 
 _OPENING_MENTIONS = re.compile(r"^(?:@\S+\s*)+")
+_DESCRIBED = re.compile(r"\[图片：(.*)\]", re.DOTALL)
 _BRACKETED = re.compile(r"(\[[^\[\]]*\])")
 
 
@@ -26,7 +27,7 @@ class _Content:
     quoted_id: str = ""
     quoted_author: str = ""
     quoted_text: str = ""
-    has_picture: bool = False
+    pictures: list[IncomingPicture] = field(default_factory=list)
     has_voice: bool = False
     has_card: bool = False
     file_name: str = ""
@@ -76,6 +77,7 @@ class MessageReader:
             content.quoted_id,
             _words_in_preview(content.quoted_text),
         )
+        pictures = () if content.has_card else tuple(content.pictures)  # A card has a preview.
         return IncomingMessage(
             id=shared_id,
             chat=chat,
@@ -84,7 +86,8 @@ class MessageReader:
             to_bot=bool(content.addressed & bots),
             to_other=bool(content.addressed - bots),
             quoted_id=content.quoted_id,
-            has_picture=content.has_picture and not content.has_card,  # A card has a preview.
+            has_picture=bool(pictures),
+            pictures=pictures,
             file_name=content.file_name,
             has_voice=content.has_voice,
             own_quote=QuotedLine(line_id, line) if author == number and line else None,
@@ -106,7 +109,9 @@ def _content(
     for index, segment in enumerate(segments):
         kind, data = segment["type"], segment["data"]
         if kind == "image" or data == "[image]":
-            content.has_picture = True
+            described = _DESCRIBED.fullmatch(str(data))
+            encoded = segment.get("binary_data_base64") or ""
+            content.pictures.append(IncomingPicture(encoded, described[1] if described else ""))
         elif kind == "voice" or (kind == "file" and data.get("mime_type") == "voice"):
             content.has_voice = True
             content.words.append(transcript_in(str(data)) or "")

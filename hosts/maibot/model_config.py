@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...log import logger
-from ...scene.ports import ModelCatalog, ModelLimits, TokenPrice
+from ...scene.ports import VISION, ModelCatalog, ModelLimits, TokenPrice
 
 MODEL_CONFIG = Path("config/model_config.toml")  # A plugin runs in the instance's root.
 SPARE_SECONDS = 15  # For the host's own work around its requests.
@@ -119,4 +119,5 @@ def _catalog(config: Table, routes: Mapping[tuple[str, str], Sequence[HostModel]
         for route, tried in routes.items()
         if tried
     }
-    return ModelCatalog(prices, tasks, limits)
+    visual = {str(model["name"]) for model in config.get("models", ()) if model.get("visual")}
+    return ModelCatalog(prices, tasks, limits, visual=frozenset({*visual, *tasks.get(VISION, ())}))

@@ -10,6 +10,7 @@ from maibot_sdk.context import PluginContext
 from ...assembler.blocks import Message
 from ...log import logger
 from ...scene.ports import Completion, Embeddings, Failure, ModelCatalog, ModelError
+from ..endpoints.bodies import openai_content
 from .failed_prompts import FailedPrompts
 from .model_config import ModelConfigFile
 from .retries import RELAY_TIMEOUTS, requests_before_answer, requests_of_failure, timeout_advice
@@ -109,5 +110,5 @@ def _for_host(messages: Sequence[Message]) -> list[dict[str, Any]]:
         if sent and message["role"] == sent[-1]["role"] == "assistant":
             sent[-1]["content"] += f"\n\n{message['content']}"
         else:
-            sent.append({"role": message["role"], "content": message["content"]})
+            sent.append({"role": message["role"], "content": openai_content(message)})
     return sent

@@ -38,6 +38,10 @@ class MessageReception:
             typed = await asking if asking else None
         return incoming if typed is None else self._reader.read(message, typed)
 
+    def has_picture_in_scene(self, message: Mapping[str, Any]) -> bool:
+        has_picture = any(segment["type"] == "image" for segment in message["raw_message"])
+        return has_picture and self._is_playing(self._reader.read(message).chat.id)
+
     async def _typed(self, message: Mapping[str, Any]) -> list[str] | None:
         """None if QQ does not say, or answers with another message: ids differ by account."""
         original: Mapping[str, Any] = {}

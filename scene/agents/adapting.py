@@ -121,6 +121,8 @@ class ModelAdapter:
                         search = Search(call, accepts, self._env.language, self.is_direct(route))
                         if not has_form and not _overflows(call, lesson):
                             lesson, has_form = await self._learn_form(search, route, lesson), True
+                        if lesson == tried and call.pictures:  # No probe of size can rule them out.
+                            raise Refusal("pictures.refused")
                         if lesson == tried:
                             raise await self._by_size(search, route, lesson, trials)
                 trials.spend()

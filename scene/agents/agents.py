@@ -16,10 +16,10 @@ from ...errors import UserError
 from ...log import logger
 from ...messages import Text
 from ...settings import Environment
-from ..ports import Completion, ModelError, ModelLimits, ModelPort
+from ..ports import VISION, Completion, ModelError, ModelLimits, ModelPort
 from .adapting import ModelAdapter, Shortened, one_turn
 from .attempts import ModelAttempts
-from .calls import CallFailed, ModelCall, ModelRoute, learnt_scale
+from .calls import PICTURE_TOKENS, CallFailed, ModelCall, ModelRoute, PicturesRefused, learnt_scale
 from .notices import failure_notice
 from .probes import twin_of
 from .prompts import AssembledPrompt, PromptBuilder
@@ -29,6 +29,8 @@ from .spending import Payer, SpendingLimits
 
 BACKGROUND_SHARE = 4  # Background calls have slots of their own, one for so many of the replies'.
 SIDE_FORM = (Message(role="system", content="…"), Message(role="user", content="…"))
+DESCRIBER = "describer"
+PICTURE_FAILURES = ("refused", "filtered", "server")  # Some servers answer a picture with a 500.
 
 T = TypeVar("T")
 
@@ -120,11 +122,20 @@ class Agents:
         contract = self._last_read.get(agent) or await self._read(agent)
         return limits_of(self._models.catalog(), self._routes(contract, model)[0])
 
-    async def followed_by(self, prompt: AssembledPrompt, more: Sequence[Message]) -> list[Message]:
+    async def sees(self, agent: str, model: str = "") -> bool:
+        """Whether the first model that an agent calls can be sent pictures."""
+        return self._sees(self._routes(await self._read(agent), model)[0])
+
+    async def followed_by(
+        self, prompt: AssembledPrompt, more: Sequence[Message], pictures: int = 0
+    ) -> list[Message]:
         """A prompt's messages and then `more`, within its budget. A prefill stays the last."""
-        if not more:
+        if not (more or pictures):
             return prompt.messages
         tokens = sum(cost(message["content"], "", prompt.rules) for message in more)
+        tokens += pictures * PICTURE_TOKENS
+        if pictures and tokens > prompt.spare_tokens:
+            raise PicturesRefused
         messages = await asyncio.to_thread(self._builder.making_room, prompt, tokens)
         end = len(messages) - (messages[-1]["role"] == "assistant")
         return [*messages[:end], *more, *messages[end:]]
@@ -138,10 +149,12 @@ class Agents:
         params: Mapping[str, Any] | None = None,
         model: str = "",
         background: bool = False,
+        pictures: Sequence[bytes] = (),
     ) -> Completion:
         """Send what `prepare` built. Raises `UserError` with a notice if no model gives text."""
         contract = self._last_read.get(agent) or await self._read(agent)
-        call = ModelCall(contract, messages, contract.params(params or {}), payer, background)
+        params = contract.params(params or {})
+        call = ModelCall(contract, messages, params, payer, background, pictures)
         answer = await self._complete(call, self._routes(contract, model))
         if self._builder.hooks.reply:
             text = await asyncio.to_thread(self._builder.read_reply, agent, answer.text)
@@ -155,6 +168,7 @@ class Agents:
         payer: Payer,
         *,
         background: bool = False,
+        pictures: Sequence[bytes] = (),
     ) -> Completion:
         """Prepare and call in one. `inputs` holds the contract's given sources, by name."""
 
@@ -162,7 +176,9 @@ class Agents:
             rules = self._side_rules()
             prompt = await self.prepare(agent, as_blocks(inputs), rules, chat_id=payer.chat_id)
             messages, params = prompt.messages, {"max_tokens": prompt.rules.reply_tokens}
-            return await self.call(agent, messages, payer, params=params, background=background)
+            return await self.call(
+                agent, messages, payer, params=params, background=background, pictures=pictures
+            )
 
         try:
             return await self.fitted(once)
@@ -208,7 +224,16 @@ class Agents:
         task = models.story_task if is_story else models.side_task
         first = chosen if chosen in models.choices else contract.model.primary
         fallback = contract.model.fallback or (models.fallback if is_story else "") or first
-        return [ModelRoute(task, model) for model in dict.fromkeys((first, fallback))]
+        routes = [ModelRoute(task, model) for model in dict.fromkeys((first, fallback))]
+        if contract.agent == DESCRIBER:
+            vision = ModelRoute(VISION, "")
+            return [
+                *filter(self._sees, [*routes, vision] if first else [vision, *routes])
+            ] or routes
+        return routes
+
+    def _sees(self, route: ModelRoute) -> bool:
+        return self._models.catalog().sees(route.task, route.model)
 
     def _next_route(self, contract: AgentContract, chosen: str) -> ModelRoute:
         """The one to build for: the fallback, if it is for that one that this turn builds again."""
@@ -224,6 +249,8 @@ class Agents:
             with one_turn() as trials:
                 errors = list(trials.failed.get(agent, ()))
                 for route in routes[len(errors) :]:
+                    if call.pictures and not self._sees(route):
+                        raise PicturesRefused
                     try:
                         return await self._send(call, route)
                     except Shortened as error:
@@ -233,6 +260,8 @@ class Agents:
                         model = route.model or "its own"
                         message = "The {} call failed ({}): task {}, model {}"
                         logger.warning(message, agent, error.kind, route.task, model)
+                        if call.pictures and agent != DESCRIBER and error.kind in PICTURE_FAILURES:
+                            raise PicturesRefused from None
                         errors.append(error)
                         if error.kind == "timeout":  # It may still be billed.
                             break

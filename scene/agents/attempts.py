@@ -56,14 +56,15 @@ class ModelAttempts:
                 completion_tokens=answer.completion_tokens or estimate(answer.text),
             )
             await charge(counted, failed=failure is not None)
-        await self._learn(route, sent, answer.prompt_tokens)
+        if not call.pictures:  # Their count says nothing of how the model counts words.
+            await self._learn(route, sent, answer.prompt_tokens)
         if failure:
             raise ModelError(failure)
         return counted
 
     async def _generate(self, call: ModelCall, route: ModelRoute) -> Completion:
         return await self._models.generate(
-            call.messages,
+            call.messages_with_pictures,
             task=route.task,
             model=route.model,
             params=call.params,

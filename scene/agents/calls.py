@@ -1,7 +1,8 @@
 """A model call: what it is made of, and how its model counts tokens."""
 
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import ceil
 from typing import Any
 
@@ -21,6 +22,7 @@ MIN_SAMPLE_TOKENS = 500  # In less, a provider's own framing outweighs the text.
 PLAUSIBLE = (0.4, 3.0)
 DAMPING = 0.3
 STEP = 0.1
+PICTURE_TOKENS = 1400  # What Claude counts for the largest that we send. Most models count fewer.
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class ModelCall:
     params: Mapping[str, Any]
     payer: Payer
     background: bool
+    pictures: Sequence[bytes] = field(default=(), repr=False)  # JPEGs.
 
     @property
     def is_story(self) -> bool:
@@ -56,7 +59,22 @@ class ModelCall:
 
     @property
     def estimated_tokens(self) -> int:
-        return sum(estimate(message["content"]) + BLOCK_TOKENS for message in self.messages)
+        words = sum(estimate(message["content"]) + BLOCK_TOKENS for message in self.messages)
+        return words + PICTURE_TOKENS * len(self.pictures)
+
+    @property
+    def messages_with_pictures(self) -> Sequence[Message]:
+        """They go with the user's last words: no API takes them from another role."""
+        if not self.pictures:
+            return self.messages
+        messages = list(self.messages)
+        own = [n for n, m in enumerate(messages) if m["role"] == "user" and m["content"].strip()]
+        if not own:
+            own = [len(messages) - bool(self.prefill)]
+            messages.insert(own[0], Message(role="user", content="…"))
+        encoded = [b64encode(picture).decode() for picture in self.pictures]
+        messages[own[-1]] = {**messages[own[-1]], "pictures": encoded}
+        return messages
 
     @property
     def prefill(self) -> str:
@@ -77,6 +95,13 @@ class CallFailed(UserError):
     def __init__(self, key: str, kind: Failure, cause: Text) -> None:
         super().__init__(key, cause=cause)
         self.kind = kind
+
+
+class PicturesRefused(UserError):
+    """The story's call failed, perhaps for its pictures. The turn can be told without them."""
+
+    def __init__(self) -> None:
+        super().__init__("pictures.refused")
 
 
 @dataclass(frozen=True)

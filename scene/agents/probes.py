@@ -20,7 +20,8 @@ _WIDE = "清晨薄雾未散，渡船缓缓驶离码头；舱里堆着梨、麻�
 
 def twin_of(call: ModelCall) -> ModelCall:
     """A tiny call with the same parameters, ends, and kinds of neighbouring messages."""
-    return replace(call, messages=_without_repeats([_neutral(m) for m in call.messages]))
+    messages = _without_repeats([_neutral(m) for m in call.messages])
+    return replace(call, messages=messages, pictures=())
 
 
 def padded(call: ModelCall, tokens: int) -> ModelCall:

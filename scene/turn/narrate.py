@@ -14,6 +14,7 @@ from ...messages import Text
 from ...settings import Environment
 from ..agents import Payer
 from ..agents.agents import Agents
+from ..agents.calls import PICTURE_TOKENS
 from ..agents.prompts import AssembledPrompt
 from ..ports import Completion, ToolPort
 from ..reply import MARKER, Trailer, clean, split_reply
@@ -59,7 +60,7 @@ class Narrator:
         """Raises `UserError` if there is no story."""
         limits, language = self.env.settings.tools, self.env.language
         scene, payer, move = plan.scene, plan.job.payer, plan.ask.words
-        prompt, mode = request.prompt, request.mode
+        prompt, mode, pictures = request.prompt, request.mode, plan.ask.pictures
         note_use = partial(self._note_use, scene)
         dice = NarratorDice(self.opener, plan, language)
         tools = TurnTools(self.tools, dice, language, note_use, TURN_TIMEOUTS * limits.call_seconds)
@@ -70,9 +71,14 @@ class Narrator:
         names, earlier = _players_names(plan.assets), plan.turn.snapshot.cut
         for rounds_left in range(limits.rounds, -1, -1):
             try:
-                messages = await self.agents.followed_by(prompt, exchange)
+                messages = await self.agents.followed_by(prompt, exchange, len(pictures))
                 reply = await self.agents.call(
-                    "narrator", messages, payer, params=request.params, model=scene.choices.model
+                    "narrator",
+                    messages,
+                    payer,
+                    params=request.params,
+                    model=scene.choices.model,
+                    pictures=pictures,
                 )
             except UserError:
                 if not (parts or tools.outside):
@@ -104,7 +110,8 @@ class Narrator:
                 break
             said = split.story + (_written(trailer) if mode == "inline" else "")
             exchange.append(Message(role="assistant", content=said or "…"))
-            move = await tools.results(trailer.tools, _room_for_results(prompt, exchange))
+            room = _room_for_results(prompt, exchange, len(pictures))
+            move = await tools.results(trailer.tools, room)
             sequel = Text("protocol.go_on" if rounds_left > 1 else "protocol.finish", results=move)
             exchange.append(Message(role="user", content=sequel.render(language)))
         if not parts and not tools.outside:
@@ -181,7 +188,8 @@ def _written(trailer: Trailer) -> str:
     return f"\n{MARKER}{as_json({'new_variables': trailer.variables, 'mcp_tools': calls})}{MARKER}"
 
 
-def _room_for_results(prompt: AssembledPrompt, exchange: Sequence[Message]) -> int:
+def _room_for_results(prompt: AssembledPrompt, exchange: Sequence[Message], pictures: int) -> int:
     """In characters, each of which is at most a token."""
     used = sum(cost(message["content"], "", prompt.rules) for message in exchange)
+    used += pictures * PICTURE_TOKENS
     return int((prompt.spare_tokens - used) / prompt.rules.token_scale) - RESULTS_FRAME_TOKENS

@@ -1,13 +1,14 @@
 """A turn that is to be written: what it answers, and where in the story it starts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ...db import posts, turns
 from ...db.database import DatabaseReader
 from ...db.posts import Post
 from ...messages import Text
 from ..agents import Payer
+from ..pictures.sight import MovePictures, Sight
 from ..story.assets import AssetLoader, SceneAssets
 from ..story.players import words_of
 from ..story.scenes import Scene
@@ -26,6 +27,7 @@ class TurnJob:
     posts: Sequence[Post] = ()
     hint: str = ""
     continues: bool = False
+    shows_pictures: bool = True  # Not once the model has refused them.
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class NarratorInput:
     query: str = ""  # What to recall by, if not the words.
     notes: Sequence[Text] = ()  # For this call only.
     move: PreprocessedMove | None = None  # What made the words, if a template did.
+    pictures: Sequence[bytes] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,7 @@ class TurnPlanner:
     assets: AssetLoader
     preprocessor: Preprocessor
     day_planner: DayPlanner
+    sight: Sight
 
     async def plan(self, scene: Scene, job: TurnJob) -> TurnPlan:
         head = await last_turn(self.db, scene.id)
@@ -74,9 +78,17 @@ class TurnPlanner:
         before, turn = await self._place(head, job)
         if scene.is_shared and not turn.revises_id:
             turn = await self._with_whispers(turn, before, job)
-        words, setup = words_of(job.posts, named=scene.is_shared) or turn.input, assets.setup
+        seen = (
+            MovePictures()
+            if turn.revises_id
+            else await self.sight.of_move(
+                scene, job.payer, job.posts or turn.move_id, may_show=job.shows_pictures
+            )
+        )
+        said, setup = [seen.in_post(post) for post in job.posts], assets.setup
+        words = words_of(said, named=scene.is_shared) or seen.after(turn.input)
         go_on = Text("narrator.go_on").render(setup.language)
-        source = job.posts or turn
+        source = said or turn
         if turn.revises_id:
             ask = NarratorInput(go_on, are_stored=True)
         elif move := await self.preprocessor.run(scene, job.payer, source, before, setup):
@@ -89,7 +101,8 @@ class TurnPlanner:
         notes = await self.day_planner.notes(scene, assets, before, job.payer)
         notes += [Text("narrator.hint", hint=job.hint)] if job.hint else []
         notes += [request_to_finish(turn.snapshot.cut.text)] if turn.snapshot.cut else []
-        return TurnPlan(scene, job, head.id, before, turn, assets, replace(ask, notes=notes))
+        ask = replace(ask, notes=[*notes, *seen.notes], pictures=seen.shown)
+        return TurnPlan(scene, job, head.id, before, turn, assets, ask)
 
     async def still_holds(self, plan: TurnPlan, job: TurnJob) -> bool:
         """Whether an earlier plan answers this job, or the first of its posts."""

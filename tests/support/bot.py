@@ -62,6 +62,7 @@ class FakeHost:
         self.scripts = defaultdict(deque)
         self.sent = []  # (chat id, text)
         self.pictures = None  # Make it a list to let pictures through.
+        self.images = []  # (how many texts had been sent, the image)
         self.files = None  # Likewise for files.
         self.uploads = {}  # Message id -> File.
         self.admins = set()
@@ -106,6 +107,10 @@ class FakeHost:
         if self.pictures is not None:
             self.pictures.append(html)
         return self.pictures is not None
+
+    async def send_image(self, chat, image):
+        self.images.append((len(self.sent), image))
+        return True
 
     async def send_file(self, chat, file):
         if self.files is not None:
