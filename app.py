@@ -80,6 +80,8 @@ from .scene.exports import ExportFolder
 from .scene.memory.memory import StoryMemory
 from .scene.memory.recap import Recapper
 from .scene.outbox import Outbox
+from .scene.pictures.portraits import Portraits
+from .scene.pictures.sight import Sight
 from .scene.ports import ChatPort, ModelPort, ToolPort
 from .scene.story.assets import AssetLoader
 from .scene.story.opening import SceneOpener
@@ -128,9 +130,10 @@ class SceneApp:
         opener, assets = SceneOpener(db, active), AssetLoader(db, library, chat, javascript, env)
 
         days, delivery = DayPlanner(db, opener, agents, env), ReplyDelivery(db, outbox, env)
+        sight = Sight(db, opener, agents, outbox, env)
         runner = TurnRunner(
             agents,
-            TurnPlanner(db, assets, Preprocessor(db, opener, agents, templates, env), days),
+            TurnPlanner(db, assets, Preprocessor(db, opener, agents, templates, env), days, sight),
             StoryPrompter(db, agents, memory, tools, env),
             Narrator(agents, tools, opener, env),
             TurnCommitter(db, opener, outbox, delivery, env),
@@ -141,7 +144,7 @@ class SceneApp:
 
         self.access = access = SceneAccess(opener, chat, env)
         moves, timeline = MoveActions(scheduler), TimelineActions(db, assets, scheduler)
-        stories = StoryActions(db, assets, scheduler)
+        stories = StoryActions(db, assets, scheduler, Portraits(db, assets, outbox))
         keepers = KeeperActions(db, chat, scheduler, outbox)
         seats = SeatActions(assets, stories, scheduler, keepers)
         saves = SaveActions(db, assets, stories, scheduler, memory, outbox.exports)
@@ -189,7 +192,9 @@ class SceneApp:
             HelpCommands(),
         )
         dispatcher = CommandDispatcher(db, budget, keepers, handlers)
-        self.router = MessageRouter(self.open, db, active, access, dispatcher, moves, outbox, env)
+        self.router = MessageRouter(
+            self.open, db, active, access, dispatcher, moves, sight, outbox, env
+        )
         chats = PageChats(db, access, env)
         page_calls = (
             chats,

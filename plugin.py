@@ -79,8 +79,18 @@ class ScenePlugin(MaiBotPlugin):
         else:
             self._check_settings_file()
 
+    @HookHandler("chat.receive.before_process")
+    async def receive_picture(self, message: dict[str, Any], **_: Any) -> dict[str, str]:
+        """Before the usual hook, MaiBot would store a picture and pay to have it described."""
+        if self.reception.has_picture_in_scene(kept_private(message)):
+            return await self._receive(message)
+        return {"action": "continue"}
+
     @HookHandler("chat.receive.after_process")
     async def receive(self, message: dict[str, Any], **_: Any) -> dict[str, str]:
+        return await self._receive(message)
+
+    async def _receive(self, message: dict[str, Any]) -> dict[str, str]:
         read = await self.reception.read(kept_private(message))
         incoming = self.chat.uploads.notice(read, of_all=self.settings().access.player_files)
         is_ours = await self.app.router.receive(incoming)

@@ -88,7 +88,7 @@ def test_a_library_stays_in_its_part(library, allowed):
 
 
 TREES = {name: ast.parse((ROOT / name).read_text("utf-8")) for name in SOURCES}
-ROOMS = ["actions", "turn", "memory", "menus", "story", "agents", "reply"]
+ROOMS = ["actions", "turn", "pictures", "memory", "menus", "story", "agents", "reply"]
 
 
 def modules_imported_by(name):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,6 +11,9 @@ from pathlib import Path
 
 FOLDER = Path("logs/maisaka_prompt/llm_error")  # A plugin runs in the instance's root.
 OUR_REQUESTS = "plugin.maibot-scene.scene"
+PICTURES = Path("data/prompt_imgs")  # A record's pictures are files of their own.
+
+_PICTURE_NAME = re.compile(rb"prompt_imgs[/\\]+([0-9a-f]{64}\.\w+)")
 
 
 class FailedPrompts:
@@ -37,6 +41,8 @@ def _remove(folder: Path, before: float) -> None:
     for record in folder.glob("*/*.json"):
         with suppress(OSError, ValueError, LookupError, TypeError):
             if _is_ours(record) and record.stat().st_mtime <= before:
+                for name in _PICTURE_NAME.findall(record.read_bytes()):
+                    (PICTURES / name.decode()).unlink(missing_ok=True)
                 record.with_suffix(".events.jsonl").unlink(missing_ok=True)
                 record.unlink()
 

@@ -44,7 +44,7 @@ class ChatUploads:
             if commands:
                 self._commands.remove(commands[0])
                 return replace(message, text=commands[0].message.text)
-            self._files.append(_Kept(message, self._clock() + KEPT_SECONDS))
+            self._files.append(_Kept(replace(message, pictures=()), self._clock() + KEPT_SECONDS))
         elif message.text:
             for command in commands:  # The sender has moved on.
                 self._commands.remove(command)

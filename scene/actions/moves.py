@@ -1,8 +1,9 @@
 """Make a move, withdraw one, or start the round that waits."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ...db import players, posts
+from ...db import players, post_pictures, posts
 from ...db.posts import Post
 from ...errors import LastingRefusal, UserError
 from ...messages import Text
@@ -29,6 +30,7 @@ class MoveActions:
         *,
         preprocess: bool = False,
         secret: str = "",
+        pictures: Sequence[post_pictures.PostPicture] = (),
     ) -> Text | None:
         """Store a move and let its turn come. Returns what its player must be told, if anything."""
         opened, sender, env = actor.require(Right.PLAY, playing=True), actor.sender, actor.env
@@ -57,6 +59,7 @@ class MoveActions:
                 await posts.add(tx, scene.id, replace(post, status="dropped"))
                 return move
             await posts.add(tx, scene.id, replace(post, text=move, secret=secret))
+            await post_pictures.add(tx, scene.id, pictures)
             if failed:
                 await posts.mark(tx, scene.id, left_out, "dropped")
                 await posts.mark(tx, scene.id, [p for p in failed if not p.is_refused], "waiting")

@@ -9,6 +9,7 @@ from ...db.database import DatabaseReader
 from ...db.library import LibraryItem
 from ...errors import UserError
 from ...messages import Text
+from ..pictures.portraits import Portraits
 from ..story.assets import AssetLoader
 from ..story.choices import SceneChoices
 from ..story.greetings import StoryOpenings, openings
@@ -42,6 +43,7 @@ class StoryActions:
     db: DatabaseReader
     assets: AssetLoader
     scheduler: TurnScheduler
+    portraits: Portraits
 
     async def turn_on(self, actor: Actor) -> Turn:
         """Returns the last turn of the story, which is begun if there is none."""
@@ -158,7 +160,9 @@ class StoryActions:
         return NewStory(first, offered.greetings, kept)
 
     def _ask_for_opening(self, actor: Actor, head: Turn) -> None:
-        """The model writes an opening that is still owed as soon as the scene is on."""
+        """As soon as the scene is on: the portrait, and the model's opening if one is owed."""
+        if actor.scene.is_on and not head.depth:
+            self.portraits.show(actor.scene)
         is_owed = head.cue and not head.reply
         if is_owed and actor.scene.is_on and not self.scheduler.is_writing(actor.scene):
             self.scheduler.start(actor.require(Right.PLAY), TurnJob(actor.payer))

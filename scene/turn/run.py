@@ -1,12 +1,13 @@
 """The steps of a turn, in their order."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ...db.faults import StorageError
 from ..agents import Payer
 from ..agents.adapting import one_turn
 from ..agents.agents import Agents
+from ..agents.calls import PicturesRefused
 from ..memory.memory import StoryMemory
 from ..story.scenes import Scene
 from ..story.turns import Turn, head_of
@@ -37,8 +38,10 @@ class TurnRunner:
                 await self.committer.delivery.require_room(scene)
             await self.agents.admit(job.payer)
             with one_turn():
-                plan = await self.planner.plan(scene, job)
-                held = await self.agents.fitted(partial(self._tell, plan))
+                try:
+                    held = await self._write(scene, job)
+                except PicturesRefused:
+                    held = await self._write(scene, replace(job, shows_pictures=False))
         self._held.pop(scene.id, None)
         try:
             await self.committer.commit(*held)
@@ -55,6 +58,11 @@ class TurnRunner:
         return await self.prompter.prepare(
             TurnPlan(scene, TurnJob(payer), head.id, head, turn, assets, move)
         )
+
+    async def _write(
+        self, scene: Scene, job: TurnJob
+    ) -> tuple[TurnPlan, NarratorPrompt, Narration]:
+        return await self.agents.fitted(partial(self._tell, await self.planner.plan(scene, job)))
 
     async def _tell(self, plan: TurnPlan) -> tuple[TurnPlan, NarratorPrompt, Narration]:
         plan = await with_rolls(self.planner.db, plan)
