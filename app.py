@@ -82,6 +82,8 @@ from .scene.memory.account import SceneAccounts
 from .scene.memory.memory import StoryMemory
 from .scene.memory.recap import Recapper
 from .scene.outbox import Outbox
+from .scene.pictures.portraits import Portraits
+from .scene.pictures.sight import Sight
 from .scene.ports import ChatPort, ModelPort, ToolPort
 from .scene.story.assets import AssetLoader
 from .scene.story.opening import SceneOpener
@@ -138,9 +140,10 @@ class SceneApp:
 
         days, delivery = DayPlanner(db, opener, agents, env), ReplyDelivery(db, outbox, env)
         preprocessor = Preprocessor(db, opener, agents, templates, env)
+        known, sight = Acquaintance(db, opener, everyday), Sight(db, opener, agents, outbox, env)
         runner = TurnRunner(
             agents,
-            TurnPlanner(db, assets, preprocessor, days, Acquaintance(db, opener, everyday)),
+            TurnPlanner(db, assets, preprocessor, days, known, sight),
             StoryPrompter(db, agents, memory, tools, env),
             Narrator(agents, tools, opener, env),
             TurnCommitter(db, opener, outbox, delivery, env),
@@ -151,7 +154,7 @@ class SceneApp:
 
         self.access = access = SceneAccess(opener, chat, env)
         moves, timeline = MoveActions(scheduler), TimelineActions(db, assets, scheduler)
-        stories = StoryActions(db, assets, scheduler)
+        stories = StoryActions(db, assets, scheduler, Portraits(db, assets, outbox))
         keepers = KeeperActions(db, chat, scheduler, outbox)
         seats = SeatActions(assets, stories, scheduler, keepers)
         saves = SaveActions(db, assets, stories, scheduler, memory, outbox.exports)
@@ -201,7 +204,9 @@ class SceneApp:
             HelpCommands(),
         )
         dispatcher = CommandDispatcher(db, budget, keepers, handlers)
-        self.router = MessageRouter(self.open, db, active, access, dispatcher, moves, outbox, env)
+        self.router = MessageRouter(
+            self.open, db, active, access, dispatcher, moves, sight, outbox, env
+        )
         chats = PageChats(db, access, env)
         page_calls = (
             chats,
