@@ -59,7 +59,7 @@ async def test_a_turn_given_up_still_counts(bot):
 
 
 async def test_an_operator_picks_a_listed_model_for_one_chat(bot):
-    assert "choices" in await bot.say("/sc model")
+    assert "可选模型" in await bot.say("/sc model")
     bot.settings.models.choices = ["deep-chat", "quick-chat"]
     assert "3 quick-chat" in await bot.say("/sc 模型")
     assert "没有" in await bot.say("/sc model 别的")
