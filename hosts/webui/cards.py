@@ -62,8 +62,7 @@ class CardCalls:
 
     @reads
     async def lore_entry(self, item: int, key: str) -> Shown:
-        entries = await self.editing.entries(OWNER, await self._item(item))
-        entry = still_there(next((entry for entry in entries if entry.id == key), None))
+        entry = await self._entry(await self._item(item), key)
         parts = {"title": entry.title, "keywords": "\n".join(entry.keywords)}
         return {**long_text(entry.content), **parts, "constant": entry.constant}
 
@@ -95,12 +94,25 @@ class CardCalls:
         return _STORED
 
     @changes
+    async def delete_lore(self, item: int, version: str, key: str, sure: bool = False) -> Shown:
+        book = await self._item(item, version)
+        if not sure:
+            title = _listed(await self._entry(await self._item(item), key))["name"]
+            return {"question": Text("webui.delete_lore_sure", title=title)}
+        await self.editing.remove_entry(OWNER, book, key)
+        return {"answer": Text("webui.lore_deleted")}
+
+    @changes
     async def take_back(self, item: int, sure: bool = False) -> Shown:
         found = await self._item(item)
         if not sure:
             return {"question": Text("webui.take_back_sure", name=found.name)}
         await self.editing.take_back(OWNER, found)
         return {"answer": Text("card_editing.undone", name=found.name)}
+
+    async def _entry(self, book: LibraryItem, key: str) -> WrittenEntry:
+        entries = await self.editing.entries(OWNER, book)
+        return still_there(next((entry for entry in entries if entry.id == key), None))
 
     async def _item(self, item: int, version: str = "") -> LibraryItem:
         found = (await library.in_use(self.db, [item])).get(item)

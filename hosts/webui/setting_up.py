@@ -58,12 +58,13 @@ class SetupCalls:
 
         def row(item: LibraryItem) -> Shown:
             is_barred = item.is_adult and place.hides_adult and item.id not in on
-            notes = [self.chats.when(item.imported_at), Text("webui.adult") if is_barred else ""]
+            adult = Text("webui.adult") if is_barred else ""
+            notes = [_whose(item), self.chats.when(item.imported_at), adult]
             shown = {"id": item.id, "name": item.name, "notes": notes}
             return {**shown, "on": item.id in on, "is_barred": is_barred}
 
         return search.rows(
-            (item for item in items if search.finds(item.name)),
+            (item for item in items if search.finds(item.name, item.owner.partition(":")[2])),
             row,
             {
                 "in_use": lambda item: (item.id not in on, -item.imported_at),
@@ -110,3 +111,9 @@ class SetupCalls:
 
     async def _item(self, kind: ItemKind, item: int) -> LibraryItem:
         return still_there({i.id: i for i in await self.assets.library.items(kind)}.get(item))
+
+
+def _whose(item: LibraryItem) -> Text | str:
+    """Choosing a player's own file shows it to that chat, so it must not pass for the owner's."""
+    key = "webui.players_shared" if item.is_shared else "webui.players_own"
+    return Text(key, player=item.owner.partition(":")[2]) if item.owner else ""

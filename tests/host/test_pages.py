@@ -3,10 +3,12 @@
 With PAGE_SHOTS naming a folder, each view is photographed there at both widths.
 """
 
+import io
 import json
 import os
 import re
 import tomllib
+import zipfile
 from contextlib import contextmanager
 
 import pytest
@@ -109,10 +111,23 @@ def check_looks(tab, name):
 
 
 @contextmanager
+def intercepted(tab, handle, call=""):
+    """The route is left in place: taking it away races with the calls in flight."""
+
+    def on_call(route):
+        is_meant = is_on and f'"call":"{call}' in route.request.post_data
+        handle(route) if is_meant else route.fallback()
+
+    is_on = True
+    tab.route(CALLS, on_call)
+    try:
+        yield
+    finally:
+        is_on = False
+
+
 def network_down(tab):
-    tab.route(CALLS, lambda route: route.abort())
-    yield
-    tab.unroute(CALLS)
+    return intercepted(tab, lambda route: route.abort())
 
 
 def test_import_find_a_switch_edit_it_and_play(rig, tab):
@@ -158,7 +173,7 @@ def test_set_up_a_chat_and_correct_its_card_then_read_the_story(rig, tab):
     rig.say("/sc on", user="20004")
     page = visit(tab, "library", "20004")
     write(page, "回复字数", "300")
-    write(page, "作者注", "天快黑了")
+    write(page, "作者注释", "天快黑了")
     press(page, "第二人称")
     expect(page.get_by_role("button", name="第二人称")).to_have_attribute("aria-pressed", "true")
     check_looks(tab, "setup")
@@ -183,6 +198,13 @@ def test_set_up_a_chat_and_correct_its_card_then_read_the_story(rig, tab):
     press(page, "灯塔")
     write(page, "内容", "九点亮灯。")
     check_looks(tab, "lore")
+    press(page, "添加一条")
+    write(page, "新条目的内容", "写错的一条。")
+    press(page, "写错的一条")
+    page.get_by_role("button", name="删除这一条").nth(1).click()
+    expect(page.get_by_role("status")).to_contain_text("写错的一条")
+    press(page, "确定")
+    expect(page.get_by_role("button", name="写错的一条")).to_have_count(0)
 
     rig.say(f"去灯塔{MARKUP}", user="20004")
     assert all(text in rig.prompt for text in ("银发的面包师", "九点亮灯", "天快黑了", "有雾"))
@@ -214,7 +236,7 @@ def test_the_page_shows_what_is_stored_for_the_chat_that_it_names(rig, tab):
         expect(page.get_by_role("radio", name=unticked)).not_to_be_checked()
         check_looks(tab, "offline")
     press(page, "重试")
-    page.locator("#chat").click(delay=300)  # The page is drawn again under this slow finger.
+    page.locator("#chat").click(delay=1500)  # The page is drawn again under this slow finger.
     expect(page.get_by_role("button", name="20006")).to_be_visible()
     with network_down(tab):
         press(page, "20006")
@@ -230,6 +252,52 @@ def test_the_page_shows_what_is_stored_for_the_chat_that_it_names(rig, tab):
     press(page, unticked, "radio")
     expect(page.get_by_role("radio", name=unticked)).to_be_checked()
     expect(page.locator("#chat")).to_contain_text("20006")
+
+
+def test_a_row_that_is_opened_while_the_page_is_drawn_again_opens(rig, tab):
+    rig.say("/sc on", user="20007")
+    page = visit(tab, "library", "20007")
+    press(page, "预设", "tab")
+    press(page, "文风·白描")
+    expect(page.get_by_role("textbox")).to_have_count(1)
+    held = []  # The open row's text is the last thing that a drawing reads.
+    with intercepted(tab, lambda route: held.append(route), "entry"):
+        page.get_by_role("radio").last.click()
+        for _ in range(300):
+            tab.wait_for_timeout(0 if held else 100)
+    page.get_by_role("button", name="文风·").last.click()
+    held[0].fallback()
+    expect(page.get_by_role("radio").last).to_be_checked()
+    expect(page.get_by_role("textbox")).to_have_count(2)
+
+
+def test_two_tabs_each_change_the_chat_that_they_name(rig, tab):
+    for user in ("20008", "20009"):
+        rig.say("/sc on", user=user)
+    page = visit(tab, "library", "20008")
+    with tab.context.new_page() as other:
+        write(visit(other, "library", "20009"), "作者注释", "起风了")
+    write(page, "作者注释", "下雪了")
+    expect(page.locator("#chat")).to_contain_text("20008")
+    assert "下雪了" in rig.say("/sc note", user="20008")[0]
+    assert "起风了" in rig.say("/sc note", user="20009")[0]
+
+
+def test_a_long_zip_is_followed_to_its_end_and_its_bad_file_stands_out(tab):
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for n in range(900):
+            archive.writestr(f"{n}.json", json.dumps(card(f"路人{n}", description=f"第 {n} 位")))
+        archive.writestr("坏.json", '{"prompts": [')
+    page = visit(tab, "library")
+    press(page, "角色卡", "tab")
+    file = {"name": "合集.zip", "mimeType": "application/zip", "buffer": data.getvalue()}
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_role("alert")).to_contain_text("坏.json", timeout=180_000)
+    expect(page.get_by_role("status")).to_contain_text("900")
+    expect(page.get_by_role("radio")).to_have_count(30)
+    check_looks(tab, "zip")
+    page.get_by_role("searchbox").fill("路人899")
+    expect(page.get_by_role("radio")).to_have_count(1)
 
 
 def test_usage_shows_the_cost_and_a_turns_prompt(rig, tab):

@@ -24,6 +24,9 @@ CHROMIUM_FLAGS = [
     "--disable-component-update",
     "--disable-quic",
     "--disable-sync",
+    # In a process of its own, our frame learns of a new size or place late, and a click that
+    # Playwright aims at it meanwhile goes elsewhere with no error. Its sandbox holds either way.
+    "--disable-site-isolation-trials",
 ]
 
 

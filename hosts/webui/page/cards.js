@@ -45,6 +45,10 @@ function loreRow(listed, shown) {
   const args = { ...shown, key: listed.id };
   const part = (as, stored, more) =>
     [notes(words[as]), editor(`${id}:${as}`, words[as], stored, ["set_lore", args], { as, ...more })];
+  const forget = () => { // A later entry may get its id.
+    unfolded.delete(id);
+    for (const as of ["content", "keywords", "title"]) drafts.delete(`${id}:${as}`);
+  };
   return fold(id, listed, async () => {
     const entry = await read("lore_entry", { item: shown.item, key: listed.id });
     return [
@@ -52,6 +56,7 @@ function loreRow(listed, shown) {
       choices("constant", [false, true], entry.constant, (constant) => change("set_lore", { ...args, constant })),
       !entry.constant && part("keywords", entry.keywords),
       part("title", entry.title, { tag: "input" }),
+      line(button(words.delete_lore, () => change("delete_lore", args, forget))),
     ];
   });
 }

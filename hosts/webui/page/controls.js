@@ -35,9 +35,13 @@ const share = (item) => h("div", { className: "row share" },
 // A row that opens in place, and stays open when the page is drawn again.
 async function fold(id, item, content, before) {
   const body = stack();
-  const opener = link(item, () => show(!unfolded.has(id)));
+  // A drawing that is under way replaces this row, so the tap goes to the row that stands after it.
+  const toggle = () => nextDrawing(() => document.getElementById(opener.id)?.show(!unfolded.has(id)));
+  const opener = Object.assign(link(item, toggle), { id: `fold:${id}`, show });
   async function show(open) {
-    body.replaceChildren(...h("div", {}, open && (await content())).children);
+    const children = h("div", {}, open && (await content())).children;
+    if (body.isConnected) await handsOff();
+    body.replaceChildren(...children);
     unfolded[open ? "add" : "delete"](id);
     opener.ariaExpanded = open;
     body.hidden = !open;
@@ -83,13 +87,16 @@ async function finder(name, args, drawRow, empty = words.none) {
   const box = h("input", { id, type: "search", className: "maibot-input", placeholder: words.search });
   const order = h("select", { className: "maibot-select", ariaLabel: words.order });
   const tools = line(box, order);
+  const reload = (wish) => nextDrawing(() => state.load(wish)); // On the list that stands by then.
 
   async function load(wish) {
     const search = { ...state.search, ...wish };
     const found = await read(name, { ...args, search });
     const rows = await Promise.all(found.rows.map((item) => drawRow(item)));
-    const turn = (label, page) => button(label, () => load({ page }).then(() => tools.scrollIntoView()),
+    const turn = (label, page) => button(label,
+      () => reload({ page }).then(() => document.getElementById(id)?.scrollIntoView()),
       { disabled: page < 1 || page > found.pages });
+    if (list.isConnected) await handsOff();
     state.search = search;
     tools.hidden = found.total < 6 && !state.typed && !search.words;
     order.hidden = found.orders.length < 2;
@@ -109,9 +116,9 @@ async function finder(name, args, drawRow, empty = words.none) {
   box.oninput = () => {
     state.typed = box.value;
     clearTimeout(state.timer);
-    state.timer = setTimeout(() => nextDrawing(() => state.load({ words: state.typed, page: 1 })), SEARCH_PAUSE_MS);
+    state.timer = setTimeout(() => reload({ words: state.typed, page: 1 }), SEARCH_PAUSE_MS);
   };
-  order.onchange = () => load({ order: order.value, page: 1 });
+  order.onchange = () => reload({ order: order.value, page: 1 });
   await load({});
   box.value = state.typed;
   state.load ??= load;

@@ -2,6 +2,7 @@
 const CALL_GAP_MS = 55; // The host stops a page that makes over 20 calls a second.
 const MAX_CALL_BYTES = 65000;
 const GLANCE_CHARS = 80, GLANCE_MS = 6000; // An answer this short leaves by itself.
+const LONGEST_HOLD_MS = 8000;
 const views = {}; // By the page's id in webui.json: from a place to its elements.
 const drafts = new Map(); // What is typed and not stored, by the id of its box.
 let words = { offline: "连不上麦麦 · MaiBot cannot be reached", close: "×", retry: "↻" };
@@ -39,33 +40,45 @@ const read = (name, args) => call("read", name, args);
 
 // A notice takes the place of the last one with its id. Empty text only removes that.
 function notify(id, text, { isError = false, offer } = {}) {
-  document.getElementById(id)?.remove();
-  if (!text) return;
+  const last = document.getElementById(id);
+  if (!text) return last?.remove();
   const close = () => notice.remove();
   const notice = h("div", { id, className: "notice line", role: isError ? "alert" : "status" },
     h("div", { className: "text grow" }, text),
     offer && h("button", { className: "plain", onclick: () => (close(), offer.run()) }, offer.name),
     h("button", { className: "plain", ariaLabel: words.close, onclick: close }, "✕"));
-  document.getElementById("notices").append(notice);
+  last ? last.replaceWith(notice) : document.getElementById("notices").append(notice);
   return close;
 }
 const complain = (error, offer) => notify("error", error.message, { isError: true, offer });
 addEventListener("unhandledrejection", ({ reason }) => complain(reason));
 
 // A swap would swallow a tap that is half made, or a word that is half typed in pinyin.
-let handsOff = Promise.resolve();
-for (const [start, end, limitMs] of [["pointerdown", "click", 600], ["compositionstart", "compositionend", 8000]]) {
-  addEventListener(start, () => (handsOff = new Promise((resolve) => {
-    addEventListener(end, () => setTimeout(resolve), { once: true });
-    setTimeout(resolve, limitMs);
-  })));
+const holds = new Set();
+function holdFrom(start, endsAfterMs) {
+  addEventListener(start, () => {
+    const listening = new AbortController();
+    const hold = new Promise((resolve) => {
+      for (const [end, ms] of Object.entries(endsAfterMs)) {
+        addEventListener(end, () => setTimeout(resolve, ms), { signal: listening.signal });
+      }
+      setTimeout(resolve, LONGEST_HOLD_MS);
+    }).then(() => (listening.abort(), holds.delete(hold)));
+    holds.add(hold);
+  });
+}
+holdFrom("pointerdown", { click: 0, pointercancel: 0, pointerup: 400 }); // A phone's click comes late.
+holdFrom("compositionstart", { compositionend: 0 });
+
+async function handsOff() {
+  while (holds.size) await Promise.all(holds);
 }
 
 // The page is built aside and swapped in whole, so its rows are always those of the chat it names.
 const draw = (move) => nextDrawing(async () => {
   const next = { ...place, ...move };
   const children = h("div", {}, await views[maibot.page.id](next)).children;
-  await handsOff;
+  await handsOff();
   const focused = document.activeElement.id;
   place = next;
   document.getElementById("page").replaceChildren(...children);
@@ -74,10 +87,12 @@ const draw = (move) => nextDrawing(async () => {
   document.getElementById(focused)?.focus({ preventScroll: true });
 });
 
+// A question is about the page that asked it, and must not be answered on another.
+const clearNotices = () => ["error", "answer", "question"].forEach((id) => notify(id, ""));
+
 async function go(move, { scroll = true } = {}) {
   await draw(move);
-  notify("error", "");
-  notify("answer", "");
+  clearNotices();
   if (scroll) scrollTo(0, 0);
 }
 
@@ -92,12 +107,11 @@ async function refresh() {
 
 // No control moves by itself: the page is drawn again from what is stored.
 async function change(name, args, onStored) {
-  notify("error", "");
-  notify("answer", "");
+  clearNotices();
   try {
     const { answer, question } = await call("change", name, args);
     const run = () => change(name, { ...args, sure: true }, onStored);
-    if (question) return notify("answer", question, { offer: { name: words.sure, run } });
+    if (question) return notify("question", question, { offer: { name: words.sure, run } });
     onStored?.();
     const close = notify("answer", answer);
     if (close && answer.length < GLANCE_CHARS) setTimeout(close, GLANCE_MS);

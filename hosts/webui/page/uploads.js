@@ -19,11 +19,12 @@ async function importFiles(files, at) {
     try {
       const result = await sendFile(file, at.scene);
       reports.push(result.answer);
+      failures.push(...result.refused);
       preset = result.preset ?? preset;
     } catch (error) {
-      failures.push(`${file.name}: ${error.message}`);
-      notify("refused", failures.join("\n"), { isError: true });
+      failures.push(`✗ ${file.name}: ${error.message}`);
     }
+    notify("refused", failures.join("\n"), { isError: true });
   }
   notify("progress", "");
   notify("answer", reports.join("\n\n"));
