@@ -258,5 +258,5 @@ async def test_the_page_asks_until_a_long_zip_is_done(bot, monkeypatch):
     assert "个文件" in answer["progress"]
     await bot.app.settle()
     answer = await call(offset=len(data), data="")
-    assert answer["answer"].startswith("⚠ 1 个文件")
+    assert answer["refused"][0].startswith("⚠ 1 个文件")
     assert await names(bot, "card") == {"阿栗", "小满"}
