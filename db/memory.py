@@ -17,6 +17,12 @@ class MemoryNote:
     first_depth: int
     depth: int
     text: str
+    corrects_id: int | None = None
+
+    @property
+    def first_id(self) -> int:
+        """The same for a note and all its corrections."""
+        return self.corrects_id or self.id
 
 
 @dataclass(frozen=True)
@@ -29,13 +35,25 @@ class TurnText:
     reply: str
 
 
-_NOTES = "SELECT id, kind, first_depth, depth, text FROM live_note WHERE scene_id = ? AND kind = ?"
+_NOTE = "SELECT id, kind, first_depth, depth, text, corrects_id"
+_NOTES = f"{_NOTE} FROM live_note WHERE scene_id = ? AND kind = ?"
 
 
 async def notes(db: DatabaseReader, scene_id: int, kind: NoteKind) -> list[MemoryNote]:
     """Those that hold on the current path, newest first."""
-    sql = f"{_NOTES} AND text != '' ORDER BY depth DESC, id DESC"
+    sql = f"{_NOTES} AND text != '' ORDER BY depth DESC, coalesce(corrects_id, id) DESC"
     return [MemoryNote(*row) for row in await db.rows(sql, (scene_id, kind))]
+
+
+async def listed(db: DatabaseReader, scene_id: int) -> list[MemoryNote]:
+    """As players see them: the pins from the first, then the summaries from the last."""
+    return [*reversed(await notes(db, scene_id, "pin")), *await notes(db, scene_id, "summary")]
+
+
+async def versions(db: DatabaseReader, note: MemoryNote) -> list[MemoryNote]:
+    """As it was first written, and its corrections on every branch."""
+    sql = f"{_NOTE} FROM note WHERE id = :id OR corrects_id = :id"
+    return [MemoryNote(*row) for row in await db.rows(sql, {"id": note.first_id})]
 
 
 async def last_summary(db: DatabaseReader, scene_id: int) -> MemoryNote | None:
@@ -65,6 +83,24 @@ async def add_summary(
            VALUES (?, 'summary', ?, ?, ?, ?)""",
         (scene_id, first.depth, last.depth, last.turn_id, text),
     )
+
+
+async def add_correction(tx: Transaction, scene_id: int, note: MemoryNote, text: str) -> int:
+    """It holds from the story's end on; with no story yet, in all."""
+    head = await tx.row(
+        """SELECT turn_id, move_id FROM path JOIN turn ON turn.id = turn_id
+           WHERE path.scene_id = ? ORDER BY depth DESC LIMIT 1""",
+        (scene_id,),
+    )
+    turn_id, move_id = head or (None, None)
+    note_id = await tx.insert(
+        """INSERT INTO note (scene_id, kind, first_depth, depth, move_id, text, corrects_id)
+           VALUES (?, ?, ?, ?, ?, ?, ?)""",
+        (scene_id, note.kind, note.first_depth, note.depth, move_id, text, note.first_id),
+    )
+    if turn_id:
+        await tx.execute("INSERT INTO correction VALUES (?, ?)", (note_id, turn_id))
+    return note_id
 
 
 async def blank_note(tx: Transaction, note_id: int) -> bool:

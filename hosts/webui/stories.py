@@ -47,6 +47,7 @@ class StoryCalls:
         turns = await turns_of(self.db, found, paging.span.start, PAGE_TURNS)
         return {
             **self._listed(found),
+            "is_current": found.is_current,
             "last": found.turns,
             "turns": [_passage(each) for each in turns],
             "secrets": secrets_of(await turn_by_id(self.db, turns[-1].id)),

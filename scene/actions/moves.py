@@ -7,6 +7,7 @@ from ...db.posts import Post
 from ...errors import LastingRefusal, UserError
 from ...messages import Text
 from ..menus.forms import resolve_menu_input
+from ..menus.suggestions import MoveOffers
 from ..turn.plan import job_for
 from ..turn.schedule import TurnScheduler
 from .actor import Actor
@@ -20,6 +21,7 @@ class MoveActions:
     """Accepts what players say to a scene."""
 
     scheduler: TurnScheduler
+    offers: MoveOffers
 
     async def post(
         self,
@@ -41,9 +43,9 @@ class MoveActions:
         if sum(post.status == "waiting" for post in own) >= limit:
             self.scheduler.wake(opened)
             raise LastingRefusal("scene.queue_full", limit=limit)
-        move = (
-            text if secret else await resolve_menu_input(opened, sender.id, text, now, env.language)
-        )
+        move: str | Text = text
+        if not secret:
+            move = await resolve_menu_input(opened, self.offers, sender.id, text, now, env.language)
         # A move that failed is answered with this one, unless it would make this one fail too.
         failed = [post for post in unanswered if post.status == "failed"]
         oldest = own[: max(0, len(own) - limit + 1)]
@@ -60,6 +62,7 @@ class MoveActions:
             if failed:
                 await posts.mark(tx, scene.id, left_out, "dropped")
                 await posts.mark(tx, scene.id, [p for p in failed if not p.is_refused], "waiting")
+        self.offers.drop(scene.id, sender.id)
         await self.scheduler.take_in(opened, post)
         if not left_out:
             return None

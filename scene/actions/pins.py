@@ -26,4 +26,5 @@ async def pin_fact(actor: Actor, text: str) -> None:
 
 async def delete_note(actor: Actor, note: MemoryNote) -> None:
     async with actor.require(Right.UNPIN).transaction() as tx:
-        await forget_note(tx, actor.scene.id, note)
+        for version in await memory.versions(tx, note):
+            await forget_note(tx, actor.scene.id, version)

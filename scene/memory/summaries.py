@@ -104,13 +104,20 @@ class Summariser:
     ) -> tuple[str, bool]:
         """The text, and whether it ended at the limit."""
         language = self.env.language
-        turns = [_written(turn, language) for turn in batch if turn.input or turn.reply]
-        if not turns:
+        if not (turns := turns_as_text(batch, language)):
             return "", False
         before = Text("memory.earlier", summary=earlier).render(language) if earlier else ""
-        inputs: dict[str, str | Sequence[Block]] = {"earlier": before, "turns": "\n\n".join(turns)}
+        inputs: dict[str, str | Sequence[Block]] = {"earlier": before, "turns": turns}
         answer = await self.agents.ask("summariser", inputs, payer, background=True)
-        return clean(split_reply(answer.text).story).text, answer.finish == "length"
+        return summary_in(answer.text), answer.finish == "length"
+
+
+def summary_in(answer: str) -> str:
+    return clean(split_reply(answer).story).text
+
+
+def turns_as_text(turns: Sequence[TurnText], language: Language) -> str:
+    return "\n\n".join(_written(turn, language) for turn in turns if turn.input or turn.reply)
 
 
 def _written(turn: TurnText, language: Language) -> str:

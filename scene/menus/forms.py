@@ -3,14 +3,16 @@
 from pydantic import BaseModel, JsonValue
 
 from ...db import forms, players
+from ...db.database import DatabaseReader
 from ...errors import UserError
 from ...messages import Language, Text
 from ...unicode import folded
 from ..story.opening import OpenScene
 from ..story.state import as_text
-from ..story.turns import last_turn
+from ..story.turns import Turn, last_turn
 from .picking import pick
 from .questions import FormQuestion, NotAnAnswer
+from .suggestions import MoveOffers
 from .views import MenuChoice, views
 
 FORM_SECONDS = 3_600  # After so long a silence, a player's words are a move again.
@@ -57,24 +59,38 @@ class OpenForm(BaseModel):
         )
 
 
+def choices_at(turn: Turn, language: Language) -> list[MenuChoice]:
+    return [choice for view in views(turn.snapshot, language) for choice in view.choices]
+
+
+async def form_in_hand(
+    db: DatabaseReader, scene_id: int, player_id: str, head: Turn, now: float, language: Language
+) -> tuple[OpenForm, int] | None:
+    """The form that a player is filling in, and the turn that offers it."""
+    row = await forms.open_form(db, scene_id, player_id)
+    if row is None or now - row["at"] > FORM_SECONDS:
+        return None
+    form = OpenForm.model_validate_json(row["body"])
+    # Others may move the story on meanwhile. Taking back the turn that offered the form ends it.
+    if row["on_path"]:
+        return form, row["turn_id"]
+    return (form, head.id) if form.choice in choices_at(head, language) else None
+
+
 async def resolve_menu_input(
-    opened: OpenScene, player_id: str, text: str, now: float, language: Language
+    opened: OpenScene, offers: MoveOffers, player_id: str, text: str, now: float, language: Language
 ) -> str | Text:
     """The move that `text` stands for, or else what to say back to the player."""
     db, scene = opened.db, opened.scene
     turn = await last_turn(db, scene.id)
-    choices = [choice for view in views(turn.snapshot, language) for choice in view.choices]
-    row = await forms.open_form(db, scene.id, player_id)
-    is_recent = row is not None and now - row["at"] <= FORM_SECONDS
-    form = OpenForm.model_validate_json(row["body"]) if row and is_recent else None
-    # Others may move the story on meanwhile. Taking back the turn that offered the form ends it.
-    if row and form and (row["on_path"] or form.choice in choices):
-        turn_id = row["turn_id"] if row["on_path"] else turn.id
-        form, result = _continued(form, text)
+    choices, turn_id = choices_at(turn, language), turn.id
+    if in_hand := await form_in_hand(db, scene.id, player_id, turn, now, language):
+        (form, result), turn_id = _continued(in_hand[0], text), in_hand[1]
+    elif (index := pick(text, [choice.title for choice in choices])) is not None:
+        form, result = _next_step(OpenForm(choice=choices[index]))
     else:
-        turn_id = turn.id
-        form, result = _chosen(choices, text)
-    if form or row:
+        form, result = None, offers.resolve(scene.id, player_id, turn.id, text)
+    if form or await forms.open_form(db, scene.id, player_id):
         async with opened.transaction() as tx:
             if form:
                 await forms.put(tx, scene.id, player_id, turn_id, form.model_dump_json(), now)
@@ -84,11 +100,6 @@ async def resolve_menu_input(
     if is_addressed and (player := await players.player(db, scene.chat.id, player_id)):
         return Text("state.for_player", name=player.name, text=result)
     return result
-
-
-def _chosen(choices: list[MenuChoice], text: str) -> tuple[OpenForm | None, str | Text]:
-    index = pick(text, [choice.title for choice in choices])
-    return (None, text) if index is None else _next_step(OpenForm(choice=choices[index]))
 
 
 def _continued(form: OpenForm, text: str) -> tuple[OpenForm | None, str | Text]:

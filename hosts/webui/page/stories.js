@@ -16,13 +16,49 @@ async function storyView({ scene, story: id, from }) {
     prose(turn.reply));
   return [
     back({ story: undefined }),
-    panel(story.name, notes(story.notes), h("div", {}, await Promise.all(storyAsides(story))),
+    panel(story.name, notes(story.notes), h("div", {}, await Promise.all(storyAsides(scene, story))),
       storyPager(story), story.turns.map(passage), storyPager(story)),
   ];
 }
 
-// Folded rows above the text: what the narrator knows besides it. Memory's summaries belong here too.
-const storyAsides = (story) => [secretsFold(`story:${story.id}`, story.secrets)];
+// Folded rows above the text: what the narrator knows besides it.
+const storyAsides = (scene, story) => [
+  fold(`memories:${story.id}`, { name: words.memories }, () => story.is_current
+    ? finder("memories", { scene }, (note) => memoryRow(scene, note), words.no_memories)
+    : notes(words.memories_elsewhere)),
+  secretsFold(`story:${story.id}`, story.secrets),
+];
+
+function memoryRow(scene, note) {
+  const id = `memory:${note.first_id}`, args = { scene, note: note.id };
+  return fold(id, note, () => [
+    editor(id, note.name, note.text, ["edit_memory", args]),
+    note.is_summary && rewriter(`hint:${id}`, args),
+  ]);
+}
+
+function rewriter(id, args) {
+  const hint = h("input", {
+    id, className: "maibot-input grow", ariaLabel: words.rewrite_hint, placeholder: words.rewrite_hint,
+    value: drafts.get(id) ?? "", oninput: () => drafts.set(id, hint.value),
+  });
+  const start = button(words.rewrite, async () => {
+    start.disabled = true;
+    notify("error", "");
+    notify("answer", words.rewriting);
+    try {
+      let result = await call("change", "rewrite_memory", { ...args, hint: hint.value });
+      while (result.is_busy) result = await read("rewritten", { note: args.note });
+      drafts.delete(id);
+      notify("answer", result.answer);
+    } catch (error) {
+      notify("answer", "");
+      complain(error);
+    }
+    await refresh();
+  });
+  return line(hint, start);
+}
 
 function storyPager({ turns, last }) {
   const [first, end] = [turns[0].depth, turns.at(-1).depth];
