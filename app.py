@@ -33,6 +33,7 @@ from .commands.handlers.saves import SaveCommands
 from .commands.handlers.scene import SceneCommands
 from .commands.handlers.state import StateCommands
 from .commands.handlers.stories import StoryCommands
+from .commands.handlers.suggest import SuggestCommands
 from .commands.handlers.telling import TellingCommands
 from .commands.handlers.timeline import TimelineCommands
 from .commands.handlers.usage import UsageCommands
@@ -44,6 +45,7 @@ from .db.upkeep import Upkeep
 from .hosts.javascript import QuickJsEngine
 from .hosts.webui.cards import CardCalls
 from .hosts.webui.chats import PageChats
+from .hosts.webui.memories import MemoryCalls
 from .hosts.webui.pages import WebUIPages
 from .hosts.webui.setting_up import SetupCalls
 from .hosts.webui.stories import StoryCalls
@@ -55,6 +57,7 @@ from .library.indexing import keep_up
 from .library.library import Library
 from .library.template_files import TemplateFiles
 from .scene.actions.actor import SceneAccess
+from .scene.actions.corrections import CorrectionActions
 from .scene.actions.drafting import CardDrafter
 from .scene.actions.editing import EditingActions
 from .scene.actions.keepers import KeeperActions
@@ -64,6 +67,7 @@ from .scene.actions.saves import SaveActions
 from .scene.actions.seats import SeatActions
 from .scene.actions.shelf import ShelfActions
 from .scene.actions.stories import StoryActions
+from .scene.actions.suggesting import MoveSuggester
 from .scene.actions.templates import TemplateActions
 from .scene.actions.timeline import TimelineActions
 from .scene.actions.whispers import WhisperActions
@@ -79,6 +83,7 @@ from .scene.agents.spending import SpendingLimits
 from .scene.exports import ExportFolder
 from .scene.memory.memory import StoryMemory
 from .scene.memory.recap import Recapper
+from .scene.menus.suggestions import MoveOffers
 from .scene.outbox import Outbox
 from .scene.ports import ChatPort, ModelPort, ToolPort
 from .scene.story.assets import AssetLoader
@@ -140,7 +145,8 @@ class SceneApp:
         self._scheduler = scheduler
 
         self.access = access = SceneAccess(opener, chat, env)
-        moves, timeline = MoveActions(scheduler), TimelineActions(db, assets, scheduler)
+        offers, corrections = MoveOffers(), CorrectionActions(agents, access, scheduler, memory)
+        moves, timeline = MoveActions(scheduler, offers), TimelineActions(db, assets, scheduler)
         stories = StoryActions(db, assets, scheduler)
         keepers = KeeperActions(db, chat, scheduler, outbox)
         seats = SeatActions(assets, stories, scheduler, keepers)
@@ -183,7 +189,8 @@ class SceneApp:
             FileCommands(db, stock, items),
             BanCommands(),
             DiceCommands(),
-            MemoryCommands(db, memory),
+            MemoryCommands(db, memory, corrections, outbox),
+            SuggestCommands(MoveSuggester(agents, access, scheduler, offers), outbox),
             PromptCommands(db, data_dir),
             UsageCommands(db, pricing, budget, spending),
             HelpCommands(),
@@ -198,6 +205,7 @@ class SceneApp:
             TuningCalls(chats, assets, SavedPresetCommands(assets)),
             CardCalls(db, editing),
             StoryCalls(db, chats),
+            MemoryCalls(db, chats, corrections, work),
             TurnCalls(chats, assets),
             UsageCalls(db, pricing, env),
         )

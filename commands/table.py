@@ -35,6 +35,7 @@ from .handlers.saves import SaveCommands
 from .handlers.scene import SceneCommands
 from .handlers.state import StateCommands
 from .handlers.stories import StoryCommands
+from .handlers.suggest import SuggestCommands
 from .handlers.telling import TellingCommands
 from .handlers.timeline import TimelineCommands
 from .handlers.usage import UsageCommands
@@ -65,7 +66,7 @@ class HelpCommands:
 
 
 _HANDLERS = {
-    "scene": (SceneCommands, HelpCommands),
+    "scene": (SceneCommands, SuggestCommands, HelpCommands),
     "preset": (StyleCommands, PresetCommands, UpdateCommands),
     "tuning": (EntryCommands, ChangeCommands, SavedPresetCommands, CompareCommands),
     "card": (CardCommands,),

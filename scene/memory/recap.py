@@ -34,12 +34,13 @@ class RecapSources:
     opening: str  # Empty if it is among the recent turns.
     summaries: Sequence[str]
     recent: Sequence[ShownTurn]
+    corrections: Sequence[int]  # The ids of the summaries that are corrected ones.
 
     @property
     def place(self) -> str:
-        """The same after a change of variables or a new summary; not after an edit."""
+        """The same after a change of variables or a new summary; not after any edit."""
         ending = [(turn.depth, turn.posts, turn.reply) for turn in self.recent[-RECENT_TURNS[0] :]]
-        return blake2s(ascii(ending).encode()).hexdigest()
+        return blake2s(ascii([*ending, *self.corrections]).encode()).hexdigest()
 
 
 @dataclass
@@ -62,7 +63,8 @@ class Recapper:
             (row["text"] for row in first if row["is_reply"] and not row["is_hidden"]), ""
         )
         summaries = [note.text for note in reversed(notes[:SUMMARIES])]
-        return RecapSources(story, opening, summaries, [t for t in recent if t.posts or t.reply])
+        told = [turn for turn in recent if turn.posts or turn.reply]
+        return RecapSources(story, opening, summaries, told, [n.id for n in notes if n.corrects_id])
 
     async def tell(
         self, scene: Scene, sources: RecapSources, payer: Payer, language: Language
