@@ -40,7 +40,9 @@ def old_and_new(typed: str, text: str) -> tuple[str, str]:
         return "", typed
     left, new = parts[1], unquoted(parts[2])
     meanings = [unquoted(words) for words in (left, left.removeprefix("把")) if words.strip()]
-    if old := next((words for words in meanings if reworded(text, words, "")[1]), ""):
+    is_sentence = not (typed[len(left)].isspace() or _ARROW.search(typed) or new.startswith("把"))
+    likeliest = reversed(meanings) if is_sentence else meanings  # In 把门改成窗, 把 is grammar.
+    if old := next((words for words in likeliest if reworded(text, words, "")[1]), ""):
         is_commands_stop = new[-1:] in "。！" and old[-1] not in "。！？…"
         return old, unquoted(new[:-1]) if is_commands_stop else new
     if not meanings:

@@ -65,10 +65,12 @@ class StoryCalls:
 
 def _passage(turn: ShownTurn) -> Shown:
     move = "\n".join(f"{name}: {text}" for name, text in turn.posts)
+    name = Text("webui.turn_n", n=turn.depth) if turn.depth else Text("webui.opening")
+    reply = f"{turn.speaker}: {turn.reply}" if turn.speaker else turn.reply
     return {
         "id": turn.id,
         "depth": turn.depth,
-        "name": Text("webui.turn_n", n=turn.depth) if turn.depth else Text("webui.opening"),
+        "name": Text("webui.hidden_turn", name=name) if turn.is_hidden else name,
         "move": long_text(move, MOVE_CHARS)["text"],
-        "reply": long_text(turn.reply, REPLY_CHARS)["text"],
+        "reply": long_text(reply, REPLY_CHARS)["text"],
     }

@@ -6,6 +6,7 @@ from maibot_scene.commands.handlers import importing
 from maibot_scene.scene.ports import ChatFile
 from maibot_scene.scene.story.logs import TURNS_A_TRANSACTION
 from support.cardfiles import as_json
+from support.pages import read
 
 
 def said(name, text, **more):
@@ -98,6 +99,9 @@ async def test_a_page_and_a_recap_say_who_spoke_and_only_the_page_has_hidden_lin
     await bot.say("/sc export html")
     page = bot.host.files[0].data.decode()
     assert "<b>阿栗</b><p>早。" in page and "吃饭" in page and "<小满>" not in page
+    story = (await read(bot, "stories", scene=1))["rows"][0]["id"]
+    on_the_page = str(await read(bot, "story", scene=1, story=story, turn=0))
+    assert "阿栗: 早。" in on_the_page and "对模型隐藏" in on_the_page
 
 
 async def test_a_log_of_several_batches_is_one_story_with_each_turns_own_panel(bot):

@@ -112,6 +112,12 @@ async def test_edit_finds_words_as_they_were_shown(bot):
     assert await play(bot, "/sc edit 3.5改成4.5", "/sc last") == "她哭了，手握着门环，花了4.5元。"
 
 
+async def test_edit_takes_the_particle_of_a_sentence_for_no_word(bot):
+    bot.script("他把门推开。")
+    await play(bot, "/sc on", "早", "/sc edit 把门改成窗")
+    assert await play(bot, "/sc edit 把窗改成把帘子", "/sc last") == "他把帘子推开。"
+
+
 async def test_a_reply_is_written_again_by_the_communitys_word(bot):
     await bot.say("/sc on")
     bot.script("下雨了。", "天晴了。")
