@@ -22,6 +22,11 @@ from .compiled import CompiledPreset
 from .selection import EntrySelection, Layout
 
 NOTE_AFTER_MAIN, NOTE_IN_CHAT, NOTE_BEFORE_MAIN = 0, 1, 2  # As SillyTavern numbers the positions.
+OF_A_CARD = "@card:"  # Stored: it starts the name of a macro variable that is one card's own.
+
+
+def prefix_of(card: int) -> str:
+    return f"{OF_A_CARD}{card}/"
 
 
 @dataclass(frozen=True)
@@ -49,10 +54,38 @@ class CardVariables:
 
     tree: VariableTree | None = None  # MVU's.
     others: Mapping[str, JsonValue] = field(default_factory=dict)  # Set by templates.
+    # The rest is for a story that has had several cards.
+    holder: int | None = None  # The card that has the two above; 0 while a cast plays.
+    cast: Mapping[int, "CardVariables"] = field(default_factory=dict)  # The other cards', by id.
+    name: str = ""  # Of one of those, unless it has left.
+
+    @property
+    def present(self) -> dict[int, "CardVariables"]:
+        return {card: own for card, own in self.cast.items() if own.name}
+
+    def of(self, card: int) -> "CardVariables":
+        return self.cast.get(card) or CardVariables()
 
     def as_json(self) -> dict[str, JsonValue]:
         """As macros and templates read them."""
         return {**self.others, **({"stat_data": self.tree.values} if self.tree else {})}
+
+
+@dataclass(frozen=True)
+class CastMember:
+    """One of several cards in a scene."""
+
+    name: str  # Its label in a reply.
+    setup: "PromptSetup"  # With its own card, books and scripts alone.
+
+    @property
+    def id(self) -> int:
+        return self.setup.card_id
+
+    @property
+    def names(self) -> list[str]:
+        card = self.setup.card
+        return [name for name in (self.name, card.name, card.nickname) if name]
 
 
 @dataclass(frozen=True)
@@ -81,6 +114,21 @@ class PromptSetup:
     in_play: bool = True  # False for a recorded case. docs/architecture.md lists what differs.
     seed: str = ""  # The same for a whole story, so that `{{pick}}` keeps its choice.
     javascript: JavaScriptEngine | None = None
+    card_id: int = 0  # In the library.
+    cast: Sequence[CastMember] = ()  # Two or more, or none. With them, `card` stands for all.
+    lore_share: float = 1  # Of the lore budget, which a cast divides.
+
+    @property
+    def cards(self) -> list[CharacterCard]:
+        return [member.setup.card for member in self.cast] or [self.card]
+
+    @property
+    def all_books(self) -> list[Lorebook]:
+        return [*(book for member in self.cast for book in member.setup.books), *self.books]
+
+    @property
+    def any_uses_mvu(self) -> bool:
+        return self.uses_mvu or any(member.setup.uses_mvu for member in self.cast)
 
     @property
     def char(self) -> str:

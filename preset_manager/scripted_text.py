@@ -7,7 +7,7 @@ from typing import Literal
 from ..messages import Text
 from ..tavern import mvu
 from ..tavern.macros.variables import GLOBAL, LOCAL
-from .expansion import MessageExpander, refusing_past_limits
+from .expansion import expander_for, refusing_past_limits
 from .inputs import CardVariables, HistoryLine, PromptSetup, TurnInputs
 
 ScriptedAs = Literal["reply", "edit", "greeting", "stored"]
@@ -34,37 +34,35 @@ def run_scripts(
     A text that is "stored" already skips the scripts that ran then. Only a reply or a greeting
     changes MVU's tree. A script may take seconds.
     """
-    expander = MessageExpander(setup, inputs)
+    expander = expander_for(setup, inputs)
     if kind == "greeting":
-        expander.card.start(text)
+        expander.start(text)
         text = expander.greeting(text)
     elif kind != "stored":
         text = expander.stored_reply(text)
     if kind == "reply":
-        expander.card.update(text)
-    if setup.uses_mvu:  # The placeholder is for display scripts alone, and never reaches a prompt.
+        expander.update(text)
+    if setup.any_uses_mvu:  # The placeholder never reaches a prompt.
         text = mvu.as_stored(text).replace(mvu.PLACEHOLDER, "").strip()
     expander.see([*inputs.history, HistoryLine("assistant", text)])
-    if setup.uses_mvu:
-        displayed = expander.displayed(f"{mvu.without_updates(text)}\n\n{mvu.PLACEHOLDER}")
-        displayed = displayed.replace(mvu.PLACEHOLDER, "")
-    else:
-        displayed = expander.displayed(text)
+    displayed = expander.shown(text)
     if setup.in_play:
         expander.scripts.count_remaining(text)
     variables = expander.variables(LOCAL), expander.variables(GLOBAL)
-    return ScriptedText(text, displayed, *variables, expander.card.variables, expander.problems)
+    return ScriptedText(text, displayed, *variables, expander.card_variables(), expander.problems)
 
 
 def caught_up(setup: PromptSetup, inputs: TurnInputs) -> CardVariables:
     """With the start values that MVU's tree does not have yet."""
-    card = MessageExpander(setup, inputs).card
-    card.catch_up()
-    return card.variables
+    expander = expander_for(setup, inputs)
+    expander.catch_up()
+    return expander.card_variables()
 
 
-def corrected(setup: PromptSetup, inputs: TurnInputs, path: str, typed: str) -> CardVariables:
+def corrected(
+    setup: PromptSetup, inputs: TurnInputs, path: str, typed: str, card: int
+) -> CardVariables:
     """With one value of MVU's tree as a player typed it. The card's schema has its say."""
-    card = MessageExpander(setup, inputs).card
-    card.correct(path, typed)
-    return card.variables
+    expander = expander_for(setup, inputs)
+    expander.correct(card, path, typed)
+    return expander.card_variables()

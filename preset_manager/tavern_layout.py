@@ -110,8 +110,9 @@ def _with_note(main: Block, expanded: ExpandedTurn) -> list[Block]:
 
 def _examples(setup: PromptSetup, expanded: ExpandedTurn) -> Iterator[Block]:
     """In play the speaker is in the text too, since MaiBot drops a message's name."""
-    speakers = {"example_user": setup.user, "example_assistant": setup.card.name}
     for number, turns in enumerate(expanded.examples, 1):
+        character = expanded.example_speakers.get(number - 1, setup.card.name)
+        speakers = {"example_user": setup.user, "example_assistant": character}
         group = f"example-{number}"
         parts = [("", expanded.example_heading), *((turn.name, turn.text) for turn in turns)]
         for index, (name, text) in enumerate(parts):

@@ -15,12 +15,12 @@ from ...scene.actions.seats import SeatActions
 from ...scene.actions.stories import NewStory, StoryActions
 from ...scene.outbox import Answer
 from ...scene.ports import ChatPort
-from ...scene.story.turns import Turn
+from ...scene.story.turns import Turn, head_of
 from ...unicode import folded
 from ..command import CommandRequest, command
-from ..lists import ListOption, asked_page, listing
+from ..lists import ListOption, asked_page, listing, pick_strictly
 from ..personas import name_and_description
-from ..words import NONE_WORDS, shortened
+from ..words import NONE_WORDS, number_in, shortened
 from .items import ItemCommands
 from .scene import kept_lines, opening_lines
 
@@ -51,15 +51,56 @@ class CardCommands:
     async def use_card(self, request: CommandRequest, item: LibraryItem) -> Answer:
         story = await self.stories.use_card(request.actor, item)
         lines: list[Text | str] = [Text("cards.using", name=shortened(item.name))]
-        card, books_on = await self.library.card(item), request.scene.choices.lorebooks
-        for book in await self.items.shown(request, "lorebook"):
-            if book.name == card.world and not card.book and book.id not in books_on:
-                lines.append(Text("cards.has_world", name=book.name))
+        lines += await self._linked_book(request, item)
         if (n := len(story.greetings)) > 1:
             offered = listing(request, "greeting", _options(story.greetings[:GREETINGS_OFFERED]))
             key = "cards.more_greetings" if n > GREETINGS_OFFERED else "cards.other_greeting"
             lines += [*offered, Text(key, n=n)]
         return [*lines, *await self._begun(request, story)]
+
+    @command("card add", "加入 加 添加", Right.SET_UP, "cast.about_add")
+    async def add(self, request: CommandRequest) -> Answer:
+        if not request.args:
+            raise UserError("cast.add_which")
+        item = await self.items.pick(request, "card")
+        head = await head_of(self.db, request.scene.id)
+        if not (request.scene.choices.cards or (head and head.has_progress)):
+            return await self.use_card(request, item)
+        setup, name = (await self.stories.add_card(request.actor, item)).setup, shortened(item.name)
+        said = Text("cast.takes_over", name=name)
+        if setup.cast:
+            said = Text("cast.added", name=name, names=setup.card.name, first=setup.cast[-1].name)
+        return [said, *await self._linked_book(request, item)]
+
+    @command("card remove", "移除 退场 移出", Right.SET_UP, "cast.about_remove")
+    async def remove(self, request: CommandRequest) -> Answer:
+        assets = await self.stories.assets.load(request.scene)
+        if not (cards := assets.cards):
+            return Text("cards.none_in_use")
+        if not request.args and len(cards) < len(request.scene.choices.cards):
+            await self.stories.keep_cards(request.actor, cards)
+            return Text("cast.now", names=assets.setup.card.name)
+        options = [ListOption(str(item.id), item.name, item) for item in cards]
+        which = Text("cast.remove_which", names=[shortened(item.name) for item in cards])
+        called = [m.id for m in assets.setup.cast if folded(request.args) in map(folded, m.names)]
+        if called:
+            item = next(item for item in cards if item.id == called[0])
+        elif number_in(request.args) and request.session.kind != "card":  # It is in no list.
+            return which
+        else:
+            item = pick_strictly(request, "card", options, request.args, which)
+        if len(cards) == 1:
+            raise UserError("cast.last_one", name=shortened(item.name))
+        left = await self.stories.keep_cards(request.actor, [c for c in cards if c is not item])
+        return Text("cast.removed", name=shortened(item.name), names=left.setup.card.name)
+
+    async def _linked_book(self, request: CommandRequest, item: LibraryItem) -> list[Text]:
+        card, books_on = await self.library.card(item), request.scene.choices.lorebooks
+        return [
+            Text("cards.has_world", name=book.name)
+            for book in await self.items.shown(request, "lorebook")
+            if book.name == card.world and not card.book and book.id not in books_on
+        ]
 
     @command("card greeting", "开场白 开场 greetings", Right.SET_UP, "cards.about_greeting")
     async def greeting(self, request: CommandRequest) -> Answer:

@@ -29,8 +29,9 @@ class LoreCommands:
     @command("lore list", "列表", Right.LOOK, "lore.about_list", default=True)
     async def list_books(self, request: CommandRequest) -> Answer:
         listed = await self.items.listed(request, "lorebook", request.scene.choices.lorebooks)
-        book = (await self.assets.load(request.scene)).setup.card.book
-        return [*listed, *([Text("lore.of_card", n=len(book.entries))] if book else [])]
+        cards = (await self.assets.load(request.scene)).setup.cards
+        n = sum(len(card.book.entries) for card in cards if card.book)
+        return [*listed, *([Text("lore.of_card", n=n)] if n else [])]
 
     @command("lore on", "开 用 use", Right.SET_UP, "lore.about_on")
     async def switch_on(self, request: CommandRequest) -> Answer:
@@ -81,7 +82,7 @@ class LoreCommands:
 
     async def _books(self, request: CommandRequest) -> list[Lorebook]:
         setup = (await self.assets.load(request.scene)).setup
-        books = await asyncio.to_thread(lambda: setup.books)
+        books = await asyncio.to_thread(lambda: setup.all_books)
         if not books:
             raise UserError("lore.none_on")
         return books

@@ -90,10 +90,12 @@ class RegexCommands:
             switch = _Switch(item.name, (key,), switches.get(key, False), is_set=True, item=item)
             origin = Text("regex.whole_set", n=len(scripts))
             options.append(_option(request, str(item.id), switch, origin))
-        for each in (await self.assets.load(request.scene)).scripts:
+        assets = await self.assets.load(request.scene)
+        for each in assets.scripts:
             if each.item.id not in plain or not each.is_on:
                 switch = _Switch(each.script.name, each.keys, each.is_on)
-                origin = Text(f"regex.of_{each.item.kind}", name=shortened(each.item.name, 10))
+                kind = "regex" if assets.setup.cast and each.item.kind == "card" else each.item.kind
+                origin = Text(f"regex.of_{kind}", name=shortened(each.item.name, 10))
                 options.append(_option(request, each.keys[0], switch, origin))
         if request.scene.hides_adult:
             return [option for option in options if not says_adult(folded(option.name))]

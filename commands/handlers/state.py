@@ -9,8 +9,10 @@ from itertools import islice
 from ...db.database import DatabaseReader
 from ...errors import UserError
 from ...messages import Text
+from ...preset_manager.inputs import CardVariables
 from ...scene.actions.rights import Right
 from ...scene.actions.timeline import TimelineActions
+from ...scene.menus import trees
 from ...scene.menus.display import menu_text
 from ...scene.outbox import Answer, OneLineAnswer
 from ...scene.reply import escape_markers
@@ -48,9 +50,11 @@ class StateCommands:
             await self.actions.card_variables(request.actor, head),
         )
         if folded(request.args) == "json":
-            return OneLineAnswer(as_json({**variables, **card.as_json()}).translate(LINE_BREAKS))
+            cast = {own.name: own.as_json() for own in card.present.values() if own.as_json()}
+            whole = {**variables, **card.as_json(), **({"cast": cast} if cast else {})}
+            return OneLineAnswer(as_json(whole).translate(LINE_BREAKS))
         rows: list[Text | str] = [_row(name, as_text(value)) for name, value in variables.items()]
-        rows += mvu.tree_lines(card.tree.values, request.language) if card.tree else []
+        rows += trees.all_lines(card, request.language)
         paging = Paging.of(len(rows), PAGE_VARIABLES, request.number() or 1)
         if not rows:
             return Text("state.none")
@@ -62,11 +66,13 @@ class StateCommands:
             raise UserError("state.set_what")
         head = await last_turn(self.db, request.scene.id)
         names = head.state.public.variables
-        tree = (await self.actions.card_variables(request.actor, head)).tree
+        kept = await self.actions.card_variables(request.actor, head)
         args = _spelt_out(request.args)
         name, typed = _name_and_value(args, names)
-        if tree and name not in names:
-            return await self._set_path(request, args, tree)
+        if kept.tree and name not in names:
+            return await self._set_path(request, args, kept.tree)
+        if name not in names and (whose := _whose(args, kept)):
+            return await self._set_path(request, *whose)
         if not (typed or name in names or is_secret(name)):
             raise UserError("state.no_such", name=shortened(name))
         state = await self.actions.set_variable(request.actor, name, typed)
@@ -76,12 +82,11 @@ class StateCommands:
             return Text("state.deleted", name=name)
         return Text("state.set", row=_row(name, shortened(as_text(value))))
 
-    async def _set_path(self, request: CommandRequest, args: str, tree: mvu.VariableTree) -> Answer:
-        gaps = list(islice(_BETWEEN.finditer(args), MAX_PATH_WORDS))
-        # Spaces divide keys too. The last word is a value, unless nothing before it is a path.
-        ranked = sorted(gaps, key=lambda gap: (gap.start() == len(args), -gap.start()))
-        gap = next((g for g in ranked if mvu.has_path(tree, args[: g.start()])), gaps[0])
-        after = await self.actions.set_path(request.actor, args[: gap.start()], args[gap.end() :])
+    async def _set_path(
+        self, request: CommandRequest, args: str, tree: mvu.VariableTree, card: int = 0
+    ) -> Answer:
+        path, typed = _path_and_value(args, tree)
+        after = await self.actions.set_path(request.actor, path, typed, card)
         changes = mvu.changed_lines(tree.values, after.values, request.language)
         return Text("state.set", row="\n".join(changes)) if changes else Text("state.unchanged")
 
@@ -89,6 +94,30 @@ class StateCommands:
     async def menu(self, request: CommandRequest) -> Answer:
         snapshot = (await last_turn(self.db, request.scene.id)).snapshot
         return menu_text(snapshot, request.language) or Text("state.no_menu")
+
+
+def _path_and_value(args: str, tree: mvu.VariableTree) -> tuple[str, str]:
+    gaps = list(islice(_BETWEEN.finditer(args), MAX_PATH_WORDS))
+    # Spaces divide keys too. The last word is a value, unless nothing before it is a path.
+    ranked = sorted(gaps, key=lambda gap: (gap.start() == len(args), -gap.start()))
+    gap = next((g for g in ranked if mvu.has_path(tree, args[: g.start()])), gaps[0])
+    return args[: gap.start()], args[gap.end() :]
+
+
+def _whose(args: str, kept: CardVariables) -> tuple[str, mvu.VariableTree, int] | None:
+    """In a cast: the words less a card's name, its tree and its id. None if no tree is meant."""
+    cast = [(own.name, own.tree, card) for card, own in kept.present.items() if own.tree]
+    for name, tree, card in sorted(cast, key=lambda each: -len(each[0])):
+        if named := re.match(rf"【?{re.escape(name)}[\s.·/|｜:：】的]+(?=\S)", args, re.IGNORECASE):
+            rest = args[named.end() :]
+            # The name may be the tree's own first key as well.
+            is_key = name in tree.values and not mvu.has_path(tree, _path_and_value(rest, tree)[0])
+            return args if is_key and not rest.startswith(name) else rest, tree, card
+    having = [each for each in cast if mvu.has_path(each[1], _path_and_value(args, each[1])[0])]
+    if len(having) > 1:
+        names = [name for name, _, _ in having]
+        raise UserError("cast.whose_path", names=names, first=names[0], rest=shortened(args))
+    return (args, *having[0][1:]) if having else None
 
 
 def _row(name: str, value: str) -> Text:

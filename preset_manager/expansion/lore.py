@@ -25,12 +25,20 @@ _IN_FIELDS = {
 
 
 def find_lore(
-    expander: MessageExpander, history: Sequence[HistoryLine], fields: Mapping[str, str]
+    expander: MessageExpander,
+    history: Sequence[HistoryLine],
+    fields: Mapping[str, str],
+    of_cast: Sequence[ExpandedLore] = (),
 ) -> TurnLore:
-    """Activate the turn's lore, and give the engine its outlets. The texts are still escaped."""
-    if not (books := expander.setup.books):
+    """Activate the turn's lore, and give the engine its outlets. The texts are still escaped.
+
+    What the cards of a cast have found for themselves joins it before the scripts and the cut.
+    """
+    if not ((books := expander.setup.books) or of_cast):
         return TurnLore([], fields, expander.inputs.timers)
     activated, active = _activate(expander, books, history, fields)
+    if of_cast:
+        active = sorted([*of_cast, *active], key=lambda item: item.entry.order)
     scripted = [replace(item, text=_scripted(expander, item)) for item in active]
     kept, cut = _cut([item for item in scripted if item.text], expander.inputs.lore_excess)
     expander.engine.outlets = _outlets(kept)
@@ -82,7 +90,7 @@ def _activate(
     share = BUDGET_SHARE
     if setup.uses_mvu:  # It rewrites SillyTavern's settings, and its cards are written for that.
         names, share = dict.fromkeys(names, ""), 1
-    recent = history[max(0, len(history) - max(book.scan_depth for book in books)) :]
+    recent = history[max(0, len(history) - max((b.scan_depth for b in books), default=0)) :]
     activated = activate(
         books,
         LoreScanInput(
@@ -92,11 +100,12 @@ def _activate(
             character=setup.card.name,
             replies=(inputs.earlier + 1) // 2 + sum(line.role == "assistant" for line in history),
             is_full=inputs.earlier > 0,
+            cast=[member.setup.card.name for member in setup.cast],
         ),
         switches=setup.lore_switches,
         timers=inputs.timers,
         chance=inputs.chance,
-        budget=(inputs.context_tokens - inputs.reply_tokens) * share,
+        budget=(inputs.context_tokens - inputs.reply_tokens) * share * setup.lore_share,
         expand=expand,
         count_tokens=estimate,
         free_constants=setup.in_play,

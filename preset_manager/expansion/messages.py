@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from ...messages import Text
+from ...tavern import mvu
 from ...tavern.macros.context import MacroContext
 from ...tavern.macros.engine import MacroEngine
 from ...tavern.macros.inert import unescape_macros
@@ -14,7 +15,7 @@ from ...tavern.pages import without_browser
 from ...tavern.script_runner import ScriptRunner
 from ...tavern.scripts import ScriptPlacement
 from ...tavern.spaces import trim
-from ..inputs import HistoryLine, PromptSetup, TurnInputs
+from ..inputs import CardVariables, HistoryLine, PromptSetup, TurnInputs
 from .scripting import CardScripting
 
 _SPACE_AT_LINE_END = re.compile(r"(?<![^\S\r\n])[^\S\r\n]++(?=[\r\n]|\Z)")
@@ -23,10 +24,12 @@ _SPACE_AT_LINE_END = re.compile(r"(?<![^\S\r\n])[^\S\r\n]++(?=[\r\n]|\Z)")
 class MessageExpander:
     """Runs macros and regex scripts on chat messages. One serves one turn."""
 
-    def __init__(self, setup: PromptSetup, inputs: TurnInputs) -> None:
+    def __init__(
+        self, setup: PromptSetup, inputs: TurnInputs, problems: list[Text] | None = None
+    ) -> None:
         self.setup = setup
         self.inputs = inputs
-        self.problems: list[Text] = []
+        self.problems = [] if problems is None else problems
         variables = MacroVariables(inputs.variables, inputs.global_variables, inputs.state)
         self.engine = MacroEngine(_macro_context(setup, inputs), inputs.chance, variables)
         scripts = setup.all_scripts
@@ -108,6 +111,30 @@ class MessageExpander:
         if not self.setup.in_play:
             return text
         return self.engine.context.with_names(text if text.strip() else stored)
+
+    def shown(self, stored: str) -> str:
+        """For players. MVU's placeholder is for display scripts alone."""
+        if not self.setup.uses_mvu:
+            return self.displayed(stored)
+        text = self.displayed(f"{mvu.without_updates(stored)}\n\n{mvu.PLACEHOLDER}")
+        return text.replace(mvu.PLACEHOLDER, "")
+
+    def start(self, greeting: str) -> None:
+        self.card.start(greeting)
+
+    def catch_up(self) -> None:
+        self.card.catch_up(replays=self.card.variables.holder is None)
+
+    def update(self, reply: str) -> None:
+        self.card.update(reply)
+
+    def correct(self, card: int, path: str, typed: str) -> None:
+        """`card` says whose tree it is, in a cast."""
+        self.catch_up()
+        self.card.correct(path, typed)
+
+    def card_variables(self) -> CardVariables:
+        return self.card.variables
 
     def variables(self, scope: str) -> dict[str, str]:
         """In play they stay escaped, so that outside text is still inert on the next turn."""

@@ -110,3 +110,4 @@ class ExpandedTurn:
     lost_lore: Sequence[LostLore] = ()
     keyed_lore_tokens: int = 0
     changing_fields: frozenset[str] = frozenset()  # The card's that may differ on the next turn.
+    example_speakers: Mapping[int, str] = field(default_factory=dict)  # In a cast, by block.

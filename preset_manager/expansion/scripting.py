@@ -18,8 +18,10 @@ from ...tavern.javascript.templates import TemplateScope, has_template, holds, r
 from ...tavern.macros.engine import MacroEngine
 from ...tavern.macros.inert import escape_macros, unescape_macros
 from ...tavern.macros.variables import GLOBAL, LOCAL
+from ...tavern.mvu.commands import TreeCommand
+from ...tavern.mvu.update import TreeRun
 from ...tavern.mvu.values import TreeLimitError, check_size, storable_values
-from ..inputs import CardVariables, HistoryLine, PromptSetup, TurnInputs
+from ..inputs import HistoryLine, PromptSetup, TurnInputs
 
 REPLAYED_LINES = 400
 CHAT_LINES = 20  # How far back a template can read.
@@ -45,7 +47,14 @@ class CardScripting:
         if self.variables.tree:
             self._take(mvu.update_tree(self.variables.tree, reply, self._scripts))
 
-    def catch_up(self) -> None:
+    def apply(self, text: str, commands: list[TreeCommand]) -> None:
+        """This card's share of a reply that several cards have part in."""
+        if self.variables.tree:
+            run = TreeRun(self.variables.tree, self._scripts)
+            run.apply(text, commands, [])
+            self._take(run.result())
+
+    def catch_up(self, *, replays: bool) -> None:
         """Read the books that are new. A story with no tree yet, as from a log, is played over."""
         if not self._setup.uses_mvu:
             return
@@ -56,12 +65,11 @@ class CardScripting:
                 self._take(mvu.with_new_books(tree, books, self._plain, self._scripts))
             return
         self.start("")
-        for line in self.chat[-REPLAYED_LINES:]:
+        for line in self.chat[-REPLAYED_LINES:] if replays else ():
             if line.role == "assistant":
                 self.update(line.content)
 
     def correct(self, path: str, typed: str) -> None:
-        self.catch_up()
         if tree := self.variables.tree:
             self._take(mvu.TreeUpdate(mvu.set_path(tree, path, typed, self._scripts), []))
 
@@ -128,7 +136,7 @@ class CardScripting:
             return
         if tree and isinstance(values := others.pop("stat_data", None), dict):
             tree = replace(tree, values=values)
-        self.variables = CardVariables(tree, others)
+        self.variables = replace(self.variables, tree=tree, others=others)
 
     def _plain(self, source: str) -> str:
         """What a macro prints. It changes no variable: the text's own pass does that."""

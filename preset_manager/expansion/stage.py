@@ -17,18 +17,13 @@ from ...tavern.macros.inert import unescape_macros
 from ...tavern.macros.limits import MacroLimitError
 from ...tavern.macros.variables import GLOBAL, LOCAL
 from ...tavern.request import PresetFormats
-from ...tavern.spaces import trim
 from ..inputs import NOTE_IN_CHAT, AuthorsNote, HistoryLine, PromptSetup, TurnInputs
+from .cast import CastExpander, expander_for
 from .entries import entries_on, final_text, first_pass, in_place, last_pass, override_for
+from .fields import CastTexts, card_fields, cast_texts
 from .lore import find_lore, texts_at
 from .messages import MessageExpander
 from .results import DepthInjection, ExpandedEntry, ExpandedFields, ExpandedLore, ExpandedTurn
-
-# The card's texts that a prompt may hold. A persona is a player's, and is never a template.
-_TEMPLATE_FIELDS = (
-    *("system_prompt", "description", "personality", "scenario", "examples"),
-    *("depth_prompt", "post_history_instructions"),
-)
 
 
 @contextmanager
@@ -42,17 +37,25 @@ def refusing_past_limits() -> Iterator[None]:
 
 @refusing_past_limits()
 def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
-    expander = MessageExpander(setup, inputs)
+    expander = expander_for(setup, inputs)
     engine, formats = expander.engine, setup.preset.preset.formats
     lines, stored = _lines(expander)
-    expander.card.catch_up()
-    fields, changing = _card_fields(expander)
-    history = expander.for_prompt(lines, has_input=bool(stored))
-    found = find_lore(expander, history, fields)
+    expander.catch_up()
+    cast = CastTexts()
+    if isinstance(expander, CastExpander):
+        history = expander.for_prompt(lines, has_input=bool(stored))
+        cast = cast_texts(expander, history)
+        fields, changing = card_fields(expander)
+        found = cast.joined_to(find_lore(expander, history, fields, cast.lore))
+        engine.outlets = cast.outlets | engine.outlets
+    else:
+        fields, changing = card_fields(expander)
+        history = expander.for_prompt(lines, has_input=bool(stored))
+        found = find_lore(expander, history, fields)
     lore, fields = found.entries, dict(found.fields)
     changing |= found.changing_fields
     placed = lore if setup.layout == "tavern" else []
-    examples = _examples(engine, fields["examples"], placed)
+    examples = cast.examples + _examples(engine, "" if setup.cast else fields["examples"], placed)
     note = _note(expander, lines, placed)
     # SillyTavern also expands the note to count its tokens, which a counter in it shows.
     counted = note.content if note and setup.layout == "tavern" else ""
@@ -69,7 +72,7 @@ def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
         note = replace(note, content=_injected(engine, note.content))
     elif note:
         note = replace(note, content=unescape_macros(relative_note))
-    injections = _injections(expander, fields["depth_prompt"], placed)
+    injections = _injections(expander, fields["depth_prompt"], placed, cast.injections)
     new_chat = unescape_macros(engine.expand(formats.new_chat))
     shows_examples = examples and any(p.entry.identifier == "dialogueExamples" for p in prompts)
     heading = unescape_macros(engine.expand(formats.new_example_chat)) if shows_examples else ""
@@ -85,6 +88,7 @@ def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
         injections=injections,
         note=note if note and note.content else None,
         examples=examples,
+        example_speakers=cast.example_speakers,
         example_heading=heading,
         new_chat=new_chat,
         history=history,
@@ -92,7 +96,7 @@ def expand(setup: PromptSetup, inputs: TurnInputs) -> ExpandedTurn:
         input=stored,
         variables=expander.variables(LOCAL),
         global_variables=expander.variables(GLOBAL),
-        card_variables=expander.card.variables,
+        card_variables=expander.card_variables(),
         timers=found.timers,
         lost_lore=found.lost,
         keyed_lore_tokens=found.keyed_tokens,
@@ -111,24 +115,6 @@ def _lines(expander: MessageExpander) -> tuple[list[HistoryLine], str]:
         lines.append(HistoryLine("user", stored))
     expander.see(lines)
     return lines, stored
-
-
-def _card_fields(expander: MessageExpander) -> tuple[dict[str, str], set[str]]:
-    """The card's texts after their templates and macros, and the names of those that change."""
-    engine, context = expander.engine, expander.engine.context
-    sources = {name: context.card[name] for name in _TEMPLATE_FIELDS}
-    texts = expander.card.render([*sources.values()], [context.char] * len(sources))
-    card = {**context.card, **dict(zip(sources, texts, strict=True))}
-    engine.context = replace(context, card=card)
-    fields, changing = {}, set()
-    for name, text in card.items():
-        # SillyTavern runs every greeting on every turn, which would reset its variables.
-        if not (expander.setup.in_play and name.startswith("greeting")):
-            trace = engine.variables.new_trace()
-            fields[name] = engine.expand_field(trim(text))
-            if trace.changing or text != context.card[name]:
-                changing.add(name)
-    return fields, changing
 
 
 def _first_passes(expander: MessageExpander) -> list[ExpandedEntry]:
@@ -209,10 +195,13 @@ def _note(
 
 
 def _injections(
-    expander: MessageExpander, own: str, lore: Sequence[ExpandedLore]
+    expander: MessageExpander,
+    own: str,
+    lore: Sequence[ExpandedLore],
+    of_cast: Sequence[DepthInjection],
 ) -> list[DepthInjection]:
     engine, prompt = expander.engine, expander.setup.card.depth_prompt
-    injections = []
+    injections = list(of_cast)
     if own:
         injections.append(DepthInjection("card", own, prompt.depth, prompt.role))
     slots: dict[tuple[int, Role], list[str]] = {}

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...db import chats, library, players, stories, turns
@@ -9,14 +10,16 @@ from ...db.database import DatabaseReader
 from ...db.library import LibraryItem
 from ...errors import UserError
 from ...messages import Text
-from ..story.assets import AssetLoader
+from ..story.assets import AssetLoader, SceneAssets
+from ..story.cast import recast, require_room
 from ..story.choices import SceneChoices
 from ..story.greetings import StoryOpenings, openings
 from ..story.merging import copied
 from ..story.scenes import scene_by_id
 from ..story.shelf import TITLE_BYTES, clipped
+from ..story.text import reader_between_turns
 from ..story.timeline import begin_story, keep_place
-from ..story.turns import Turn, head_of
+from ..story.turns import Turn, append_turn, head_of
 from ..turn.plan import TurnJob
 from ..turn.schedule import TurnScheduler
 from .actor import Actor
@@ -93,6 +96,46 @@ class StoryActions:
         cards = (card.id,) if card else ()
         await actor.require(Right.SET_UP).choose(lambda choices: replace(choices, cards=cards))
         return await self._begin(actor, await self.openings(actor))
+
+    async def add_card(self, actor: Actor, card: LibraryItem) -> SceneAssets:
+        """The story goes on. Cards that cannot be played here give up their places."""
+        actor.require(Right.SET_UP)
+        self.scheduler.require_idle(actor.scene)
+        now = await self.assets.load(actor.scene)
+        if card.id in (present := [item.id for item in now.cards]):
+            raise UserError("cast.is_here", name=card.name)
+        parsed = [await self.assets.library.card(item) for item in (*now.cards, card)]
+        names = [player.name for player in now.players]
+        require_room(parsed, names, actor.env.settings.prompt.context_tokens)
+        await bring_in(actor, card)
+        return await self._go_on_with(actor, (*present, card.id))
+
+    async def keep_cards(self, actor: Actor, cards: Sequence[LibraryItem]) -> SceneAssets:
+        """The story goes on with only these of its cards."""
+        actor.require(Right.SET_UP)
+        self.scheduler.require_idle(actor.scene)
+        return await self._go_on_with(actor, tuple(card.id for card in cards))
+
+    async def _go_on_with(self, actor: Actor, cards: tuple[int, ...]) -> SceneAssets:
+        """The change is a step of the story, so a save keeps it and `undo` takes it back."""
+        opened, head = actor.require(Right.SET_UP), await head_of(self.db, actor.scene.id)
+        scene = replace(actor.scene, choices=replace(actor.scene.choices, cards=cards))
+        assets = await self.assets.load(scene, head.snapshot.seed if head else "")
+        is_unseen = head and not (actor.scene.is_on or head.has_progress)
+        if head and not is_unseen:
+            turn = recast(head, assets.setup)
+            reader = reader_between_turns(assets.setup, actor.env.now())
+            variables = await asyncio.to_thread(reader.caught_up, turn)
+            snapshot = replace(turn.snapshot, cards=cards, card_variables=variables)
+            async with opened.transaction() as tx:
+                await append_turn(tx, actor.scene.id, replace(turn.revised(), snapshot=snapshot))
+        await opened.choose(lambda choices: replace(choices, cards=cards))
+        if head and is_unseen:  # A greeting that waits for `on` is the first card's, as it is now.
+            offered = await self._openings(actor)
+            same = (head.snapshot.cards or ())[:1] == cards[:1]
+            chosen = (head.take or 1) - 1 if same else 0
+            await self._begin(actor, offered, chosen if chosen < len(offered.greetings) else 0)
+        return assets
 
     async def openings(self, actor: Actor) -> StoryOpenings:
         """They name the players, so whoever asks in the chat takes a seat first."""

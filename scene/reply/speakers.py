@@ -29,21 +29,24 @@ _ANSWER = re.compile(
 )
 
 
-def without_players_lines(story: str, names: Collection[str]) -> str:
+def without_players_lines(story: str, names: Collection[str], cast: Collection[str] = ()) -> str:
     """Status bars and update blocks stay, and so does a story that is nothing but such lines.
 
-    Before the story has begun, a player's line only restates the move, and goes alone.
+    Before the story has begun, a player's line only restates the move, and goes alone. In a
+    `cast` of several, the story goes on where one of them speaks.
     """
     label = speaker_label(names)
     if not names or not any(label.match(_TAG.sub("", line)) for line in story.split("\n")):
         return story
     kept: list[str] = []
+    goes_on = speaker_label(cast)
     has_begun = is_cut = False
     for piece, is_story in _pieces(story):
         if not is_story:
             kept.append(f"\n{piece}" if is_cut else piece)
             continue
         for line, words, is_row, neighbours in _lines(piece):
+            is_cut = is_cut and not (cast and goes_on.match(words))
             if is_row:
                 kept.append(line)
             elif is_cut or _is_spoken(label.match(words), neighbours):

@@ -21,6 +21,7 @@ from ...settings import Environment
 from ...tavern.cards import CharacterCard
 from ...tavern.javascript.ports import JavaScriptEngine
 from ..ports import ChatPort
+from .cast import with_cast
 from .preset_view import PresetView
 from .scenes import Scene
 from .scripts import SceneScript, running, scripts_of, sets_on
@@ -80,7 +81,7 @@ class AssetLoader:
         regex_sets = [item for item in items.values() if item.kind == "regex" and item.id in played]
         bot, (people, present) = self.chat_port.persona, await self._players(scene)
         own_character = CharacterCard(name=bot.name, description=bot.description)
-        scripted = [*regex_sets, view.item, *cards[:1]]
+        scripted = [*regex_sets, view.item, *cards]
         scripts = await scripts_of(self.library, scripted, choices.script_switches)
         topics = own_topics(self.env.settings, scene)
         setup = PromptSetup(
@@ -107,9 +108,17 @@ class AssetLoader:
             post_processing=None if settings.post_processing else "none",
             seed=seed,
             javascript=self.javascript,
+            card_id=cards[0].id if cards else 0,
         )
+        if len(cards) > 1:
+            parsed = [(item, await self.library.card(item)) for item in cards]
+            setup = with_cast(setup, parsed, scripts)
         keys = ["cards.gone"] if set(choices.cards) - items.keys() else []
+        if cards:  # The bot does not stand in for one of several.
+            keys = ["cast.absent"] if len(cards) < len(choices.cards) else []
         for item in withheld:
+            if cards and item.kind == "card":
+                continue
             why = "adult" if visible.is_open(item) else "private"
             is_anothers = item.owner and why == "private"
             keys.append("friends.withheld" if is_anothers else f"sharing.{why}_{item.kind}")

@@ -43,7 +43,8 @@ class StoryOpenings:
 
 
 def openings(setup: PromptSetup, now: datetime, *, in_group: bool = False) -> StoryOpenings:
-    reader, card = reader_between_turns(setup, now), setup.card
+    reader, lead = reader_between_turns(setup, now), setup.cast[0].setup if setup.cast else setup
+    card = lead.card
 
     def opened(text: str) -> Turn:
         timers = opening_timers(card.greeting_number(text) if text else 0)
@@ -52,7 +53,7 @@ def openings(setup: PromptSetup, now: datetime, *, in_group: bool = False) -> St
 
     for_groups = card.group_greetings if in_group and setup.layout == "scene" else ()
     read = [opened(text) for text in (*card.greetings, *for_groups)]
-    makers = [s for s in card.scripts if _makes_page(s) and s in setup.all_scripts]
+    makers = [s for s in card.scripts if _makes_page(s) and s in lead.all_scripts]
     kinds: dict[_GreetingKind, list[Turn]] = {}
     for turn in read:
         kinds.setdefault(_kind(turn, makers), []).append(turn)

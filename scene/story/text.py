@@ -17,11 +17,13 @@ from ...preset_manager.scripted_text import (
     corrected,
     run_scripts,
 )
+from ...preset_manager.speaking import continued, without_bare_labels
 from ...tavern.chance import Chance
 from ...tavern.macros.variables import GLOBAL, LOCAL
 from ..reply import Trailer, clean, escape_markers, split_reply
 from ..reply.markers import ANY_MARKER, ANY_SECTION, escape_reply
 from ..reply.sequels import breaks_off, rejoined
+from .cast import named_panels, recast
 from .secrets import without_echoes
 from .state import state_after
 from .turns import CutReply, Turn, TurnSnapshot
@@ -48,11 +50,13 @@ class StoryTextReader:
 
         An edit or a rewording takes the place of the turn's text; any other is added to it.
         """
-        snapshot = replace(turn.snapshot, cut=None)
+        snapshot = replace(recast(turn, self.setup).snapshot, cut=None)
         if origin == "model":
             snapshot = replace(snapshot, state=state_after(snapshot.state, trailers))
             written = (name for trailer in trailers for name in trailer.variables)
             text = without_echoes(text, {*turn.state.variables, *written})
+            if self.setup.cast and turn.reply and not breaks_off(turn.reply, text):
+                text = continued(turn.reply, text, self.setup.cast)
         if origin == "log":  # It has passed its scripts already, in the app that wrote it.
             stored = displayed = text = split_reply(text).story
         elif origin == "rewording":
@@ -73,9 +77,12 @@ class StoryTextReader:
             turn, snapshot = replace(turn, reply="", shown=""), replace(snapshot, panels=())
         cleaned = clean(displayed, stored if stored.strip() else text)
         shown = cleaned.text or (text if origin == "edit" else "")
+        added = cleaned.panels
+        if cast := self.setup.cast:
+            shown, added = without_bare_labels(shown, cast), named_panels(added, displayed, cast)
         if origin != "greeting":  # A card may show the model a trailer, as an example.
             stored = escape_reply(stored, displayed) if stored.strip() else escape_markers(shown)
-        panels = (*(old for old in snapshot.panels if not old.choices), *cleaned.panels)
+        panels = (*(old for old in snapshot.panels if not old.choices), *added)
         if snapshot.continues_id:  # A continuation's status bar takes the place of the first.
             panels = tuple({(panel.kind, panel.title): panel for panel in panels}.values())
         join = rejoined if breaks_off(turn.reply, stored) else _as_paragraphs
@@ -102,11 +109,12 @@ class StoryTextReader:
         return replace(turn, snapshot=replace(turn.snapshot, cut=unfinished))
 
     def caught_up(self, turn: Turn) -> CardVariables:
-        return caught_up(self.setup, self._inputs_at(turn.snapshot))
+        return caught_up(self.setup, self._inputs_at(recast(turn, self.setup).snapshot))
 
-    def corrected(self, turn: Turn, path: str, typed: str) -> Turn:
-        """With one value of the card's tree as a player typed it."""
-        variables = corrected(self.setup, self._inputs_at(turn.snapshot), path, typed)
+    def corrected(self, turn: Turn, path: str, typed: str, card: int = 0) -> Turn:
+        """With one value of the card's tree as a player typed it. `card` is one of a cast."""
+        turn = recast(turn, self.setup)
+        variables = corrected(self.setup, self._inputs_at(turn.snapshot), path, typed, card)
         # To read a cut reply again would undo the correction.
         return replace(turn, snapshot=replace(turn.snapshot, card_variables=variables, cut=None))
 

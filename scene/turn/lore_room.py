@@ -28,7 +28,7 @@ def draft_to_fit(
 ) -> PromptDraft:
     """`in_force` gives the sizes and the token scale by which the prompt will be assembled."""
     draft = whole = draft_prompt(setup, moment)
-    if not setup.books:
+    if not setup.all_books:
         return draft
     rules = replace(in_force(draft.rules), kept_messages=KEPT_MESSAGES)
     for _ in range(MAX_CUTS):

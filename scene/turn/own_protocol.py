@@ -5,10 +5,12 @@ Only what is sent on every turn counts, so the answer holds until a file or a sw
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache, partial
 
 from ...preset_manager.inputs import PromptSetup
 from ...preset_manager.selection import sequence
+from ...tavern.cards import CharacterCard
 from ...tavern.pages import CHOICE_WORDS, STATUS_WORDS, leading_tag
 
 MIN_RULE_CHARS = 20  # A shorter entry is a heading in the list.
@@ -54,6 +56,9 @@ _FORBIDS = _words(
 
 
 def has_own_protocol(setup: PromptSetup) -> bool:
+    if setup.cast:  # A card with no way of its own still needs ours.
+        shared = replace(setup, card=CharacterCard(), cast=())
+        return has_own_protocol(shared) or all(has_own_protocol(m.setup) for m in setup.cast)
     if setup.uses_mvu:
         return True
     drawn = frozenset(

@@ -17,6 +17,7 @@ from ...log import logger
 from ...messages import Language, Text
 from ...preset_manager.draft import PromptDraft
 from ...preset_manager.inputs import TurnInputs
+from ...preset_manager.speaking import addressed_in
 from ...settings import Environment, PromptSettings, Settings
 from ...tavern.chance import Chance
 from ..agents.agents import Agents
@@ -27,6 +28,7 @@ from ..memory.memory import StoryMemory
 from ..ports import ToolPort
 from ..reply import escape_markers
 from ..story.assets import SceneAssets
+from ..story.cast import cast_rule
 from ..story.scenes import Scene
 from ..story.state import StateMode
 from ..story.telling import reply_length, words_used
@@ -79,6 +81,7 @@ class StoryPrompter:
         slips = words_used(banned, before.shown)
         standing = [
             *_notes("telling", _telling(self.env.settings, scene, assets), language),
+            *_notes("cast", cast_rule(assets.setup, keeps_variables=mode == "inline"), language),
             *standing_blocks(mode, await self.tools.available() if mode != "off" else (), language),
             *_notes("whisper-rule", whisper_rule(scene, len(assets.players), mode), language),
             *_notes("banned-words", _on_words("ban.rule", banned), language),
@@ -87,6 +90,7 @@ class StoryPrompter:
             *passing_blocks(before.state, mode, now, language),
             *_notes("banned-words-used", _on_words("ban.slip", slips), language),
             *_notes("whispers", whisper_notes(plan.turn), language),
+            *_notes("addressed", _addressed(plan), language),
             *_notes("this-turn", ask.notes, language),
         ]
         in_force = await self.agents.rules_for("narrator", scene.choices.model)
@@ -197,6 +201,13 @@ def _telling(settings: Settings, scene: Scene, assets: SceneAssets) -> list[Text
     if length := reply_length(settings, scene):
         notes.append(Text("narrator.length", length=length))
     return notes
+
+
+def _addressed(plan: TurnPlan) -> list[Text]:
+    if not (cast := plan.assets.setup.cast) or plan.turn.revises_id:
+        return []
+    names = [member.name for member in addressed_in(plan.turn.input or plan.ask.words, cast)]
+    return [Text("cast.addressed", names=names)] if names else []
 
 
 def _on_words(key: str, words: Sequence[str]) -> list[Text]:

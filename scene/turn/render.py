@@ -3,7 +3,7 @@
 from ...db import players
 from ...db.database import DatabaseReader
 from ...messages import Language, Text
-from ...tavern.mvu import changed_lines
+from ..menus import trees
 from ..menus.display import decorate
 from ..menus.status import status_bar
 from ..reply.markers import WithTrueRolls
@@ -21,8 +21,7 @@ async def render_turn(
     rolls = turn.snapshot.rolls[len(seen.snapshot.rolls) :]
     text = _unseen(turn.shown, seen.shown)
     panels = [panel for panel in turn.snapshot.panels if panel not in seen.snapshot.panels]
-    old, new = before.snapshot.card_variables.tree, turn.snapshot.card_variables.tree
-    changes = changed_lines(old.values, new.values, language) if old and new else []
+    changes = trees.changes(before.snapshot.card_variables, turn.snapshot.card_variables, language)
     below = [status_bar(panels, changes, language)]
     text = decorate(text, before.state, turn.snapshot, below, language)
     if turn.snapshot.cut:
