@@ -76,7 +76,7 @@ class CardCommands:
     async def remove(self, request: CommandRequest) -> Answer:
         assets = await self.stories.assets.load(request.scene)
         if not (cards := assets.cards):
-            return Text("cards.none_in_use")
+            return Text("cast.nobody_to_remove")
         if not request.args and len(cards) < len(request.scene.choices.cards):
             await self.stories.keep_cards(request.actor, cards)
             return Text("cast.now", names=assets.setup.card.name)
