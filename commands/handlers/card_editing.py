@@ -116,9 +116,12 @@ class CardEditingCommands:
             request = replace(request, args=name)
             named = None if number_in(name) else await self.items.named(request, "card", name)
             return readable(request, named or await self.items.pick(request, "card"))
-        for card in await self.items.shown(request, "card"):
-            if card.id in request.scene.choices.cards[:1]:
-                return readable(request, card)
+        chosen = request.scene.choices.cards
+        cards = [card for card in await self.items.shown(request, "card") if card.id in chosen]
+        if len(cards) > 1:
+            raise UserError("cast.name_first", names=[shortened(card.name) for card in cards])
+        if cards:
+            return readable(request, cards[0])
         raise UserError("card_editing.which")
 
 

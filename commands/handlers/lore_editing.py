@@ -126,7 +126,7 @@ class LoreEditingCommands:
     async def _in_use(self, request: CommandRequest) -> list[LibraryItem]:
         """Those that the sender is in charge of. The card first, even with no book yet."""
         assets = await self.assets.load(request.scene)
-        books = (*assets.cards[:1], *assets.lorebooks)
+        books = (*assets.cards, *assets.lorebooks)
         return [book for book in books if is_in_charge(request.sender, book)]
 
     async def _named(self, request: CommandRequest, name: str) -> LibraryItem | None:

@@ -58,7 +58,7 @@ class SceneCommands:
         scene, assets = request.scene, await self.assets.load(request.scene)
         setup, head = assets.setup, await head_of(self.db, scene.id) or Turn()
         styles = [brief(name) for name in (await self.assets.view(scene, assets.preset)).names_on]
-        character = assets.cards[0].name if assets.cards else setup.card.name
+        characters = [shortened(card.name) for card in assets.cards] or [shortened(setup.card.name)]
         lines = [
             Text("scene.status_on" if scene.is_on else "scene.status_off", turns=head.depth),
             Text(
@@ -67,7 +67,7 @@ class SceneCommands:
                 layout=Text(f"presets.name_{setup.layout}"),
             ),
             Text("scene.status_style", names=styles or Text("scene.none")),
-            Text("scene.status_character", name=shortened(character)),
+            Text("scene.status_character", name=characters),
         ]
         if assets.lorebooks:
             names = [shortened(book.name, 16) for book in assets.lorebooks[:5]]

@@ -11,11 +11,11 @@ from ...scene.actions.timeline import TimelineActions
 from ...scene.answer_html import panel_sheet
 from ...scene.menus.picking import with_digits
 from ...scene.menus.status import titled
+from ...scene.menus.trees import all_lines
 from ...scene.outbox import Answer, PictureAnswer
 from ...scene.reply import SidePanel
 from ...scene.story.turns import last_turn, turn_by_id
 from ...scene.turn.render import render_turn
-from ...tavern.mvu import tree_lines
 from ...unicode import folded
 from ..command import CommandRequest, UnusableWords, command
 from ..rewording import old_and_new
@@ -62,7 +62,8 @@ class TimelineCommands:
             key = "undone_steps" if wanted > 1 else "reverted" if undone.was_revision else "undone"
             said = Text(f"timeline.{key}", n=undone.steps, ending=ending(undone.head.shown))
         still_done = [Text("timeline.tools_stay", tools=undone.tools)] if undone.tools else []
-        return [said, *still_done, *kept_lines(undone.kept)]
+        cast = [Text("cast.now", names=undone.cast)] if undone.cast else []
+        return [said, *cast, *still_done, *kept_lines(undone.kept)]
 
     @command("edit", "修改 改", Right.REWRITE, "timeline.about_edit")
     async def edit(self, request: CommandRequest) -> Answer:
@@ -93,8 +94,7 @@ class TimelineCommands:
         if folded(request.args) not in ("", "text", "文字", "文本"):
             raise UnusableWords
         snapshot = (await last_turn(self.db, request.scene.id)).snapshot
-        tree = snapshot.card_variables.tree
-        values = "\n".join(tree_lines(tree.values, request.language)) if tree else ""
+        values = "\n".join(all_lines(snapshot.card_variables, request.language))
         title = Text("panels.variables").render(request.language)
         own = [SidePanel(title, values, "", "status")] if values else []
         if not (panels := titled([*snapshot.panels, *own], request.language)):

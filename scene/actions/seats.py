@@ -74,8 +74,9 @@ class SeatActions:
             raise UserError("cast.bad_name", limit=MAX_NAME)
         if len(player.persona) > MAX_PERSONA:
             raise UserError("scene.too_long", limit=MAX_PERSONA)
-        character = (await self.assets.load(actor.scene)).setup.card.name
-        taken = {character, *await players.names_of_others(opened.db, chat_id, player_id)}
+        setup = (await self.assets.load(actor.scene)).setup
+        characters = (setup.card.name, *(name for member in setup.cast for name in member.names))
+        taken = {*characters, *await players.names_of_others(opened.db, chat_id, player_id)}
         is_new = known is None or known.name != name
         if is_new and name_key(name) in map(name_key, taken):
             raise UserError("cast.name_taken", name=name)

@@ -31,6 +31,7 @@ class UndoneSteps:
     was_revision: bool
     tools: Sequence[str]  # Outside tools that those steps ran, which cannot be taken back.
     kept: str  # The save that holds the place that was left.
+    cast: str = ""  # Who plays now, if that has changed.
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,9 @@ class TimelineActions:
             tools += left[-1].snapshot.outside_tools[earlier:]
         if not (steps := withdraws + len(left)):
             raise UserError("timeline.at_start")
+        cards = turn.snapshot.cards if any(step.revises_id for step in left) else None
+        if is_recast := cards is not None and head.snapshot.cards not in (None, cards):
+            actor.require(Right.SET_UP)  # It takes back `card add` or `card remove`.
         if withdraws:  # In a round, the other players' posts stay.
             own = [post for post in unanswered if post.player_id == actor.sender.id]
             await self.scheduler.cancel_turn(opened, only=own or unanswered)
@@ -113,8 +117,12 @@ class TimelineActions:
             kept = await keep_place(tx, scene, actor.env) if len(left) > 1 else ""
             await end_story_at(tx, scene.id, turn)
             await turns.mark_undone(tx, [step.move_id for step in left if not step.revises_id])
+        if is_recast:
+            await opened.choose(lambda choices: replace(choices, cards=cards or ()))
         was_revision = all(step.revises_id for step in left)
-        return UndoneSteps(steps, turn if left else None, was_revision, sorted(set(tools)), kept)
+        cast = (await self.assets.load(opened.scene)).setup.card.name if is_recast else ""
+        ended = turn if left else None
+        return UndoneSteps(steps, ended, was_revision, sorted(set(tools)), kept, cast)
 
     async def edit(self, actor: Actor, text: str) -> None:
         opened, head = await self._own_reply(actor, Right.REWRITE)
@@ -164,16 +172,18 @@ class TimelineActions:
         setup = (await self.assets.load(actor.scene, head.snapshot.seed)).setup
         return await asyncio.to_thread(reader_between_turns(setup, actor.env.now()).caught_up, head)
 
-    async def set_path(self, actor: Actor, path: str, typed: str) -> VariableTree:
+    async def set_path(self, actor: Actor, path: str, typed: str, card: int = 0) -> VariableTree:
         """Correct one value of a card's own variables."""
         opened, head = await self._own_turn(actor, Right.REWRITE)
         setup = (await self.assets.load(actor.scene, head.snapshot.seed)).setup
         reader, typed = reader_between_turns(setup, actor.env.now()), await actor.vetted(typed)
-        turn = await asyncio.to_thread(reader.corrected, head, await actor.vetted(path), typed)
+        path = await actor.vetted(path)
+        turn = await asyncio.to_thread(reader.corrected, head, path, typed, card)
         if turn.snapshot != head.snapshot:
             async with opened.transaction() as tx:
                 await append_turn(tx, actor.scene.id, turn.revised())
-        return turn.snapshot.card_variables.tree or VariableTree({})
+        kept = turn.snapshot.card_variables
+        return (kept.of(card) if card else kept).tree or VariableTree({})
 
     async def _own_turn(self, actor: Actor, right: Right) -> tuple[OpenScene, Turn]:
         opened, head = actor.require(right, playing=True), await last_turn(self.db, actor.scene.id)

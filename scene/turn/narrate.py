@@ -68,6 +68,7 @@ class Narrator:
         exchange: list[Message] = []  # What the model asked of the tools, and their results.
         model, cut, may_finish = "", "", True
         names, earlier = _players_names(plan.assets), plan.turn.snapshot.cut
+        cast = [name for member in plan.assets.setup.cast for name in member.names]
         for rounds_left in range(limits.rounds, -1, -1):
             try:
                 messages = await self.agents.followed_by(prompt, exchange)
@@ -85,11 +86,11 @@ class Narrator:
             if earlier and not exchange:
                 text = await asyncio.to_thread(rejoined, earlier.text, reply.text, prefill)
                 reply, prefill = replace(reply, text=text), ""
-            split, rest = await asyncio.to_thread(_read, reply, prefill, names)
+            split, rest = await asyncio.to_thread(_read, reply, prefill, names, cast)
             if rest and may_finish:
                 may_finish = False
                 if whole := await self._finish(plan, request, exchange, reply, rest):
-                    split, rest = await asyncio.to_thread(_read, whole, "", names)
+                    split, rest = await asyncio.to_thread(_read, whole, "", names, cast)
             cut = rest and "\n\n".join([*parts, rest])
             if split.story not in parts and (await asyncio.to_thread(clean, split.story)).text:
                 parts.append(split.story)
@@ -160,17 +161,20 @@ class Narrator:
 
 def _players_names(assets: SceneAssets) -> list[str]:
     """Less any that is also a character's, whose lines are the story."""
-    card = assets.setup.card
-    cast = {card.name, *(item.name for item in assets.cards)}
-    script = f"{card.first_mes}\n{card.mes_example}"
+    cards = assets.setup.cards
+    cast = {*(c.name for c in cards), *(m.name for m in assets.setup.cast)}
+    cast |= {item.name for item in assets.cards}
+    script = "\n".join(f"{card.first_mes}\n{card.mes_example}" for card in cards)
     names = {player.name for player in assets.players} - cast
     return ["{{user}}", *(name for name in names if not speaker_label([name]).search(script))]
 
 
-def _read(reply: Completion, prefill: str, names: Sequence[str]) -> tuple[SplitReply, str]:
+def _read(
+    reply: Completion, prefill: str, names: Sequence[str], cast: Sequence[str]
+) -> tuple[SplitReply, str]:
     """With what there is to finish. That is nothing if the story was cut short on purpose."""
     split = split_reply(reply.text, prefill)
-    story = without_players_lines(split.story, names)
+    story = without_players_lines(split.story, names, cast)
     is_cut = reply.finish == "length" and split.story.endswith(story.rpartition("\n")[2])
     return replace(split, story=story), unfinished(reply.text, prefill) if is_cut else ""
 

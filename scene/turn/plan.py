@@ -9,6 +9,7 @@ from ...db.posts import Post
 from ...messages import Text
 from ..agents import Payer
 from ..story.assets import AssetLoader, SceneAssets
+from ..story.cast import recast
 from ..story.players import words_of
 from ..story.scenes import Scene
 from ..story.turns import Turn, TurnSnapshot, last_turn, parent_of, turn_by_id
@@ -72,6 +73,8 @@ class TurnPlanner:
         head = await last_turn(self.db, scene.id)
         assets = await self.assets.load(scene, head.snapshot.seed)
         before, turn = await self._place(head, job)
+        before = recast(before, assets.setup)
+        turn = recast(turn, assets.setup) if turn.revises_id else turn
         if scene.is_shared and not turn.revises_id:
             turn = await self._with_whispers(turn, before, job)
         words, setup = words_of(job.posts, named=scene.is_shared) or turn.input, assets.setup

@@ -215,7 +215,7 @@ class _Search:
             or (only.expendable and self.scan.is_full)
         ):
             return False
-        listed = self.scan.character in entry.characters
+        listed = any(name in entry.characters for name in self.scan.cast or [self.scan.character])
         return (
             self.switches.get(entry.key, entry.enabled)
             and not entry.blocked

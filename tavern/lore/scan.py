@@ -29,6 +29,7 @@ class LoreScanInput:
     character: str = ""
     replies: int = 0  # How many of the chat's messages are the character's.
     is_full: bool = False  # The chat has outgrown the context.
+    cast: Sequence[str] = ()  # The characters, if there are several.
 
 
 class RegexKeywordRunner:
