@@ -23,7 +23,7 @@ async def turn(db: DatabaseReader, turn_id: int) -> dict[str, Any]:
     )
     found = dict(row)
     base = found.pop("base")
-    return found | {"snapshot": json.loads(decompress(row["snapshot"], base and decompress(base)))}
+    return found | {"snapshot": unpacked(row["snapshot"], base)}
 
 
 async def head_id(db: DatabaseReader, scene_id: int) -> int | None:
@@ -51,6 +51,22 @@ async def transcript(db: DatabaseReader, scene_id: int, depths: range) -> list[R
         f" {_PATH} WHERE {wanted} AND reply != '' ORDER BY 1, 2, 3",
         {"scene": scene_id, "start": depths.start, "stop": depths.stop},
     )
+
+
+async def snapshots(db: DatabaseReader, scene_id: int, depths: range) -> list[Row]:
+    """Each depth, with what `unpacked` takes for the turn that first had its present reply."""
+    return await db.rows(
+        f"SELECT path.depth, told.details, base.details {_PATH} JOIN turn AS told ON told.id = ("
+        "  SELECT min(id) FROM turn AS same WHERE same.move_id = turn.move_id"
+        "  AND same.take = turn.take AND same.reply = turn.reply)"
+        " LEFT JOIN turn AS base ON base.id = told.base_id"
+        " WHERE path.scene_id = ? AND path.depth >= ? AND path.depth < ?",
+        (scene_id, depths.start, depths.stop),
+    )
+
+
+def unpacked(details: bytes, base: bytes | None) -> Any:
+    return json.loads(decompress(details, base and decompress(base)))
 
 
 async def as_shown(db: DatabaseReader, head_id: int, first: int, last: int) -> list[Row]:

@@ -62,12 +62,14 @@ class CardCommands:
     async def add(self, request: CommandRequest) -> Answer:
         if not request.args:
             raise UserError("cast.add_which")
-        item = await self.items.pick(request, "card")
+        return await self.add_card(request, await self.items.pick(request, "card"))
+
+    async def add_card(self, request: CommandRequest, item: LibraryItem) -> Answer:
         head = await head_of(self.db, request.scene.id)
         if not (request.scene.choices.cards or (head and head.has_progress)):
             return await self.use_card(request, item)
         setup, name = (await self.stories.add_card(request.actor, item)).setup, shortened(item.name)
-        said = Text("cast.takes_over", name=name)
+        said = Text("cast.takes_over", name=name, bot=self.stories.assets.chat_port.persona.name)
         if setup.cast:
             said = Text("cast.added", name=name, names=setup.card.name, first=setup.cast[-1].name)
         return [said, *await self._linked_book(request, item)]
@@ -89,9 +91,13 @@ class CardCommands:
             return which
         else:
             item = pick_strictly(request, "card", options, request.args, which)
-        if len(cards) == 1:
+        return await self.remove_card(request, item)
+
+    async def remove_card(self, request: CommandRequest, item: LibraryItem) -> Answer:
+        cards = (await self.stories.assets.load(request.scene)).cards
+        if not (others := [card for card in cards if card.id != item.id]):
             raise UserError("cast.last_one", name=shortened(item.name))
-        left = await self.stories.keep_cards(request.actor, [c for c in cards if c is not item])
+        left = await self.stories.keep_cards(request.actor, others)
         return Text("cast.removed", name=shortened(item.name), names=left.setup.card.name)
 
     async def _linked_book(self, request: CommandRequest, item: LibraryItem) -> list[Text]:

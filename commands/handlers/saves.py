@@ -94,9 +94,8 @@ class SaveCommands:
         if not (form := _FORMS.get(folded(request.args))):
             raise UserError("timeline.export_how")
         scene, now = request.scene, request.actor.env.now()
-        setup = (await self.assets.load(scene)).setup
         stored = form == "jsonl" and request.sender.is_operator  # It has what players never read.
-        file = await story_file(self.db, scene, setup, form, now, stored=stored)
+        file = await story_file(self.db, scene, self.assets, form, now, stored=stored)
         said = await self.outbox.hand_over(request.chat, file)
         return [said, Text("timeline.other_forms")] if form == "txt" else said
 

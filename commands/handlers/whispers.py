@@ -48,6 +48,8 @@ class WhisperCommands:
         ]
         if not tables:
             raise UserError("whisper.no_group")
+        if request.message.has_picture:
+            raise UserError("whisper.no_pictures")
         if number_in(request.args) is None:
             words, table = request.args, tables[0] if len(tables) == 1 else None
         elif isinstance(request.asked, _WhichGroup):

@@ -36,7 +36,7 @@ class SetupCalls:
         cards, books = [await self.assets.library.items(kind) for kind in ("card", "lorebook")]
         return {
             "preset": [view.item.name, *view.names_on],
-            "card": [item.name for item in cards if item.id in choices.cards],
+            "card": [item.name for key in choices.cards for item in cards if item.id == key],
             "lorebook": [item.name for item in books if item.id in choices.lorebooks],
             "length": reply_length(self.assets.env.settings, place),
             "pov": choices.pov or "off",
@@ -77,6 +77,9 @@ class SetupCalls:
     async def use_card(self, scene: int, item: int, sure: bool = False) -> Shown:
         """0 for none."""
         async with self.chats.request(scene) as request:
+            if len(request.scene.choices.cards) > 1 and not sure:
+                names = [card.name for card in (await self.assets.load(request.scene)).cards]
+                return {"question": Text("webui.cast_sure", names=names)}
             if request.scene.is_on and not sure:
                 return {"question": Text("webui.card_sure")}
             if item:
@@ -84,6 +87,16 @@ class SetupCalls:
             else:
                 answer = await self.cards.clear(request)
             if request.scene.is_on:  # Its players must hear that their story is another.
+                self.outbox.say(request.chat, answer)
+        return self.chats.answered(answer)
+
+    @changes
+    async def set_in_cast(self, scene: int, item: int, on: bool) -> Shown:
+        """The story goes on."""
+        card = await self._item("card", item)
+        async with self.chats.request(scene) as request:
+            answer = await (self.cards.add_card if on else self.cards.remove_card)(request, card)
+            if request.scene.is_on:
                 self.outbox.say(request.chat, answer)
         return self.chats.answered(answer)
 

@@ -110,7 +110,10 @@ class StoryActions:
         names = [player.name for player in now.players]
         require_room(parsed, names, actor.env.settings.prompt.context_tokens)
         await bring_in(actor, card)
-        return await self._go_on_with(actor, (*present, card.id))
+        assets = await self._go_on_with(actor, (*present, card.id))
+        if actor.scene.is_on:
+            self.portraits.show(actor.scene, card.id)
+        return assets
 
     async def keep_cards(self, actor: Actor, cards: Sequence[LibraryItem]) -> SceneAssets:
         """The story goes on with only these of its cards."""

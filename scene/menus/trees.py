@@ -22,7 +22,9 @@ def changes(before: CardVariables, after: CardVariables, language: Language) -> 
     lines = between(before, after) if before.holder in (None, after.holder) else []
     for card, own in after.present.items():
         lines += [
-            Text("cast.change", name=own.name, change=line).render(language)
+            Text("cast.change", name=own.name, change=line.removeprefix(f"{own.name}·")).render(
+                language
+            )
             for line in between(before.of(card), own)
         ]
     return lines

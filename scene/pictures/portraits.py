@@ -1,4 +1,4 @@
-"""Show a card's portrait as its story starts."""
+"""Show a card's portrait as its story starts, or as it joins one."""
 
 import asyncio
 from dataclasses import dataclass, field
@@ -27,13 +27,14 @@ class Portraits:
         default_factory=lambda: LRUCache(REMEMBERED_SCENES)
     )
 
-    def show(self, scene: Scene) -> None:
-        """It goes before whatever the chat is told next."""
+    def show(self, scene: Scene, card_id: int = 0) -> None:
+        """By default the first card's. It goes before whatever the chat is told next."""
         if scene.choices.cards:
-            self.outbox.show(scene.chat, partial(self._portrait, scene))
+            self.outbox.show(scene.chat, partial(self._portrait, scene, card_id))
 
-    async def _portrait(self, scene: Scene) -> bytes:
-        if not (cards := (await self.assets.load(scene)).cards):  # Less any that is withheld here.
+    async def _portrait(self, scene: Scene, card_id: int) -> bytes:
+        played = (await self.assets.load(scene)).cards  # Less any that is withheld here.
+        if not (cards := [card for card in played if card_id in (0, card.id)]):
             return b""
         occasion = cards[0].id, await posts.last_at(self.db, scene.id)
         if self._shown.get(scene.id) == occasion:

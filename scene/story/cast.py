@@ -1,7 +1,7 @@
 """Several cards in one scene: their set-up, who may join, and whose a turn's variables are."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -10,12 +10,13 @@ from ...db.library import LibraryItem
 from ...errors import UserError
 from ...messages import Text, render
 from ...preset_manager.inputs import OF_A_CARD, CardVariables, CastMember, PromptSetup, prefix_of
-from ...preset_manager.speaking import parts_of
+from ...preset_manager.speaking import addressed_in, parts_of
 from ...tavern.cards import CharacterCard
 from ...tavern.lore.book import Lorebook
-from ..reply import SidePanel, clean
+from ..reply import SidePanel, Trailer, clean
 from .players import name_key, plain_name
 from .scripts import SceneScript, running
+from .secrets import is_secret
 from .turns import Turn, TurnSnapshot
 
 MAX_CAST = 6
@@ -108,6 +109,31 @@ def named_panels(
                     title = f"{part.speaker.name} {panel.title}".strip()
                     named[named.index(panel)] = replace(panel, title=title)
     return named
+
+
+def sole_speaker(reply: str, move: str, cast: Sequence[CastMember]) -> CastMember | None:
+    """The one card that the reply names or, if it names nobody, that the move addresses."""
+    parts = [part for part in parts_of(reply, cast) if part.label]
+    named = {part.speaker.id: part.speaker for part in parts if part.speaker}
+    speakers = [*named.values()] if parts else addressed_in(move, cast)
+    return speakers[0] if len(speakers) == 1 else None
+
+
+def as_speakers(
+    trailer: Trailer, speaker: CastMember, cast: Sequence[CastMember], known: Collection[str]
+) -> Trailer:
+    """With the speaker's name before each variable that the story keeps by character.
+
+    Any other stays shared: nothing tells a card's mood from the hour, or from a player's purse.
+    """
+
+    def owned(name: str) -> str:
+        own = f"{speaker.name}_{name}"
+        is_by_card = name not in known and any(f"{m.name}_{name}" in known for m in cast)
+        is_free = own not in trailer.variables and not is_secret(name)
+        return own if is_free and (own in known or is_by_card) else name
+
+    return replace(trailer, variables={owned(n): value for n, value in trailer.variables.items()})
 
 
 def recast(turn: Turn, setup: PromptSetup) -> Turn:

@@ -2,20 +2,22 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from hashlib import blake2s
 from typing import Literal
 
 from ...db.database import DatabaseReader
 from ...errors import UserError
-from ...preset_manager.inputs import PromptSetup
 from ...tavern.chatlog import ChatLogLine, write_chatlog
 from ..exports import story_prefix
 from ..ports import ChatFile
+from .assets import AssetLoader
 from .book import StoryBook
 from .logs import log_of
 from .scenes import Scene
 from .shelf import current_story
+from .turns import cards_at
 
 ExportForm = Literal["txt", "html", "jsonl"]
 
@@ -26,13 +28,15 @@ TURNS_AT_ONCE = 100
 async def story_file(
     db: DatabaseReader,
     scene: Scene,
-    setup: PromptSetup,
+    assets: AssetLoader,
     form: ExportForm,
     now: datetime,
     *,
     stored: bool,
 ) -> ChatFile:
     """Its name follows from its content, so the same export twice makes one file."""
+    setup = (await assets.load(scene)).setup
+    setups = {scene.choices.cards: setup}
     if not (story := await current_story(db, scene.id, setup.language)):
         raise UserError("timeline.nothing_yet")
     book, header = (
@@ -52,7 +56,12 @@ async def story_file(
 
     for start in range(0, story.turns + 1, TURNS_AT_ONCE):
         depths = range(start, start + TURNS_AT_ONCE)
-        if lines := await log_of(db, scene, setup, now.tzinfo, depths, stored=stored):
+        played = await cards_at(db, scene.id, depths)
+        for cards in set(played.values()) - setups.keys():
+            then = replace(scene, choices=replace(scene.choices, cards=cards))
+            setups[cards] = (await assets.load(then)).setup
+        earlier = {depth: setups[cards] for depth, cards in played.items()}
+        if lines := await log_of(db, scene, setup, earlier, now.tzinfo, depths, stored=stored):
             parts.append(await asyncio.to_thread(written, lines))
     if not parts:
         raise UserError("timeline.nothing_yet")

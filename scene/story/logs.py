@@ -1,7 +1,7 @@
 """A story as a chat log: SillyTavern's comes in as turns, and ours goes out."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from itertools import islice
@@ -11,6 +11,7 @@ from ...db import logs, stories, turns
 from ...db.database import DatabaseReader, Row
 from ...messages import Text
 from ...preset_manager.inputs import PromptSetup
+from ...preset_manager.speaking import parts_of
 from ...tavern.chatlog import ChatLogLine, ChatLogLines
 from ..reply import escape_markers
 from ..reply.links import without_links
@@ -110,23 +111,43 @@ async def log_of(
     db: DatabaseReader,
     scene: Scene,
     setup: PromptSetup,
+    earlier: Mapping[int, PromptSetup],
     zone: tzinfo | None,
     depths: range,
     *,
     stored: bool,
 ) -> list[ChatLogLine]:
-    """What players typed, and the replies as they read them or, with `stored`, as prompts do."""
+    """What players typed, and the replies as they read them or, with `stored`, as prompts do.
+
+    `earlier` has, by depth, the set-up with the cards that gave that reply.
+    """
     rows = await turns.transcript(db, scene.id, depths)
     mark = Text("state.link").render(setup.language)
 
-    def line(row: Row) -> ChatLogLine:
+    def lines(row: Row) -> Iterator[ChatLogLine]:
         text = without_trailer(row["stored"]) if stored and row["is_reply"] else row["text"]
-        return ChatLogLine(
-            row["name"] or (setup.card.name if row["is_reply"] else ""),
-            "assistant" if row["is_reply"] else "user",
-            without_links(text, mark) if scene.chat.is_group else text,
-            datetime.fromtimestamp(max(row["at"], 0), zone),
-            bool(row["is_hidden"]),
-        )
+        said = [(row["name"] or "", text)]
+        if row["is_reply"] and not row["name"]:
+            said = _by_speaker(text, earlier.get(row["depth"], setup), is_greeting=not row["depth"])
+        for name, words in said:
+            yield ChatLogLine(
+                name,
+                "assistant" if row["is_reply"] else "user",
+                without_links(words, mark) if scene.chat.is_group else words,
+                datetime.fromtimestamp(max(row["at"], 0), zone),
+                bool(row["is_hidden"]),
+            )
 
-    return await asyncio.to_thread(lambda: [each for each in map(line, rows) if each.content])
+    return await asyncio.to_thread(lambda: [x for row in rows for x in lines(row) if x.content])
+
+
+def _by_speaker(reply: str, setup: PromptSetup, *, is_greeting: bool) -> list[tuple[str, str]]:
+    """A cast's reply stays whole if it names nobody, or if a tag opens before the first name."""
+    if not setup.cast:
+        return [(setup.card.name, reply)]
+    parts, narrator = parts_of(reply, setup.cast), Text("cast.narrator").render(setup.language)
+    if not parts[-1].label:
+        return [(setup.cast[0].name if is_greeting else setup.card.name, reply)]
+    if "<" in parts[0].body or any(part.before for part in parts):
+        return [(setup.card.name, reply)]
+    return [(part.speaker.name if part.speaker else narrator, part.body.strip()) for part in parts]

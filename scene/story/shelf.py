@@ -12,7 +12,7 @@ MAX_NAME_CHARS = 30
 TITLE_BYTES = 36  # Twelve Chinese characters, or six English words.
 TELLING_BYTES = 13  # 你好 and "hello there" tell no story from another.
 
-_SENTENCE_END = re.compile(r"[。！？!?\n]|\.\s")
+_SENTENCE_END = re.compile(r"[。！？!?\n]|\.\s|^【[^【】\n]*】", re.M)  # Or a speaker's label.
 _EDGES = " \t\"'“”‘’「」『』*，,.…"
 
 

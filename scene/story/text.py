@@ -23,7 +23,7 @@ from ...tavern.macros.variables import GLOBAL, LOCAL
 from ..reply import Trailer, clean, escape_markers, split_reply
 from ..reply.markers import ANY_MARKER, ANY_SECTION, escape_reply
 from ..reply.sequels import breaks_off, rejoined
-from .cast import named_panels, recast
+from .cast import as_speakers, named_panels, recast, sole_speaker
 from .secrets import without_echoes
 from .state import state_after
 from .turns import CutReply, Turn, TurnSnapshot
@@ -50,13 +50,15 @@ class StoryTextReader:
 
         An edit or a rewording takes the place of the turn's text; any other is added to it.
         """
-        snapshot = replace(recast(turn, self.setup).snapshot, cut=None)
+        snapshot, cast = replace(recast(turn, self.setup).snapshot, cut=None), self.setup.cast
         if origin == "model":
-            snapshot = replace(snapshot, state=state_after(snapshot.state, trailers))
             written = (name for trailer in trailers for name in trailer.variables)
             text = without_echoes(text, {*turn.state.variables, *written})
-            if self.setup.cast and turn.reply and not breaks_off(turn.reply, text):
-                text = continued(turn.reply, text, self.setup.cast)
+            if cast and turn.reply and not breaks_off(turn.reply, text):
+                text = continued(turn.reply, text, cast)
+            if cast and (speaker := sole_speaker(text, turn.input, cast)):
+                trailers = [as_speakers(t, speaker, cast, turn.state.variables) for t in trailers]
+            snapshot = replace(snapshot, state=state_after(snapshot.state, trailers))
         if origin == "log":  # It has passed its scripts already, in the app that wrote it.
             stored = displayed = text = split_reply(text).story
         elif origin == "rewording":
@@ -78,7 +80,7 @@ class StoryTextReader:
         cleaned = clean(displayed, stored if stored.strip() else text)
         shown = cleaned.text or (text if origin == "edit" else "")
         added = cleaned.panels
-        if cast := self.setup.cast:
+        if cast:
             shown, added = without_bare_labels(shown, cast), named_panels(added, displayed, cast)
         if origin != "greeting":  # A card may show the model a trailer, as an example.
             stored = escape_reply(stored, displayed) if stored.strip() else escape_markers(shown)

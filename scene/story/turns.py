@@ -1,5 +1,6 @@
 """A turn, and how one is read and added."""
 
+import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -100,6 +101,17 @@ def _turn(row: Mapping[str, Any]) -> Turn:
     if "card" in snapshot:
         snapshot["cards"] = [card] if (card := snapshot.pop("card")) else []
     return Turn(**{**row, "snapshot": _SNAPSHOT_JSON.validate_python(snapshot)})
+
+
+async def cards_at(db: DatabaseReader, scene_id: int, depths: range) -> dict[int, tuple[int, ...]]:
+    """What each of these turns was played with, where that is known."""
+    rows = await turns.snapshots(db, scene_id, depths)
+
+    def read() -> dict[int, tuple[int, ...]]:
+        found = ((depth, turns.unpacked(*parts).get("cards")) for depth, *parts in rows)
+        return {depth: tuple(cards) for depth, cards in found if cards is not None}
+
+    return await asyncio.to_thread(read)
 
 
 async def head_of(db: DatabaseReader, scene_id: int) -> Turn | None:

@@ -12,7 +12,6 @@ from ...errors import UserError
 from ...log import logger
 from ...messages import Text
 from ...settings import Environment
-from ..agents import Payer
 from ..agents.agents import Agents
 from ..agents.calls import PICTURE_TOKENS
 from ..agents.prompts import AssembledPrompt
@@ -105,7 +104,7 @@ class Narrator:
             trailer = split.trailer
             if mode == "planner":
                 state = state_after(plan.before.state, trailers)
-                trailer = await self._ask_planner(payer, state, move, split.story)
+                trailer = await self._ask_planner(plan, state, move, split.story)
             trailers.append(trailer)
             if not (trailer.tools and rounds_left):
                 break
@@ -150,16 +149,21 @@ class Narrator:
         async with self.opener.open(scene) as opened, opened.transaction() as tx:
             await tool_uses.add(tx, scene.id, tool)
 
-    async def _ask_planner(self, payer: Payer, state: StoryState, move: str, story: str) -> Trailer:
+    async def _ask_planner(
+        self, plan: TurnPlan, state: StoryState, move: str, story: str
+    ) -> Trailer:
         language = self.env.language
+        rules = protocol(await self.tools.available(), language)
+        if cast := plan.assets.setup.cast:
+            rules += "\n" + Text("cast.rule_variables", first=cast[0].name).render(language)
         inputs = {
-            "protocol": protocol(await self.tools.available(), language),
+            "protocol": rules,
             "state": current(state, self.env.now()),
             "move": Text("protocol.move", text=move).render(language) if move else "",
             "story": Text("protocol.story", text=story).render(language),
         }
         try:
-            reply = await self.agents.ask("planner", inputs, payer)
+            reply = await self.agents.ask("planner", inputs, plan.job.payer)
         except UserError as error:
             logger.warning("The planner gave no trailer, so the state stays as it was: {}", error)
             return Trailer()

@@ -3,7 +3,9 @@ import json
 import pytest
 
 from support.bot import PLAYER, give, play, trailer
+from support.pages import change, read
 from support.phone import fits_a_phone
+from support.photos import card_with_portrait
 from support.scripted import STATE_MACRO, card_with, mvu_card, update
 
 LAYOUTS = pytest.mark.parametrize("layout", ["scene", "tavern"])
@@ -268,3 +270,75 @@ async def test_an_adult_card_does_not_join_a_group(bot):
 async def test_copy_brings_the_whole_cast(bot):
     await cast(bot)
     assert "青禾、老周" in await play(bot, "/sc copy", "/sc status", group="30001")
+
+
+async def test_a_card_that_replaces_the_bot_says_so_and_undo_brings_the_bot_back(bot):
+    await give(bot, a=person("青禾"))
+    said = await play(bot, "/sc on", "你好", "/sc card add 青禾")
+    assert "麦麦自己退场" in said and "/sc 撤回" in said
+    assert "在场：麦麦" in await bot.say("/sc undo")
+
+
+async def test_a_card_shows_its_portrait_as_it_joins(bot):
+    await give(bot, a=person("青禾"))
+    bot.put_import("b.png", card_with_portrait(person("老周")))
+    await play(bot, "/sc import b.png", "/sc card use 青禾", "/sc on", "你好")
+    assert not bot.host.images
+    await bot.say("/sc card add 老周")
+    assert len(bot.host.images) == 1
+
+
+@pytest.mark.parametrize("move, label", [("然后呢", "【老周】"), ("老周：你呢", "")])
+async def test_a_lone_speaker_who_omits_its_name_changes_its_own_variable(bot, move, label):
+    await cast(bot)
+    start = {"好感": 50, "老周_好感": 1, "青禾_心情": "好", "时间": "早"}
+    await answer(bot, "【青禾】她笑了。\n【老周】他来了。" + trailer(start))
+    await answer(bot, f"{label}他叹气。" + trailer({"好感": 2, "心情": "差", "时间": "晚"}), move)
+    state = await bot.say("/sc state json")
+    for pair in ('"好感":50', '"老周_好感":2', '"老周_心情":"差"', '"时间":"晚"'):
+        assert pair in "".join(state.split())
+
+
+async def test_the_planner_is_told_to_keep_variables_by_character(bot):
+    bot.settings.prompt.state = "planner"
+    await cast(bot)
+    await bot.say("你们好")
+    assert "青禾_心情" in next(call.text for call in bot.host.calls if call.task == "planner")
+
+
+async def test_an_export_gives_each_line_to_whoever_said_it_then(bot):
+    bot.host.files = []
+    await give(bot, a=person("青禾"), b=person("老周"))
+    await play(bot, "/sc card use 青禾", "/sc on")
+    await answer(bot, "她笑了。")
+    await bot.say("/sc card add 老周")
+    await answer(bot, "天黑了。\n【青禾】她点灯。\n【老周】他收网。")
+    await play(bot, "/sc card remove 青禾", "/sc export jsonl", "/sc export html")
+    log, page = (file.data.decode() for file in bot.host.files)
+    lines = [json.loads(line) for line in log.splitlines()[1:]]
+    assert [f"{line['name']} {line['mes']}" for line in lines if not line["is_user"]] == [
+        "青禾 青禾点点头。",
+        "青禾 她笑了。",
+        "旁白 天黑了。",
+        "青禾 她点灯。",
+        "老周 他收网。",
+    ]
+    assert "<b>老周</b><p>他收网。</p>" in page and "【" not in page
+
+
+async def test_a_name_is_not_doubled_in_a_change_nor_a_label_made_a_title(bot):
+    await cast(bot, person("青禾", start="青禾:\n  好感度: 10"))
+    said = await answer(bot, "【青禾】她把灯点亮了。" + update("/青禾/好感度", 20))
+    assert "\n青禾·好感度：10 → 20" in said
+    assert "1 她把灯点亮了" in await bot.say("/sc story")
+
+
+async def test_a_page_changes_one_of_a_cast_and_asks_before_it_drops_all(bot):
+    await cast(bot)
+    await play(bot, "你们好", "/sc off")
+    assert "青禾、老周" in (await change(bot, "use_card", scene=1, item=2))["question"]
+    await change(bot, "set_in_cast", scene=1, item=1, on=False)
+    await change(bot, "set_in_cast", scene=1, item=1, on=True)
+    assert (await read(bot, "setup", scene=1))["card"] == ["老周", "青禾"]
+    await play(bot, "/sc on", "然后呢")
+    assert "你们好" in bot.prompt

@@ -229,3 +229,17 @@ async def test_a_private_story_is_not_told_where_maibot_mixes_chats():
     )
     assert not await port.tell(Chat("qq:private:1", "", False, ADDRESS), "…")
     assert await port.tell(Chat("qq:group:1", "", True, ADDRESS), "…")
+
+
+@pytest.mark.parametrize("then", [[], ["/sc retry"], ["/sc card delete 阿栗 confirm", "起锚"]])
+async def test_what_a_card_played_after_joining_is_never_told(bot, then):
+    await give(bot, 阿栗=card())
+    await play(bot, "/sc on", "我推开门", "/sc card add 阿栗", "我是海盗", *then, "/sc off")
+    assert bot.life.told == []
+
+
+async def test_a_card_that_was_taken_back_leaves_nothing_in_the_account(bot):
+    await give(bot, 阿栗=card())
+    await play(bot, "/sc on", "我推开门", "/sc card add 阿栗", "我是海盗", "/sc undo 2", "/sc off")
+    (told,) = bot.life.told
+    assert "推开门" in told and "海盗" not in told

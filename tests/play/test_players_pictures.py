@@ -233,3 +233,10 @@ async def test_a_story_starts_as_well_with_no_portrait(bot, cause):
     await use(bot, card_as_png(CARD, b"") if cause == "stand-in" else card_with_portrait(CARD))
     assert "欢迎光临" in await bot.say("/sc on")
     assert not bot.host.images
+
+
+async def test_a_whisper_does_not_lose_its_picture_in_silence(bot):
+    seeing(bot, "story")
+    await play(bot, "/sc on", "/sc join", group="30001")
+    assert "不能带图片" in await bot.say("/sc whisper 我藏起这个", **sent(photo()))
+    assert not bot.story_calls

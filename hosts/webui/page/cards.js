@@ -7,9 +7,11 @@ async function shelf(kind, scene, box, above) {
 async function cardsView({ scene, item, part = "fields" }) {
   if (item) return itemView(item, ["fields", "lore"], part);
   const use = (item) => change("use_card", { scene, item });
-  const has = scene > 0 && (await read("setup", { scene })).card.length > 0;
-  return shelf("card", scene, (card, off) => tick("radio", card, () => card.on || use(card.id), off),
-    has && line(button(words.no_card, () => use(0))));
+  const present = scene > 0 ? (await read("setup", { scene })).card.length : 0;
+  const box = (card, off) => present > 1
+    ? tick("checkbox", card, () => change("set_in_cast", { scene, item: card.id, on: !card.on }), off)
+    : tick("radio", card, () => card.on || use(card.id), off);
+  return shelf("card", scene, box, present > 0 && line(button(words.no_card, () => use(0))));
 }
 
 function lorebooksView({ scene, item }) {
