@@ -46,7 +46,7 @@ class MoveActions:
             self.scheduler.wake(opened)
             raise LastingRefusal("scene.queue_full", limit=limit)
         move: str | Text = text
-        if not secret:
+        if not (secret or pictures):  # Neither answers a menu or a form.
             move = await resolve_menu_input(opened, self.offers, sender.id, text, now, env.language)
         # A move that failed is answered with this one, unless it would make this one fail too.
         failed = [post for post in unanswered if post.status == "failed"]

@@ -10,9 +10,11 @@ from maibot_scene.scene.menus.display import menu_text
 from maibot_scene.scene.menus.forms import FORM_SECONDS, OpenForm
 from maibot_scene.scene.menus.questions import MAX_ANSWER_CHARS, MAX_OPTIONS, read_question
 from maibot_scene.scene.menus.views import MAX_CHOICES, MAX_QUESTIONS, views
+from maibot_scene.scene.ports import IncomingPicture
 from maibot_scene.scene.story.state import StoryState
 from maibot_scene.scene.story.turns import TurnSnapshot
 from support.bot import OPERATOR, PLAYER, trailer
+from support.photos import photo
 
 COUNT = {"type": "Input.Number", "id": "count", "label": "数量", "min": 1, "max": "9", "value": 1}
 NAME = {"type": "Input.Text", "id": "name", "label": "名字", "maxLength": 4, "isRequired": True}
@@ -93,6 +95,13 @@ async def test_there_are_ways_out_of_a_form(on, way_out):
         on.now += timedelta(seconds=FORM_SECONDS + 1)
     await on.say("5")
     assert move(on) == "5"
+
+
+async def test_a_picture_is_a_move_and_no_answer_to_a_form(on):
+    await offer(on, {"assist": FORM})
+    await on.say("下单")
+    await on.say("", pictures=(IncomingPicture(photo(), description="一把红伞"),), has_picture=True)
+    assert "一把红伞" in move(on)
 
 
 async def test_each_player_has_their_own_form_while_the_story_goes_on(bot):
