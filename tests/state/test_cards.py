@@ -1,4 +1,5 @@
 import json
+from base64 import b64encode
 from datetime import timedelta
 
 import pytest
@@ -100,7 +101,8 @@ async def test_there_are_ways_out_of_a_form(on, way_out):
 async def test_a_picture_is_a_move_and_no_answer_to_a_form(on):
     await offer(on, {"assist": FORM})
     await on.say("下单")
-    await on.say("", pictures=(IncomingPicture(photo(), description="一把红伞"),), has_picture=True)
+    picture = IncomingPicture(b64encode(photo()).decode(), "一把红伞")
+    await on.say("", pictures=(picture,), has_picture=True)
     assert "一把红伞" in move(on)
 
 
