@@ -111,7 +111,7 @@ class PromptSetup:
     prefill: bool = True  # If false, a request never ends with an assistant message.
     post_processing: PostProcessing | None = "none"  # None is the preset's own, else "semi".
     rearranges: bool = True  # The `scene` layout moves entries for the cache once a story is long.
-    in_play: bool = True  # False for a recorded case. docs/architecture.md lists what differs.
+    in_play: bool = True  # False for a recorded case. docs/compatibility.md lists what differs.
     seed: str = ""  # The same for a whole story, so that `{{pick}}` keeps its choice.
     javascript: JavaScriptEngine | None = None
     card_id: int = 0  # In the library.
