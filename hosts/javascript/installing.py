@@ -91,7 +91,7 @@ def _commands() -> Iterator[list[str]]:
 
 
 def _maibot_indexes() -> list[str]:
-    """Its mirrors matter: pypi.org is often out of reach in China."""
+    """Its mirrors matter: the default index is often out of reach in China."""
     host = getattr(sys.modules.get("src"), "__path__", ())
     for folder in map(Path, host):
         for path in (folder.parent / "pyproject.toml", *folder.glob("*/pyproject.toml")):
