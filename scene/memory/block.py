@@ -1,18 +1,16 @@
 """Write what was recalled as one block, within a budget."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...assembler.blocks import Block
 from ...assembler.tokens import estimate
 from ...db.memory import MemoryNote
 from ...db.passages import Passage
 from ...messages import Language, Text
-from .passages import split_passages
 
 PRIORITY = 60  # Above the history: an old message gives way to what the player asked about.
-MAX_HITS = 5
-WIDENED_HITS = 2  # These come with the passages beside them, which say who "she" is.
+WHOLE_TOKENS = 140  # A message as short as two passages is not cut.
 LINE_TOKENS = 8
 
 
@@ -40,35 +38,38 @@ def fitting(pins: Sequence[MemoryNote], tokens: int) -> list[MemoryNote]:
     return kept
 
 
+def room_beside(pins: Sequence[MemoryNote], tokens: int, language: Language) -> int:
+    frame = Text("memory.block", lines="").render(language)
+    return tokens - estimate(frame) - sum(_cost(pin.text) for pin in pins)
+
+
 def recalled(
-    pins: Sequence[MemoryNote], hits: Sequence[Passage], tokens: int, language: Language
+    pins: Sequence[MemoryNote], hits: Sequence[Passage], room: int, language: Language
 ) -> RecalledMemory:
-    room = tokens - sum(_cost(pin.text) for pin in pins)
+    """The pins, and the best hits that fit into `room` tokens."""
     said = [pin.text for pin in pins]
-    chosen: list[tuple[Passage, str]] = []
+    chosen: list[Passage] = []
     for hit in hits:
-        if len(chosen) == MAX_HITS:
-            break
         if any(hit.text in text for text in said):
             continue
-        forms = [_widened(hit), _bare(hit)] if len(chosen) < WIDENED_HITS else [_bare(hit)]
-        if text := next((form for form in forms if _cost(form) <= room), ""):
-            chosen.append((hit, text))
-            said.append(text)
-            room -= _cost(text)
+        is_cut = estimate(hit.source) > WHOLE_TOKENS or any(c.source == hit.source for c in chosen)
+        for form in [hit] if is_cut else [replace(hit, start=0, stop=len(hit.source)), hit]:
+            if (cost := _cost(_quoted(form))) <= room:
+                chosen.append(form)
+                said.append(form.text)
+                room -= cost
+                break
     if not said:
         return RecalledMemory()
 
-    def lines(pinned: Sequence[MemoryNote], found: Sequence[tuple[Passage, str]]) -> str:
-        in_order = sorted(found, key=lambda pair: (pair[0].depth, pair[0].id))
+    def lines(pinned: Sequence[MemoryNote], found: Sequence[Passage]) -> str:
         parts = [(Text("memory.from_pin"), pin.text) for pin in reversed(pinned)]
-        parts += [(origin(hit), text) for hit, text in in_order]
+        parts += [(origin(hit), _quoted(hit)) for hit in _joined(found)]
         return "\n".join(f"[{at.render(language)}] {' '.join(text.split())}" for at, text in parts)
 
     def framed(text: str) -> str:
         return Text("memory.block", lines=text).render(language)
 
-    bare = [(hit, _bare(hit)) for hit, _ in chosen]
     text = lines(pins, chosen)
     block = Block(
         "memory",
@@ -76,8 +77,8 @@ def recalled(
         "user",
         framed(text),
         priority=PRIORITY,
-        summary=framed(lines(pins, bare[:3])),
-        key_points=framed(lines([], bare[:1]) or lines(pins[:1], [])),
+        summary=framed(lines(pins, chosen[:3])),
+        key_points=framed(lines([], chosen[:1]) or lines(pins[:1], [])),
         label=Text("memory.label").render(language),
     )
     return RecalledMemory([block], text)
@@ -87,22 +88,24 @@ def origin(hit: Passage | MemoryNote) -> Text:
     return Text(f"memory.from_{hit.kind}", first=hit.first_depth, last=hit.depth)
 
 
-def _widened(hit: Passage) -> str:
-    spans = split_passages(hit.source)
-    before = [start for start, _ in spans if start < hit.start]
-    after = [stop for _, stop in spans if stop > hit.stop]
-    return _quoted(hit, before[-1] if before else hit.start, after[0] if after else hit.stop)
+def _joined(hits: Sequence[Passage]) -> list[Passage]:
+    """In the story's order. Passages that follow one another in a message become one."""
+    runs: list[Passage] = []
+    for hit in sorted(hits, key=lambda hit: (hit.depth, hit.id)):
+        last = runs[-1] if runs else None
+        is_same_text = last and (last.kind, last.owner_id) == (hit.kind, hit.owner_id)
+        if last and is_same_text and not hit.source[last.stop : hit.start].strip():
+            runs[-1] = replace(last, stop=hit.stop)
+        else:
+            runs.append(hit)
+    return runs
 
 
-def _bare(hit: Passage) -> str:
-    return _quoted(hit, hit.start, hit.stop)
-
-
-def _quoted(hit: Passage, start: int, stop: int) -> str:
+def _quoted(hit: Passage) -> str:
     """A piece from the middle of a group's move keeps its speaker's label."""
-    before = hit.source[:start].rpartition("\n")[2]
+    before = hit.source[: hit.start].rpartition("\n")[2]
     is_labelled = hit.kind == "input" and before.startswith("【") and "】" in before
-    return (before[: before.index("】") + 1] if is_labelled else "") + hit.source[start:stop]
+    return (before[: before.index("】") + 1] if is_labelled else "") + hit.text
 
 
 def _cost(text: str) -> int:

@@ -1,7 +1,7 @@
 """What a turn and the commands ask of memory."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from ...db import memory
@@ -16,13 +16,15 @@ from ..ports import Chat
 from ..story.players import split_labels
 from ..story.scenes import Scene, all_scenes
 from ..tasks import BackgroundTasks
-from .block import RecalledMemory, fitting, recalled
+from .block import RecalledMemory, fitting, recalled, room_beside
 from .indexing import index_turns
-from .search import search
+from .search import LOOKUP, MENTION, QUESTION, Breadth, ends_of, search
 from .summaries import Summariser
+from .terms import asks
 from .vectors import VectorIndex
 
 CONTEXT_SHARE = 6  # Recall takes at most one part in so many of the context.
+MENTION_TOKENS = 230  # For a move that asks nothing. With the frame, the block stays under 300.
 ANY_DEPTH = 2**31
 
 
@@ -58,28 +60,39 @@ class StoryMemory:
             shown = fitting(pins, tokens // 2)
             is_all_shown = before_depth <= 0 and len(shown) == len(pins)
             is_all_shown = is_all_shown and not await memory.has_hidden_turns(self._db, scene.id)
+            # As a search word, a speaker's label would match everything that the player ever said.
+            speakers, text = split_labels(query) if scene.is_shared else ([], query)
+            text, room = ends_of(text), room_beside(shown, tokens, self._env.language)
+            breadth, room = (QUESTION, room) if asks(text) else (MENTION, min(room, MENTION_TOKENS))
             hits = (
-                [] if is_all_shown else await self.search(scene, query, before_depth, payer=payer)
+                []
+                if is_all_shown
+                else await self._search(scene, text, before_depth, speakers, breadth, payer)
             )
         except Exception:
             logger.exception("Recall failed in scene {}", scene.id)
             return RecalledMemory()
-        return recalled(shown, hits, tokens, self._env.language)
+        return recalled(shown, hits, room, self._env.language)
 
     async def search(
+        self, scene: Scene, query: str, *, payer: Payer, strict: bool = True
+    ) -> list[Passage]:
+        """In the whole story. Unless `strict`, even a match on common words alone is given."""
+        breadth = MENTION if strict else LOOKUP
+        return await self._search(scene, ends_of(query), ANY_DEPTH, (), breadth, payer)
+
+    async def _search(
         self,
         scene: Scene,
-        query: str,
-        before_depth: int = ANY_DEPTH,
-        *,
+        text: str,
+        before_depth: int,
+        speakers: Sequence[str],
+        breadth: Breadth,
         payer: Payer,
-        strict: bool = True,
     ) -> list[Passage]:
         nearest = partial(self._vectors.nearest, payer=payer)
         vectors = nearest if self._env.settings.memory.vectors else None
-        # As a search word, a speaker's label would match everything that the player ever said.
-        speakers, text = split_labels(query) if scene.is_shared and strict else ([], query)
-        return await search(self._db, vectors, scene.id, text, before_depth, speakers, strict)
+        return await search(self._db, vectors, scene.id, text, before_depth, speakers, breadth)
 
     def catch_up(self, scene_id: int, payer: Payer) -> None:
         """Index, summarise and embed what is new, in the background."""

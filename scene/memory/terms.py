@@ -34,10 +34,20 @@ _TALK = re.compile(
     "如果|谢谢|你好|晚安|早安|再见|不错|太好|点点头|点头|摇头|说话|"
     r"\b(?:good (?:morning|evening|night)|(?:ha|he){2,}h?|lol|brb|hmm+)\b"
 )
+_SENTENCE = re.compile(r"(?:[^。！？.!?\n]|\.(?=[\w?]))+[?？]?")
 _CLAUSE = re.compile(r"[^。！？，；…~～,.!?;\n]+[?？]?")
 _POINTS_BACK = re.compile(
     "记得|记不|忘了|想起|之前|以前|从前|当初|当时|上次|上回|那[个件次只把位条本封张块]|"
     r"\b(?:remember|recall|forg[eo]t|earlier|last time|ago)\b",
+    re.IGNORECASE,
+)
+# On a phone, a question often has no mark.
+_ASKS = re.compile(
+    r"[?？]$|[吗呢]\s*$|来着|记得|记不|想起|回忆|是不是|有没有|"
+    r"(?<![没有些点])(?:什么|啥|谁|哪(?!怕)|怎么|多少)(?![^的]{0,3}[都也])|"
+    r"^\W*(?:(?:what(?! an? )|how (?:many|much|long|often|did|do|does|is|was)|who|which|why)\b|"
+    r"(?:when|where) (?:did|do|does|is|are|was|were|has|have|will)\b)|"
+    r"\b(?:you (?:remember|recall)|remind me|tell me)\b",
     re.IGNORECASE,
 )
 _STOP_WORDS = frozenset(
@@ -82,6 +92,14 @@ def parse_query(text: str, speakers: Sequence[str] = ()) -> SearchQuery:
             words.append(_stem(word))
     unique = dict.fromkeys(words)
     return SearchQuery(list(unique), [one for one in dict.fromkeys(hints) if one not in unique])
+
+
+def asks(text: str) -> bool:
+    """Whether a sentence asks, and names something to look for."""
+    return any(
+        any(map(_ASKS.search, _CLAUSE.findall(sentence))) and parse_query(sentence).words
+        for sentence in _SENTENCE.findall(text)
+    )
 
 
 def what_is_asked(text: str) -> str:
