@@ -17,7 +17,7 @@ NEAREST = 400  # Many may turn out to be in the context still, or off the path.
 NEAR_ENOUGH = 0.17  # The nearness at which a passage counts with no word in common.
 MEANING_WEIGHT = 8.0
 FADING = 0.7  # What is left of a word's weight one passage further on.
-MEANING_SPREAD = 0.0
+MEANING_SPREAD = 1.0
 PLACES_FOR_ANSWERS = 2
 
 Nearest = Callable[[int, str, int], Awaitable[dict[int, float]]]  # See `VectorIndex.nearest`.

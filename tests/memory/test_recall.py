@@ -12,6 +12,7 @@ from maibot_scene.scene.actions.pins import MAX_PIN_CHARS, MAX_PINS
 from maibot_scene.scene.memory import vectors
 from maibot_scene.scene.memory.codes import EmbeddingCodes, encode
 from maibot_scene.scene.memory.passages import MAX_PASSAGES, split_passages
+from maibot_scene.scene.memory.terms import asks
 from maibot_scene.scene.ports import Embeddings, ModelError
 from support.bot import PLAYER, Held
 from support.embedding import topic_vector
@@ -64,6 +65,60 @@ async def test_a_question_is_not_drowned_by_the_talk_around_it(story, question):
     await story.drift()
     await story.play("，".join(talk[:3]) + f"。{question}" + "，".join(talk[3:]))
     assert KITE in recalled(story) and any(line in recalled(story) for line in talk)
+
+
+async def test_a_question_brings_back_an_answer_that_has_none_of_its_words(story):
+    await story.play("Which team did you sign with?", "The Harbour Gulls!")
+    await story.drift()
+    await story.play("What is the name of her team?")
+    assert "The Harbour Gulls!" in recalled(story)
+
+
+async def test_a_note_brings_back_no_turn_that_was_only_written_next_to_it(story):
+    story.settings.memory.summary_turns = 3
+    story.script("两人立下了盟约。", task="planner")
+    await story.drift()
+    await story.drift()
+    await story.play("盟约是什么？")
+    assert recalled(story).splitlines()[2:-1] == ["[第 0–2 轮摘要] 两人立下了盟约。"]
+
+
+async def test_a_short_message_is_quoted_whole_and_a_long_one_in_part(story):
+    short = "风筝断了线。" + "嗒" * 60 + "。" + "咚" * 40 + "。"
+    await story.play("你好", short)
+    await story.play("你好", "灯笼灭了。" + "嗒" * 60 + "。" + ("叮" * 60 + "。") * 3)
+    await story.drift()
+    await story.play("我捡起风筝和灯笼。")
+    assert short in recalled(story)
+    assert "灯笼灭了" in recalled(story) and "叮" not in recalled(story)
+
+
+async def test_only_a_move_that_asks_gets_the_whole_budget(story):
+    for number in range(9):
+        await story.play("嗯", f"第{number}只风筝" + "飞得又高又远，" * 3)
+    await story.drift()
+    await story.play("我放起风筝。")
+    assert "风筝" in recalled(story) and estimate(recalled(story)) <= 300
+    await story.play("我们放过哪些风筝")
+    assert recalled(story).count("只风筝") == 9
+
+
+@pytest.mark.parametrize(
+    ("move", "is_question"),
+    [
+        ("钥匙藏在哪", True),
+        ("你还记得那只猫吧", True),
+        ("那个船夫叫啥来着", True),
+        ("where did Mara hide the key", True),
+        ("Tell me about the ferryman.", True),
+        ("我推开门。你觉得怎么样？", False),
+        ("屋里什么都没有，谁也不说话。", False),
+        ("哪怕下雨也要出发", False),
+        ("What a view! When the rain stops, we leave.", False),
+    ],
+)
+def test_a_question_is_known_without_its_mark_and_needs_a_subject(move, is_question):
+    assert asks(move) == is_question
 
 
 @pytest.mark.parametrize("layout", ["scene", "tavern"])
@@ -162,8 +217,8 @@ async def test_a_speakers_name_ranks_a_recall_but_causes_none(story):
     await story.drift(**lin | {"user": "1002", "name": "小周"})
     await story.play("好的", **lin)
     assert not recalled(story)
-    await story.play("戒指呢", **lin)
-    assert re.search("【林间小鹿】咚+。我把戒指埋在槐树下", recalled(story))
+    await story.play("我挖出戒指", **lin)
+    assert "【林间小鹿】我把戒指埋在槐树下" in recalled(story)
 
 
 async def test_recall_follows_edit_swipe_and_continue(story):
@@ -174,7 +229,7 @@ async def test_recall_follows_edit_swipe_and_continue(story):
     await story.say("/sc swipe 1")
     await story.play("/sc continue", "灯笼上画着鱼。")
     await story.drift()
-    await story.play("风筝和灯笼呢")
+    await story.play("我拿起风筝和灯笼")
     assert recalled(story).splitlines()[2:-1] == [
         "[第 1 轮] 风筝是绿色的。",
         "[第 2 轮] 灯笼是圆的。 灯笼上画着鱼。",
@@ -187,8 +242,7 @@ async def test_recall_keeps_to_its_budget(story):
     await story.drift()
     story.settings.memory.recall_tokens = 160
     await story.play("风筝呢")
-    lines = recalled(story).splitlines()[2:-1]
-    assert len(lines) == 2 and estimate("".join(lines)) <= 160
+    assert "风筝" in recalled(story) and estimate(recalled(story)) <= 160
     story.settings.memory.recall_tokens = 0
     await story.play("风筝呢")
     assert not recalled(story)
