@@ -34,10 +34,13 @@ async def _rows(how, embedder):
             await store(bot, past[-length:])
         recalls = _time_recalls(long.app.memory)
         few, many = await race([short, long], author.turns(TURNS))
+        recall = median(recalls)
+        questions = [(f"{words[:-1]}？", reply) for words, reply in author.turns(TURNS // 2)]
+        asked_few, asked_many = await race([short, long], questions)
         assert "<memory>" in long.prompt  # A fault in recall is only logged.
-    recall = median(recalls)
     return [
         ratio_row(f"a turn with {LONG:,} turns stored, {how}", many, f"{SHORT} turns", few, TARGET),
+        ratio_row(f"…whose move asks, {how}", asked_many, f"{SHORT} turns", asked_few, TARGET),
         ratio_row(
             f"recall over {LONG:,} turns, {how}",
             recall,

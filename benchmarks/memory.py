@@ -64,7 +64,9 @@ async def _rows(how, embed):
         }
         for kind, lines in idle.items():
             tokens = [estimate(await recalled(line)) for line in lines]
-            figure = f"{mean(tokens):.0f} ({sum(map(bool, tokens))} of {len(lines)} recall anything)"
+            figure = (
+                f"{mean(tokens):.0f} ({sum(map(bool, tokens))} of {len(lines)} recall anything)"
+            )
             what = f"tokens that recall adds to {kind}, {how}"
             rows.append(row(what, figure, "", IDLE_TOKENS, mean(tokens) <= IDLE_TOKENS))
         return rows

@@ -6,6 +6,7 @@ would cost 1.5 to 16 KB.
 """
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,13 @@ USUAL_CROWDING = 0.2  # A mean cosine with them that costs nothing yet.
 SAME_SENTENCE = 0.95
 
 Vectors = NDArray[np.float32]
+
+
+class Near(NamedTuple):
+    """The sentence of a passage that is nearest to a query."""
+
+    nearness: float  # About its cosine.
+    sentence: int  # Its place in the passage.
 
 
 @lru_cache(maxsize=1)
@@ -72,11 +80,11 @@ class EmbeddingCodes:
         self._table[1:, self.count : end] = words.T
         self.count, self.last_id = end, ids[-1]
 
-    def nearest(self, vector: Vectors, limit: int) -> dict[int, float]:
-        """Passages, best first, each with the nearness of its best sentence: about its cosine."""
+    def nearest(self, vector: Vectors, limit: int) -> dict[int, Near]:
+        """Passages, best first."""
         if not self.count:
             return {}
-        ids, words = self._table[0], self._table[1:, : self.count]
+        ids, words = self._table[0, : self.count], self._table[1:, : self.count]
         if self.count > self._learnt_from * 1.25:
             self._habits, self._learnt_from = _habits(words), self.count
         query = unit(self._damped(_dots(vector, _planes(len(vector)))))
@@ -90,11 +98,12 @@ class EmbeddingCodes:
         # Closer than a count of bits, since it uses how far the query lies from each plane.
         sentences = unit(self._damped(_sides(words[:, near])))
         cosines = _dots(query, sentences) - CROWD_WEIGHT * _crowding(sentences)
-        ranked = sorted(zip(cosines.tolist(), ids[near].tolist(), strict=True), reverse=True)
-        nearness: dict[int, float] = {}
-        for cosine, passage_id in ranked:
-            nearness.setdefault(passage_id, cosine)
-        return nearness
+        places = near - np.searchsorted(ids, ids[near])
+        ranked = zip(cosines.tolist(), ids[near].tolist(), places.tolist(), strict=True)
+        best: dict[int, Near] = {}
+        for cosine, passage_id, place in sorted(ranked, reverse=True):
+            best.setdefault(passage_id, Near(cosine, place))
+        return best
 
     def _damped(self, vectors: Vectors) -> Vectors:
         return vectors - _dots(_dots(vectors, self._habits), self._habits.T)

@@ -48,9 +48,12 @@ class StoryMemory:
         self._running: set[tuple[str, int]] = set()
 
     async def recall(
-        self, scene: Scene, query: str, before_depth: int, *, payer: Payer
+        self, scene: Scene, query: str, before_depth: int, *, payer: Payer, move: str = ""
     ) -> RecalledMemory:
-        """The newest pins, and what `query` finds before a depth. A fault only costs the recall."""
+        """The newest pins, and what `query` finds before a depth. A fault only costs the recall.
+
+        `move` is for a query that a model wrote, which may no longer read as a question.
+        """
         settings = self._env.settings
         tokens = min(settings.memory.recall_tokens, settings.prompt.context_tokens // CONTEXT_SHARE)
         if not tokens:
@@ -63,7 +66,9 @@ class StoryMemory:
             # As a search word, a speaker's label would match everything that the player ever said.
             speakers, text = split_labels(query) if scene.is_shared else ([], query)
             text, room = ends_of(text), room_beside(shown, tokens, self._env.language)
-            breadth, room = (QUESTION, room) if asks(text) else (MENTION, min(room, MENTION_TOKENS))
+            breadth = QUESTION
+            if not any(map(asks, {text, ends_of(move)})):
+                breadth, room = MENTION, min(room, MENTION_TOKENS)
             hits = (
                 []
                 if is_all_shown

@@ -1,6 +1,7 @@
 """Cut a text into passages: a few sentences, short enough that one fact stands out."""
 
 import re
+from itertools import pairwise
 
 from ...assembler.tokens import estimate
 
@@ -34,15 +35,13 @@ def split_passages(text: str) -> list[tuple[int, int]]:
     return spans
 
 
-def split_sentences(passage: str) -> list[str]:
-    """What is embedded: a vector of several sentences is near to none of them.
+def split_sentences(passage: str) -> list[tuple[int, int]]:
+    """The start and end of what is embedded: a vector of several sentences is near to none.
 
-    A sentence that is too short to mean much goes with the next.
+    A sentence that is too short to mean much goes with the next, or at the end with the last.
     """
-    sentences, start = [], 0
+    starts = [0]
     for sentence in _SENTENCE.finditer(passage):
-        if estimate(text := passage[start : sentence.end()].strip()) >= SENTENCE_TOKENS:
-            sentences.append(text)
-            start = sentence.end()
-    rest = passage[start:].strip()
-    return [*sentences[:-1], " ".join((*sentences[-1:], rest))] if rest else sentences
+        if estimate(passage[starts[-1] : sentence.end()].strip()) >= SENTENCE_TOKENS:
+            starts.append(sentence.end())
+    return list(pairwise([*(starts[:-1] or starts), len(passage)]))

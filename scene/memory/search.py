@@ -1,26 +1,31 @@
 """Join keyword and vector search into one ranking of what the current story holds."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
+from ...assembler.tokens import estimate
 from ...db import passages
 from ...db.database import DatabaseReader
 from ...db.passages import Passage
-from .keywords import match
+from .codes import Near
+from .keywords import KeywordMatches, match
+from .passages import split_sentences
 from .terms import parse_query, what_is_asked
 
 MAX_QUERY_CHARS = 2000
 SHORT_CHARS = 200  # Quicker to parse than to hand to a thread.
 NEAREST = 400  # Many may turn out to be in the context still, or off the path.
 NEAR_ENOUGH = 0.17  # The nearness at which a passage counts with no word in common.
-MEANING_WEIGHT = 8.0
-FADING = 0.7  # What is left of a word's weight one passage further on.
-MEANING_SPREAD = 1.0
+MEANING_WEIGHT = 4.0
+HALVING_TOKENS = 70  # At this distance from a match, half of its weight is left.
+WIDENED = 16  # The best of each search are read with the passages around them.
+WHOLE_PLACES = 5  # After these, what was found by meaning alone is cut to its nearest sentence.
 PLACES_FOR_ANSWERS = 2
 
-Nearest = Callable[[int, str, int], Awaitable[dict[int, float]]]  # See `VectorIndex.nearest`.
+Nearest = Callable[[int, str, int], Awaitable[dict[int, Near]]]  # See `VectorIndex.nearest`.
 
 
 @dataclass(frozen=True)
@@ -33,8 +38,9 @@ class Breadth:
     is_strict: bool  # A match on common words alone is not given.
 
 
+# For a move that asks nothing, for one that asks, and for `/sc memory search`.
 MENTION = Breadth(16, 0, 0.4, is_strict=True)
-QUESTION = Breadth(32, 3, 0.25, is_strict=False)
+QUESTION = Breadth(48, 3, 0.25, is_strict=False)
 LOOKUP = Breadth(16, 0, 0.4, is_strict=False)
 
 
@@ -74,54 +80,76 @@ async def _ranked(
     query = parse() if len(text) < SHORT_CHARS else await asyncio.to_thread(parse)
     if not query.words:
         return []
-    near: dict[int, float] = {}
+    near: dict[int, Near] = {}
     if vectors:
         matches, near = await asyncio.gather(
             match(db, scene_id, query), vectors(scene_id, text, NEAREST)
         )
     else:
         matches = await match(db, scene_id, query)
-    found: dict[int, Passage] = {}
 
-    async def read(ids: list[int], limit: int) -> None:
-        if ids:
-            rows = await passages.on_path(db, scene_id, ids, before_depth, limit)
-            found.update((passage.id, passage) for passage in rows)
+    async def read(ids: list[int], limit: int) -> list[Passage]:
+        return await passages.on_path(db, scene_id, ids, before_depth, limit) if ids else []
 
-    await read(matches.best(), breadth.candidates)
-    await read(list(near), breadth.candidates)
+    lists = [await read(ids, breadth.candidates) for ids in (matches.best(), list(near))]
+    found = {passage.id: passage for rows in lists for passage in rows}
     steps = range(-breadth.reach, breadth.reach + 1)
-    around = {id_ + step for id_ in found for step in steps} - found.keys()
-    await read(list(around), len(around))
+    around = {p.id + step for rows in lists for p in rows[:WIDENED] for step in steps} - {*found}
+    found |= {passage.id: passage for passage in await read(list(around), len(around))}
+    return _best(found, matches, near, breadth)
 
-    furthest = min(near.values(), default=0.0)
-    weights = {}
+
+def _best(
+    found: Mapping[int, Passage],
+    matches: KeywordMatches,
+    near: Mapping[int, Near],
+    breadth: Breadth,
+) -> list[Passage]:
+    """An answer seldom repeats its question, so a passage shares in the matches around it.
+
+    Each term counts once, from where it is strongest. Meaning is shared like one more term, and
+    counts again for the passage's own.
+    """
+    furthest = min(near.values(), default=Near(0.0, 0))
+    shares: defaultdict[int, dict[str, float]] = defaultdict(dict)
+    meaning, by_words = {}, set()
     for id_, passage in found.items():
         terms, is_enough = matches.weigh(passage)
-        nearness = near.get(id_, furthest)
-        if is_enough or nearness >= NEAR_ENOUGH or (terms and not breadth.is_strict):
-            weights[id_] = terms | {"": MEANING_SPREAD * MEANING_WEIGHT * max(nearness, 0.0)}
-    scores = {}
-    for id_, passage in found.items():
-        beside = [found[id_ + step] for step in steps if id_ + step in weights]
-        if beside:
-            scores[id_] = _shared(passage, beside, weights) + (1 - MEANING_SPREAD) * MEANING_WEIGHT * max(near.get(id_, furthest), 0)
+        nearness = near.get(id_, furthest).nearness
+        meaning[id_] = MEANING_WEIGHT * max(nearness, 0.0)
+        if is_enough:
+            by_words.add(id_)
+        elif nearness < NEAR_ENOUGH and (breadth.is_strict or not (terms or id_ in near)):
+            continue
+        for other, share in _around(passage, found, breadth.reach):
+            for term, weight in (*terms.items(), ("", meaning[id_])):
+                shares[other][term] = max(shares[other].get(term, 0.0), weight * share)
+    scores = {id_: sum(terms.values()) + meaning[id_] for id_, terms in shares.items()}
     least = breadth.share_of_best * max(scores.values(), default=0.0)
     ranked = sorted(scores, key=lambda id_: (scores[id_], id_), reverse=True)
-    return [found[id_] for id_ in ranked if scores[id_] > least]
+    return [
+        _sentence(found[id_], near[id_].sentence)
+        if place >= WHOLE_PLACES and id_ in near and id_ not in by_words
+        else found[id_]
+        for place, id_ in enumerate(ranked)
+        if scores[id_] >= least
+    ]
 
 
-def _shared(
-    passage: Passage, beside: Sequence[Passage], weights: Mapping[int, Mapping[str, float]]
-) -> float:
-    """Each term counts once, from where it is nearest: an answer seldom repeats the question."""
-    best: dict[str, float] = {}
-    for other in beside:
-        if _is_same_stretch(passage, other):
-            share = FADING ** abs(other.id - passage.id)
-            for term, weight in weights[other.id].items():
-                best[term] = max(best.get(term, 0.0), weight * share)
-    return sum(best.values())
+def _around(
+    passage: Passage, found: Mapping[int, Passage], reach: int
+) -> Iterator[tuple[int, float]]:
+    """Its own id and its neighbours', each with the share of its weight that gets there."""
+    for step in range(-reach, reach + 1):
+        if (other := found.get(passage.id + step)) and _is_same_stretch(passage, other):
+            distance = abs(step) * estimate(passage.text + other.text) / 2
+            yield other.id, 0.5 ** (distance / HALVING_TOKENS)
+
+
+def _sentence(passage: Passage, place: int) -> Passage:
+    start, stop = split_sentences(passage.text)[: place + 1][-1]
+    start = stop - len(passage.text[start:stop].lstrip())
+    return replace(passage, start=passage.start + start, stop=passage.start + stop)
 
 
 def _is_same_stretch(one: Passage, other: Passage) -> bool:

@@ -16,7 +16,7 @@ from ...log import logger
 from ..agents.embedding import EmbeddingCalls
 from ..agents.spending import LimitReached, Payer
 from .backoff import Backoff
-from .codes import EmbeddingCodes, Vectors, encode, unit
+from .codes import EmbeddingCodes, Near, Vectors, encode, unit
 from .passages import split_sentences
 
 QUERY_SECONDS = 2.0
@@ -83,7 +83,10 @@ class VectorIndex:
                 )
                 if not batch:
                     return
-                sentences = {passage.id: split_sentences(passage.text) for passage in batch}
+                sentences = {
+                    p.id: [p.text[start:stop].strip() for start, stop in split_sentences(p.text)]
+                    for p in batch
+                }
                 texts = [text for parts in sentences.values() for text in parts]
                 vectors = await self._centred(embedder, texts, BATCH_SECONDS, payer)
             if vectors is None:
@@ -95,9 +98,7 @@ class VectorIndex:
             async with self._db.transaction() as tx:
                 await passages.add_codes(tx, embedder.id, rows)
 
-    async def nearest(
-        self, scene_id: int, query: str, limit: int, payer: Payer
-    ) -> dict[int, float]:
+    async def nearest(self, scene_id: int, query: str, limit: int, payer: Payer) -> dict[int, Near]:
         """Passage ids with their nearness, best first. Empty if no embedding is to be had."""
         await self._notice_restore()
         embedder = self._embedder

@@ -483,6 +483,7 @@ def test_the_nearest_of_many_codes_is_found():
         known.extend([(n // 2, encoded[n] + encoded[n + 1]) for n in range(start, start + 500, 2)])
     nearness = known.nearest(sentences[777] + 0.75 * sentences[5], limit=20)
     assert list(nearness)[:2] == [388, 2] and len(nearness) <= 20
+    assert nearness[388].sentence == 1 and known.nearest(sentences[6], limit=20)[3].sentence == 0
 
 
 def test_variants_of_a_stock_phrase_do_not_crowd_out_a_sentence_that_stands_alone():
