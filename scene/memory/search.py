@@ -112,7 +112,7 @@ def _best(
     """
     furthest = min(near.values(), default=Near(0.0, 0))
     shares: defaultdict[int, dict[str, float]] = defaultdict(dict)
-    meaning, by_words = {}, set()
+    meaning, by_words, texts = {}, set(), set()
     for id_, passage in found.items():
         terms, is_enough = matches.weigh(passage)
         nearness = near.get(id_, furthest).nearness
@@ -121,7 +121,10 @@ def _best(
             by_words.add(id_)
         elif nearness < NEAR_ENOUGH and (breadth.is_strict or not (terms or id_ in near)):
             continue
-        for other, share in _around(passage, found, breadth.reach):
+        # What follows each copy of a much repeated question would else fill the budget.
+        reach = 0 if passage.text in texts else breadth.reach
+        texts.add(passage.text)
+        for other, share in _around(passage, found, reach):
             for term, weight in (*terms.items(), ("", meaning[id_])):
                 shares[other][term] = max(shares[other].get(term, 0.0), weight * share)
     scores = {id_: sum(terms.values()) + meaning[id_] for id_, terms in shares.items()}

@@ -43,7 +43,7 @@ _POINTS_BACK = re.compile(
 )
 # On a phone, a question often has no mark.
 _ASKS = re.compile(
-    r"[?？]$|[吗呢]\s*$|来着|记得|记不|想起|回忆|是不是|有没有|"
+    r"[?？]$|[吗呢]\s*$|来着|记得|记不|想起|回忆|(?<![看找])(?:是不是|有没有)|"
     r"(?<![没有些点])(?:什么|啥|谁|哪(?!怕)|怎么|多少)(?![^的]{0,3}[都也])|"
     r"^\W*(?:(?:what(?! an? )|how (?:many|much|long|often|did|do|does|is|was)|who|which|why)\b|"
     r"(?:when|where) (?:did|do|does|is|are|was|were|has|have|will)\b)|"

@@ -113,6 +113,7 @@ async def test_only_a_move_that_asks_gets_the_whole_budget(story):
         ("Tell me about the ferryman.", True),
         ("我推开门。你觉得怎么样？", False),
         ("屋里什么都没有，谁也不说话。", False),
+        ("我去厨房看看有没有吃的", False),
         ("哪怕下雨也要出发", False),
         ("What a view! When the rain stops, we leave.", False),
     ],
