@@ -60,6 +60,7 @@ async def store(bot, turns, window_turns=WINDOW_TURNS):
                 depth=head.depth + 1,
                 input=words,
                 reply=reply,
+                shown=reply,
                 lines=head.lines + 2,
                 window_start=max(0, head.depth + 2 - window_turns),
                 snapshot=head.snapshot,

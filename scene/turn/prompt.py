@@ -69,7 +69,8 @@ class StoryPrompter:
         settings, language = self.env.settings.prompt, self.env.language
         same_preset = before.snapshot.digest == assets.digest
         window = await window_after(self.db, scene.id, before, same_preset=same_preset)
-        recall = partial(self.memory.recall, scene, ask.query or ask.words, payer=plan.job.payer)
+        query, move = (ask.query, ask.words) if ask.query else (ask.words, "")
+        recall = partial(self.memory.recall, scene, query, payer=plan.job.payer, move=move)
         # A window that has begun to slide may leave its oldest turns in this very turn.
         reach = before.window_start and before.window_start + RECALL_LAG
         recalled = await recall(reach)
@@ -150,9 +151,13 @@ class StoryPrompter:
             return await sized(wider, await recall(wider.start))
         if not before.window_start - RECALL_LAG <= prepared.window_start <= reach:
             # Recall ends where the history starts, and that has just moved.
-            again = await sized(window, await recall(prepared.window_start))
-            if again.window_start >= prepared.window_start:
+            start = prepared.window_start
+            recalled = await recall(start)
+            if (again := await sized(window, recalled)).window_start >= start:
                 return again
+            # Beside a large recall the history leaves in a smaller step, and would be sent twice.
+            rest = [(depth, line) for depth, line in window.lines if depth >= start]
+            return await sized(HistoryWindow(start, rest), recalled)
         return prepared
 
 
