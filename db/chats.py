@@ -1,6 +1,6 @@
 """Chats and their scenes."""
 
-from . import passages
+from . import item_owners, passages
 from .database import DatabaseReader, Row, Transaction
 
 _SCENES = (
@@ -87,10 +87,15 @@ async def set_admins_only(tx: Transaction, chat_id: str, admins_only: bool) -> N
     await tx.execute("UPDATE chat SET admins_only = ? WHERE id = ?", (admins_only, chat_id))
 
 
-async def erase_scene(tx: Transaction, scene_id: int) -> None:
-    """All that hangs on it goes too."""
+async def erase_scene(tx: Transaction, scene_id: int, choices: str) -> None:
+    """Erase it with all that hangs on it. An empty scene with these choices takes its place."""
+    lent = await item_owners.lent_to(tx, scene_id)  # Without its loan, a chosen item is withheld.
     await passages.erase(tx, scene_id)
-    await tx.execute("DELETE FROM scene WHERE id = ?", (scene_id,))
+    (place,) = await tx.rows("DELETE FROM scene WHERE id = ? RETURNING chat_id, solo", (scene_id,))
+    sql = "INSERT INTO scene (chat_id, solo, choices) VALUES (?, ?, ?)"
+    new_id = await tx.insert(sql, (*place, choices))
+    for item_id in lent:
+        await item_owners.lend(tx, item_id, new_id)
 
 
 async def day_plan(db: DatabaseReader, scene_id: int, day: str, character: str) -> str | None:

@@ -155,8 +155,7 @@ class SaveActions:
         async with opened.transaction() as tx:
             for scene in erased:
                 choices = replace((await scene_by_id(tx, scene.id)).choices, note="")
-                await chats.erase_scene(tx, scene.id)
-                await chats.add_scene(tx, scene.chat.id, scene.solo, choices.as_stored())
+                await chats.erase_scene(tx, scene.id, choices.as_stored())
             await players.erase_unseated(tx, actor.scene.chat.id)
         opened.scene = replace(opened.scene, is_on=False)
         await opened.shred()

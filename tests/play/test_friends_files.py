@@ -104,6 +104,18 @@ async def test_its_owner_plays_it_in_a_group_which_does_not_get_to_keep_it(bot, 
 
 
 @each_kind
+@pytest.mark.parametrize("group", ["", GROUP])
+async def test_it_stays_chosen_after_forget(bot, kind, group):
+    where = {"group": group} if group else {}
+    await bring(bot, KINDS[kind][0]("甲记号"))
+    await prompt_with(bot, kind, FRIEND, **where)
+    assert "已删除" in await play(bot, "/sc forget", "/sc forget confirm", user=FRIEND, **where)
+    await bot.say("/sc on", FRIEND, **where)
+    await bot.say("推门", FRIEND, to_bot=True, **where)
+    assert "甲记号" in bot.prompt
+
+
+@each_kind
 @pytest.mark.parametrize("order", [(OPERATOR, FRIEND, OTHER), (OTHER, FRIEND, OPERATOR)])
 async def test_namesakes_replace_nothing_and_betray_nothing(bot, kind, order):
     for user in order:
