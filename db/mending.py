@@ -10,10 +10,13 @@ from .faults import is_damage
 
 # The tables that can be spared, by pattern, and all that must be emptied with each.
 _SEARCH = ("terms*", "passage", "passage_code")
+_PRESET_NAMES = ("indexed_preset", "style_name", "entry_key")
 _SPARE = {
     "trace": ("trace",),
     "token_scale": ("token_scale",),
     "lesson": ("lesson",),
+    "recap": ("recap",),
+    **dict.fromkeys(_PRESET_NAMES, _PRESET_NAMES),
     "passage_code": ("passage_code",),
     "embedder": ("embedder", "passage_code"),
     "passage": _SEARCH,
@@ -89,4 +92,6 @@ def _make_anew(db: sqlite3.Connection, tables: set[str]) -> None:
         db.execute(statement)
     if "terms" in tables:
         db.execute("INSERT INTO terms (terms, rank) VALUES ('usermerge', 2)")
+    if "indexed_preset" in tables:  # Else the lists kept in memory would say that all is indexed.
+        db.execute("UPDATE library_stamp SET stamp = random()")
     db.execute("COMMIT")

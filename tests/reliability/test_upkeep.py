@@ -14,13 +14,15 @@ from types import SimpleNamespace
 import pytest
 
 from maibot_scene.cli.main import main
-from maibot_scene.db import upkeep
+from maibot_scene.db import preset_names, upkeep
 from maibot_scene.db.backup import back_up
 from maibot_scene.db.database import Database
 from maibot_scene.db.faults import StorageError
+from maibot_scene.library import indexing
 from maibot_scene.settings import ToolServerSettings, read_settings
 from support import ROOT
-from support.bot import DEFAULT_REPLY, PLAYER, Bot, play
+from support.bot import DEFAULT_REPLY, PLAYER, Bot, give, play
+from support.presets import evening_breeze
 
 KEYS = {"args": ["sk-1"], "env": ["A=sk-2"], "url": "http://sk-3.invalid", "headers": ["B: sk-4"]}
 
@@ -199,6 +201,7 @@ async def test_a_restore_that_replaces_a_file_can_be_taken_back(bot, tmp_path):
         "terms_key",
         "embedder",
         "passage_code",
+        "recap",
     ],
 )
 async def test_damage_to_what_can_be_spared_stops_nothing(bot, tmp_path, name):
@@ -213,6 +216,18 @@ async def test_damage_to_what_can_be_spared_stops_nothing(bot, tmp_path, name):
     assert "船长怕" in await bot.say("/sc memory search 乌鸦")
     await wait(bot, hours=1)
     assert query(path, "PRAGMA integrity_check") == [("ok",)]
+
+
+@pytest.mark.parametrize("name", ["indexed_preset", "style_name", "entry_key"])
+async def test_a_damaged_index_of_presets_is_made_again(bot, name):
+    await give(bot, 晚风=evening_breeze())
+    assert (styles := await preset_names.styles(bot.app.db))
+    stamp = await bot.app.db.column("SELECT stamp FROM library_stamp")
+    await damage(bot, name)
+    assert await bot.app.db.checked_size()
+    assert await bot.app.db.column("SELECT stamp FROM library_stamp") != stamp
+    await indexing.catch_up(bot.app.db)
+    assert await preset_names.styles(bot.app.db) == styles
 
 
 async def test_damage_met_while_a_reply_is_stored_does_not_lose_it(bot):
