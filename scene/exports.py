@@ -42,9 +42,12 @@ class ExportFolder:
             raise unwritable(error) from error
 
     async def remove(self, prefix: str) -> None:
-        """For erasing a story, whose exports go whenever they were made."""
+        """Delete a story's exports. Do it before the story goes: then a refusal can be retried."""
         for path in self.path.glob(f"{PREFIX}{prefix}*"):
-            await asyncio.to_thread(path.unlink, missing_ok=True)
+            try:
+                await asyncio.to_thread(path.unlink, missing_ok=True)
+            except OSError as error:  # On Windows, while a program has it open.
+                raise UserError("stories.export_in_use", name=path.name) from error
 
     def _leave(self, wanted: Path, data: bytes, now: datetime) -> str:
         with self._lock:

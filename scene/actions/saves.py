@@ -150,6 +150,8 @@ class SaveActions:
         erased = (await self.to_erase(actor, solo_too=solo_too)).scenes
         opened = actor.require(Right.ERASE)
         for scene in erased:
+            await self.exports.remove(story_prefix(scene.id))
+        for scene in erased:
             opened.scene = scene
             await self.scheduler.cancel_turn(opened)
         async with opened.transaction() as tx:
@@ -159,5 +161,3 @@ class SaveActions:
             await players.erase_unseated(tx, actor.scene.chat.id)
         opened.scene = replace(opened.scene, is_on=False)
         await opened.shred()
-        for scene in erased:
-            await self.exports.remove(story_prefix(scene.id))

@@ -45,6 +45,7 @@ class ShelfActions:
     async def delete(self, actor: Actor, story: ListedStory) -> None:
         """If it is cut short, what is left is still listed, and can be deleted again."""
         opened, scene_id = _require_among(actor, story, story.keeper), actor.scene.id
+        await self.exports.remove(story_prefix(scene_id, story.id))
         if story.is_current:
             await self.scheduler.cancel_turn(opened)
             if actor.scene.is_on:
@@ -58,7 +59,6 @@ class ShelfActions:
             await story_erasure.detach(tx, scene_id, story.id, whole)
             if story.is_current:
                 await tool_uses.clear(tx, scene_id)
-        await self.exports.remove(story_prefix(scene_id, story.id))
         while moves := await story_erasure.last_moves(self.db, story.id, MOVES_A_TRANSACTION):
             indexed = await story_erasure.indexed_turns(self.db, moves)
             old = await asyncio.to_thread(passages_of, indexed)

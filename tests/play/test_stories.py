@@ -15,7 +15,7 @@ from maibot_scene.scene.ports import ModelError
 from maibot_scene.scene.story import export
 from maibot_scene.scene.story.shelf import stories_of, turns_of
 from support import ROOT
-from support.bot import OPERATOR, PLAYER, Bot, Held, give, play, trailer
+from support.bot import DEFAULT_REPLY, OPERATOR, PLAYER, Bot, Held, give, play, trailer
 from support.cardfiles import card
 from support.phone import fits_a_phone
 
@@ -238,6 +238,26 @@ async def test_exports_wait_a_month_and_do_not_pile_up(bot, monkeypatch):
     monkeypatch.setattr(exports, "FULL_BYTES", 1)
     assert "存满了" in await bot.say("/sc export html")
     assert not first.exists() and own.exists() and len(list(folder.iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [("/sc forget", "/sc forget confirm"), ("/sc story delete 1", "/sc story delete confirm")],
+)
+async def test_an_export_that_is_open_elsewhere_is_named_and_outlives_no_story(
+    bot, monkeypatch, lines
+):
+    def as_on_windows(path, missing_ok=False):
+        raise PermissionError
+
+    await play(bot, "/sc on", "早", "/sc export")
+    (left,) = (bot.data_dir / "exports").iterdir()
+    with monkeypatch.context() as patch:
+        patch.setattr(type(left), "unlink", as_on_windows)
+        assert left.name in await play(bot, *lines)
+    assert await bot.say("走") == DEFAULT_REPLY
+    await play(bot, *lines)
+    assert not left.exists() and not await count(bot, "turn")
 
 
 async def test_the_released_formats_stories_are_listed(tmp_path):
