@@ -1,6 +1,7 @@
 """Lists across all chats, for the owner's pages."""
 
 from .database import DatabaseReader, Row
+from .traces import IS_LISTED
 
 # A private chat goes by its player's name.
 _NAMED = """scene.id AS scene_id, scene.chat_id, solo, is_group, is_on,
@@ -27,7 +28,7 @@ async def traced_turns(db: DatabaseReader, scene_id: int | None, limit: int) -> 
                    substr(input, 1, 200) AS input, substr(ifnull(shown, reply), 1, 200) AS reply
             FROM trace JOIN turn ON turn.id = trace.turn_id JOIN move ON move.id = move_id
             JOIN scene ON scene.id = trace.scene_id JOIN chat ON chat.id = scene.chat_id
-            WHERE trace.scene_id = coalesce(?, trace.scene_id)
+            WHERE trace.scene_id = coalesce(?, trace.scene_id) AND {IS_LISTED}
             ORDER BY trace.turn_id DESC LIMIT ?""",
         (scene_id, limit),
     )

@@ -4,6 +4,11 @@ from dataclasses import dataclass
 
 from .database import DatabaseReader, Transaction
 
+# Of `move`: one that was taken back is not listed, unless a save has put it on the path again.
+IS_LISTED = """(NOT is_undone OR move.id = (
+    SELECT move_id FROM path JOIN turn ON turn.id = path.turn_id
+    WHERE path.scene_id = move.scene_id AND path.depth = move.depth))"""
+
 
 @dataclass(frozen=True)
 class StoredTrace:
@@ -81,13 +86,10 @@ async def at_depth(db: DatabaseReader, scene_id: int, depth: int) -> int | None:
 
 async def listing(db: DatabaseReader) -> list[TracedTurn]:
     rows = await db.rows(
-        """SELECT turn.id, chat_id, depth, at FROM trace
+        f"""SELECT turn.id, chat_id, depth, at FROM trace
            JOIN turn ON turn.id = turn_id
            JOIN move ON move.id = move_id
            JOIN scene ON scene.id = trace.scene_id
-           WHERE NOT is_undone OR move.id = (
-               SELECT move_id FROM path JOIN turn ON turn.id = path.turn_id
-               WHERE path.scene_id = move.scene_id AND path.depth = move.depth)
-           ORDER BY turn.id"""
+           WHERE {IS_LISTED} ORDER BY turn.id"""
     )
     return [TracedTurn(*row) for row in rows]

@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from maibot_scene.db import traces
+from maibot_scene.db import overview, traces
 from maibot_scene.scene.ports import ModelError
 from support.bot import DEFAULT_REPLY, OPERATOR, PLAYER, give, play, trailer
 from support.cardfiles import card
@@ -211,6 +211,7 @@ async def test_forget_names_what_goes_and_spares_solo_stories_unless_asked(bot):
 async def test_an_undone_move_is_not_offered_for_replay(bot):
     await play(bot, "/sc on", "一", "/sc retry", "二", "/sc retry", "/sc save 二", "/sc undo")
     assert [turn.depth for turn in await traces.listing(bot.app.db)] == [1, 1]
+    assert [row["depth"] for row in await overview.traced_turns(bot.app.db, None, 9)] == [1, 1]
     await bot.say("/sc load 二")
     assert len(await traces.listing(bot.app.db)) == 4
 
