@@ -1,5 +1,7 @@
 """Compress bytes against similar ones, so that what repeats is stored once."""
 
+from collections.abc import Iterable
+
 import zstandard
 
 LEVEL = 3
@@ -18,6 +20,14 @@ def compress(data: bytes, base: bytes = b"") -> bytes:
 
 def decompress(delta: bytes, base: bytes | None = None) -> bytes:
     return zstandard.ZstdDecompressor(dict_data=_dictionary(base)).decompress(delta)
+
+
+def decompress_chain(chain: Iterable[bytes]) -> bytes:
+    """The last of these, each of which is compressed against the one before."""
+    data = b""
+    for delta in chain:
+        data = decompress(delta, data)
+    return data
 
 
 def _dictionary(base: bytes | None) -> zstandard.ZstdCompressionDict | None:

@@ -35,6 +35,8 @@ class TurnText:
     reply: str
 
 
+_HEAD = """FROM path JOIN turn ON turn.id = turn_id
+    WHERE path.scene_id = ? ORDER BY depth DESC LIMIT 1"""
 _NOTE = "SELECT id, kind, first_depth, depth, text, corrects_id"
 _NOTES = f"{_NOTE} FROM live_note WHERE scene_id = ? AND kind = ?"
 
@@ -62,12 +64,7 @@ async def last_summary(db: DatabaseReader, scene_id: int) -> MemoryNote | None:
 
 
 async def add_pin(tx: Transaction, scene_id: int, text: str) -> int:
-    head = await tx.row(
-        """SELECT depth, move_id FROM path JOIN turn ON turn.id = turn_id
-           WHERE path.scene_id = ? ORDER BY depth DESC LIMIT 1""",
-        (scene_id,),
-    )
-    depth, move_id = head or (0, None)
+    depth, move_id = await tx.row(f"SELECT depth, move_id {_HEAD}", (scene_id,)) or (0, None)
     return await tx.insert(
         """INSERT INTO note (scene_id, kind, first_depth, depth, move_id, text)
            VALUES (?, 'pin', ?, ?, ?, ?)""",
@@ -87,11 +84,7 @@ async def add_summary(
 
 async def add_correction(tx: Transaction, scene_id: int, note: MemoryNote, text: str) -> int:
     """It holds from the story's end on; with no story yet, in all."""
-    head = await tx.row(
-        """SELECT turn_id, move_id FROM path JOIN turn ON turn.id = turn_id
-           WHERE path.scene_id = ? ORDER BY depth DESC LIMIT 1""",
-        (scene_id,),
-    )
+    head = await tx.row(f"SELECT turn_id, move_id {_HEAD}", (scene_id,))
     turn_id, move_id = head or (None, None)
     note_id = await tx.insert(
         """INSERT INTO note (scene_id, kind, first_depth, depth, move_id, text, corrects_id)
@@ -128,9 +121,5 @@ async def has_hidden_turns(db: DatabaseReader, scene_id: int) -> bool:
 
 async def window_start(db: DatabaseReader, scene_id: int) -> int:
     """The first depth that is still in the context."""
-    row = await db.row(
-        """SELECT window_start FROM path JOIN turn ON turn.id = turn_id
-           WHERE path.scene_id = ? ORDER BY depth DESC LIMIT 1""",
-        (scene_id,),
-    )
+    row = await db.row(f"SELECT window_start {_HEAD}", (scene_id,))
     return int(row[0]) if row else 0

@@ -54,7 +54,7 @@ class ShelfActions:
         for turn_id in await story_erasure.traces_built_on(self.db, scene_id, story.id):
             chain = await traces.chain(self.db, turn_id)
             with suppress(ZstdError):  # It could not be read before either.
-                whole[turn_id] = await asyncio.to_thread(_standing_alone, chain)
+                whole[turn_id] = await asyncio.to_thread(_compressed_alone, chain)
         async with opened.transaction() as tx:
             await story_erasure.detach(tx, scene_id, story.id, whole)
             if story.is_current:
@@ -77,8 +77,5 @@ def _require_among(actor: Actor, story: ListedStory, *allowed: str) -> OpenScene
     return opened
 
 
-def _standing_alone(chain: list[bytes]) -> bytes:
-    data = b""
-    for body in chain:
-        data = deltas.decompress(body, data)
-    return deltas.compress(data)
+def _compressed_alone(chain: list[bytes]) -> bytes:
+    return deltas.compress(deltas.decompress_chain(chain))

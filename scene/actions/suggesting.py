@@ -68,7 +68,5 @@ class MoveSuggester:
 
 
 def _lines(turn: ShownTurn, language: Language) -> list[str]:
-    said = [
-        Text("stories.said", name=name, text=text).render(language) for name, text in turn.posts
-    ]
+    said = turn.post_lines(language)
     return [*said, turn.reply[-REPLY_CHARS:]] if turn.reply else said

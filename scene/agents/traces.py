@@ -110,10 +110,7 @@ def _pack(
 
 
 def _unpack(chain: Sequence[bytes]) -> PromptTrace:
-    data = b""
-    for body in chain:
-        data = deltas.decompress(body, data)
-    raw = from_json(data)
+    raw = from_json(deltas.decompress_chain(chain))
     for key, kind in (("blocks", Block), ("sent", SentBlock), ("lost", LostBlock)):
         rows = zip(*raw[key].values(), strict=True)
         raw[key] = [kind(**dict(zip(raw[key], row, strict=True))) for row in rows]

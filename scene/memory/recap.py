@@ -13,11 +13,11 @@ from ...log import logger
 from ...messages import Language, Text
 from ..agents import Payer
 from ..agents.agents import Agents
-from ..reply import clean, split_reply
 from ..reply.sequels import whole_sentences
 from ..story.opening import SceneOpener
 from ..story.scenes import Scene
 from ..story.shelf import ListedStory, ShownTurn, clipped, turns_of
+from .summaries import summary_in
 
 RECENT_TURNS = (3, 60)  # At least, and at most. Between them: all that no summary covers.
 SUMMARIES = 12
@@ -111,7 +111,7 @@ class Recapper:
             "turns": "\n".join([*lines, *_lines([last], RECENT_BYTES // 4, language)]),
         }
         answer = await self.agents.ask("recapper", inputs, payer)
-        text = clean(split_reply(answer.text).story).text
+        text = summary_in(answer.text)
         start = text.encode()[:SCREEN_BYTES].decode(errors="ignore")
         is_cut = answer.finish == "length" or start != text
         return (whole_sentences(start) or clipped(text, SCREEN_BYTES)) if is_cut else text
@@ -134,8 +134,7 @@ def _lines(shown: Sequence[ShownTurn], size: int, language: Language) -> list[st
     """Each move and each reply on a line of about so many bytes. A reply keeps both its ends."""
     lines = []
     for turn in shown:
-        said = (Text("stories.said", name=name, text=text) for name, text in turn.posts)
-        lines.append(clipped(" ".join(each.render(language) for each in said), size))
+        lines.append(clipped(" ".join(turn.post_lines(language)), size))
         reply = " ".join(turn.reply.split())
         if len(data := reply.encode()) > size:
             reply = clipped(reply, size // 2) + data[-size // 2 :].decode(errors="ignore")

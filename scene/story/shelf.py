@@ -43,6 +43,10 @@ class ShownTurn:
     speaker: str  # Of the reply, in a log with several.
     is_hidden: bool  # From the prompt.
 
+    def post_lines(self, language: Language) -> list[str]:
+        said = (Text("stories.said", name=name, text=text) for name, text in self.posts)
+        return [each.render(language) for each in said]
+
 
 async def stories_of(db: DatabaseReader, scene_id: int, language: Language) -> list[ListedStory]:
     """Last played first."""
