@@ -242,7 +242,8 @@ class Database(DatabaseReader):
 
     async def checked_size(self) -> int:
         """The file's bytes. Raises `StorageError` if it is damaged, locked or read-only."""
-        if not await self.is_sound() and not await self.mend():
+        # Checked again because a query may have mended it meanwhile, which leaves `mend` nothing.
+        if not (await self.is_sound() or await self.mend() or await self.is_sound()):
             raise StorageError("storage.damaged", file=FILE_NAME)
         async with self.transaction():
             return self.path.stat().st_size
