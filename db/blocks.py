@@ -13,7 +13,7 @@ async def add(tx: Transaction, chat_id: str, player_id: str, keeper: str) -> Non
 
 
 async def lift(tx: Transaction, chat_id: str, player_id: str, keeper: str) -> None:
-    """An operator lifts anybody's."""
+    """Lift that keeper's block or, with no keeper, every block on the player."""
     sql = "DELETE FROM block WHERE chat_id = ? AND player_id = ? AND ? IN ('', keeper)"
     await tx.execute(sql, (chat_id, player_id, keeper))
 

@@ -39,7 +39,7 @@ async def detach(tx: Transaction, scene_id: int, story_id: int, whole: dict[int,
 
 
 async def last_moves(db: DatabaseReader, story_id: int, limit: int) -> list[int]:
-    """A move is newer than those that it follows, so nothing else hangs on these."""
+    """The story's newest moves, which can go first: no other move follows them."""
     sql = "SELECT id FROM move WHERE story_id = ? ORDER BY id DESC LIMIT ?"
     return await db.column(sql, (story_id, limit))
 
@@ -61,7 +61,7 @@ async def notes(db: DatabaseReader, scene_id: int, moves: Sequence[int]) -> list
 
 
 async def delete_moves(tx: Transaction, scene_id: int, story_id: int, moves: Sequence[int]) -> None:
-    """The story goes with its root."""
+    """Delete these moves with their turns, posts and notes, and the story once it is empty."""
     for sql in (
         f"DELETE FROM {_NOTES}",
         f"DELETE FROM post WHERE move_id IN {_MOVES}",

@@ -32,7 +32,7 @@ async def head_id(db: DatabaseReader, scene_id: int) -> int | None:
     return row[0] if row else None
 
 
-async def exchanges(db: DatabaseReader, scene_id: int, first: int, last: int) -> list[Row]:
+async def history(db: DatabaseReader, scene_id: int, first: int, last: int) -> list[Row]:
     """The input and reply at each depth in the range, as prompts show them."""
     return await db.rows(
         f"SELECT path.depth, input, reply, speaker {_PATH} WHERE NOT is_hidden"

@@ -22,7 +22,7 @@ from .rights import Right
 
 @dataclass(frozen=True)
 class CorrectionActions:
-    """A correction is a step of the story, as `set` is: `undo` takes it back."""
+    """Corrects notes. A correction is a step of the story, as `set` is: `undo` takes it back."""
 
     agents: Agents
     access: SceneAccess

@@ -36,7 +36,7 @@ from .sharing import require_charge
 
 @dataclass(frozen=True)
 class EditingActions:
-    """Wherever these speak of a book, the item may be a card, whose own book is then meant."""
+    """Edits cards and lorebooks. A `book` may be a card, whose own book is then meant."""
 
     stock: LibraryActions
 
@@ -136,9 +136,8 @@ class EditingActions:
         self, sender: Sender, item: LibraryItem, change: Callable[[Json], Json]
     ) -> LibraryItem:
         async with self.stock.db.transaction() as tx:
-            self._require(
-                sender, stored := await _stored(tx, item)
-            )  # It may just have been shared.
+            stored = await _stored(tx, item)  # It may just have been shared.
+            self._require(sender, stored)
             if stored.version != item.version:
                 raise UserError("card_editing.changed_meanwhile", name=item.name)
             revised = await revise(tx, stored, change, self.stock.env.now().timestamp())

@@ -23,7 +23,7 @@ MOVES_A_TRANSACTION = 20  # So that a long story does not keep other chats from 
 
 @dataclass(frozen=True)
 class ShelfActions:
-    """In a group, a story is its own keeper's to change, whoever runs the scene now."""
+    """Renames and deletes stories. In a group, only a story's own keeper may."""
 
     db: DatabaseReader
     stories: StoryActions

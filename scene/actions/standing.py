@@ -12,7 +12,7 @@ RESTING_SECONDS = 7 * 24 * 3600  # A weekly table finds its scene as it left it.
 
 @dataclass(frozen=True)
 class Standing:
-    """The defaults are those of somebody who plays alone."""
+    """A member's place at a group's table. The defaults are those of somebody who plays alone."""
 
     is_blocked: bool = False
     runs_story: bool = True
@@ -27,7 +27,10 @@ def is_keeper_away(scene: Scene, now: float) -> bool:
 
 
 async def blocked_in(db: DatabaseReader, scene: Scene, now: float) -> list[str]:
-    """A keeper's blocks rest while they do not run the scene, or one could lock the group out."""
+    """Who may not play. A keeper's blocks hold only while they run the scene.
+
+    Else one member could lock the whole group out.
+    """
     is_running = scene.is_shared and scene.is_on and not is_keeper_away(scene, now)
     return await blocks.in_force(db, scene.chat.id, scene.keeper if is_running else "")
 
@@ -38,7 +41,7 @@ async def story_runners(db: DatabaseReader, scene: Scene) -> list[str]:
 
 
 async def is_outsider(db: DatabaseReader, scene: Scene, player_id: str, now: float) -> bool:
-    """To a story that is still played. Turning it on and making a move does not end that."""
+    """Whether they are new to a story that others still play, even if they just made a move."""
     if not await stories.is_kept_since(db, scene.id, now - RESTING_SECONDS):
         return False
     since = max(now - AWAY_SECONDS, await stories.keeper_played_at(db, scene.id))
@@ -46,7 +49,7 @@ async def is_outsider(db: DatabaseReader, scene: Scene, player_id: str, now: flo
 
 
 async def name_of(db: DatabaseReader, scene: Scene, player_id: str) -> str:
-    """The QQ number of one who never played."""
+    """Their name in this chat or, if they never played, their QQ number."""
     known = await players.player(db, scene.chat.id, player_id)
     return known.name if known else player_id.partition(":")[2]
 

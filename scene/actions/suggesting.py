@@ -23,7 +23,7 @@ REPLY_CHARS = 1500  # Its end, where the story stands.
 
 @dataclass(frozen=True)
 class MoveSuggester:
-    """One side call, which counts as a turn against the limits."""
+    """Suggests moves with one side call, which counts as a turn against the limits."""
 
     agents: Agents
     access: SceneAccess

@@ -54,7 +54,7 @@ class MovePictures:
 
 @dataclass(frozen=True)
 class Sight:
-    """A picture is paid for in its own turn. The history has its description, or only a mark."""
+    """Gives a turn its move's pictures. Later turns get only a description, or a mark."""
 
     db: DatabaseReader
     opener: SceneOpener

@@ -28,7 +28,7 @@ LogProgress = Callable[[int, int], None]  # Is told how many messages are stored
 
 
 @dataclass
-class _Run:
+class _TurnLines:
     """The lines that make one turn. It has one speaker, and is hidden whole or not at all."""
 
     typed: list[ChatLogLine] = field(default_factory=list)
@@ -54,9 +54,9 @@ async def store_log(
     return last_id
 
 
-def _next_rows(logged: Iterator[tuple[_Run, Turn]]) -> list[dict[str, Any]]:
+def _next_rows(logged: Iterator[tuple[_TurnLines, Turn]]) -> list[dict[str, Any]]:
     rows, base = [], b""
-    for run, turn in islice(logged, TURNS_A_TRANSACTION):
+    for group, turn in islice(logged, TURNS_A_TRANSACTION):
         snapshot = stored_snapshot(turn)
         details, is_delta = turns.packed(snapshot, base)
         base = base or snapshot
@@ -65,46 +65,48 @@ def _next_rows(logged: Iterator[tuple[_Run, Turn]]) -> list[dict[str, Any]]:
                 **{name: getattr(turn, name) for name in _STORED},
                 "details": details,
                 "is_delta": is_delta,
-                "posts": tuple((plain_name(line.name), line.content) for line in run.typed),
-                "messages": len(run.typed) + len(run.replies),
+                "posts": tuple((plain_name(line.name), line.content) for line in group.typed),
+                "messages": len(group.typed) + len(group.replies),
             }
         )
     return rows
 
 
-def _turns(log: ChatLogLines, reader: StoryTextReader) -> Iterator[tuple[_Run, Turn]]:
+def _turns(log: ChatLogLines, reader: StoryTextReader) -> Iterator[tuple[_TurnLines, Turn]]:
     players = {line.name for line in log if line.role == "user"}
     labels = {name: plain_name(name) if len(players) > 1 else "" for name in players}
     lines = 0
-    for depth, run in enumerate(_runs(log)):
-        said = (with_speaker(labels[line.name], line.content) for line in run.typed)
+    for depth, group in enumerate(_grouped(log)):
+        said = (with_speaker(labels[line.name], line.content) for line in group.typed)
         words = escape_markers("\n".join(said))
-        dates = (line.when for line in (*run.replies, *run.typed) if line.when)
+        dates = (line.when for line in (*group.replies, *group.typed) if line.when)
         at = next(dates, reader.inputs.now).timestamp()
-        turn = Turn(depth=depth, input=words, at=at, speaker=run.speaker, is_hidden=run.is_hidden)
-        for line in run.replies:
+        turn = Turn(
+            depth=depth, input=words, at=at, speaker=group.speaker, is_hidden=group.is_hidden
+        )
+        for line in group.replies:
             turn = reader.read(turn, line.content, "log")
-        lines += 0 if run.is_hidden else bool(words) + bool(turn.reply)
-        yield run, replace(turn, lines=lines)
+        lines += 0 if group.is_hidden else bool(words) + bool(turn.reply)
+        yield group, replace(turn, lines=lines)
 
 
-def _runs(log: ChatLogLines) -> Iterator[_Run]:
+def _grouped(log: ChatLogLines) -> Iterator[_TurnLines]:
     """Each run of the player's lines with the replies to it; first, the replies to nothing."""
     cast = {line.name for line in log if line.role == "assistant" and not line.is_hidden}
-    run = _Run()
+    group = _TurnLines()
     for line in log:
         is_named = len(cast) > 1 or (line.is_hidden and line.name not in cast)
         speaker = plain_name(line.name) if is_named and line.role != "user" else ""
         if line.role == "user":
-            goes_on = bool(run.typed) and not run.replies
+            goes_on = bool(group.typed) and not group.replies
         else:
-            goes_on = not run.replies or speaker == run.speaker
-        if not goes_on or ((run.typed or run.replies) and line.is_hidden != run.is_hidden):
-            yield run
-            run = _Run()
-        (run.typed if line.role == "user" else run.replies).append(line)
-        run.speaker, run.is_hidden = speaker, line.is_hidden
-    yield run
+            goes_on = not group.replies or speaker == group.speaker
+        if not goes_on or ((group.typed or group.replies) and line.is_hidden != group.is_hidden):
+            yield group
+            group = _TurnLines()
+        (group.typed if line.role == "user" else group.replies).append(line)
+        group.speaker, group.is_hidden = speaker, line.is_hidden
+    yield group
 
 
 async def log_of(

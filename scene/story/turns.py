@@ -147,7 +147,7 @@ async def history_of(
         own = [(last.depth, last.input, last.reply, last.speaker)]
     end = last.depth - 1 if isinstance(last, Turn) else last
     history = []
-    for depth, words, reply, speaker in (*await turns.exchanges(db, scene_id, first, end), *own):
+    for depth, words, reply, speaker in (*await turns.history(db, scene_id, first, end), *own):
         if words and depth >= first:
             history.append((depth, HistoryLine("user", words)))
         if reply and depth >= first:

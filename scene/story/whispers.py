@@ -25,7 +25,7 @@ class Whisper:
 
 
 def told_in(trailers: Iterable[Trailer], players: Sequence[Player], depth: int) -> list[Whisper]:
-    """Only a whole name counts: a guess could tell the wrong player."""
+    """The narrator's whispers. Only a whole name counts: a guess could tell the wrong player."""
     told = []
     for written, words in (entry for trailer in trailers for entry in trailer.whispers):
         name = plain_name(written)

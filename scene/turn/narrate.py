@@ -116,7 +116,8 @@ class Narrator:
             exchange.append(Message(role="user", content=sequel.render(language)))
         if not parts and not tools.outside:
             raise UserError("judging.only_thinking" if cut else "state.no_story")
-        story = dice.without_echoes("\n\n".join(parts)) or Text("state.only_tools").render(language)
+        story = dice.without_copied_rolls("\n\n".join(parts))
+        story = story or Text("state.only_tools").render(language)
         return Narration(story, trailers, model, dice.lines, tools.outside, cut)
 
     async def _finish(

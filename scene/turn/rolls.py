@@ -30,7 +30,7 @@ async def with_rolls(db: DatabaseReader, plan: TurnPlan) -> TurnPlan:
     if made and not plan.job.posts:  # A retry. Rolls made since the reply are for the next move.
         last = (await turn_by_id(db, plan.head_id)).snapshot.last_roll
         made = [each for each in made if each.id <= last]
-    kept = (await _Passage.of(db, plan)).kept
+    kept = (await _EarlierTries.of(db, plan)).kept
     if not (lines := [each.line for each in (*made, *kept)]):
         return plan
     last = made[-1].id if made else snapshot.last_roll
@@ -41,8 +41,8 @@ async def with_rolls(db: DatabaseReader, plan: TurnPlan) -> TurnPlan:
 
 
 @dataclass(frozen=True)
-class _Passage:
-    """The text that a turn writes, which is the same for every try at it."""
+class _EarlierTries:
+    """What the narrator has rolled already for the text that a turn writes."""
 
     after_move: int
     name: str
@@ -51,7 +51,7 @@ class _Passage:
     was_tried: bool
 
     @staticmethod
-    async def of(db: DatabaseReader, plan: TurnPlan) -> "_Passage":
+    async def of(db: DatabaseReader, plan: TurnPlan) -> "_EarlierTries":
         turn, after_move = plan.turn, plan.before.move_id or plan.turn.move_id
         name = f"{turn.depth}:{turn.revises_id or ''}"  # An opening, a reply, or more of one.
         said = plan.job.posts or await posts.of_move(db, turn.move_id)
@@ -59,7 +59,7 @@ class _Passage:
         earlier = await rolls.of_narrator(db, after_move, name)
         kept = [each for each in earlier if each.words == words][:MAX_KEPT_ROLLS]
         is_retry = bool(turn.move_id) and turn.take is None
-        return _Passage(after_move, name, words, kept, is_retry or bool(earlier))
+        return _EarlierTries(after_move, name, words, kept, is_retry or bool(earlier))
 
 
 @dataclass
@@ -70,7 +70,7 @@ class NarratorDice:
     plan: TurnPlan
     language: Language
     lines: list[str] = field(default_factory=list)  # Of the rolls that are new in this try.
-    _passage: _Passage | None = None
+    _tries: _EarlierTries | None = None
 
     async def result(self, call: ToolCall) -> str:
         """What the model is told. Dice that an earlier try rolled fall as they did then."""
@@ -80,21 +80,21 @@ class NarratorDice:
         if not thrown:
             return Text("tools.bad_dice", dice=MAX_DICE, sides=MAX_SIDES).render(self.language)
         async with self.opener.open(self.plan.scene) as opened:
-            passage = self._passage = self._passage or await _Passage.of(opened.db, self.plan)
-            for kept in passage.kept:
+            tries = self._tries = self._tries or await _EarlierTries.of(opened.db, self.plan)
+            for kept in tries.kept:
                 if kept.working.startswith(f"{thrown.formula}:"):
-                    passage.kept.remove(kept)
+                    tries.kept.remove(kept)
                     return kept.line  # With whom and what it was for, which may differ now.
-            line = self._line(call, thrown.working, is_marked=passage.was_tried)
+            line = self._line(call, thrown.working, is_marked=tries.was_tried)
             made = Roll(
-                passage.after_move, line, thrown.working, passage=passage.name, words=passage.words
+                tries.after_move, line, thrown.working, passage=tries.name, words=tries.words
             )
             async with opened.transaction() as tx:
                 await rolls.add(tx, self.plan.scene.id, made)
         self.lines.append(line)
         return thrown.working
 
-    def without_echoes(self, story: str) -> str:
+    def without_copied_rolls(self, story: str) -> str:
         """Less the lines that only copy a true roll, which the table is shown anyway."""
         true = {_bare(line) for line in (*self.plan.turn.snapshot.rolls, *self.lines)}
         lines = [

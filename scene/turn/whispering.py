@@ -18,7 +18,7 @@ REMEMBERED_CHARS = 2000  # Of earlier whispers, in each prompt.
 
 
 def whisper_rule(scene: Scene, players: int, mode: StateMode) -> list[Text]:
-    """Only where the narrator's own trailer is read."""
+    """Tells the narrator how to whisper, in a group where its own trailer is read."""
     can_whisper = scene.is_shared and players > 1 and mode in ("inline", "own")
     return [Text("whisper.rule")] if can_whisper else []
 
@@ -45,7 +45,7 @@ def _note(whisper: Whisper, depth: int) -> Text:
 
 
 async def newly_told(db: DatabaseReader, turn: Turn) -> list[Whisper]:
-    """Less those of the reply that it continues."""
+    """The narrator's whispers in this turn, less those of the reply that it continues."""
     told = [
         whisper
         for whisper in turn.snapshot.whispers
@@ -63,7 +63,7 @@ def as_read(scene: Scene, whispers: Sequence[Whisper]) -> list[Text]:
 async def send_whispers(
     db: DatabaseReader, outbox: Outbox, scene: Scene, whispers: Sequence[Whisper]
 ) -> None:
-    """The group learns only who has one to fetch."""
+    """Send each in private. If that fails, the group learns only who has one to fetch."""
     missed = []
     for player_id, name in {each.player_id: each.name for each in whispers}.items():
         chat = Chat(player_id.replace(":", ":private:", 1))
