@@ -150,15 +150,14 @@ class SaveActions:
         erased = (await self.to_erase(actor, solo_too=solo_too)).scenes
         opened = actor.require(Right.ERASE)
         for scene in erased:
+            await self.exports.remove(story_prefix(scene.id))
+        for scene in erased:
             opened.scene = scene
             await self.scheduler.cancel_turn(opened)
         async with opened.transaction() as tx:
             for scene in erased:
                 choices = replace((await scene_by_id(tx, scene.id)).choices, note="")
-                await chats.erase_scene(tx, scene.id)
-                await chats.add_scene(tx, scene.chat.id, scene.solo, choices.as_stored())
+                await chats.erase_scene(tx, scene.id, choices.as_stored())
             await players.erase_unseated(tx, actor.scene.chat.id)
         opened.scene = replace(opened.scene, is_on=False)
         await opened.shred()
-        for scene in erased:
-            await self.exports.remove(story_prefix(scene.id))

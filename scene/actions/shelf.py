@@ -23,7 +23,7 @@ MOVES_A_TRANSACTION = 20  # So that a long story does not keep other chats from 
 
 @dataclass(frozen=True)
 class ShelfActions:
-    """In a group, a story is its own keeper's to change, whoever runs the scene now."""
+    """Renames and deletes stories. In a group, only a story's own keeper may."""
 
     db: DatabaseReader
     stories: StoryActions
@@ -45,6 +45,7 @@ class ShelfActions:
     async def delete(self, actor: Actor, story: ListedStory) -> None:
         """If it is cut short, what is left is still listed, and can be deleted again."""
         opened, scene_id = _require_among(actor, story, story.keeper), actor.scene.id
+        await self.exports.remove(story_prefix(scene_id, story.id))
         if story.is_current:
             await self.scheduler.cancel_turn(opened)
             if actor.scene.is_on:
@@ -53,12 +54,11 @@ class ShelfActions:
         for turn_id in await story_erasure.traces_built_on(self.db, scene_id, story.id):
             chain = await traces.chain(self.db, turn_id)
             with suppress(ZstdError):  # It could not be read before either.
-                whole[turn_id] = await asyncio.to_thread(_standing_alone, chain)
+                whole[turn_id] = await asyncio.to_thread(_compressed_alone, chain)
         async with opened.transaction() as tx:
             await story_erasure.detach(tx, scene_id, story.id, whole)
             if story.is_current:
                 await tool_uses.clear(tx, scene_id)
-        await self.exports.remove(story_prefix(scene_id, story.id))
         while moves := await story_erasure.last_moves(self.db, story.id, MOVES_A_TRANSACTION):
             indexed = await story_erasure.indexed_turns(self.db, moves)
             old = await asyncio.to_thread(passages_of, indexed)
@@ -77,8 +77,5 @@ def _require_among(actor: Actor, story: ListedStory, *allowed: str) -> OpenScene
     return opened
 
 
-def _standing_alone(chain: list[bytes]) -> bytes:
-    data = b""
-    for body in chain:
-        data = deltas.decompress(body, data)
-    return deltas.compress(data)
+def _compressed_alone(chain: list[bytes]) -> bytes:
+    return deltas.compress(deltas.decompress_chain(chain))

@@ -23,7 +23,7 @@ REPLY_CHARS = 1500  # Its end, where the story stands.
 
 @dataclass(frozen=True)
 class MoveSuggester:
-    """One side call, which counts as a turn against the limits."""
+    """Suggests moves with one side call, which counts as a turn against the limits."""
 
     agents: Agents
     access: SceneAccess
@@ -68,7 +68,5 @@ class MoveSuggester:
 
 
 def _lines(turn: ShownTurn, language: Language) -> list[str]:
-    said = [
-        Text("stories.said", name=name, text=text).render(language) for name, text in turn.posts
-    ]
+    said = turn.post_lines(language)
     return [*said, turn.reply[-REPLY_CHARS:]] if turn.reply else said
