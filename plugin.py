@@ -20,15 +20,9 @@ from .hosts.mcp.tools import McpTools
 from .hosts.qq.connector import QQConnector
 from .hosts.qq.temporary import kept_private
 from .log import log_to, logger
-from .settings import (
-    CONFIG_FILE,
-    Environment,
-    Settings,
-    is_listed,
-    mend_encoding,
-    problems_in,
-    with_mended_defaults,
-)
+from .settings import CONFIG_FILE, Environment, Settings, is_listed, problems_in
+from .settings.defaults import with_mended_defaults
+from .settings.file import mend_encoding
 
 USUAL_DATA_DIR = Path("data/plugins/maibot-scene.scene")  # A plugin runs in the instance's root.
 

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from maibot_scene.cli.install import mark_of
-from maibot_scene.settings import CONFIG_FILE, FORMER_DEFAULTS, Settings, read_settings
+from maibot_scene.settings import CONFIG_FILE, Settings, read_settings
+from maibot_scene.settings.defaults import FORMER_DEFAULTS
 from support import ROOT
 from support.generated import GENERATED, default_history
 

@@ -5,7 +5,7 @@ import pytest
 
 from maibot_scene.commands.table import COMMANDS
 from maibot_scene.messages import Text, catalog
-from maibot_scene.settings import Settings, SettingsSection, describe
+from maibot_scene.settings.sections import Settings, SettingsSection, describe
 from support import ROOT
 from support.checkout import runtime_files
 

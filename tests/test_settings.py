@@ -4,12 +4,19 @@ from typing import Literal, get_args, get_origin
 import pytest
 import tomlkit
 
-from maibot_scene import settings as module
 from maibot_scene.errors import UserError
 from maibot_scene.hosts.maibot.settings_guard import SettingsGuard
 from maibot_scene.plugin import ScenePlugin
 from maibot_scene.scene.ports import ModelCatalog
-from maibot_scene.settings import Settings, is_listed, mend_encoding, problems_in, read_settings
+from maibot_scene.settings import (
+    CONFIG_FILE,
+    Settings,
+    defaults,
+    is_listed,
+    problems_in,
+    read_settings,
+)
+from maibot_scene.settings.file import mend_encoding
 
 
 def read(tmp_path, data):
@@ -76,7 +83,7 @@ def mend(monkeypatch):
 
     def release(*former):
         mended = [("play", "round_seconds", value) for value in former]
-        monkeypatch.setattr(module, "FORMER_DEFAULTS", module.FORMER_DEFAULTS + mended)
+        monkeypatch.setattr(defaults, "FORMER_DEFAULTS", defaults.FORMER_DEFAULTS + mended)
 
     return release
 
@@ -96,7 +103,7 @@ def test_only_a_value_never_changed_follows(tmp_path, mend, is_first_release, sa
 def test_a_former_default_holds_when_chosen_in_the_form_or_by_hand(mend):
     before = through_form({}, round_seconds=90)
     mend(90)
-    by_hand = tomllib.loads(module.CONFIG_FILE.read_text("utf-8") + "[play]\nround_seconds = 90")
+    by_hand = tomllib.loads(CONFIG_FILE.read_text("utf-8") + "[play]\nround_seconds = 90")
     for written in (through_form(before, round_seconds=90), by_hand):
         assert through_form(written)["play"]["round_seconds"] == 90
 

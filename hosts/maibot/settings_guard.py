@@ -11,7 +11,9 @@ from ...db.owner_files import without_keys
 from ...errors import UserError
 from ...log import logger
 from ...messages import Text
-from ...settings import Settings, read_written, usable
+from ...settings import Settings
+from ...settings.file import read_written
+from ...settings.problems import usable
 
 LAST_SETTINGS = "last_settings.json"
 

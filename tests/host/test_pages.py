@@ -14,7 +14,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from maibot_scene.settings import describe
+from maibot_scene.settings.sections import describe
 from support import ROOT
 from support.cardfiles import card, world_info
 from support.webui import WebRig, logged_in

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 from playwright.sync_api import expect
 
-from maibot_scene.settings import describe
+from maibot_scene.settings.sections import describe
 from support import ROOT
 from support.webui import WebRig, logged_in
 

@@ -8,7 +8,7 @@ from maibot_scene.commands.command import GROUPS
 from maibot_scene.commands.table import TOPICS
 from maibot_scene.messages import Text
 from maibot_scene.scene.actions.rights import Right
-from maibot_scene.settings import Settings, describe
+from maibot_scene.settings.sections import Settings, describe
 from support import ROOT
 from support.checkout import runtime_files
 from support.pages import pages_html
@@ -23,7 +23,7 @@ section. After a wrong value the earlier one stays, and the log and `/scene doct
 TOML makes MaiBot unload the plugin until the file is mended. The console reads a `config.toml` in
 its data folder if there is one.
 
-This page is generated from `settings.py`.
+This page is generated from `settings/`.
 """
 SHIPPED_HEAD = '''"""Each shipped version of a bundled file. Written by `./run test --rewrite`.
 
