@@ -16,6 +16,7 @@ from ..tavern.adult import is_adult_file
 from ..tavern.lenient import as_mapping
 from ..unicode import folded
 from .fingerprints import Fingerprint, fingerprint, likeness
+from .importing.names import is_export_of
 from .importing.recognition import MAX_NAME, RecognisedFile
 from .indexing import index_preset
 from .library import Library, version_of
@@ -67,6 +68,8 @@ async def keep_file(
     is_adult = kind in PRIVATE_KINDS and await asyncio.to_thread(
         is_adult_file, as_mapping(found.raw), found.title, found.source
     )
+    if exported := await _exported_book(db, found, new, owner):
+        found = replace(found, title=exported.title, source=exported.source)
     for each in await _of_its_name(db, found, owner):  # Some may be missing, and slow to make.
         await fingerprint_of(db, each)
     async with db.transaction() as tx:  # Judged in here, as another import may have come between.
@@ -79,6 +82,7 @@ async def keep_file(
                 bonus = SAME_FILE_BONUS if rival.source == found.source else 0
                 ranked.append((share + bonus, bool(rival.name), rival.id))  # The deleted lose ties.
         own_id = max(ranked)[-1] if ranked else None
+        own_id = exported.id if exported and exported in rivals else own_id
         previous = await _item(tx, own_id)
         if previous and kind == "preset":
             await _refuse_if_older(tx, previous, version)
@@ -119,7 +123,7 @@ async def keep_file(
 
 
 async def unused_title(db: DatabaseReader, found: RecognisedFile, name: str, owner: str) -> str:
-    """One by which the file replaces nothing. A player's tells nothing of others' items."""
+    """A title under which the file replaces nothing. A player's betrays no other's item."""
     known = list(await library.identities(db, cast(ItemKind, found.kind)))
     name = " ".join(name.split())
     if owner:
@@ -140,7 +144,7 @@ async def _item(db: DatabaseReader, item_id: int | None) -> LibraryItem | None:
 
 
 async def _own_names(db: DatabaseReader) -> list[str]:
-    """Of saved presets and own styles, which `use` would find before a preset of that name."""
+    """The names of saved presets and own styles, which `use` finds before a preset's."""
     saved = [row["name"] for row in await tuned_presets.rows(db)]
     return saved + [style.name for style in await own_texts.styles(db)]
 
@@ -149,6 +153,20 @@ async def _refuse_if_older(tx: Transaction, item: LibraryItem, version: str) -> 
     earlier = {each.version for each in await library.history(tx, item)}
     if version != item.version and version in earlier:
         raise UserError("updates.was_replaced", name=item.name)
+
+
+async def _exported_book(
+    db: DatabaseReader, found: RecognisedFile, new: Fingerprint, owner: str
+) -> ItemIdentity | None:
+    """The lorebook that the file was exported from. Unlike a card, it holds no name of its own."""
+    books = await library.identities(db, "lorebook") if found.kind == "lorebook" else ()
+    named = [each for each in books if each.name and is_export_of(each.name, found.source)]
+    shares = {}
+    for each in await replaceable(db, named, owner):
+        if item := await _item(db, each.id):  # As it is now: edits may have changed all its text.
+            present = await asyncio.to_thread(fingerprint, "lorebook", await Library(db).raw(item))
+            shares[each] = likeness(present, new)
+    return max(filter(shares.get, shares), key=shares.__getitem__, default=None)
 
 
 async def _of_its_name(db: DatabaseReader, found: RecognisedFile, owner: str) -> list[ItemIdentity]:

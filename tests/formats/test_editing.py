@@ -261,3 +261,35 @@ async def test_a_corrected_card_gives_the_prompt_that_sillytavern_gave(bot, tmp_
     messages = build(load_case(path, "tavern", bot.now, Chance.first()))["messages"]
     assert messages == case["expected"]["messages"]
     assert all(words in str(messages) for words in ("银发", "一百级", "冬天", "阿栗说话很慢"))
+
+
+@pytest.mark.parametrize(
+    ("name", "copy", "is_edited"),
+    [("小镇", "", False), ("小镇", "-2", True), ("雾岛 (第二版)", " (1)", False)],
+)
+async def test_an_exported_book_comes_back_as_itself(bot, name, copy, is_edited):
+    bot.host.files = []
+    book = world_info({"key": ["灯塔"], "comment": "灯塔", "content": DESCRIPTION})
+    await give(bot, **{name: book})
+    await play(bot, f"/sc lore on {name}", "/sc on")
+    if is_edited:
+        await bot.say("/sc lore edit 灯塔 灯塔早已废弃，只剩海鸟住在里面。")
+    listed = await bot.say("/sc lore list")
+    await bot.say("/sc lore export")
+    file = bot.host.files.pop()
+    world = json.loads(file.data)
+    world["entries"]["0"]["content"] += "门口有一棵松树。"
+    await give(bot, **{file.name.removesuffix(".json") + copy: world})
+    assert await bot.say("/sc lore list") == listed
+    assert "一棵松树" in await prompt_after(bot)
+    if not is_edited:  # It is still known by its author's file.
+        await give(bot, **{name: book})
+        assert await bot.say("/sc lore list") == listed
+
+
+async def test_another_book_under_an_exports_name_replaces_nothing(bot):
+    await give(bot, 小镇=world_info({"key": ["灯塔"], "content": DESCRIPTION}))
+    await give(bot, **{"scene-小镇": world_info({"key": ["灯塔"], "content": "沙漠里只有风。"})})
+    await play(bot, "/sc lore on 小镇", "/sc on")
+    assert "黑发" in await prompt_after(bot) and "沙漠" not in bot.prompt
+    assert "scene-小镇" in await bot.say("/sc lore list")
