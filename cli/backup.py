@@ -3,11 +3,13 @@
 import argparse
 import asyncio
 import os
+import sys
 from datetime import datetime
 from pathlib import Path
 
 from ..db import backup
 from ..db.database import FILE_NAME, Database
+from ..hosts.maibot.settings_guard import SettingsGuard
 from ..messages import Text
 from ..scene.active_chats import ActiveChats
 from ..settings import CONFIG_FILE, read_settings
@@ -21,7 +23,10 @@ def back_up(args: argparse.Namespace) -> None:
     if target.is_dir():
         target = backup.new_file(target, "scene", datetime.now())
     config = config_of(args.data)
-    settings = read_settings(config if config.exists() else CONFIG_FILE)[0]
+    config = config if config.exists() else CONFIG_FILE
+    settings, problems = read_settings(config, SettingsGuard(config, args.data).earlier())
+    for problem in problems:
+        print(problem.render(args.language), file=sys.stderr)
     backup.back_up(args.data / FILE_NAME, target, settings)
     print(Text("backup.done", file=target, folder=args.data).render(args.language))
 

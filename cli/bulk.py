@@ -23,6 +23,7 @@ from ..messages import Text
 from ..scene.actions.library import LibraryActions
 from ..scene.ports import Sender
 from ..settings import Environment
+from .folders import checked_settings, console_config
 
 # In a SillyTavern user's folder. Their subfolders hold sprites, and the rest settings and secrets.
 TAVERN_FOLDERS = ("OpenAI Settings", "characters", "worlds")
@@ -34,7 +35,8 @@ def run(args: argparse.Namespace) -> int:
     files = list(dict.fromkeys(file for path in args.paths for file in _files_at(path)))
     if not files:
         raise UserError("importing.nothing_there")
-    kinds, failed = asyncio.run(_import_all(files, args.data, Environment(lambda: args.settings)))
+    settings = checked_settings(console_config(args.data), args.language)
+    kinds, failed = asyncio.run(_import_all(files, args.data, Environment(lambda: settings)))
     counts = [Text(f"importing.count_{kind}", n=n) for kind, n in kinds.items()]
     if counts:
         print(Text("importing.all_done", counts=counts, folder=args.data).render(args.language))

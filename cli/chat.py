@@ -15,16 +15,17 @@ from ..hosts.endpoints.variables import VARIABLES, ConsoleModels
 from ..hosts.mcp.tools import McpTools
 from ..messages import Text
 from ..scene.ports import IncomingMessage, Sender
-from ..settings import CONFIG_FILE, Environment, Settings
+from ..settings import Environment, Settings
+from .folders import checked_settings, console_config
 
 
 def run(args: argparse.Namespace) -> None:
-    asyncio.run(_chat(args.settings, args.data))
+    KeyFolder(args.data).sweep(config := console_config(args.data))
+    asyncio.run(_chat(checked_settings(config, args.language), args.data))
 
 
 async def _chat(settings: Settings, data_dir: Path) -> None:
-    language, own = settings.plugin.language, data_dir / CONFIG_FILE.name
-    KeyFolder(data_dir).sweep(own if own.is_file() else CONFIG_FILE)
+    language = settings.plugin.language
     endpoint = ConsoleModels() if any(map(variable, VARIABLES)) else None
     models = RoutedModels(endpoint or NoModel(), lambda: settings, data_dir)
     env, tools = Environment(lambda: settings), McpTools(lambda: settings)

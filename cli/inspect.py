@@ -10,12 +10,13 @@ from ..library.templates import PreprocessTemplate
 from ..messages import Text
 from ..preset_manager.compiled import CompiledPreset
 from ..scene.story.greetings import count_openings
-from ..settings import CONFIG_FILE, read_settings
+from ..settings import CONFIG_FILE
+from .folders import checked_settings
 
 
 def run(args: argparse.Namespace) -> None:
     found, language = recognise(args.file.name, read_file(args.file)), args.language
-    context_tokens = read_settings(CONFIG_FILE)[0].prompt.context_tokens
+    context_tokens = checked_settings(CONFIG_FILE, language).prompt.context_tokens
     report, content = report_on(found, context_tokens, count_openings), found.content
     name = content.name[language] if isinstance(content, PreprocessTemplate) else found.name
     styles = content.styles if isinstance(content, CompiledPreset) else ()

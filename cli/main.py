@@ -15,7 +15,7 @@ from ..log import log_to
 from ..messages import Text
 from ..settings import CONFIG_FILE, read_settings
 from . import backup, build, bulk, chat, inspect, install, replay
-from .folders import default_data
+from .folders import console_config, default_data
 
 INTERRUPTED = 130
 
@@ -29,10 +29,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     log_to(log)
     args.language = args.chosen_language or "zh"
     try:
-        args.language = args.chosen_language or read_settings(CONFIG_FILE)[0].plugin.language
+        config = CONFIG_FILE
         if "data" in args:
             args.data = args.data or default_data()
-            _read_own_settings(args)
+            config = console_config(args.data)
+        args.language = args.chosen_language or read_settings(config)[0].plugin.language
         return int(args.run(args) or 0)
     except UserError as error:
         problem = error.text
@@ -100,16 +101,6 @@ def _parser() -> argparse.ArgumentParser:
         add("--language", dest="chosen_language", choices=("zh", "en"), help="of the messages")
         add("--verbose", action="store_true", help="show the log")
     return parser
-
-
-def _read_own_settings(args: argparse.Namespace) -> None:
-    """From a `config.toml` in the data folder, else the plugin's own."""
-    own = args.data / CONFIG_FILE.name
-    args.settings, problems = read_settings(own if own.is_file() else CONFIG_FILE)
-    args.language = args.chosen_language or args.settings.plugin.language
-    args.settings.plugin.language = args.language
-    for problem in problems:
-        print(problem.render(args.language), file=sys.stderr)
 
 
 def _moment(text: str) -> datetime:

@@ -31,7 +31,7 @@ class SettingsGuard:
         The host asks the same for both. It shows the form an error, but unloads the plugin over
         one in the file. So only a wrong value that the file does not hold is refused.
         """
-        earlier = self._earlier()
+        earlier = self.earlier()
         values, problems = usable(written, earlier)
         if not (wrong := [problem for problem in problems if problem.written]):
             return values
@@ -54,7 +54,8 @@ class SettingsGuard:
             draft.write_text(json.dumps(without_keys(settings)), "utf-8")
             draft.replace(self.data_dir / LAST_SETTINGS)
 
-    def _earlier(self) -> Settings:
+    def earlier(self) -> Settings:
+        """What was last in force, less its secrets."""
         try:
             return Settings.model_validate_json((self.data_dir / LAST_SETTINGS).read_bytes())
         except (OSError, ValueError):

@@ -54,3 +54,23 @@ async def test_a_whole_tavern_is_imported_past_a_bad_file(tmp_path, capsys, bot)
     assert "1 个文件没有导入" in out
     assert "broken.png" in err
     assert "1 阿栗（未公开）\n2 阿栗 (阿栗1)（未公开）\n" in await bot.say("/sc card list")
+
+
+WRONG_LIMIT = b'[limits]\nbot_tokens_per_day = "a few"'
+
+
+def test_the_console_does_not_start_on_a_wrong_setting(tmp_path, capsys):
+    write(tmp_path, {"config.toml": WRONG_LIMIT})
+    assert main(["chat", "--data", str(tmp_path), "--language", "en"]) == 1
+    said = capsys.readouterr().err
+    assert "bot_tokens_per_day" in said and str(tmp_path) in said and "stays" not in said
+    assert not (tmp_path / "scene.db").exists()
+
+
+async def test_a_backup_holds_the_value_in_force_for_a_wrong_one(bot, tmp_path):
+    await bot.say("/sc on")
+    earlier = as_json({"limits": {"bot_tokens_per_day": 4321}})
+    write(bot.data_dir, {"config.toml": WRONG_LIMIT, "last_settings.json": earlier})
+    arguments = ["backup", str(tmp_path / "copy"), "--data", str(bot.data_dir)]
+    assert await asyncio.to_thread(main, arguments) == 0
+    assert b'"bot_tokens_per_day": 4321' in (tmp_path / "copy").read_bytes()

@@ -21,7 +21,7 @@ changed follows the default of each new release; one that you changed holds.
 They are kept in `config.toml` in the plugin's folder, where you may also write them, under their
 section. After a wrong value the earlier one stays, and the log and `/scene doctor` say so. Broken
 TOML makes MaiBot unload the plugin until the file is mended. The console reads a `config.toml` in
-its data folder if there is one.
+its data folder if there is one, and refuses a wrong value.
 
 This page is generated from `settings/`.
 """
