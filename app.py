@@ -178,20 +178,19 @@ class SceneApp:
             *(extensions, templates, outbox, runner, pricing),
         )
         pre = PreprocessCommands(templates, moves, outbox)
+        telling, saved = TellingCommands(assets, days, outbox), SavedPresetCommands(assets)
         handlers = (
-            *(imports, cards, doctor, pre),
+            *(imports, cards, doctor, pre, telling, saved),
             StyleCommands(assets),
             UpdateCommands(db, assets, stock),
             CompareCommands(db, assets),
             EntryCommands(assets),
             ChangeCommands(assets),
-            SavedPresetCommands(assets),
             PresetCommands(assets, items, outbox),
             SceneCommands(db, assets, stories, scheduler, accounts),
             LoreCommands(assets, items),
             CardEditingCommands(items, editing, CardDrafter(agents, editing), outbox),
             LoreEditingCommands(assets, items, editing, outbox),
-            TellingCommands(assets, days, outbox),
             TimelineCommands(db, timeline),
             SaveCommands(db, assets, saves, outbox),
             StoryCommands(db, assets, saves, shelf, recapper, outbox),
@@ -218,8 +217,8 @@ class SceneApp:
         page_calls = (
             chats,
             UploadCalls(chats, imports, work),
-            SetupCalls(chats, assets, outbox, cards, TellingCommands(assets, days, outbox)),
-            TuningCalls(chats, assets, SavedPresetCommands(assets)),
+            SetupCalls(chats, assets, outbox, cards, telling),
+            TuningCalls(chats, assets, saved),
             CardCalls(db, editing),
             StoryCalls(db, chats),
             MemoryCalls(db, chats, corrections, work),

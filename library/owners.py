@@ -22,7 +22,7 @@ def marked(found: RecognisedFile, owner: str) -> RecognisedFile:
 
 
 async def own_titles(db: DatabaseReader, among: Sequence[ItemIdentity], owner: str) -> list[str]:
-    """Less their mark."""
+    """The titles of this owner's files, less the owner's mark."""
     return [each.title.removesuffix(_mark(owner)) for each in await replaceable(db, among, owner)]
 
 

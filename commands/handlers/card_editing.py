@@ -115,31 +115,32 @@ class CardEditingCommands:
         if name:
             request = replace(request, args=name)
             named = None if number_in(name) else await self.items.named(request, "card", name)
-            return readable(request, named or await self.items.pick(request, "card"))
+            return unless_adult(request, named or await self.items.pick(request, "card"))
         chosen = request.scene.choices.cards
         cards = [card for card in await self.items.shown(request, "card") if card.id in chosen]
         if len(cards) > 1:
             raise UserError("cast.name_first", names=[shortened(card.name) for card in cards])
         if cards:
-            return readable(request, cards[0])
+            return unless_adult(request, cards[0])
         raise UserError("card_editing.which")
 
 
-def readable(request: CommandRequest, item: LibraryItem) -> LibraryItem:
+def unless_adult(request: CommandRequest, item: LibraryItem) -> LibraryItem:
+    """The item, which is refused in a chat that hides adult ones."""
     if item.is_adult and request.scene.hides_adult:
         raise UserError("sharing.adult_refused")
     return item
 
 
 def first_word(typed: str) -> tuple[str, str]:
-    """And the rest. A colon may part them."""
+    """The first word and the rest. A colon may part them."""
     if not (found := _FIRST_WORD.fullmatch(typed)):
         raise UnusableWords
     return found[1], found[2]
 
 
 def _field(word: str) -> str:
-    """Empty if the word names none."""
+    """The card's field that the word names; empty if it names none."""
     if numbered := _NUMBERED_GREETING.fullmatch(folded(word)):
         return "first_mes" if numbered[1] == "1" else f"{GREETING}{numbered[1]}"
     return _FIELD_WORDS.get(folded(word), "")

@@ -232,7 +232,7 @@ class ImportCommands:
     async def _files(
         self, request: CommandRequest
     ) -> tuple[list[ListOption[Path]], dict[str, Path]]:
-        """Those to list, and all. A group is not shown the names of the owner's own files."""
+        """The files to list, and all files. A group is not shown the names of the owner's own."""
         files = await asyncio.to_thread(importable, self.data_dir)
         options = [ListOption(n, n, path) for n, path in files.items() if is_offered(n, path)]
         if request.chat.is_group:

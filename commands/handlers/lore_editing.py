@@ -20,7 +20,7 @@ from ..command import CommandRequest, command
 from ..lists import ListOption, pick_strictly
 from ..rewording import DELETE_WORDS, edited
 from ..words import SWITCH_WORDS, shortened, unquoted
-from .card_editing import first_word, readable
+from .card_editing import first_word, unless_adult
 from .items import ItemCommands
 
 _ALWAYS_WORDS = ("always", "常驻")
@@ -133,14 +133,14 @@ class LoreEditingCommands:
         """The lorebook or card with just that name."""
         for kind in ("lorebook", "card"):
             if item := await self.items.named(request, kind, name):
-                return readable(request, item)
+                return unless_adult(request, item)
         return None
 
     async def _meant(self, request: CommandRequest) -> list[LibraryItem]:
         """The one that is named, else those in use."""
         if request.args:
             named = await self._named(request, request.args)
-            return [named or readable(request, await self.items.pick(request, "lorebook"))]
+            return [named or unless_adult(request, await self.items.pick(request, "lorebook"))]
         if not (in_use := await self._in_use(request)):
             raise UserError(
                 "lore.none_on" if request.sender.is_operator else "lore_editing.only_own"

@@ -33,7 +33,7 @@ class PageChats:
 
     @reads
     async def chat(self, scene: int = 0) -> Shown:
-        """The one asked for, else the last one asked for, else the only one. Never a guess."""
+        """The chat asked for, else the last one asked for, else the only one. Never a guess."""
         rows = await overview.scenes(self.db, scene or self._chosen or None)
         if len(rows) != 1:
             return {"id": 0, "name": Text("webui.pick_chat")}
