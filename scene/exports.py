@@ -12,8 +12,8 @@ from threading import Lock
 
 from ..db.faults import unwritable
 from ..errors import UserError
+from ..library.importing.names import EXPORT_PREFIX
 
-PREFIX = "scene-"
 LEDGER = "exports.list"  # Beside the folder: a stamp for each file that was left in it.
 KEPT_DAYS = 30
 FULL_BYTES = 500 * 2**20
@@ -43,7 +43,7 @@ class ExportFolder:
 
     async def remove(self, prefix: str) -> None:
         """For erasing a story, whose exports go whenever they were made."""
-        for path in self.path.glob(f"{PREFIX}{prefix}*"):
+        for path in self.path.glob(f"{EXPORT_PREFIX}{prefix}*"):
             await asyncio.to_thread(path.unlink, missing_ok=True)
 
     def _leave(self, wanted: Path, data: bytes, now: datetime) -> str:
@@ -70,7 +70,7 @@ class ExportFolder:
         """The files that were left here, once those whose time is up are deleted."""
         ledger, oldest = self.path.with_name(LEDGER), now - timedelta(days=KEPT_DAYS)
         stamps, waiting = set(ledger.read_bytes().split() if ledger.exists() else ()), {}
-        for path in self.path.glob(f"{PREFIX}*"):
+        for path in self.path.glob(f"{EXPORT_PREFIX}*"):
             with suppress(OSError):  # On Windows, while a program has it open.
                 if _stamp(path, status := path.stat()) in stamps:
                     waiting[path] = status

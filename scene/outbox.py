@@ -1,7 +1,6 @@
 """Send to chats: in order, in as few messages as QQ allows, less the host's banned words."""
 
 import asyncio
-import re
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,11 +11,12 @@ import nh3
 
 from ..db.faults import StorageError
 from ..errors import UserError
+from ..library.importing.names import export_name
 from ..log import logger
 from ..messages import Language, Text, render
 from ..settings import Environment
 from .answer_html import list_sheet
-from .exports import KEPT_DAYS, PREFIX, ExportFolder
+from .exports import KEPT_DAYS, ExportFolder
 from .ports import Chat, ChatFile, ChatPort
 from .reply import split_message, without_pings
 from .reply.links import without_links
@@ -122,7 +122,7 @@ class Outbox:
 
     async def hand_over(self, chat: Chat, file: ChatFile) -> Text:
         """Send a file to the chat, or where that cannot be done leave it in the data folder."""
-        name = PREFIX + re.sub(r"[^\w.-]+", "_", file.name)[-60:]
+        name = export_name(file.name)
         async with self._lock_of(chat):
             if await self.host.send_file(chat, ChatFile(name, file.data)):
                 return Text("command.file_sent", name=name)
