@@ -8,7 +8,7 @@ from maibot_scene.commands.command import GROUPS
 from maibot_scene.commands.table import TOPICS
 from maibot_scene.messages import Text
 from maibot_scene.scene.actions.rights import Right
-from maibot_scene.settings import Settings, describe
+from maibot_scene.settings.sections import Settings, describe
 from support import ROOT
 from support.checkout import runtime_files
 from support.pages import pages_html
@@ -21,9 +21,9 @@ changed follows the default of each new release; one that you changed holds.
 They are kept in `config.toml` in the plugin's folder, where you may also write them, under their
 section. After a wrong value the earlier one stays, and the log and `/scene doctor` say so. Broken
 TOML makes MaiBot unload the plugin until the file is mended. The console reads a `config.toml` in
-its data folder if there is one.
+its data folder if there is one, and refuses a wrong value.
 
-This page is generated from `settings.py`.
+This page is generated from `settings/`.
 """
 SHIPPED_HEAD = '''"""Each shipped version of a bundled file. Written by `./run test --rewrite`.
 
