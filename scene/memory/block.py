@@ -11,7 +11,6 @@ from ...messages import Language, Text
 
 PRIORITY = 60  # Above the history: an old message gives way to what the player asked about.
 WHOLE_TOKENS = 140  # A message as short as two passages is not cut.
-LINE_TOKENS = 8
 
 
 @dataclass(frozen=True)
@@ -28,10 +27,12 @@ class RecalledMemory:
         return [b for b in blocks if not (is_printed and b.source == "memory")]
 
 
-def fitting(pins: Sequence[MemoryNote], tokens: int) -> list[MemoryNote]:
+def fitting(pins: Sequence[MemoryNote], tokens: int, language: Language) -> list[MemoryNote]:
+    """Pins take up to half of a block of `tokens`."""
     kept = []
+    tokens = min(tokens // 2, room_beside([], tokens, language))
     for pin in pins:
-        tokens -= _cost(pin.text)
+        tokens -= _cost(pin, language)
         if tokens < 0:
             break
         kept.append(pin)
@@ -40,7 +41,7 @@ def fitting(pins: Sequence[MemoryNote], tokens: int) -> list[MemoryNote]:
 
 def room_beside(pins: Sequence[MemoryNote], tokens: int, language: Language) -> int:
     frame = Text("memory.block", lines="").render(language)
-    return tokens - estimate(frame) - sum(_cost(pin.text) for pin in pins)
+    return tokens - estimate(frame) - sum(_cost(pin, language) for pin in pins)
 
 
 def recalled(
@@ -54,7 +55,7 @@ def recalled(
             continue
         is_cut = estimate(hit.source) > WHOLE_TOKENS or any(c.source == hit.source for c in chosen)
         for form in [hit] if is_cut else [replace(hit, start=0, stop=len(hit.source)), hit]:
-            if (cost := _cost(_quoted(form))) <= room:
+            if (cost := _cost(form, language)) <= room:
                 chosen.append(form)
                 said.append(form.text)
                 room -= cost
@@ -63,9 +64,8 @@ def recalled(
         return RecalledMemory()
 
     def lines(pinned: Sequence[MemoryNote], found: Sequence[Passage]) -> str:
-        parts = [(Text("memory.from_pin"), pin.text) for pin in reversed(pinned)]
-        parts += [(origin(hit), _quoted(hit)) for hit in _joined(found)]
-        return "\n".join(f"[{at.render(language)}] {' '.join(text.split())}" for at, text in parts)
+        parts: list[Passage | MemoryNote] = [*reversed(pinned), *_joined(found)]
+        return "\n".join(_line(part, language) for part in parts)
 
     def framed(text: str) -> str:
         return Text("memory.block", lines=text).render(language)
@@ -108,5 +108,10 @@ def _quoted(hit: Passage) -> str:
     return (before[: before.index("】") + 1] if is_labelled else "") + hit.text
 
 
-def _cost(text: str) -> int:
-    return estimate(text) + LINE_TOKENS
+def _line(part: Passage | MemoryNote, language: Language) -> str:
+    text = _quoted(part) if isinstance(part, Passage) else part.text
+    return f"[{origin(part).render(language)}] {' '.join(text.split())}"
+
+
+def _cost(part: Passage | MemoryNote, language: Language) -> int:
+    return estimate(_line(part, language) + "\n")

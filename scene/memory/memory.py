@@ -60,7 +60,7 @@ class StoryMemory:
             return RecalledMemory()
         try:
             pins = await memory.notes(self._db, scene.id, "pin")
-            shown = fitting(pins, tokens // 2)
+            shown = fitting(pins, tokens, self._env.language)
             is_all_shown = before_depth <= 0 and len(shown) == len(pins)
             is_all_shown = is_all_shown and not await memory.has_hidden_turns(self._db, scene.id)
             # As a search word, a speaker's label would match everything that the player ever said.

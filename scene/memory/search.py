@@ -21,6 +21,7 @@ NEAREST = 400  # Many may turn out to be in the context still, or off the path.
 NEAR_ENOUGH = 0.17  # The nearness at which a passage counts with no word in common.
 MEANING_WEIGHT = 3.0
 HALVING_TOKENS = 70  # At this distance from a match, half of its weight is left.
+TOPIC_WEIGHT = 0.25  # Of all that matches around a passage, repeats included.
 WIDENED = 16  # The best of each search are read with the passages around them.
 WHOLE_PLACES = 5  # After these, what was found by meaning alone is cut to its nearest sentence.
 PLACES_FOR_ANSWERS = 2
@@ -108,10 +109,12 @@ def _best(
     """An answer seldom repeats its question, so a passage shares in the matches around it.
 
     Each term counts once, from where it is strongest. Meaning is shared like one more term, and
-    counts again for the passage's own.
+    counts again for the passage's own. Repeats add a little: they tell a talk about the subject
+    from a passing word.
     """
     furthest = min(near.values(), default=Near(0.0, 0))
     shares: defaultdict[int, dict[str, float]] = defaultdict(dict)
+    topic: defaultdict[int, float] = defaultdict(float)
     meaning, by_words, texts = {}, set(), set()
     for id_, passage in found.items():
         terms, is_enough = matches.weigh(passage)
@@ -127,7 +130,9 @@ def _best(
         for other, share in _around(passage, found, reach):
             for term, weight in (*terms.items(), ("", meaning[id_])):
                 shares[other][term] = max(shares[other].get(term, 0.0), weight * share)
-    scores = {id_: sum(terms.values()) + meaning[id_] for id_, terms in shares.items()}
+                if other != id_:
+                    topic[other] += TOPIC_WEIGHT * weight * share
+    scores = {id_: sum(terms.values()) + meaning[id_] + topic[id_] for id_, terms in shares.items()}
     least = breadth.share_of_best * max(scores.values(), default=0.0)
     ranked = sorted(scores, key=lambda id_: (scores[id_], id_), reverse=True)
     return [

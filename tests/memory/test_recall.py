@@ -8,8 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from maibot_scene.assembler.tokens import estimate
+from maibot_scene.db.passages import Passage
 from maibot_scene.scene.actions.pins import MAX_PIN_CHARS, MAX_PINS
 from maibot_scene.scene.memory import vectors
+from maibot_scene.scene.memory.block import recalled as write_block
+from maibot_scene.scene.memory.block import room_beside
 from maibot_scene.scene.memory.codes import EmbeddingCodes, encode
 from maibot_scene.scene.memory.passages import MAX_PASSAGES, split_passages
 from maibot_scene.scene.memory.terms import asks
@@ -72,6 +75,16 @@ async def test_a_question_brings_back_an_answer_that_has_none_of_its_words(story
     await story.drift()
     await story.play("What is the name of her team?")
     assert "The Harbour Gulls!" in recalled(story)
+
+
+async def test_a_talk_about_the_subject_comes_before_a_later_word_in_passing(story):
+    await story.play("风筝做好了", "风筝是燕子形的。")
+    await story.drift(4)
+    await story.play("嗯", "路边有人卖风筝。")
+    await story.drift()
+    story.settings.memory.recall_tokens = 85
+    await story.play("风筝呢")
+    assert "燕子" in recalled(story) and "路边" not in recalled(story)
 
 
 async def test_a_note_brings_back_no_turn_that_was_only_written_next_to_it(story):
@@ -247,6 +260,21 @@ async def test_recall_keeps_to_its_budget(story):
     story.settings.memory.recall_tokens = 0
     await story.play("风筝呢")
     assert not recalled(story)
+
+
+async def test_a_pin_leaves_room_for_the_frame_of_a_small_budget(story):
+    await story.say("/sc memory add 阿岚怕打雷，每逢雨夜都要点着灯才能睡着")
+    story.settings.memory.recall_tokens = 60
+    await story.play("你好")
+    assert estimate(recalled(story)) <= 60
+
+
+@pytest.mark.parametrize("language", ["zh", "en"])
+@pytest.mark.parametrize("kind", ["reply", "summary"])
+def test_a_block_late_in_a_story_fills_its_budget_and_does_not_pass_it(kind, language):
+    hits = [Passage(n, kind, n, n, n + 9, f"风筝{chr(20000 + n)}", 0, 3) for n in range(1000, 1300)]
+    (block,) = write_block([], hits, room_beside([], 1500, language), language).blocks
+    assert 1300 < estimate(block.content) <= 1500
 
 
 @pytest.mark.parametrize("layout", ["scene", "tavern"])
