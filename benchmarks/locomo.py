@@ -14,7 +14,6 @@ from contextlib import closing
 from statistics import mean
 
 from maibot_scene.assembler.tokens import estimate
-from maibot_scene.scene.memory.block import LINE_TOKENS
 from maibot_scene.scene.memory.terms import _STOP_WORDS
 from maibot_scene.scene.ports import ChatFile
 from maibot_scene.settings import Settings
@@ -25,6 +24,7 @@ from .table import not_run, row
 
 TARGETS = {"keywords": 0.8, "keywords and vectors": 0.85}
 IDLE_TOKENS = 300
+LINE_TOKENS = 5  # The mean of recall's labels.
 BUDGET = Settings().memory.recall_tokens
 CONTEXT_TOKENS = 12_000  # Small enough to fill quickly, large enough for the whole budget.
 PADDING = [("……", "～" * 1200)] * 14  # More than the context, with no word to find.
