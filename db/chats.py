@@ -61,8 +61,11 @@ async def playing(db: DatabaseReader) -> set[str]:
 
 async def turn_on(tx: Transaction, scene_id: int, keeper: str, at: float) -> None:
     """Under another keeper, the players lose the right to edit that the last one gave them."""
-    sql = "UPDATE scene SET is_on = 1, players_edit = players_edit AND keeper = ? WHERE id = ?"
-    await tx.execute(sql, (keeper, scene_id))
+    await tx.execute(
+        "UPDATE scene SET is_on = 1, turned_on_at = ?, players_edit = players_edit AND keeper = ?"
+        " WHERE id = ?",
+        (at, keeper, scene_id),
+    )
     await set_keeper(tx, scene_id, keeper, at)
 
 

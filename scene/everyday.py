@@ -15,8 +15,8 @@ T = TypeVar("T")
 class EverydayPort(Protocol):
     """The bot as it chats when no scene is on. Any of these may raise or hang."""
 
-    async def recent_chat(self, chat: Chat) -> Sequence[tuple[str, str]]:
-        """Who said what in this very chat, the oldest first."""
+    async def recent_chat(self, chat: Chat, until: float) -> Sequence[tuple[str, str]]:
+        """Who said what in this very chat up to that time, the oldest first."""
 
     async def facts(self, chat: Chat) -> Sequence[str]:
         """What the bot knows of the person in a private chat, wherever it learnt that."""

@@ -13,3 +13,5 @@ CREATE TABLE told (
 
 -- What was played when nothing reached the bot stays that way.
 INSERT INTO told SELECT scene_id, max(id) FROM turn GROUP BY scene_id;
+
+ALTER TABLE scene ADD COLUMN turned_on_at REAL NOT NULL DEFAULT 0;

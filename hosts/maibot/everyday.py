@@ -26,7 +26,7 @@ class MaiBotEveryday:
         self._ctx = ctx
         self._config = config
 
-    async def recent_chat(self, chat: Chat) -> list[tuple[str, str]]:
+    async def recent_chat(self, chat: Chat, until: float) -> list[tuple[str, str]]:
         if not (stream_id := chat.address.get("stream_id")):
             return []
         said: list[tuple[str, str]] = []
@@ -37,7 +37,7 @@ class MaiBotEveryday:
             is_misfiled = chat.is_group and extra.get("napcat_message_type") == "private"
             if extra.get("maisaka_context_cleared"):  # By MaiBot's `/clear`.
                 said.clear()
-            elif _is_talk(message) and not is_misfiled:
+            elif _is_talk(message) and not is_misfiled and float(message["timestamp"]) <= until:
                 name = user.get("user_cardname") or user.get("user_nickname") or ""
                 said.append((name, message["processed_plain_text"]))
         return said

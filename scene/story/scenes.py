@@ -26,6 +26,7 @@ class Scene:
     choices: SceneChoices = field(default_factory=SceneChoices)
     keeper_seen_at: float = 0
     players_edit: bool = False
+    turned_on_at: float = 0
 
     @property
     def is_shared(self) -> bool:
@@ -40,7 +41,7 @@ def _scene(row: Row) -> Scene:
     chat = Chat(row["chat_id"], row["name"], bool(row["is_group"]), json.loads(row["address"]))
     choices = CHOICES_JSON.validate_json(row["choices"])
     admins_only, is_on = bool(row["admins_only"]), bool(row["is_on"])
-    table = row["keeper_seen_at"], bool(row["players_edit"])
+    table = row["keeper_seen_at"], bool(row["players_edit"]), row["turned_on_at"]
     return Scene(row["id"], chat, admins_only, row["solo"], is_on, row["keeper"], choices, *table)
 
 

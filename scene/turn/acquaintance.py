@@ -36,8 +36,9 @@ class Acquaintance:
             return []
         story_id = (await stories.of_turn(self.db, head.id))["id"]
         if (known := await everyday.known(self.db, story_id)) is None:
+            began_at = max(head.at, scene.turned_on_at)  # Later talk is beside the story.
             known = await asyncio.gather(
-                or_else(_chat(self.port, scene.chat), ""),
+                or_else(_chat(self.port, scene.chat, began_at), ""),
                 or_else(_facts(self.port, scene.chat), ""),
             )
             async with self.opener.open(scene) as opened, opened.transaction() as tx:
@@ -49,8 +50,8 @@ class Acquaintance:
         ]
 
 
-async def _chat(port: EverydayPort, chat: Chat) -> str:
-    said = [f"{plain_name(name)}: {text}" for name, text in await port.recent_chat(chat)]
+async def _chat(port: EverydayPort, chat: Chat, until: float) -> str:
+    said = [f"{plain_name(name)}: {text}" for name, text in await port.recent_chat(chat, until)]
     return "\n".join(reversed(_quoted(reversed(said), CHAT_BYTES)))
 
 

@@ -10,6 +10,7 @@ from maibot_scene.scene.ports import ChatFile
 from support import ROOT
 from support.bot import PLAYER, give, play
 from support.cardfiles import as_json, card, world_info
+from support.pages import change, read
 
 KEEPER = card(name="灯塔看守", description="守着北角的灯塔。", first_mes="灯亮了。")
 BAKER = card(name="面包师", description="天不亮就揉面。", extensions={"world": "北角地图"})
@@ -23,8 +24,7 @@ async def probe(bot, **where):
 
 
 async def scene_of(bot, group):
-    scenes = (await bot.app.pages.library.view())["scenes"]
-    return next(scene["id"] for scene in scenes if group in scene["name"].render("zh"))
+    return next(row["id"] for row in (await read(bot, "chats"))["rows"] if group in row["name"])
 
 
 @pytest.mark.parametrize("group", [None, "7"])
@@ -58,9 +58,8 @@ async def test_copy_and_the_page_open_what_they_choose_to_that_chat(bot):
     assert "北角的灯塔" in bot.prompt
     assert "三块礁石" in bot.prompt
     await bot.say("/sc status", PLAYER, "8")
-    page = bot.app.pages.library
-    key = (await page.view())["cards"][1]["id"]
-    await page.choose(await scene_of(bot, "群8"), 0, "card", str(key), True)
+    (row,) = (await read(bot, "items", kind="card"))["rows"]
+    await change(bot, "use_card", scene=await scene_of(bot, "群8"), item=row["id"], sure=True)
     assert "灯塔看守" in await bot.say("/sc card", PLAYER, "8")
     assert "北角地图" not in await bot.say("/sc lore", PLAYER, "8")
 
@@ -102,8 +101,9 @@ async def test_adult_items_follow_the_groups_switch(bot):
     for line in choose:
         assert "标着成人" in await bot.say(line, group="7")
     assert "灯塔看守" not in await bot.say("/sc card", group="7")
-    page = await bot.app.pages.library.view(await scene_of(bot, "群7"))
-    assert (len(page["cards"]), page["lorebooks"]) == (1, [])
+    for kind in ("card", "lorebook"):
+        (row,) = (await read(bot, "items", kind=kind, scene=await scene_of(bot, "群7")))["rows"]
+        assert row["is_barred"]
 
     await play(bot, "/sc preset adult on", *choose, "/sc on", "/sc join", "你好", group="7")
     assert "北角的灯塔" in bot.prompt

@@ -28,7 +28,7 @@ async def test_each_model_is_probed_once_and_a_wrong_one_names_its_setting(bot):
     bot.script("好", "好", ModelError("task"))
     (fault,) = faults(await bot.say("/sc 体检"))
     assert [call.model for call in bot.host.calls] == ["", "spare", "typo"]
-    assert "typo" in fault and "choices" in fault
+    assert "typo" in fault and "可选模型" in fault
 
 
 async def test_broken_files_are_named(bot):

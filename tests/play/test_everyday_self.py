@@ -33,7 +33,7 @@ class FakeEveryday:
             raise RuntimeError
         return value
 
-    async def recent_chat(self, chat):
+    async def recent_chat(self, chat, until):
         return await self._answer(self.said)
 
     async def facts(self, chat):
@@ -193,19 +193,20 @@ def in_maibot(config=None, **ctx):
 ADDRESS = {"stream_id": "s", "platform": "qq", "user_id": "1"}
 
 
-async def test_maibots_cleared_and_misfiled_messages_stay_out():
-    def message(text, **extra):
+async def test_maibots_cleared_misfiled_and_later_messages_stay_out():
+    def message(text, at=1, **extra):
         info = {"user_info": {"user_nickname": "小林"}, "additional_config": extra}
-        return {"processed_plain_text": text, "message_info": info}
+        return {"processed_plain_text": text, "message_info": info, "timestamp": str(at)}
 
     messages = [
         message("旧话"),
         message("/clear", maisaka_context_cleared=True),
         message("私事", napcat_message_type="private"),
         message("你好"),
+        message("开演之后的闲话", at=3),
     ]
     port = in_maibot(message=SimpleNamespace(get_recent=answering(messages)))
-    assert await port.recent_chat(Chat("qq:group:1", "", True, ADDRESS)) == [("小林", "你好")]
+    assert await port.recent_chat(Chat("qq:group:1", "", True, ADDRESS), 2) == [("小林", "你好")]
 
 
 @pytest.mark.parametrize(
