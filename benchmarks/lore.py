@@ -31,8 +31,9 @@ async def _row(kind, constant_every):
             for command in ("import book", "lore on book", "on"):
                 await bot.say(f"/sc {command}")
         few, many = await race([small, large], turns)
-        expected = (entries if constant_every else moves[-1])[0]["content"]
-        assert expected in small.prompt and expected in large.prompt
+        for bot, size in ((small, SMALL), (large, LARGE)):  # The last constant entry is cut last.
+            expected = entries[size - constant_every] if constant_every else moves[-1][0]
+            assert expected["content"] in bot.prompt
     what = f"a turn with {LARGE:,} lore entries, {kind}"
     return ratio_row(what, many, f"{SMALL} entries", few, TARGET)
 
