@@ -18,6 +18,10 @@ class Chat:
     address: Mapping[str, str] = field(default_factory=dict, compare=False)  # The host's own.
 
 
+def private_chat_id(person_id: str) -> str:
+    return person_id.replace(":", ":private:", 1)
+
+
 @dataclass(frozen=True)
 class Sender:
     """Who sent a message, or asks for a change."""

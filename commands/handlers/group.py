@@ -12,6 +12,7 @@ from ...scene.actions.rights import Right
 from ...scene.actions.seats import SeatActions
 from ...scene.actions.stories import StoryActions
 from ...scene.outbox import Answer, Outbox
+from ...scene.ports import private_chat_id
 from ...scene.story.choices import SceneChoices
 from ...scene.story.merging import copied, lost_texts
 from ...scene.story.saved_presets import saved_presets
@@ -83,7 +84,7 @@ class GroupCommands:
         if request.chat.is_group:
             if request.args and folded(request.args) not in CONFIRM_WORDS:
                 raise UnusableWords
-            private_id = request.sender.id.replace(":", ":private:", 1)
+            private_id = private_chat_id(request.sender.id)
             if not (private := await all_scenes(self.db, private_id)):
                 raise UserError("group.no_setup")
             setup = private[0].choices

@@ -17,7 +17,7 @@ from ...library.owners import marked
 from ...library.template_files import TemplateFiles
 from ...library.templates import PreprocessTemplate
 from ...settings import Environment
-from ..ports import Chat, Sender
+from ..ports import Chat, Sender, private_chat_id
 from ..story.carrying import VersionStep
 from ..story.choices import PresetTuning
 from ..story.scenes import all_scenes, scenes_mentioning
@@ -91,7 +91,7 @@ class LibraryActions:
         """Returns how many chats still have one of them, the sender's own private chat aside."""
         Right.STOCK.require_of(sender)
         ids = [item.id for item in items]
-        own = {sender.id.replace(":", ":private:", 1), "" if here.is_group else here.id}
+        own = {private_chat_id(sender.id), "" if here.is_group else here.id}
         async with self.db.transaction() as tx:
             await library.set_shared(tx, ids, False)
             others = await library.granted_chats(tx, ids) - own

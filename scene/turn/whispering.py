@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...db.database import DatabaseReader
 from ...messages import Text
 from ..outbox import Outbox, written
-from ..ports import Chat
+from ..ports import Chat, private_chat_id
 from ..reply import escape_markers
 from ..story.players import unlabelled
 from ..story.scenes import Scene, scene_for
@@ -66,7 +66,7 @@ async def send_whispers(
     """Send each in private. If that fails, the group learns only who has one to fetch."""
     missed = []
     for player_id, name in {each.player_id: each.name for each in whispers}.items():
-        chat = Chat(player_id.replace(":", ":private:", 1))
+        chat = Chat(private_chat_id(player_id))
         if known := await scene_for(db, chat, player_id):
             chat = replace(chat, address=known.chat.address)
         own = as_read(scene, [each for each in whispers if each.player_id == player_id])
