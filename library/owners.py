@@ -26,7 +26,7 @@ async def own_titles(db: DatabaseReader, among: Sequence[ItemIdentity], owner: s
     return [each.title.removesuffix(_mark(owner)) for each in await replaceable(db, among, owner)]
 
 
-def plain_name(item: LibraryItem) -> str:
+def unmarked_name(item: LibraryItem) -> str:
     return item.name.replace(_mark(item.owner), "") if item.owner else item.name
 
 

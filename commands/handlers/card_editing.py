@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ...db.library import LibraryItem
 from ...errors import UserError
-from ...library.owners import plain_name
+from ...library.owners import unmarked_name
 from ...library.revising import field_label, undo_command
 from ...messages import Text
 from ...scene.actions.drafting import CardDrafter
@@ -101,7 +101,7 @@ class CardEditingCommands:
         """A card's whole name, or else one word that is no field, may come first."""
         known = await self.items.known(request, "card")
         names = [card.name for card in known]
-        names += [plain_name(card) for card in known if card.owner == request.sender.id]
+        names += [unmarked_name(card) for card in known if card.owner == request.sender.id]
         spaced = folded(" ".join(typed.split())) + " "
         if name := max(
             (n for n in names if spaced.startswith(folded(n) + " ")), key=len, default=""

@@ -9,7 +9,7 @@ from ...db.database import DatabaseReader
 from ...db.library import PRIVATE_KINDS, ItemKind, LibraryItem
 from ...errors import UserError
 from ...library.library import Library
-from ...library.owners import plain_name
+from ...library.owners import unmarked_name
 from ...messages import Text
 from ...preset_manager.phrases import some_of
 from ...scene.actions.library import LibraryActions
@@ -84,7 +84,7 @@ class ItemCommands:
         """By its whole name. The sender's own comes first, and needs no mark."""
         known = await self.known(request, kind)
         own = [i for i in known if i.owner == request.sender.id]
-        named = [i for i in own if is_whole_name(plain_name(i), word)]
+        named = [i for i in own if is_whole_name(unmarked_name(i), word)]
         return next(iter(named or [i for i in known if is_whole_name(i.name, word)]), None)
 
     async def require_readable(self, request: CommandRequest, item: LibraryItem) -> None:
@@ -181,7 +181,9 @@ def unlisted(
     sender = request.sender
     known = [item for item in items if visible.knows(item, sender)] if word else []
     named = [item for item in known if is_whole_name(item.name, word)] or [
-        item for item in known if item.owner == sender.id and is_whole_name(plain_name(item), word)
+        item
+        for item in known
+        if item.owner == sender.id and is_whole_name(unmarked_name(item), word)
     ]
     return None if not named or any(visible.shows(item, sender) for item in named) else named[0]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ....errors import UserError
 from ....library.library import BUNDLED, LibraryItem
-from ....library.owners import plain_name
+from ....library.owners import unmarked_name
 from ....messages import Text
 from ....preset_manager.labels import brief
 from ....preset_manager.own_style import borrowed
@@ -145,7 +145,7 @@ class StyleCommands:
         if choice := await self._numbered(request, word, first, presets):
             return choice
         unmarked = [
-            item for item in presets if item.owner and folded(plain_name(item)) == folded(word)
+            item for item in presets if item.owner and folded(unmarked_name(item)) == folded(word)
         ]
         named = _named(presets, word) or (unmarked[0] if len(unmarked) == 1 else None)
         if named and not any(folded(style.name) == folded(word) for style in first.styles):
