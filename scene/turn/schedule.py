@@ -41,6 +41,11 @@ class _Loop:
     round: int = 0
     acknowledged_round: int = -1  # The last in which a line said that a post was taken.
 
+    @property
+    def job_in_hand(self) -> TurnJob | None:
+        """The job that is about to start, or else the one being written."""
+        return self.next_job or self.job
+
 
 @dataclass(frozen=True)
 class TurnScheduler:
@@ -59,7 +64,7 @@ class TurnScheduler:
 
     def is_writing(self, scene: Scene) -> bool:
         loop = self._loops.get(scene.id)
-        return loop is not None and (loop.job or loop.next_job) is not None
+        return loop is not None and loop.job_in_hand is not None
 
     def require_idle(self, scene: Scene) -> None:
         if self.is_writing(scene):
@@ -99,7 +104,7 @@ class TurnScheduler:
     async def take_in(self, opened: OpenScene, post: Post) -> None:
         """Let a new post's turn come. If it goes on with the move being answered, start again."""
         scene, loop = opened.scene, self._loops.get(opened.scene.id)
-        job = loop and (loop.next_job or loop.job)
+        job = loop and loop.job_in_hand
         if loop and job and job.posts and (loop.next_job or loop.restarts < MAX_RESTARTS):
             waiting = await posts.waiting(self.db, scene.id)
             if (
@@ -117,7 +122,7 @@ class TurnScheduler:
         async with opened.transaction() as tx:
             await posts.mark(tx, scene.id, [post], "dropped")
         loop = self._loops.get(scene.id)
-        if loop and (job := loop.next_job or loop.job):
+        if loop and (job := loop.job_in_hand):
             rest = [each for each in job.posts if each.message_id != post.message_id]
             if len(rest) < len(job.posts):
                 if loop.restarts >= MAX_RESTARTS:  # Their other posts wait for the next round.
@@ -130,7 +135,7 @@ class TurnScheduler:
         scene, loop = opened.scene, self._loops.get(opened.scene.id)
         if not (loop and scene.is_shared and self.env.settings.play.round_seconds):
             return
-        job, number = loop.next_job or loop.job, loop.round + bool(loop.next_job)
+        job, number = loop.job_in_hand, loop.round + bool(loop.next_job)
         taken = {post.message_id for post in job.posts} if job else set()
         waiting = [p for p in await posts.waiting(self.db, scene.id) if p.message_id not in taken]
 
